@@ -1,0 +1,1 @@
+"""The use cases, and the only package that knows every language."""

@@ -1,0 +1,1 @@
+"""The C language: loading, verifiers, guards on their answers, and native replay."""

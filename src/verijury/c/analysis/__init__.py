@@ -1,0 +1,1 @@
+"""Facts about a preprocessed C program. No I/O."""

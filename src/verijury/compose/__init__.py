@@ -1,0 +1,1 @@
+"""Operators that compose actors, and the strategies built from them."""

@@ -1,0 +1,84 @@
+"""Ways to consult a jury, built from the general operators.
+
+Each takes and gives actors that add runs to the `outcome` artifact, so strategies nest.
+"""
+
+import math
+from collections.abc import Sequence as Listing
+from typing import NamedTuple
+
+from verijury.compose.operators import Condition, Ite, Limit, Portfolio, Sequence
+from verijury.core.actor import Actor, Artifacts
+from verijury.core.budget import Budget
+from verijury.core.outcome import Outcome
+from verijury.core.verdict import Reason, Verdict
+
+
+class Slice(NamedTuple):
+    """An actor's turn: `share` of the time that is left when it starts, and at most `seconds` of CPU time.
+
+    A turn that is a `retry` is taken only if the actor's earlier turns ran out of time.
+    """
+
+    actor: Actor
+    share: float = 1.0
+    seconds: float = math.inf
+    retry: bool = False
+
+
+def equal_slices(members: Listing[Actor]) -> list[Slice]:
+    """Equal turns. A share of what is left passes unused time on to all later members."""
+    return [Slice(member, 1 / (len(members) - index)) for index, member in enumerate(members)]
+
+
+def sequence(slices: Listing[Slice]) -> Actor:
+    """One after another, until the outcome is settled."""
+    return Sequence(*(Ite(_wanted(turn), _limited(turn, hurry=True)) for turn in slices))
+
+
+def race(members: Listing[Actor]) -> Actor:
+    """All at once, until the outcome is settled. An unconfirmed alarm leaves the others a fair slice."""
+    return Portfolio(*members, success=_settled, join=_join, patience=_patience)
+
+
+def ensemble(members: Listing[Actor], cores: int) -> Actor:
+    """Every member to its own end or limit, at most `cores` at a time."""
+    count = min(cores, len(members))
+
+    def lane(own: Listing[Actor]) -> Actor:
+        turns = Sequence(*(_limited(turn, hurry=False) for turn in equal_slices(own)))
+        share = len(own) / len(members)
+        return Limit(turns, lambda budget, _: budget.part(seconds=budget.cpu_limit * share))
+
+    return Portfolio(*(lane(members[i::count]) for i in range(count)), success=lambda _: False, join=_join)
+
+
+def _settled(artifacts: Artifacts) -> bool:
+    outcome: Outcome = artifacts["outcome"]
+    return outcome.settled
+
+
+def _join(results: Listing[Artifacts]) -> Artifacts:
+    return {"outcome": sum((result["outcome"] for result in results), Outcome())}
+
+
+def _patience(artifacts: Artifacts, budget: Budget) -> float:
+    """The fair slice in which to oppose an unconfirmed alarm: 3 s, or twice what the alarm took."""
+    outcome: Outcome = artifacts["outcome"]
+    return min((max(3.0, 2 * run.wall_time) for run in outcome.saying(Verdict.FALSE)), default=math.inf)
+
+
+def _wanted(turn: Slice) -> Condition:
+    def condition(artifacts: Artifacts) -> bool:
+        earlier = [run for run in artifacts["outcome"].runs if run.verifier == turn.actor.name]
+        pointless = turn.retry and any(run.reason is not Reason.TIMEOUT for run in earlier)
+        return not _settled(artifacts) and not pointless
+
+    return condition
+
+
+def _limited(turn: Slice, hurry: bool) -> Actor:
+    def part(budget: Budget, artifacts: Artifacts) -> Budget:
+        return budget.part(min(turn.seconds, _patience(artifacts, budget) if hurry else math.inf), turn.share)
+
+    return Limit(turn.actor, part)

@@ -1,0 +1,100 @@
+"""Nested limits on wall time, CPU time and memory, and the account of what was used."""
+
+import math
+import threading
+import time
+from collections.abc import Iterator
+
+from verijury.core.verdict import Reason, Undecided
+
+
+class Budget:
+    """What an actor may use. Whatever a part uses also counts against every budget above it.
+
+    The clock starts when the budget is made. All methods may be called from any thread.
+    """
+
+    def __init__(
+        self,
+        wall: float = math.inf,
+        cpu: float = math.inf,
+        memory: float = math.inf,
+        parent: "Budget | None" = None,
+    ) -> None:
+        self.wall_limit = wall
+        self.cpu_limit = cpu
+        self.memory_limit = memory
+        self.cpu_time = 0.0
+        self.peak_memory = 0
+        self._parent = parent
+        self._lock: threading.Lock = parent._lock if parent else threading.Lock()
+        self._started = time.monotonic()
+        self._held: dict[object, int] = {}
+        self._cancelled = False
+
+    def part(self, seconds: float = math.inf, share: float | None = None) -> "Budget":
+        """A budget within this one: at most `seconds` of CPU time, and at most `share` of what is left."""
+        if share is None:
+            return Budget(cpu=seconds, parent=self)
+        return Budget(self.wall_left * share, min(seconds, self.cpu_left * share), parent=self)
+
+    @property
+    def wall_time(self) -> float:
+        return time.monotonic() - self._started
+
+    @property
+    def wall_left(self) -> float:
+        return max(0.0, min(b.wall_limit - b.wall_time for b in self._chain()))
+
+    @property
+    def cpu_left(self) -> float:
+        return max(0.0, min(b.cpu_limit - b.cpu_time for b in self._chain()))
+
+    @property
+    def left(self) -> float:
+        """The seconds that one busy process could still run."""
+        return min(self.wall_left, self.cpu_left)
+
+    def charge(self, cpu: float) -> None:
+        with self._lock:
+            for budget in self._chain():
+                budget.cpu_time += cpu
+
+    def hold(self, holder: object, memory: int) -> None:
+        """Record that `holder` now uses `memory` bytes; 0 releases it."""
+        with self._lock:
+            for budget in self._chain():
+                budget._held[holder] = memory
+                budget.peak_memory = max(budget.peak_memory, sum(budget._held.values()))
+                if not memory:
+                    del budget._held[holder]
+
+    def cancel(self) -> None:
+        self._cancelled = True
+
+    def stop(self, holder: object = None) -> Undecided | None:
+        """Why work must stop now, if it must. Over a memory limit only the largest holder has to."""
+        if any(budget._cancelled for budget in self._chain()):
+            return Undecided(Reason.CANCELLED, "stopped, as its answer was no longer needed")
+        with self._lock:
+            for budget in self._chain():
+                held = budget._held
+                if sum(held.values()) > budget.memory_limit and held.get(holder) == max(held.values()):
+                    limit = f"{budget.memory_limit / 1e6:.0f} MB"
+                    return Undecided(Reason.OUT_OF_MEMORY, f"over the memory limit of {limit}")
+        if self.cpu_left <= 0:
+            return Undecided(Reason.TIMEOUT, "out of CPU time")
+        if self.wall_left <= 0:
+            return Undecided(Reason.TIMEOUT, "out of wall time")
+        return None
+
+    def check(self) -> None:
+        """Raise `Undecided` if work must stop."""
+        if stop := self.stop():
+            raise stop
+
+    def _chain(self) -> Iterator["Budget"]:
+        budget: Budget | None = self
+        while budget is not None:
+            yield budget
+            budget = budget._parent

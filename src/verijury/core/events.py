@@ -1,0 +1,45 @@
+"""What observers hear while a composition runs. Events come from several threads."""
+
+from collections.abc import Callable, Mapping
+from typing import NamedTuple
+
+from verijury.core.outcome import Run
+
+
+class Notice(NamedTuple):
+    """Something that the user should be told, such as a step of an installation."""
+
+    message: str
+
+
+class Started(NamedTuple):
+    verifier: str
+
+
+class Progress(NamedTuple):
+    verifier: str
+    message: str
+
+
+class Executed(NamedTuple):
+    """A process has ended. `files` are those that Verijury wrote for it, by name."""
+
+    actor: str
+    argv: tuple[str, ...]
+    environment: Mapping[str, str]
+    files: Mapping[str, bytes]
+    status: str
+    stdout: bytes
+    stderr: bytes
+
+
+class Finished(NamedTuple):
+    run: Run
+
+
+Event = Notice | Started | Progress | Executed | Finished
+Observer = Callable[[Event], None]
+
+
+def ignore(event: Event) -> None:
+    """The observer that does nothing."""

@@ -1,0 +1,62 @@
+"""What backs a verdict."""
+
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+
+class Location(NamedTuple):
+    """A line of the user's source."""
+
+    file: str
+    line: int
+    function: str | None = None
+
+    def __str__(self) -> str:
+        return f"{self.file}:{self.line}" + (f" in {self.function}" if self.function else "")
+
+
+class Input(NamedTuple):
+    """One value that the program reads.
+
+    `site` numbers the place that reads it, `bits` is the exact representation, and `value` is for people.
+    """
+
+    site: int
+    bits: int
+    value: str = ""
+    source: str = ""
+    location: Location | None = None
+
+
+@dataclass(frozen=True)
+class Counterexample:
+    """Inputs on which the program fails.
+
+    It is `confirmed` if a faithful replay reproduced the failure. Then `stack` starts at the failing call,
+    and `reproducer` is a program that shows it. Otherwise `note` says what the replay could not settle.
+    """
+
+    inputs: tuple[Input, ...] = ()
+    confirmed: bool = False
+    stack: tuple[Location, ...] = ()
+    note: str | None = None
+    reproducer: "Reproducer | None" = field(default=None, repr=False)
+
+    @property
+    def location(self) -> Location | None:
+        return self.stack[0] if self.stack else None
+
+
+class Reproducer(NamedTuple):
+    """A self-contained source file, and the compiler's arguments before and after its name."""
+
+    source: bytes
+    compiler: tuple[str, ...]
+    libraries: tuple[str, ...]
+
+
+class Proof(NamedTuple):
+    """How a verifier proved the property, and what it took for granted."""
+
+    method: str
+    assumptions: tuple[str, ...] = ()

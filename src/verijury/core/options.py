@@ -1,0 +1,56 @@
+"""The options of a verification, checked once."""
+
+import math
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from os import PathLike
+
+from verijury.core.errors import UsageError
+
+STRATEGIES = ("auto", "sequence", "race", "ensemble")
+DATA_MODELS = ("ILP32", "LP64")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Options:
+    """Each field is the `verijury verify` flag of the same name. Times are seconds."""
+
+    property: str | PathLike[str] | None = None
+    data_model: str | None = None
+    time: float = 60.0
+    cpu_time: float | None = None
+    memory: int | str | None = None
+    cores: int | None = None
+    use: Sequence[str] | str | None = None
+    strategy: str = "auto"
+    seed: int = 0
+    install: bool = True
+    assume_harmless: bool = False
+    allow_unsandboxed: bool = False
+    logs: str | PathLike[str] | None = None
+
+    def __post_init__(self) -> None:
+        _one_of("strategy", self.strategy, STRATEGIES)
+        if self.data_model is not None:
+            _one_of("data model", self.data_model, DATA_MODELS)
+        for name, value in (("time", self.time), ("CPU time", self.cpu_time), ("cores", self.cores)):
+            if value is not None and not (isinstance(value, int | float) and 0 < value < math.inf):
+                raise UsageError(f"{name} must be a number above 0, not {value!r}")
+        if self.memory is not None:
+            parse_size(self.memory)
+
+
+def parse_size(size: int | str) -> int:
+    """Bytes, from a number or from text such as `500MB`, `2G` or `1.5GiB`."""
+    match = re.fullmatch(r"\s*(\d{1,20}(?:\.\d+)?)\s*(?:([kmgt])(i?))?b?\s*", str(size), re.IGNORECASE)
+    if match:
+        power = "kmgt".index(match[2].lower()) + 1 if match[2] else 0
+        if count := int(float(match[1]) * (1024 if match[3] else 1000) ** power):
+            return count
+    raise UsageError(f"memory must be a size such as 500MB or 2GiB, not {size!r}")
+
+
+def _one_of(name: str, value: str, choices: Sequence[str]) -> None:
+    if value not in choices:
+        raise UsageError(f"{name} must be one of {', '.join(choices)}, not {value!r}")

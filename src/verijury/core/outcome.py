@@ -1,0 +1,68 @@
+"""What each verifier answered, and the one verdict that follows."""
+
+from dataclasses import dataclass
+
+from verijury.core.evidence import Counterexample, Proof
+from verijury.core.verdict import Reason, Verdict
+
+
+@dataclass(frozen=True)
+class Run:
+    """One verifier's answer on one task, after guards and replay. Times are seconds, memory is bytes."""
+
+    verifier: str
+    verdict: Verdict
+    reason: Reason | None = None
+    detail: str | None = None
+    advice: str | None = None
+    proof: Proof | None = None
+    counterexample: Counterexample | None = None
+    cpu_time: float = 0.0
+    wall_time: float = 0.0
+    memory: int = 0
+
+    @property
+    def confirmed(self) -> bool:
+        return self.counterexample is not None and self.counterexample.confirmed
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """The runs so far. Everything else is derived, so every strategy weighs answers in the same way."""
+
+    runs: tuple[Run, ...] = ()
+
+    def __add__(self, other: "Outcome") -> "Outcome":
+        return Outcome(self.runs + tuple(run for run in other.runs if not any(run is r for r in self.runs)))
+
+    def saying(self, verdict: Verdict) -> tuple[Run, ...]:
+        return tuple(run for run in self.runs if run.verdict is verdict)
+
+    @property
+    def confirmed(self) -> bool:
+        return any(run.confirmed for run in self.runs)
+
+    @property
+    def verdict(self) -> Verdict:
+        proofs, alarms = self.saying(Verdict.TRUE), self.saying(Verdict.FALSE)
+        if self.confirmed or (alarms and not proofs):
+            return Verdict.FALSE
+        if proofs:
+            return Verdict.CONFLICT if alarms else Verdict.TRUE
+        return Verdict.UNKNOWN
+
+    @property
+    def settled(self) -> bool:
+        """Whether to stop asking: there is a confirmed failure or a proof."""
+        return self.confirmed or bool(self.saying(Verdict.TRUE))
+
+    @property
+    def counterexample(self) -> Counterexample | None:
+        """A confirmed counterexample if there is one, else the first."""
+        alarms = sorted(self.saying(Verdict.FALSE), key=lambda run: not run.confirmed)
+        return alarms[0].counterexample if alarms else None
+
+    @property
+    def overruled(self) -> tuple[str, ...]:
+        """The verifiers whose proof a confirmed failure shows to be wrong."""
+        return tuple(run.verifier for run in self.saying(Verdict.TRUE)) if self.confirmed else ()

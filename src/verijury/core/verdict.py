@@ -1,0 +1,48 @@
+"""Verdicts, and the reasons for having none."""
+
+from collections.abc import Iterable
+from enum import Enum
+
+
+class Verdict(Enum):
+    """The answer to "does the property hold?"."""
+
+    TRUE = "true"
+    FALSE = "false"
+    UNKNOWN = "unknown"
+    CONFLICT = "conflict"
+
+    @property
+    def exit_code(self) -> int:
+        return {"true": 0, "false": 1, "unknown": 3, "conflict": 4}[self.value]
+
+    @staticmethod
+    def of_all(verdicts: Iterable["Verdict"]) -> "Verdict":
+        """The verdict of several properties or tasks together."""
+        order = [Verdict.FALSE, Verdict.CONFLICT, Verdict.UNKNOWN, Verdict.TRUE]
+        return min(verdicts, key=order.index, default=Verdict.UNKNOWN)
+
+
+class Reason(Enum):
+    """Why a verifier has no verdict."""
+
+    TIMEOUT = "timeout"
+    OUT_OF_MEMORY = "out-of-memory"
+    OUTPUT_LIMIT = "output-limit"
+    CRASH = "crash"
+    UNSUPPORTED = "unsupported"
+    MISSING = "missing"
+    INCONCLUSIVE = "inconclusive"
+    GUARD = "guard"
+    REFUTED = "refuted"
+    CANCELLED = "cancelled"
+
+
+class Undecided(Exception):
+    """Ends a verifier's work without a verdict. It becomes an `unknown` run and never reaches a user."""
+
+    def __init__(self, reason: Reason, detail: str, advice: str | None = None) -> None:
+        super().__init__(detail)
+        self.reason = reason
+        self.detail = detail
+        self.advice = advice

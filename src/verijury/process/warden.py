@@ -1,0 +1,211 @@
+"""The process that stands between Verijury and each program that it runs.
+
+It is a subreaper in a session of its own: every descendant stays below it whatever the descendant does, and
+it outlives a SIGKILL of Verijury or of Verijury's process group. When its socket closes it kills them all.
+
+It runs as a script under `python -IS`, one job at a time, and imports little so that it starts fast.
+Messages on the socket are marshalled tuples:
+
+    ("run", job), with the job's stdout and stderr attached;  ("kill",)
+    ("started", pid);  ("usage", cpu, memory);  ("ended", wait status, cpu, memory);  ("failed", step, errno)
+"""
+
+import _signal  # type: ignore[import-not-found]
+import _socket
+import ctypes
+import marshal
+import os
+import resource
+import select
+import sys
+import time
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+SAMPLE_SECONDS = 0.025
+MESSAGE_BYTES = 1 << 20
+#: Stands in a seccomp filter for the secret that permits the one `execve`.
+COOKIE = (0xC00C1E01, 0xC00C1E02, 0xC00C1E03)
+
+_PR_SET_PDEATHSIG, _PR_SET_SECCOMP, _PR_SET_CHILD_SUBREAPER, _PR_SET_NO_NEW_PRIVS = 1, 22, 36, 38
+_SYS_EXECVE, _ADDR_NO_RANDOMIZE = 59, 0x40000
+_libc = ctypes.CDLL(None, use_errno=True)
+
+
+def _prctl(option: int, first: int, second: int = 0) -> None:
+    if _libc.prctl(option, *map(ctypes.c_ulong, (first, second, 0, 0))):
+        raise OSError(ctypes.get_errno(), "prctl")
+
+
+def _pids() -> set[int]:
+    return {int(name) for name in os.listdir("/proc") if name.isdigit()}
+
+
+class _Family:
+    """The descendants of this process."""
+
+    def __init__(self) -> None:
+        self._strangers = _pids()
+        self.reaped_cpu = 0.0
+        self.largest = 0
+
+    def scan(self) -> dict[int, list[bytes]]:
+        """The fields of /proc/PID/stat after the name, for each descendant."""
+        pids = _pids()
+        self._strangers &= pids
+        stats = {}
+        for pid in pids - self._strangers:
+            try:
+                with open(f"/proc/{pid}/stat", "rb", buffering=0) as file:
+                    stats[pid] = file.read(2048).rpartition(b")")[2].split()
+            except OSError:
+                continue
+        ours = {os.getpid()}
+        while found := {pid for pid, stat in stats.items() if stat and int(stat[1]) in ours} - ours:
+            ours |= found
+        strangers = self._strangers - ours
+        self._strangers |= {p for p, s in stats.items() if s and p not in ours and int(s[1]) in strangers}
+        return {pid: stat for pid, stat in stats.items() if pid in ours}
+
+    def usage(self) -> tuple[float, int]:
+        stats = self.scan().values()
+        ticks = sum(int(field) for stat in stats for field in stat[11:15])
+        pages = sum(int(stat[21]) for stat in stats)
+        return self.reaped_cpu + ticks / os.sysconf("SC_CLK_TCK"), pages * resource.getpagesize()
+
+    def reap(self, statuses: dict[int, int]) -> bool:
+        """Collect the children that have ended, and say whether any is left."""
+        while True:
+            try:
+                pid, status, used = os.wait4(-1, os.WNOHANG)
+            except ChildProcessError:
+                return False
+            if not pid:
+                return True
+            statuses[pid] = status
+            self.reaped_cpu += used.ru_utime + used.ru_stime
+            self.largest = max(self.largest, used.ru_maxrss * 1024)
+
+    def kill(self, statuses: dict[int, int]) -> None:
+        while self.reap(statuses):
+            stats = self.scan()
+            groups = {int(stat[2]) for stat in stats.values()} - {os.getpgrp()}
+            for target in [-group for group in groups] + list(stats):
+                try:
+                    os.kill(target, _signal.SIGKILL)
+                except OSError:
+                    continue
+            time.sleep(0.001)
+
+
+def _exec_confined(job: "dict[str, Any]", report: int) -> None:
+    """Install the seccomp filter, then execute with the secret that the filter asks for."""
+    program = job["seccomp"]
+    secrets = [os.urandom(4) for _ in COOKIE]
+    for placeholder, secret in zip(COOKIE, secrets, strict=True):
+        program = program.replace(placeholder.to_bytes(4, "little"), secret)
+    instructions = ctypes.create_string_buffer(program)
+    header = (ctypes.c_ulong * 2)(len(program) // 8, ctypes.addressof(instructions))
+    lists = (job["argv"], [b"%s=%s" % pair for pair in job["environment"].items()])
+    argv, environment = ((ctypes.c_char_p * (len(items) + 1))(*items, None) for items in lists)
+    try:
+        _prctl(_PR_SET_NO_NEW_PRIVS, 1)
+        _prctl(_PR_SET_SECCOMP, 2, ctypes.addressof(header))
+    except OSError as error:
+        os.write(report, marshal.dumps(("failed", "sandbox", error.errno)))
+        return
+    cookie = [ctypes.c_ulong(int.from_bytes(secret, "little")) for secret in secrets]
+    _libc.syscall(ctypes.c_long(_SYS_EXECVE), job["argv"][0], argv, environment, *cookie)
+    raise OSError(ctypes.get_errno(), "execve")
+
+
+def _become(job: "dict[str, Any]", outputs: list[int], report: int) -> None:
+    """In the forked child: turn into the job's program, or write to `report` why not."""
+    try:
+        os.setsid()
+        _prctl(_PR_SET_PDEATHSIG, _signal.SIGKILL)
+        for number in (_signal.SIGPIPE, _signal.SIGXFSZ, _signal.SIGINT, _signal.SIGTERM, _signal.SIGHUP):
+            _signal.signal(number, _signal.SIG_DFL)
+        _signal.pthread_sigmask(_signal.SIG_SETMASK, ())
+        for target, source in enumerate([os.open(os.devnull, os.O_RDWR), *outputs]):
+            os.dup2(source, target)
+        os.chdir(job["folder"])
+        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
+        if job["stack"]:
+            hard = resource.getrlimit(resource.RLIMIT_STACK)[1]
+            soft = job["stack"] if hard == resource.RLIM_INFINITY else min(hard, job["stack"])
+            resource.setrlimit(resource.RLIMIT_STACK, (soft, hard))
+        if job["cpus"]:
+            os.sched_setaffinity(0, job["cpus"])
+        if job["fixed_addresses"]:
+            _libc.personality(_ADDR_NO_RANDOMIZE)
+        if job["seccomp"]:
+            _exec_confined(job, report)
+        else:
+            os.execve(job["argv"][0], job["argv"], job["environment"])
+    except OSError as error:
+        os.write(report, marshal.dumps(("failed", "exec", error.errno)))
+    finally:
+        os._exit(127)
+
+
+def _supervise(channel: _socket.socket, wakeup: int, job: "dict[str, Any]", outputs: list[int]) -> None:
+    family = _Family()
+    statuses: dict[int, int] = {}
+    failures, report = os.pipe()
+    pid = os.fork()
+    if not pid:
+        _become(job, outputs, report)
+    for descriptor in (report, *outputs):
+        os.close(descriptor)
+    # A backstop for when Verijury is suspended and cannot ask for the kill.
+    deadline = time.monotonic() + job["seconds"] + 2
+    try:
+        channel.send(marshal.dumps(("started", pid)))
+        while pid not in statuses and time.monotonic() < deadline:
+            ready = select.select([channel, wakeup], [], [], SAMPLE_SECONDS)[0]
+            if channel in ready:
+                break
+            if ready:
+                os.read(wakeup, 4096)
+                family.reap(statuses)
+            elif select.select([], [channel], [], 0)[1]:
+                channel.send(marshal.dumps(("usage", *family.usage())))
+    finally:
+        family.kill(statuses)
+    failure = os.read(failures, 4096)
+    os.close(failures)
+    channel.send(failure or marshal.dumps(("ended", statuses[pid], family.reaped_cpu, family.largest)))
+
+
+def main(scratch: str) -> None:
+    _prctl(_PR_SET_CHILD_SUBREAPER, 1)
+    wakeup, wake = os.pipe2(os.O_NONBLOCK | os.O_CLOEXEC)
+    _signal.set_wakeup_fd(wake, warn_on_full_buffer=False)
+    _signal.signal(_signal.SIGCHLD, lambda *_: None)
+    _signal.pthread_sigmask(_signal.SIG_SETMASK, ())
+    # A signal meant for Verijury may be sent by name. This process ends when Verijury does.
+    for number in (_signal.SIGINT, _signal.SIGTERM, _signal.SIGHUP):
+        _signal.signal(number, _signal.SIG_IGN)
+    channel = _socket.socket(fileno=0)
+    try:
+        while True:
+            data, attached, _, _ = channel.recvmsg(MESSAGE_BYTES, 64, _socket.MSG_CMSG_CLOEXEC)
+            if not data:
+                break
+            message = marshal.loads(data)
+            if message[0] == "run":
+                _supervise(channel, wakeup, message[1], list(memoryview(attached[0][2]).cast("i")))
+    except ConnectionError:
+        pass
+    if os.path.exists(scratch):
+        import shutil
+
+        shutil.rmtree(scratch, ignore_errors=True)
+
+
+if __name__ == "__main__":
+    main(sys.argv[1])
+    os._exit(0)

@@ -1,0 +1,48 @@
+"""Installing a tool in the user's cache."""
+
+import os
+
+from verijury.core.actor import Context
+from verijury.core.budget import Budget
+from verijury.core.errors import InstallError
+from verijury.core.events import Notice, Observer
+from verijury.tools import debian, wheel
+from verijury.tools.cache import locked, staged, tool_folder
+from verijury.tools.catalogue import Debs, Tool
+from verijury.tools.status import ToolStatus, examine
+
+_SECONDS = 1800
+
+
+def install(tool: Tool, allow_third_party: bool, observer: Observer) -> ToolStatus:
+    """Put a working copy in the cache unless one is there. Nothing is visible until it has been tried."""
+    try:
+        return _install(tool, allow_third_party, observer)
+    except (InstallError, OSError) as error:
+        raise InstallError(f"cannot install {tool.name}: {error}. Instead, {tool.elsewhere}.") from None
+
+
+def _install(tool: Tool, allow_third_party: bool, observer: Observer) -> ToolStatus:
+    source, launch, target = tool.source, tool.launch, tool_folder(tool.name)
+    if source is None or launch is None:
+        raise InstallError("Verijury has no source for it")
+    if os.uname().machine != "x86_64":
+        raise InstallError("Verijury has builds for x86-64 only")
+    with locked(target, lambda: observer(Notice(f"Waiting for another installation of {tool.name}"))):
+        if target.is_dir() and (status := examine(tool, launch(target))).state == "ready":
+            observer(Notice(f"{tool.name} is already installed"))
+            return status
+        if source.third_party and not allow_third_party:
+            raise InstallError(f"the only source is the {source.origin}; pass --allow-third-party to accept it")
+        observer(Notice(f"Installing {tool.name} in {target}"))
+        context = Context.of(Budget(wall=_SECONDS), observer)
+        with staged(target) as (work, result):
+            if isinstance(source, Debs):
+                debian.fetch(source, work, result, context)
+            else:
+                wheel.fetch(source, work, result, context)
+            if problem := examine(tool, launch(result)).problem:
+                raise InstallError(f"it does not run here: {problem}")
+    status = examine(tool, launch(target))
+    observer(Notice(f"Installed {tool.name} {status.version or ''}".rstrip()))
+    return status

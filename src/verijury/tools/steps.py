@@ -1,0 +1,25 @@
+"""Running the programs that an installation needs."""
+
+import shutil
+from collections.abc import Sequence
+from pathlib import Path
+
+from verijury.core.actor import Context
+from verijury.core.errors import InstallError
+from verijury.core.verdict import Undecided
+from verijury.process.run import Command, run
+
+
+def step(argv: Sequence[str], folder: Path, context: Context) -> str:
+    """The standard output of a command that must succeed."""
+    program = shutil.which(argv[0])
+    if program is None:
+        raise InstallError(f"it needs {argv[0]}, which this machine does not have")
+    try:
+        result = run(Command([program, *argv[1:]], folder), context)
+    except Undecided as why:
+        raise InstallError(f"{Path(program).name}: {why.detail}") from None
+    if result.code:
+        last = " ".join(result.stderr.decode(errors="replace").strip().splitlines()[-3:])
+        raise InstallError(f"{Path(program).name} failed with {result.status}: {last}")
+    return result.stdout.decode(errors="replace")
