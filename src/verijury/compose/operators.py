@@ -17,9 +17,7 @@ Condition = Callable[[Artifacts], bool]
 class Function(Actor):
     """A Python function as an actor."""
 
-    def __init__(
-        self, name: str, inputs: Ports, outputs: Ports, function: Callable[[Artifacts], Artifacts]
-    ) -> None:
+    def __init__(self, name: str, inputs: Ports, outputs: Ports, function: Callable[[Artifacts], Artifacts]) -> None:
         self.name, self.inputs, self.outputs = name, inputs, outputs
         self._function = function
 

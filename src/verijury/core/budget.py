@@ -15,11 +15,7 @@ class Budget:
     """
 
     def __init__(
-        self,
-        wall: float = math.inf,
-        cpu: float = math.inf,
-        memory: float = math.inf,
-        parent: "Budget | None" = None,
+        self, wall: float = math.inf, cpu: float = math.inf, memory: float = math.inf, parent: "Budget | None" = None
     ) -> None:
         self.wall_limit = wall
         self.cpu_limit = cpu

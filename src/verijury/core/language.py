@@ -1,9 +1,9 @@
 """What a language contributes. Everything else is written once and knows no language."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping
+from collections.abc import Callable
 from pathlib import Path
-from typing import Generic, TypeVar
+from typing import Generic, NamedTuple, TypeVar
 
 from verijury.core.actor import Context
 from verijury.core.evidence import Counterexample, Proof
@@ -31,19 +31,22 @@ class Verifier(ABC, Generic[T]):
         """A proof that passed its guards, or an alarm that no replay refuted. Else raises `Undecided`."""
 
 
+class Question(NamedTuple, Generic[T]):
+    """What a file and the options ask, known before any tool runs."""
+
+    property: str
+    #: Entries of the tool catalogue that it needs besides verifiers.
+    needs: tuple[str, ...]
+    #: Given a scratch folder, the task. Raises `InputError` if the file is at fault, else `Undecided`.
+    load: Callable[[Path, Context], T]
+
+
 class Language(ABC, Generic[T]):
     name: str
     suffixes: tuple[str, ...]
-    verifiers: Mapping[str, Verifier[T]]
+    #: Those that tend to answer soonest come first.
+    verifiers: tuple[Verifier[T], ...]
 
     @abstractmethod
-    def properties(self, path: Path, options: Options) -> tuple[str, ...]:
-        """The names of the properties to be checked. Raises `InputError` or `UsageError`."""
-
-    @abstractmethod
-    def needs(self, path: Path, options: Options) -> tuple[str, ...]:
-        """Entries of the tool catalogue that this task needs besides its verifiers."""
-
-    @abstractmethod
-    def load(self, path: Path, options: Options, scratch: Path, context: Context) -> T:
-        """Read a task. Raises `InputError` if the file is at fault, and `Undecided` if the machine is."""
+    def ask(self, path: Path, options: Options) -> Question[T]:
+        """Raises `InputError` or `UsageError`."""

@@ -91,7 +91,8 @@ def _job(command: Command, context: Context) -> dict[str, Any]:
     seccomp = None
     environment = dict(command.environment)
     if not command.untrusted:
-        environment = {**os.environ, "LC_ALL": "C", "TMPDIR": str(command.folder), **environment}
+        folder = str(command.folder)
+        environment = {**os.environ, "LC_ALL": "C", "TMPDIR": folder, "PWD": folder, **environment}
     elif not command.unconfined:
         from verijury.process.sandbox import seccomp_filter
 

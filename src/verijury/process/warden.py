@@ -165,8 +165,8 @@ def _supervise(channel: _socket.socket, wakeup: int, job: "dict[str, Any]", outp
     try:
         channel.send(marshal.dumps(("started", pid)))
         while pid not in statuses and time.monotonic() < deadline:
-            ready = select.select([channel, wakeup], [], [], SAMPLE_SECONDS)[0]
-            if channel in ready:
+            ready = select.select([channel.fileno(), wakeup], [], [], SAMPLE_SECONDS)[0]
+            if channel.fileno() in ready:
                 break
             if ready:
                 os.read(wakeup, 4096)

@@ -25,7 +25,10 @@ class Debs(NamedTuple):
     suite: str | None
     packages: tuple[str, ...]
     keep: tuple[str, ...]
-    third_party = False
+
+    @property
+    def third_party(self) -> bool:
+        return False
 
     @property
     def origin(self) -> str:

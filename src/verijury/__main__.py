@@ -1,0 +1,5 @@
+"""`python -m verijury`."""
+
+from verijury.cli.main import main
+
+raise SystemExit(main())

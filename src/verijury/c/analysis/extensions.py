@@ -1,0 +1,64 @@
+"""GNU extensions: where they are, and a view of the code without them that a plain C grammar can read."""
+
+import re
+from typing import NamedTuple
+
+from verijury.c.analysis.lexer import NAME, Edit, apply, closing, split
+
+
+class Attribute(NamedTuple):
+    """`name` has no surrounding underscores. The span includes the arguments."""
+
+    name: str
+    start: int
+    end: int
+
+
+class Extension(NamedTuple):
+    """An `attribute` list, an `asm`, or a construct whose operand is a type (`typeof`, `offsetof`, ...)."""
+
+    kind: str
+    start: int
+    opening: int
+    end: int
+    attributes: tuple[Attribute, ...] = ()
+
+
+_WITH_OPERAND = re.compile(
+    r"(?<![\w$])(?:__(attribute)(?:__)?|(?:__)?(asm)(?:__)?(?:\s+(?:__)?(?:volatile|goto|inline)(?:__)?)*"
+    r"|(?:__)?(typeof)(?:__)?|__builtin_(offsetof|types_compatible_p|va_arg)|(?:_A|__a)(lignof)(?:__)?"
+    r"|_(Static_assert|Alignas|Atomic))\s*\("
+)
+_STAND_INS = {"typeof": "__t", "offsetof": "0", "types_compatible_p": "0", "lignof": "0", "Atomic": "__t"}
+_SPELLINGS = re.compile(
+    r"(?<![\w$])(?:__(?:const|volatile|restrict|inline)(?:__)?|__extension__|_Noreturn|restrict|inline)(?![\w$])"
+    r"|(?<![\w$])(__signed(?:__)?|__int128)(?![\w$])"
+)
+
+
+def find_extensions(code: str) -> list[Extension]:
+    found = []
+    for match in _WITH_OPERAND.finditer(code):
+        kind, opening = match[match.lastindex or 0], match.end() - 1
+        end = closing(code, opening)
+        attributes = _attributes(code, opening, end) if kind == "attribute" else ()
+        found.append(Extension(kind, match.start(), opening, end, attributes))
+    return found
+
+
+def _attributes(code: str, opening: int, end: int) -> tuple[Attribute, ...]:
+    inner = code.find("(", opening + 1, end)
+    name = re.compile(NAME)
+    spans = split(code, inner + 1, closing(code, inner) - 1, ",") if inner > 0 else ()
+    words = ((name.search(code, start, stop), stop) for start, stop in spans)
+    return tuple(Attribute(word[0].strip("_"), word.start(), stop) for word, stop in words if word)
+
+
+def simplify(code: str, extensions: list[Extension]) -> str:
+    edits: list[Edit] = []
+    for extension in extensions:
+        start, end = extension.start, extension.end
+        if extension.kind == "va_arg":
+            start, end = next(split(code, extension.opening + 1, end - 1, ","))[1], end - 1
+        edits.append((start, end, _STAND_INS.get(extension.kind, "").ljust(end - start)))
+    return _SPELLINGS.sub(lambda match: ("long" if match[1] else "").ljust(len(match[0])), apply(code, edits))

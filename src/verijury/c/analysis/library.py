@@ -1,0 +1,113 @@
+"""What is known of the functions that a program calls but does not define.
+
+Whatever is not listed is *opaque*: it may write anything and call anything, so no proof may pass through it.
+"""
+
+NONDET = "__VERIFIER_nondet_"
+ASSUME = "__VERIFIER_assume"
+ATOMIC = "__VERIFIER_atomic_"
+
+
+def _names(text: str) -> frozenset[str]:
+    return frozenset(text.split())
+
+
+def _real(text: str, suffixes: tuple[str, ...] = ("", "f")) -> frozenset[str]:
+    return frozenset(name + suffix for name in text.split() for suffix in suffixes)
+
+
+#: The functions that end a run without failure, with their parameters.
+HALTING = {
+    "abort": "void",
+    "exit": "int status",
+    "_exit": "int status",
+    "_Exit": "int status",
+    "__builtin_trap": "void",
+    "__builtin_abort": "void",
+    "__assert_fail": "const char *text, const char *file, unsigned int line, const char *function",
+}
+
+ALLOCATING = _names("malloc calloc realloc free alloca")
+WRITING = _names("memcpy memmove memset strcpy strncpy strcat va_start va_end va_copy va_arg modf modff")
+READING = _names("memcmp strlen strcmp strncmp strchr")
+THREADS = _names(
+    """pthread_create pthread_join pthread_exit pthread_mutex_init pthread_mutex_lock pthread_mutex_unlock
+    pthread_mutex_destroy __VERIFIER_atomic_begin __VERIFIER_atomic_end"""
+)
+EXACT = (
+    _real("fabs floor ceil trunc round rint nearbyint copysign fmin fmax fdim huge_val inf nan")
+    | _real("isnan isinf finite signbit fpclassify __isnan __isinf __finite __signbit __fpclassify", ("", "f", "l"))
+    | _real("clz ctz popcount parity ffs", ("", "l", "ll"))
+    | _names(
+        """abs labs llabs isfinite isnormal isinf_sign isgreater isgreaterequal isless islessequal islessgreater
+        isunordered expect bswap16 bswap32 bswap64 unreachable prefetch"""
+    )
+)
+_OVERFLOW = frozenset(
+    f"{sign}{operation}{width}_overflow"
+    for operation in ("add", "sub", "mul")
+    for sign, width in [("", ""), *((s, w) for s in "su" for w in ("", "l", "ll"))]
+)
+WRITING |= _OVERFLOW
+#: A prover's own model of these is used. If it has none, it says so, and they count as opaque.
+MODELLED = ALLOCATING | WRITING | READING | THREADS | EXACT
+
+PRINTING = _names("printf fprintf")
+#: These change nothing that the program can read. Provers take their results to be arbitrary.
+HARMLESS = (
+    PRINTING
+    | _names("puts putchar fputs fputc putc fflush perror rand srand random srandom sleep usleep")
+    | _names("atoi atol atoll toupper tolower isalpha isdigit isalnum isspace isupper islower isprint")
+    | _real(
+        """sqrt cbrt pow exp exp2 expm1 log log2 log10 log1p sin cos tan asin acos atan atan2 sinh cosh tanh
+        hypot fmod remainder ldexp scalbn lround llround lrint llrint erf"""
+    )
+)
+
+#: These keep state between calls, so each native run that uses one needs a process of its own.
+STATEFUL = _names(
+    """rand srand random srandom strtok atexit on_exit fesetround feclearexcept setjmp _setjmp __sigsetjmp
+    longjmp _longjmp siglongjmp"""
+)
+#: These behave the same in every environment, so a native run calls the real ones and stays faithful.
+NATIVE = (
+    (MODELLED | HARMLESS | STATEFUL) - THREADS - {"sleep", "usleep"}
+    | _names(
+        """stdout stderr vprintf vfprintf sprintf snprintf vsprintf vsnprintf sscanf __isoc99_sscanf fwrite
+        strtol strtoul strtoll strtoull strtod strtof atof qsort bsearch div ldiv lldiv memchr strrchr strstr
+        strspn strcspn strpbrk strnlen strncat strcasecmp strncasecmp bzero bcopy htonl htons ntohl ntohs
+        isxdigit ispunct iscntrl isgraph __ctype_b_loc __ctype_tolower_loc __ctype_toupper_loc __errno_location
+        fegetround fetestexcept frexp frexpf pthread_self pthread_equal"""
+    )
+    | _real("fabs floor ceil trunc round sqrt pow fmod copysign", ("l",))
+)
+#: These run the program's functions or jump in it, so they are never assumed harmless.
+CONTROLLING = _names(
+    """setjmp _setjmp sigsetjmp __sigsetjmp longjmp _longjmp siglongjmp signal __sysv_signal sigaction raise
+    kill alarm atexit on_exit at_quick_exit quick_exit __cxa_atexit getcontext setcontext makecontext
+    swapcontext fork vfork clone syscall qsort bsearch thrd_create call_once dlsym"""
+)
+
+#: The types that the names of input functions promise.
+INPUT_TYPES = {
+    "bool": "_Bool", "_Bool": "_Bool", "char": "char", "uchar": "unsigned char", "short": "short",
+    "ushort": "unsigned short", "int": "int", "uint": "unsigned", "unsigned": "unsigned", "long": "long",
+    "ulong": "unsigned long", "longlong": "long long", "ulonglong": "unsigned long long", "float": "float",
+    "double": "double",
+}  # fmt: skip
+
+
+def base_name(name: str) -> str:
+    return name.removeprefix("__builtin_")
+
+
+def is_builtin(name: str) -> bool:
+    """Whether the compiler provides it, so that it needs no declaration and cannot be renamed."""
+    return name.startswith(("__builtin_", "__sync_", "__atomic_")) and name not in HALTING
+
+
+def in_c_library(name: str) -> bool:
+    """Whether the function has a defined behaviour on this system, which a verifier may only guess at."""
+    import ctypes
+
+    return name.isascii() and any(hasattr(ctypes.CDLL(library), name) for library in (None, "libm.so.6"))

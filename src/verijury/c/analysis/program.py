@@ -1,0 +1,185 @@
+"""A preprocessed program: what it defines, what of that can matter, and what it takes from outside."""
+
+import re
+from bisect import bisect_right
+from collections import defaultdict
+from collections.abc import Iterator
+from functools import cached_property
+
+from verijury.c.analysis.declarations import Item, Record, declarators, find_items, find_records
+from verijury.c.analysis.extensions import Extension, find_extensions, simplify
+from verijury.c.analysis.lexer import KEYWORDS, NAME, WORD, Edit, mask, names_in, token_before
+from verijury.core.evidence import Location
+
+#: Attributes by which a definition can take effect although nothing names it.
+_ROOTING = frozenset({"constructor", "destructor", "section", "ifunc", "alias", "weakref", "copy"})
+_MARKER = re.compile(r'^[ \t]*# (\d+) "((?:[^"\\\n]|\\.)*)".*\n', re.MULTILINE)
+_DIRECTIVE = re.compile(r"^[ \t]*#.*", re.MULTILINE)
+_TAG = re.compile(rf"(?<![\w$])(struct|union|enum)\s+({NAME})\s*(?=(.))", re.DOTALL)
+_CALLED = re.compile(r"\s*\(")
+_LOCAL_TYPEDEF = re.compile(r"(?<![\w$])typedef(?![\w$])")
+
+
+class Program:
+    """`text` is the source, `code` is it without literals and directives, `plain` also without extensions.
+
+    An item is *live* if a chain of names leads to it from `main`. Nothing else can affect a run.
+    """
+
+    def __init__(self, text: str, error_function: str = "reach_error") -> None:
+        self.text = text
+        self.error_function = error_function
+        self.code = mask(text)
+        extensions = find_extensions(self.code)
+        self.plain = simplify(self.code, extensions)
+        self.items, self.types = find_items(self.plain)
+        self._starts = [item.start for item in self.items]
+        self._extensions: dict[int, list[Extension]] = defaultdict(list)
+        for extension in extensions:
+            self._extensions[self.item_at(extension.start).start].append(extension)
+        self.live = self._find_live()
+        self.functions = {i.declarators[0].name: i for i in self.live if i.body is not None and i.declarators}
+        for item in self.functions.values():
+            for typedef in _LOCAL_TYPEDEF.finditer(self.plain, item.start, item.end):
+                local = next(declarators(self.plain, typedef.end(), item.end, self.types), None)
+                self.types.update([local.name] if local else [])
+
+    def item_at(self, offset: int) -> Item:
+        return self.items[max(0, bisect_right(self._starts, offset) - 1)] if self.items else _NOTHING
+
+    def extensions(self, item: Item) -> list[Extension]:
+        return self._extensions.get(item.start, [])
+
+    def span(self, item: Item) -> tuple[int, int]:
+        """The part of an item that counts. The error function's body does not: to call it is to fail."""
+        is_error = item.body is not None and any(d.name == self.error_function for d in item.declarators)
+        return item.start, item.body if is_error and item.body else item.end
+
+    def search(self, pattern: re.Pattern[str], view: str | None = None) -> Iterator[re.Match[str]]:
+        """The matches in the live items."""
+        for item in self.live:
+            yield from pattern.finditer(view or self.code, *self.span(item))
+
+    @cached_property
+    def uses(self) -> dict[str, list[int]]:
+        """Where each identifier stands in the live items."""
+        offsets = defaultdict(list)
+        for match in self.search(WORD):
+            if match[1]:
+                offsets[match[1]].append(match.start())
+        return dict(offsets)
+
+    @cached_property
+    def variables(self) -> dict[str, int]:
+        """The global variables, each with its array dimensions."""
+        declared = (d for item in self.live if not item.typedef for d in item.declarators if not d.function)
+        return {d.name: d.dimensions for d in declared if d.name not in self.functions}
+
+    @cached_property
+    def externals(self) -> frozenset[str]:
+        """Every function without a body. A local pointer that is called is among them too, harmlessly."""
+        declared = {d.name for item in self.live if not item.typedef for d in item.declarators if d.function}
+        for name, offsets in self.uses.items():
+            if name not in KEYWORDS and name not in self.types and name not in self.variables:
+                declared.update([name] if any(self._is_called(name, offset) for offset in offsets) else [])
+        return frozenset(declared - self.functions.keys())
+
+    def _is_called(self, name: str, offset: int) -> bool:
+        if not _CALLED.match(self.plain, offset + len(name)) or not self.plain.startswith(name, offset):
+            return False
+        before, start = token_before(self.plain, offset)
+        return before != "." and self.plain[start - 1 : start + 1] != "->"
+
+    @cached_property
+    def records(self) -> list[Record]:
+        return [record for item in self.live for record in find_records(self.plain, item, self.types)]
+
+    @cached_property
+    def directives(self) -> list[re.Match[str]]:
+        """The lines that start with `#`, but not those inside a raw string."""
+        found = _DIRECTIVE.finditer(self.text)
+        return [line for line in found if not self._in_string(line.start())] if 'R"' in self.text else [*found]
+
+    def _in_string(self, offset: int) -> bool:
+        return self.code.count('"', 0, offset) % 2 == 1
+
+    def without_dead_items(self) -> Iterator[Edit]:
+        """Edits that remove what is not live. Directives stay, and so do lines and the first sight of a tag."""
+        live = {item.start for item in self.live}
+        for item in self.items:
+            if item.start not in live:
+                tags = _TAG.findall(self.plain, item.start, item.body or item.end)
+                kept = [f"{word} {tag};" for word, tag, _ in tags if word != "enum" and tag in self.uses]
+                lines = self.text[item.start : item.end].split("\n")
+                rest = (line if _MARKER.match(line + "\n") or is_pack(line) else "" for line in lines)
+                yield item.start, item.end, "\n".join(rest) + "".join(dict.fromkeys(kept))
+
+    def location(self, offset: int) -> Location:
+        """The user's file and line for an offset."""
+        offsets, places = self._markers
+        index = bisect_right(offsets, offset) - 1
+        start, (file, line) = (offsets[index], places[index]) if index >= 0 else (0, ("", 1))
+        item = self.item_at(offset)
+        function = item.declarators[0].name if item.body is not None and item.declarators else None
+        return Location(file, line + self.text.count("\n", start, offset), function)
+
+    @cached_property
+    def _markers(self) -> tuple[list[int], list[tuple[str, int]]]:
+        found = list(_MARKER.finditer(self.text))
+        return [match.end() for match in found], [(_unquote(match[2]), int(match[1])) for match in found]
+
+    def _find_live(self) -> list[Item]:
+        by_name: dict[str, list[Item]] = defaultdict(list)
+        pending = []
+        for item in self.items:
+            names = self._declared(item)
+            for name in names:
+                by_name[name].append(item)
+            if not names or self._is_root(item):
+                pending.append(item)
+        pending += by_name.pop("main", [])
+        live = {}
+        while pending:
+            item = pending.pop()
+            if item.start not in live:
+                live[item.start] = item
+                names = names_in(self.code, *self.span(item)) | self._declared(item)
+                for extension in self.extensions(item):
+                    if extension.kind in ("asm", "attribute"):
+                        names.update(re.findall(r"[A-Za-z_]\w*", self.text[extension.opening : extension.end]))
+                pending += [other for name in names for other in by_name.pop(name, [])]
+        return sorted(live.values())
+
+    def _declared(self, item: Item) -> set[str]:
+        names = {declarator.name for declarator in item.declarators}
+        end = item.body or item.end
+        names.update(tag for _, tag, after in _TAG.findall(self.plain, item.start, end) if after in "{;")
+        for enum in re.finditer(r"(?<![\w$])enum\b[^{};]*\{([^}]*)", self.plain[item.start : end]):
+            names.update(re.findall(rf"(?:^|,)\s*({NAME})", enum[1]))
+        return names
+
+    def _is_root(self, item: Item) -> bool:
+        """Whether the item may take effect without being named, as a constructor or under another name."""
+        extensions = self.extensions(item)
+        if any(attribute.name in _ROOTING for extension in extensions for attribute in extension.attributes):
+            return True
+        if item.body is None and any(extension.kind == "asm" for extension in extensions):
+            return any(not d.function or d.name in self._defined for d in item.declarators)
+        return re.search(r"\[\s*\[", self.code[item.start : item.body or item.end]) is not None
+
+    @cached_property
+    def _defined(self) -> set[str]:
+        return {d.name for item in self.items if item.body is not None for d in item.declarators}
+
+
+_NOTHING = Item(0, 0, None, (), False)
+
+
+def is_pack(line: str) -> bool:
+    return re.match(r"\s*#\s*pragma\s+pack\b", line) is not None
+
+
+def _unquote(name: str) -> str:
+    """A file name as GCC writes it in a line marker."""
+    escapes = re.sub(r"\\([0-7]{1,3}|.)", lambda m: chr(int(m[1], 8)) if m[1][0] in "0123" else m[1], name)
+    return escapes.encode("latin-1", "replace").decode(errors="surrogateescape")

@@ -1,0 +1,173 @@
+"""Constructs that provers skip or get wrong without a warning, wherever the live code has them."""
+
+import re
+from collections.abc import Iterator
+
+from verijury.c.analysis import library
+from verijury.c.analysis.bodies import FAILS, INDIRECT, OPAQUE
+from verijury.c.analysis.declarations import Item
+from verijury.c.analysis.effects import Effects
+from verijury.c.analysis.extensions import Attribute, Extension
+from verijury.c.analysis.lexer import NAME, closing, names_in, split
+from verijury.c.analysis.program import Program
+
+#: An offset, and what stands there.
+Finding = tuple[int, str]
+
+LAYOUT_ATTRIBUTES = frozenset({"aligned", "packed", "mode", "transparent_union"})
+#: These change at most warnings, speed or linkage. Any attribute that is not listed blocks a proof.
+_INERT_ATTRIBUTES = LAYOUT_ATTRIBUTES | frozenset(
+    [
+        "access",
+        "alloc_align",
+        "alloc_size",
+        "always_inline",
+        "artificial",
+        "assume_aligned",
+        "cdecl",
+        "cold",
+        "const",
+        "deprecated",
+        "designated_init",
+        "error",
+        "externally_visible",
+        "fallthrough",
+        "flatten",
+        "format",
+        "format_arg",
+        "gnu_inline",
+        "hot",
+        "leaf",
+        "ldv_model",
+        "ldv_model_inline",
+        "malloc",
+        "may_alias",
+        "no_instrument_function",
+        "no_sanitize",
+        "no_sanitize_address",
+        "noclone",
+        "noinline",
+        "noipa",
+        "nonnull",
+        "nonstring",
+        "noreturn",
+        "nothrow",
+        "pure",
+        "regparm",
+        "returns_nonnull",
+        "returns_twice",
+        "sentinel",
+        "unavailable",
+        "unused",
+        "used",
+        "visibility",
+        "warn_unused_result",
+        "warning",
+    ]
+)
+_RUN_BY_THE_LOADER = re.compile(r'"\s*\.(?:(?:preinit|init|fini)_array|ctors|dtors|init|fini)(?:\.\d+)?\s*[",]')
+_INERT_PRAGMA = re.compile(
+    r"\s*#\s*(?:\d|ident\b|pragma\s+(?!weak|redefine_extname|scalar_storage_order|ms_struct|STDC"
+    r"|GCC\s+(?:optimize|target)))"
+)
+_PATTERNS = [
+    (re.compile(pattern), what)
+    for pattern, what in {
+        r"\[\s*\[": "an attribute in [[...]]",
+        r"\blong\s+double\b|\bdouble\s+long\b|\b_Float(?:16|64x|128)\b|\b__float(?:80|128)\b|\b_Decimal\d+\b"
+        r"|(?<![\w$.])(?:\d*\.\d+|\d+\.|\d+(?=[eE]))(?:[eE][+-]?\d+)?[lLqQwW]\b"
+        r"|\b0[xX][\w.]*[pP][+-]?\d+[lLqQwW]\b": "a long double, whose precision provers model differently",
+        r"\b(?:_Complex|__complex__)\b|(?<![\w$.])[\d.]+(?:[eE][+-]?\d+)?[fF]?[ij]": "a complex number",
+        r"\b_Atomic\b": "an _Atomic type",
+        r"\bgoto\s*\*": "a computed goto",
+        r"\b__label__\b": "a local label",
+    }.items()
+]
+
+
+def find_constructs(program: Program, effects: Effects) -> Iterator[Finding]:
+    for item in program.live:
+        for extension in program.extensions(item):
+            if extension.start < program.span(item)[1]:
+                yield from _extension(program, effects, item, extension)
+        yield from _parameter_sizes(program, item)
+    for pattern, what in _PATTERNS:
+        yield from ((match.start(), what) for match in program.search(pattern))
+    for line in program.directives:
+        if not _INERT_PRAGMA.match(line[0]):
+            yield line.start(), line[0].strip()[:60]
+    for name in sorted(program.externals):
+        if library.is_builtin(name) and library.base_name(name) not in library.MODELLED:
+            yield program.uses[name][0], f"the built-in function {name}"
+    yield from _replaced_allocator(program)
+    for body in effects.bodies.values():
+        if body.unreadable is not None:
+            yield body.unreadable, "syntax that the guards cannot read"
+        yield from ((offset, "a nested function") for offset in body.nested_functions)
+        for offset, size in body.computed_types:
+            effect = effects.resolve(size)
+            if effects.changes_state(effect) or effect.writes & (FAILS | OPAQUE):
+                yield offset, "a side effect in the size of an array"
+        for offset, operands in body.unordered:
+            resolved = list(enumerate(map(effects.resolve, operands)))
+            writers = [(index, effect) for index, effect in resolved if effect.writes]
+            if any(i != j and effects.interferes(a, b) for i, a in writers for j, b in resolved):
+                yield offset, "operands whose order of evaluation matters, and which C leaves open"
+
+
+def _extension(program: Program, effects: Effects, item: Item, extension: Extension) -> Iterator[Finding]:
+    if extension.kind == "asm" and not _is_inert_asm(program, item, extension):
+        yield extension.start, "assembly code or an assembler name"
+    operand = program.code[extension.opening : extension.end]
+    if extension.kind in ("typeof", "offsetof") and re.search(r"\[[^\]]*(?:\w\s*\(|\+\+|--|=)", operand):
+        yield extension.start, "a side effect in the size of an array"
+    for attribute in extension.attributes:
+        if not _is_inert_attribute(program, effects, item, attribute):
+            yield attribute.start, f"the attribute {attribute.name}"
+
+
+def _is_inert_attribute(program: Program, effects: Effects, item: Item, attribute: Attribute) -> bool:
+    declared = [declarator.name for declarator in item.declarators]
+    in_head = item.body is None or attribute.start < item.body
+    if attribute.name == "section":
+        return not _RUN_BY_THE_LOADER.search(re.sub(r'"\s*"', "", program.text[attribute.start : attribute.end]))
+    if attribute.name == "weak":
+        return in_head and all(name in program.functions for name in declared)
+    if attribute.name == "cleanup":
+        declared = re.findall(NAME, program.code[attribute.start : attribute.end])[1:]
+    elif attribute.name not in ("constructor", "destructor") or not in_head:
+        return attribute.name in _INERT_ATTRIBUTES
+    # To skip a function is sound if it cannot fail and changes nothing that anyone could still read.
+    last = attribute.name == "destructor"
+    found = [effects.of_function(name) for name in declared]
+    return bool(found) and not any(
+        effect.writes & (FAILS | OPAQUE | INDIRECT) or (effects.changes_state(effect) and not last) for effect in found
+    )
+
+
+def _is_inert_asm(program: Program, item: Item, extension: Extension) -> bool:
+    """An empty statement without operands, or the C library's other name for a function of its own."""
+    parts = [program.text[a:b] for a, b in split(program.code, extension.opening + 1, extension.end - 1, ":")]
+    template = "".join(parts[0].replace('"', "").split())
+    if not template:
+        return not "".join(parts[1:3] + parts[4:]).strip()
+    names = [declarator.name for declarator in item.declarators]
+    is_prototype = item.body is None and len(names) == 1 and names[0] in program.externals
+    return is_prototype and template in (f"__isoc99_{names[0]}", f"__isoc23_{names[0]}", f"{names[0]}64")
+
+
+def _parameter_sizes(program: Program, item: Item) -> Iterator[Finding]:
+    for bracket in re.finditer(r"\[", program.plain[item.start : item.body] if item.body else ""):
+        start = item.start + bracket.start()
+        end = closing(program.plain, start)
+        called = names_in(program.plain, start, end) & (program.functions.keys() | program.externals)
+        if called or re.search(r"\+\+|--|=|[\w)]\s*\((?<!sizeof\()", program.plain[start:end]):
+            yield start, "a side effect in the size of an array"
+
+
+def _replaced_allocator(program: Program) -> Iterator[Finding]:
+    """The C library calls a `malloc` of the program's own."""
+    if program.externals & (library.HARMLESS | library.THREADS):
+        for item in program.items:
+            if item.body and any(declarator.name in library.ALLOCATING for declarator in item.declarators):
+                yield item.body, "an allocator that replaces the C library's"

@@ -1,0 +1,47 @@
+"""When ESBMC's inductive step can be trusted.
+
+The step forgets the variables that a loop assigns by name, and misses whatever the loop changes otherwise.
+It also takes each loop to be entered at its head.
+"""
+
+from collections.abc import Iterator
+
+from verijury.c.analysis import library
+from verijury.c.analysis.bodies import ALLOCATES, INDIRECT, MEMORY, RECURSES, Body, Effect, union
+from verijury.c.analysis.effects import Effects
+from verijury.c.guards.constructs import Finding
+
+_FORBIDDEN = {
+    INDIRECT: "a loop that calls through a pointer",
+    MEMORY: "a loop that writes through a pointer",
+    ALLOCATES: "a loop that allocates or frees memory",
+}
+
+
+def find_obstacles(effects: Effects) -> Iterator[Finding]:
+    for name in sorted(effects.program.externals & library.THREADS):
+        yield effects.program.uses[name][0], "threads"
+    for name, body in effects.bodies.items():
+        if body.unreadable is not None or effects.of_function(name).writes & RECURSES:
+            yield body.item.body or 0, "recursion" if body.unreadable is None else "syntax that was not read"
+            continue
+        loops = body.loops + _goto_loops(body)
+        entries = [(offset, body.labels.get(label, offset)) for offset, label in body.jumps]
+        entries += [(switch, case) for case, switch in body.cases]
+        for start, end, effect in loops:
+            writes = effects.resolve(effect).writes
+            yield from ((start, what) for flag, what in _FORBIDDEN.items() if writes & flag)
+            if any(start < target < end and not start <= source <= end for source, target in entries):
+                yield start, "a jump into a loop"
+            if any(start < other < end < other_end for other, other_end, _ in loops):
+                yield start, "loops that overlap"
+
+
+def _goto_loops(body: Body) -> list[tuple[int, int, Effect]]:
+    """From each label to the last goto that jumps back to it."""
+    ends: dict[int, int] = {}
+    for offset, label in body.jumps:
+        if (start := body.labels.get(label, offset)) < offset:
+            ends[start] = max(offset, ends.get(start, 0))
+    parts = body.statements + [(start, effect) for start, _, effect in body.loops]
+    return [(start, end, union(e for at, e in parts if start <= at <= end)) for start, end in ends.items()]

@@ -1,0 +1,29 @@
+"""C as the rest of Verijury sees it."""
+
+from pathlib import Path
+
+from verijury.c.definition import PROPERTY, SOURCE_LIMIT, SOURCE_SUFFIXES, TASK_SUFFIXES, define, read_bytes
+from verijury.c.load import load
+from verijury.c.task import CTask
+from verijury.c.verifiers.cbmc import Cbmc
+from verijury.c.verifiers.esbmc import Esbmc, EsbmcKind
+from verijury.c.verifiers.eva import Eva
+from verijury.c.verifiers.search import Search
+from verijury.core.actor import Context
+from verijury.core.language import Language, Question
+from verijury.core.options import Options
+
+
+class C(Language[CTask]):
+    name = "C"
+    suffixes = SOURCE_SUFFIXES + TASK_SUFFIXES
+    verifiers = (Search(), Cbmc(), Eva(), EsbmcKind(), Esbmc())
+
+    def ask(self, path: Path, options: Options) -> Question[CTask]:
+        definition = define(path, options)
+        read_bytes(definition.source, SOURCE_LIMIT)
+
+        def loader(scratch: Path, context: Context) -> CTask:
+            return load(definition, options, scratch, context)
+
+        return Question(PROPERTY, ("multilib",) if definition.data_model == "ILP32" else (), loader)

@@ -1,0 +1,145 @@
+"""Compiling the program once, with sanitizers and coverage, for both search and replay."""
+
+import hashlib
+import os
+import re
+import shutil
+import tempfile
+from collections.abc import Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from verijury.c.analysis import library
+from verijury.c.analysis.lexer import apply
+from verijury.c.compiler import Compiler, complaint
+from verijury.c.native.source import PRELUDE, native_edits, supplied_definitions
+from verijury.c.task import CTask
+from verijury.core.actor import Context
+from verijury.core.verdict import Reason, Undecided
+from verijury.process.run import Command, Exit, run
+from verijury.tools.cache import cache_folder
+from verijury.tools.catalogue import missing
+
+RUNTIME = Path(__file__).with_name("runtime")
+SEMANTICS = ("-O0", "-fno-builtin", "-fno-strict-aliasing", "-ffp-contract=off")
+_CHECKS = (
+    "address,signed-integer-overflow,shift-exponent,integer-divide-by-zero,bounds,vla-bound,"
+    "float-cast-overflow,builtin,unreachable"
+)
+_INSTRUMENTATION = (
+    *(f"-fsanitize={_CHECKS}", "-fno-sanitize-recover=all", "-fsanitize-coverage=trace-pc,trace-cmp"),
+    *("-fstack-clash-protection", "-pg", "-mfentry", "-g1", "-fno-pie", "-pipe"),
+)
+#: The runtime's stand-in for each of these is named `__vj_` and the value.
+_WRAPPED = {
+    **{name: name for name in ("malloc", "calloc", "realloc", "free", "exit", "signal", "sigaction", "raise")},
+    **{name: name for name in library.THREADS},
+    "abort": "abort",
+    "__assert_fail": "abort",
+    "_exit": "stop",
+    "_Exit": "stop",
+}
+_TOOLCHAIN = re.compile(
+    r"__(?:asan|ubsan|sanitizer|vj|stack_chk|tls_get)_?\w+|___tls_get_addr|__fentry__|_GLOBAL_OFFSET_TABLE_"
+    r"|__[a-z]+(?:[sdtx][ifc]){1,2}\d?"
+)
+
+
+class Binary(NamedTuple):
+    """`functions` and `variables` are the symbols that nothing defines, and that were stubbed."""
+
+    path: Path
+    functions: tuple[str, ...]
+    variables: tuple[str, ...]
+
+
+def build(task: CTask, context: Context) -> Binary:
+    """Raises `Undecided` if the program cannot be built, and does not try again then."""
+
+    def attempt() -> Binary | Undecided:
+        try:
+            return _build(task, context)
+        except Undecided as why:
+            if why.reason is not Reason.UNSUPPORTED:
+                raise
+            return why
+
+    if not task.compiler.can_link:
+        raise missing("multilib")
+    result = task.shared("binary", context.budget, attempt)
+    if isinstance(result, Undecided):
+        raise result
+    return result
+
+
+def binutil(arguments: Sequence[str], folder: Path, context: Context) -> str:
+    program = shutil.which(arguments[0])
+    if program is None:
+        raise Undecided(Reason.MISSING, f"{arguments[0]} is not installed", "install your system's binutils")
+    return os.fsdecode(_checked(run(Command([program, *arguments[1:]], folder), context)).stdout)
+
+
+def _checked(result: Exit) -> Exit:
+    if result.code:
+        raise Undecided(Reason.UNSUPPORTED, f"the program cannot be built natively: {complaint(result)}")
+    return result
+
+
+def _build(task: CTask, context: Context) -> Binary:
+    program, compiler = task.program, task.compiler
+    folder = task.scratch / "native"
+    folder.mkdir(exist_ok=True)
+    text = "".join([PRELUDE, apply(program.text, native_edits(task, True)), "\n", *supplied_definitions(program)])
+    arguments = [*SEMANTICS, *_INSTRUMENTATION, "-c", "native.i", "-o", "native.o"]
+    _checked(compiler.run(arguments, folder, context, {"native.i": text.encode("latin-1")}))
+    listing = [line.split() for line in binutil(["nm", "-u", "native.o"], folder, context).splitlines()]
+    undefined = [fields[1] for fields in listing if len(fields) == 2 and fields[0] == "U"]
+    provided = {name for name in undefined if _TOOLCHAIN.fullmatch(name) and name not in program.uses}
+    provided |= library.NATIVE | {"sigemptyset"}
+    stubbed = [name for name in undefined if name not in _WRAPPED and name not in provided]
+    variables = tuple(name for name in stubbed if name in program.uses and name not in program.externals)
+    functions = tuple(name for name in stubbed if name not in variables)
+    wrappers = {name: _WRAPPED[name] for name in undefined if name in _WRAPPED}
+    # objcopy gives no two symbols one name, so each gets its own, which the linker then equates.
+    renames = [f"{name} __vj_w_{name}" for name in wrappers]
+    renames += [f"{name} __vj_s{index}" for index, name in enumerate(functions + variables)]
+    (folder / "renames").write_bytes(os.fsencode("".join(f"{line}\n" for line in ["# old new", *renames])))
+    # All but main become local, so that the program's own memcpy, say, does not replace the runtime's.
+    binutil(["objcopy", "--redefine-syms=renames", "-G", "main", "native.o", "local.o"], folder, context)
+    stubs = {"stubs.c": _stubs(functions, variables)} if stubbed else {}
+    arguments = ["-fsanitize=address", "-no-pie", "-Wl,-z,now", str(_runtime(compiler, folder, context)), "local.o"]
+    arguments += [f"-Wl,--defsym=__vj_w_{name}=__vj_{wrapper}" for name, wrapper in wrappers.items()]
+    arguments += [*stubs, *compiler.link_flags, "-lm", "-pthread", "-o", "program"]
+    _checked(compiler.run(arguments, folder, context, stubs))
+    return Binary(folder / "program", functions, variables)
+
+
+def _stubs(functions: Sequence[str], variables: Sequence[str]) -> bytes:
+    """A stub returns 0 and makes the run unfaithful. A variable counts as uninitialised memory."""
+    lines = ["void __vj_stub(const char *);"]
+    for index, name in enumerate(functions):
+        quoted = re.sub(r"[^\w$.]", "?", name, flags=re.ASCII)
+        lines.append(f'long long __vj_s{index}(void) {{ __vj_stub("{quoted}"); return 0; }}')
+    for index in range(len(functions), len(functions) + len(variables)):
+        lines.append(f'__attribute__((section("vj_unknown"), no_sanitize_address)) long __vj_s{index}[512];')
+    return "\n".join(lines).encode()
+
+
+def _runtime(compiler: Compiler, folder: Path, context: Context) -> Path:
+    """The compiled runtime. It is kept in the user's cache, where that can be written."""
+    gcc = os.stat(compiler.gcc)
+    key = hashlib.sha256(repr((compiler.target, gcc.st_size, gcc.st_mtime_ns)).encode())
+    for source in sorted(RUNTIME.iterdir()):
+        key.update(source.read_bytes())
+    cached = cache_folder() / "runtime" / f"{key.hexdigest()[:24]}.o"
+    if os.path.isfile(cached):
+        return cached
+    arguments = ["-O2", "-fno-pie", "-fno-omit-frame-pointer", "-fno-builtin", "-c", str(RUNTIME / "runtime.c")]
+    _checked(compiler.run([*arguments, "-o", "runtime.o"], folder, context))
+    with suppress(OSError):
+        cached.parent.mkdir(parents=True, exist_ok=True)
+        with tempfile.NamedTemporaryFile(dir=cached.parent, delete=False) as file:
+            file.write((folder / "runtime.o").read_bytes())
+        os.replace(file.name, cached)
+    return folder / "runtime.o"

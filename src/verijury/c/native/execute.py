@@ -1,0 +1,94 @@
+"""Running the native binary in the sandbox, and reading its report."""
+
+import math
+import struct
+from collections.abc import Iterable, Mapping
+from typing import NamedTuple
+
+from verijury.c.analysis import library
+from verijury.c.analysis.inputs import constants
+from verijury.c.native.build import Binary
+from verijury.c.task import CTask
+from verijury.core.actor import Context
+from verijury.core.evidence import Input
+from verijury.core.verdict import Reason, Undecided
+from verijury.process.pool import scratch_folder
+from verijury.process.run import Command, NoSandbox, run
+
+_SANITIZER = (
+    "detect_leaks=0:symbolize=0:handle_segv=0:handle_sigbus=0:handle_sigfpe=0:use_sigaltstack=0:"
+    "allocator_may_return_null=1:malloc_context_size=0:quarantine_size_mb=16:max_malloc_fill_size=0:"
+    "detect_stack_use_after_return=0:detect_odr_violation=0:disable_coredump=0"
+)
+# With any of these, state outlives `main` or precedes it, so one process cannot hold many runs.
+_NEEDS_A_PROCESS = library.STATEFUL | library.THREADS | {"__thread", "_Thread_local", "signal", "sigaction"}
+_RUNS_OUTSIDE_MAIN = frozenset({"constructor", "destructor", "section"})
+
+
+class Report(NamedTuple):
+    """`ending` is one of the `endings` in runtime.c. `stub` is the first stubbed function that was called."""
+
+    ending: str
+    inputs: tuple[Input, ...]
+    frames: tuple[str, ...]
+    note: str
+    stub: str
+    initialised: bool
+    runs: int
+
+
+def run_inputs(task: CTask, binary: Binary, inputs: Iterable[Input], context: Context) -> Report:
+    plan = "".join(f"{one.site} {one.bits >> 64:x} {one.bits % 2**64:x}\n" for one in inputs)
+    return _run(task, binary, plan, {}, context)
+
+
+def explore(task: CTask, binary: Binary, seed: int, context: Context) -> Report:
+    program = task.program
+    values = [value for value in constants(program) if math.isfinite(value)]
+    plan = "".join(f"{int(value) % 2**64:x} {float(value)!r}\n" for value in values)
+    settings = {"VERIJURY_SEED": str(seed % 2**64)}
+    attributes = {a.name for item in program.live for e in program.extensions(item) for a in e.attributes}
+    if _NEEDS_A_PROCESS & program.uses.keys() or attributes & _RUNS_OUTSIDE_MAIN:
+        settings["VERIJURY_ISOLATED"] = "1"
+    return _run(task, binary, plan, settings, context)
+
+
+def _run(task: CTask, binary: Binary, plan: str, settings: Mapping[str, str], context: Context) -> Report:
+    with scratch_folder(task.scratch) as folder:
+        environment = {"ASAN_OPTIONS": _SANITIZER, **settings}
+        command = Command([str(binary.path)], folder, environment, {"inputs": plan.encode()}, 8 << 20, True)
+        try:
+            result = run(command, context)
+        except NoSandbox:
+            if not task.options.allow_unsandboxed:
+                raise
+            result = run(command._replace(unconfined=True), context)
+    facts: dict[str, list[str]] = {}
+    for line in result.stdout.decode(errors="replace").splitlines():
+        key, _, value = line.partition(" ")
+        facts.setdefault(key, []).append(value)
+    if result.code or "ending" not in facts:
+        said = " ".join(result.stderr.decode(errors="replace").split())[:160]
+        raise Undecided(Reason.CRASH, f"the native program did not run ({result.status}) {said}".rstrip())
+    last = {key: values[-1] for key, values in facts.items()}
+    return Report(
+        last["ending"],
+        tuple(map(_input, facts.get("input", ()))),
+        tuple(facts.get("frame", ())),
+        last.get("note", ""),
+        last.get("stub", ""),
+        last.get("initialised") == "1",
+        int(last.get("runs", 1)),
+    )
+
+
+def _input(line: str) -> Input:
+    site, size, kind, digits = line.split()
+    bits, width = int(digits, 16), 8 * int(size)
+    if kind == "3" and size in ("4", "8"):
+        value = repr(struct.unpack("<f" if size == "4" else "<d", bits.to_bytes(int(size), "little"))[0])
+    elif kind == "3":
+        value = f"bits {bits:#x}"
+    else:
+        value = str(bits - (1 << width) if kind == "1" and bits >> (width - 1) else bits)
+    return Input(int(site), bits, value)

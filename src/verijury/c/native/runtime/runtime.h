@@ -1,0 +1,50 @@
+/* What the parts of the native runtime share. They are compiled as one unit, runtime.c. */
+#define _GNU_SOURCE
+#include <fcntl.h>
+#include <limits.h>
+#include <signal.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+enum { MAX_INPUTS = 1 << 19, MAX_FRAMES = 12, MAX_SITES = 1 << 16 };
+enum kind { UNSIGNED, SIGNED, BOOLEAN, REAL, OTHER };
+/* How a run ended. STOPPED is any end without failure; LIMIT is one of the runtime's own limits. */
+enum ending { RUNNING, STOPPED, FAILED, UNDEFINED, CRASHED, STUBBED, LIMIT };
+
+struct input {
+  uint64_t low, high;
+  uint32_t site;
+  uint8_t size, kind;
+};
+
+/* One run. It is shared with the parent process, which outlives a crash. */
+struct run {
+  enum ending ending;
+  const char *stub;    /* the first bodyless function that it called */
+  char note[300];      /* the undefined behaviour or limit that ended it */
+  uint64_t steps, path; /* path is a hash of every block and every comparison's operands */
+  uintptr_t frames[MAX_FRAMES];
+  uint32_t frame_count, count;
+  struct input inputs[MAX_INPUTS];
+};
+
+static struct run *run;
+static int searching;      /* else replaying */
+static int in_process;     /* whether the next run reuses this process */
+static uint64_t step_limit;
+static uintptr_t lowest_stack = UINTPTR_MAX;
+
+static void end_run(enum ending ending, const char *note) __attribute__((noreturn));
+static void next_searched(struct input *input);
+static void next_replayed(struct input *input);
+static void cover(uintptr_t block);
+static void compared(uint64_t a, uint64_t b, int size);
+static void *shared_memory(size_t size);
+static void report(const struct run *what);
+static int fork_worker(void);
+static void await_worker(void);

@@ -1,0 +1,66 @@
+"""The program as it is compiled natively: its own text, with inputs and the error routed to the runtime."""
+
+import re
+from collections.abc import Iterator
+
+from verijury.c.analysis import library
+from verijury.c.analysis.inputs import Site, assumed_type, read_through
+from verijury.c.analysis.lexer import Edit
+from verijury.c.analysis.program import Program
+from verijury.c.task import CTask
+
+_UNINSTRUMENTED = "__attribute__((no_sanitize_address, no_instrument_function, no_sanitize_coverage))"
+# The values are those of `enum kind` in runtime.h.
+_KIND = (
+    "__builtin_classify_type(v) == 8 ? 3 : __builtin_classify_type(v) != 1 ? 4 : _Generic(v, _Bool: 2, "
+    "char: 1, signed char: 1, short: 1, int: 1, long: 1, long long: 1, default: 0)"
+)
+PRELUDE = """extern void __vj_input(void *, unsigned, unsigned, unsigned), __vj_error(void), __vj_stop(void);
+extern int __vj_enter(void) __asm__("__vj___VERIFIER_atomic_begin");
+extern void __vj_leave(int *) __asm__("__vj___VERIFIER_atomic_end");
+"""
+
+
+def native_edits(task: CTask, instrumented: bool) -> Iterator[Edit]:
+    """No edit adds or removes a line."""
+    program = task.program
+
+    def reader(site: Site) -> str:
+        # A value stays within what the function's name promises, even if it is declared wider.
+        kind = library.INPUT_TYPES.get(site.function.removeprefix(library.NONDET), site.type)
+        return f"{kind} v; __vj_input(&v, sizeof v, {_KIND if instrumented else 0}, {site.number}); return v;"
+
+    for start, end, text in read_through(program, task.sites, reader):
+        text = text.replace("\n", " ")
+        yield start, end, text.replace(" static ", f" static {_UNINSTRUMENTED} ") if instrumented else text
+    yield from program.without_dead_items()
+    # An inline function needs no other definition then.
+    for word in ("inline", "__inline", "__inline__"):
+        yield from ((at, at + len(word), "") for at in program.uses.get(word, ()))
+    if "alloca" in program.externals:
+        yield from ((at, at + len("alloca"), "__builtin_alloca") for at in program.uses["alloca"])
+    for name, item in program.functions.items():
+        if name == program.error_function and item.body:
+            lines = re.sub(r"(?m)^(?!# \d).*", "", program.text[item.body : item.end])
+            yield item.body, item.end, f"{{ __vj_error(); }}{lines}"
+        elif name.startswith(library.ATOMIC) and item.body and has_threads(program):
+            section = "__attribute__((cleanup(__vj_leave))) int __vj_section = __vj_enter();"
+            yield item.body + 1, item.body + 1, section
+
+
+def has_threads(program: Program) -> bool:
+    return "pthread_create" in program.externals
+
+
+def supplied_definitions(program: Program) -> Iterator[str]:
+    """Definitions of the functions of the task's convention that the program only declares."""
+    if program.error_function in program.externals:
+        yield define(program.error_function, "void", "void", "__vj_error();")
+    if library.ASSUME in program.externals:
+        yield define(library.ASSUME, "void", f"{assumed_type(program)} holds", "if (!holds) __vj_stop();")
+
+
+def define(symbol: str, result: str, parameters: str, body: str) -> str:
+    """A definition under an assembler name, which no declaration of the program's can contradict."""
+    head = f"{result} __vj_as_{symbol.encode().hex()}({parameters})"
+    return f'{head} __asm__("{symbol}"); {head} {{ {body} }}\n'

@@ -1,0 +1,85 @@
+"""CBMC, restarted with growing bounds until it finds a failure or no loop needs more."""
+
+import re
+
+from verijury.c.analysis.program import Program
+from verijury.c.guards.layout import has_layout_directions
+from verijury.c.task import CTask
+from verijury.c.verifiers.prover import Claim, Prover, traced_inputs
+from verijury.c.verifiers.source import ERROR, STOP, Dialect, prover_source
+from verijury.core.actor import Context
+from verijury.core.verdict import Reason, Undecided
+from verijury.process.run import Exit
+
+BOUNDS = (2, 6, 12, 25, 60, 130, 400, 1100, 10_100, 101_000, 1_001_000)
+_OBJECT_BITS = {"ILP32": (8, 11, 14), "LP64": (12, 16, 20)}
+_PRELUDE = f"""void {STOP}(void) {{ __CPROVER_assume(0); }}
+void {ERROR}(void) {{ __CPROVER_assert(0, "error"); {STOP}(); }}"""
+_FLAGS = ("--no-standard-checks", "--no-malloc-may-fail", "--unwinding-assertions", "--trace", "--compact-trace")
+_VIOLATION = f"{ERROR}.assertion.1"
+_PROPERTY = re.compile(r"^\[(\S+)\] (.*): ([A-Z_ ]+)$", re.MULTILINE)
+_REJECTION = re.compile(
+    r"(?:^file \S+ line \d+[^:\n]*: (?:error: )?|^program\.i:\d+:\d+: error: |^(?=pointer handling))(.+)", re.MULTILINE
+)
+
+
+class Cbmc(Prover):
+    name = "cbmc"
+    tool = "cbmc"
+
+    def analyse(self, program: Program, task: CTask, context: Context) -> Claim:
+        prelude = _PRELUDE
+        if task.compiler.data_model == "ILP32" and not has_layout_directions(program):
+            # CBMC aligns 8-byte members to 8, and the i386 ABI aligns them to 4.
+            prelude += "\n#pragma pack(4)"
+        source = prover_source(program, Dialect(prelude))
+        # A later turn starts at the bound that the last one did not finish.
+        progress = task.progress if program is task.program else {}
+        for bound in BOUNDS:
+            if bound >= progress.get(self.name, 0):
+                progress[self.name] = bound
+                context.progress(f"unwinding {bound} times")
+                try:
+                    claim = self._read(self._run(source, bound, progress, task, context), bound)
+                except Undecided as why:
+                    if why.reason is Reason.TIMEOUT:
+                        raise Undecided(why.reason, f"{why.detail} while unwinding {bound} times") from None
+                    raise
+                if claim:
+                    return claim
+        raise Undecided(Reason.INCONCLUSIVE, f"no failure within {BOUNDS[-1]:,} iterations, but loops go on")
+
+    def _run(self, source: bytes, bound: int, progress: dict[str, int], task: CTask, context: Context) -> Exit:
+        model = task.compiler.data_model
+        # CBMC compiles its models of the C library with gcc, which needs the 32-bit headers.
+        folders = task.compiler.header_folders
+        environment = {"C_INCLUDE_PATH": ":".join(folders)} if folders else {}
+        for bits in [bits for bits in _OBJECT_BITS[model] if bits >= progress.get("object-bits", 0)]:
+            progress["object-bits"] = bits
+            arguments = ["--32" if model == "ILP32" else "--64", *_FLAGS, "--verbosity", "4"]
+            arguments += ["--object-bits", str(bits), "--unwind", str(bound), "program.i"]
+            result = self.execute(arguments, {"program.i": source}, task, context, environment)
+            if b"too many addressed objects" not in result.stderr:
+                return result
+        raise Undecided(Reason.UNSUPPORTED, "the program has more objects than it can address")
+
+    def _read(self, result: Exit, bound: int) -> Claim | None:
+        """The claim, or None if the bound was too small."""
+        output = result.stdout.decode(errors="replace")
+        table, *traces = re.split(r"^Trace for (\S+):$", output, flags=re.MULTILINE)
+        statuses = {name: (text, status) for name, text, status in _PROPERTY.findall(table)}
+        failed = {name: text for name, (text, status) in statuses.items() if status != "SUCCESS"}
+        last_line = "VERIFICATION FAILED" if failed else "VERIFICATION SUCCESSFUL"
+        complete = result.code == (10 if failed else 0) and output.rstrip().endswith(last_line)
+        if not complete or _VIOLATION not in statuses:
+            raise self.failure(result, _REJECTION.search(result.stderr.decode(errors="replace")))
+        if statuses[_VIOLATION][1] == "FAILURE":
+            trace = dict(zip(traces[::2], traces[1::2], strict=True))[_VIOLATION]
+            return Claim(None, frozenset(re.findall(r"no body for callee (\S+)", trace)), traced_inputs(trace))
+        if any(re.search(r"\.(unwind\.\d+|recursion)(\.\d+)?$", name) for name in failed):
+            return None
+        if others := [text for name, text in failed.items() if ".no-body." not in name]:
+            what = re.sub(r"^line \d+ |__vj_[fxh]_", "", others[0])[:120]
+            raise Undecided(Reason.GUARD, f"its proof leaves out runs on which this check of its own fails: {what}")
+        bodyless = frozenset(name.partition(".no-body.")[2] for name in failed)
+        return Claim(f"bounded model checking, complete at {bound} unwindings", bodyless)

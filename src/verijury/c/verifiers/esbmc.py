@@ -1,0 +1,91 @@
+"""ESBMC, by incremental bounded model checking and by k-induction."""
+
+import re
+
+from verijury.c.analysis.program import Program
+from verijury.c.guards.constructs import Finding
+from verijury.c.guards.induction import find_obstacles
+from verijury.c.task import CTask
+from verijury.c.verifiers.prover import Claim, Prover, describe, traced_inputs
+from verijury.c.verifiers.source import ERROR, STOP, Dialect, prover_source
+from verijury.core.actor import Context
+from verijury.core.verdict import Reason, Undecided
+from verijury.process.run import Exit
+
+_DIALECT = Dialect(
+    f"""void {STOP}(void) {{ __ESBMC_assume(0); }}
+void {ERROR}(void) {{ __ESBMC_assert(0, "{ERROR}"); {STOP}(); }}""",
+    # Its model copies only the first 128 elements.
+    untrusted=frozenset({"realloc"}),
+    # An assumption that always can hold keeps an input in the trace, which the slicer would drop.
+    pin="__ESBMC_assume(({v} == {read}) | ({v} != {v}));",
+)
+_FLAGS = (
+    *("--no-standard-checks", "--force-malloc-success", "--force-realloc-success", "--unlimited-k-steps"),
+    *("--quiet", "-Wno-everything", "-D_Float32=float", "-D_Float64=double", "-D_Float128=__float128"),
+)
+_PROVED = re.compile(r"^Solution found by the (forward condition|inductive step).*\(k = (\d+)\)", re.MULTILINE)
+_WARNING = re.compile(r"^WARNING: (.*)", re.MULTILINE)
+_KNOWN_WARNINGS = ("no body for function ", "no definition for external symbol ", "k-induction does not support")
+_REJECTION = re.compile(r"(?:\berror|^ERROR): (.+)", re.MULTILINE)
+
+
+class Esbmc(Prover):
+    name = "esbmc"
+    tool = "esbmc"
+
+    def analyse(self, program: Program, task: CTask, context: Context) -> Claim:
+        return self._check(program, task, context, induction=False)
+
+    def limits(self, task: CTask, context: Context) -> Finding | None:
+        # ESBMC gives main at most two arguments, of bounded length.
+        main = task.program.functions["main"]
+        head = task.program.code[main.declarators[0].offset + len("main") : main.body]
+        for name in re.findall(r"(\w+)\s*(?=[,)\[])", head):
+            for offset in task.program.uses.get(name, []) if name != "void" else []:
+                if (main.body or 0) < offset < main.end:
+                    return offset, "the arguments of main"
+        return super().limits(task, context)
+
+    def _check(self, program: Program, task: CTask, context: Context, induction: bool) -> Claim:
+        width = "--32" if task.compiler.data_model == "ILP32" else "--64"
+        arguments = [width, *_FLAGS, "--k-induction" if induction else "--incremental-bmc", "program.c"]
+        result = self.execute(arguments, {"program.c": prover_source(program, _DIALECT)}, task, context)
+        return self._read(result, induction)
+
+    def _read(self, result: Exit, induction: bool) -> Claim:
+        """ESBMC exits 0 on UNKNOWN too, so the verdict is read from what it prints."""
+        text = result.text
+        verdicts = re.findall(r"^VERIFICATION (\w+)$", text, re.MULTILINE)
+        bodyless = frozenset(re.findall(r"no body for function\s+(?:c:\S*@)?'?([^\s']+)", text))
+        proved = _PROVED.search(text)
+        if result.code == 0 and verdicts == ["SUCCESSFUL"] and proved and (induction or "forward" in proved[1]):
+            if odd := [line for line in _WARNING.findall(text) if not line.startswith(_KNOWN_WARNINGS)]:
+                raise Undecided(Reason.GUARD, f"its proof came with a warning: {odd[0][:160]}")
+            how = "k-induction" if proved[1] == "inductive step" else "bounded model checking, complete"
+            return Claim(f"{how} at k = {proved[2]}", bodyless)
+        if result.code == 1 and verdicts == ["FAILED"] and "Violated property:" in text:
+            trace, _, violated = text.rpartition("[Counterexample]")[2].partition("Violated property:")
+            place, what, *_ = [*violated.strip().splitlines(), "", ""]
+            if what.strip() != ERROR or not place.endswith(ERROR):
+                raise Undecided(Reason.INCONCLUSIVE, f"it stopped at a check of its own: {what.strip()[:120]}")
+            return Claim(None, bodyless, traced_inputs(trace))
+        if verdicts == ["UNKNOWN"]:
+            raise Undecided(Reason.INCONCLUSIVE, "it gave up")
+        raise self.failure(result, _REJECTION.search(text))
+
+
+class EsbmcKind(Esbmc):
+    """Where the inductive step cannot be trusted it is left out, so that the other two steps go on."""
+
+    name = "esbmc-kind"
+
+    def analyse(self, program: Program, task: CTask, context: Context) -> Claim:
+        obstacle = next(find_obstacles(task.effects(context.budget)), None)
+        try:
+            return self._check(program, task, context, induction=obstacle is None)
+        except Undecided as why:
+            if obstacle is None or why.reason is not Reason.TIMEOUT:
+                raise
+            cause = f"its inductive step was left out, as it is not trusted with {describe(task, obstacle)}"
+            raise Undecided(why.reason, f"{why.detail}; {cause}") from None

@@ -1,0 +1,106 @@
+"""The copy of a program that a prover reads.
+
+The copy leaves a prover nothing to interpret. It has one assertion, which fails when the error function is
+called. Halting functions end the path. Every other function has a name that no prover knows, except those
+whose model is trusted, so that a prover reports each bodyless function that it reaches.
+"""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from verijury.c.analysis import library
+from verijury.c.analysis.inputs import Site, assumed_type, find_sites, read_through
+from verijury.c.analysis.lexer import Edit, apply
+from verijury.c.analysis.program import Program
+from verijury.c.guards.constructs import LAYOUT_ATTRIBUTES
+
+ERROR = "__vj_error"
+STOP = "__vj_stop"
+NONDET = "nondet_vj_"
+#: Followed by its number, the variable that holds a site's input.
+INPUT = "__vj_v"
+_OWN, _BODYLESS, _HALTING = "__vj_f_", "__vj_x_", "__vj_h_"
+_RESERVED = ("__CPROVER", "__ESBMC", "Frama_C", "__fc_", "__FC_", "nondet_")
+_KEPT_ATTRIBUTES = LAYOUT_ATTRIBUTES | {"constructor", "destructor", "vector_size"}
+_FUNCTION_NAMES = ("__func__", "__FUNCTION__", "__PRETTY_FUNCTION__")
+
+
+class Dialect(NamedTuple):
+    """`prelude` declares `ERROR` and `STOP`. `pin` follows the reading of an input `{v}` by `{read}`."""
+
+    prelude: str
+    untrusted: frozenset[str] = frozenset()
+    pin: str = ""
+
+
+def original_name(name: str) -> str:
+    """The user's name for a function that a prover reports as having no body."""
+    return library.NONDET + name.removeprefix(NONDET) if name.startswith(NONDET) else name.removeprefix(_BODYLESS)
+
+
+def prover_source(program: Program, dialect: Dialect) -> bytes:
+    names = _new_names(program, dialect)
+
+    def reader(site: Site) -> str:
+        variable, read = f"{INPUT}{site.number}", f"{site.function}()"
+        pin = dialect.pin.format(v=variable, read=read, type=site.type)
+        return f"{site.type} {variable} = {read}; {pin} return {variable};"
+
+    sites = find_sites(program)
+    calls = {site.offset for site in sites}
+    edits = [(a, b, text.replace(library.NONDET, NONDET)) for a, b, text in read_through(program, sites, reader)]
+    edits += program.without_dead_items()
+    edits += _without_extensions(program)
+    edits += _without_halting_prototypes(program, names)
+    for name, new in names.items():
+        edits += [(at, at + len(name), new) for at in program.uses.get(name, ()) if at not in calls]
+    for name in _FUNCTION_NAMES:
+        for at in program.uses.get(name, ()):
+            owner = program.item_at(at).declarators
+            edits.append((at, at + len(name), f'"{owner[0].name if owner else ""}"'))
+    if (error := program.functions.get(program.error_function)) and error.body:
+        edits.append((error.body, error.end, f"{{ {ERROR}(); }}"))
+    text = re.sub(r"^[ \t]*#(?![ \t]*pragma[ \t]+pack\b).*", "", apply(program.text, edits), flags=re.MULTILINE)
+    text = re.sub(r"\n\s*\n", "\n", text)
+    return "\n".join([dialect.prelude, *_halting_definitions(program), text, ""]).encode("latin-1")
+
+
+def _new_names(program: Program, dialect: Dialect) -> dict[str, str]:
+    names = {name: _OWN + name for name in program.uses if name.startswith(_RESERVED)}
+    for name in program.functions:
+        if name != "main" and not name.startswith(library.ATOMIC):
+            names[name] = _OWN + name
+    for name in program.externals:
+        if name in library.HALTING or name in (library.ASSUME, program.error_function):
+            names[name] = _HALTING + name
+        elif name.startswith(library.NONDET):
+            names[name] = NONDET + name.removeprefix(library.NONDET)
+        elif not library.is_builtin(name) and (name not in library.MODELLED or name in dialect.untrusted):
+            names[name] = _BODYLESS + name
+    return names
+
+
+def _without_extensions(program: Program) -> Iterator[Edit]:
+    """A proof is dropped anyway if one of these matters, and an alarm is replayed with them."""
+    for item in program.live:
+        for extension in program.extensions(item):
+            if extension.kind in ("asm", "attribute"):
+                kept = [program.text[a.start : a.end] for a in extension.attributes if a.name in _KEPT_ATTRIBUTES]
+                yield extension.start, extension.end, f"__attribute__(({', '.join(kept)}))" if kept else " "
+
+
+def _without_halting_prototypes(program: Program, names: dict[str, str]) -> Iterator[Edit]:
+    for item in program.live:
+        if len(item.declarators) == 1 and names.get(item.declarators[0].name, "").startswith(_HALTING):
+            yield item.start, item.end, ""
+
+
+def _halting_definitions(program: Program) -> Iterator[str]:
+    for name in sorted(program.externals):
+        if name == program.error_function:
+            yield f"void {_HALTING}{name}() {{ {ERROR}(); }}"
+        elif name in library.HALTING:
+            yield f"void {_HALTING}{name}({library.HALTING[name]}) {{ {STOP}(); }}"
+        elif name == library.ASSUME:
+            yield f"void {_HALTING}{name}({assumed_type(program)} holds) {{ if (!holds) {STOP}(); }}"
