@@ -17,7 +17,7 @@ from verijury.core.verdict import Reason, Verdict
 class Slice(NamedTuple):
     """An actor's turn: `share` of the time that is left when it starts, and at most `seconds` of CPU time.
 
-    A turn that is a `retry` is taken only if the actor's earlier turns ran out of time.
+    With `retry`, an actor that has had a turn takes this one only if it ran out of time and nobody has answered.
     """
 
     actor: Actor
@@ -63,16 +63,22 @@ def _join(results: Listing[Artifacts]) -> Artifacts:
 
 
 def _patience(artifacts: Artifacts, budget: Budget) -> float:
-    """The fair slice in which to oppose an unconfirmed alarm: 3 s, or twice what the alarm took."""
+    """The fair slice in which to oppose an unconfirmed alarm.
+
+    It is 3 s or twice what the alarm took, but leaves time to report the alarm within the budget.
+    """
     outcome: Outcome = artifacts["outcome"]
-    return min((max(3.0, 2 * run.wall_time) for run in outcome.saying(Verdict.FALSE)), default=math.inf)
+    slices = [min(max(3.0, 2 * run.wall_time), budget.left / 3) for run in outcome.saying(Verdict.FALSE)]
+    return min(slices, default=math.inf)
 
 
 def _wanted(turn: Slice) -> Condition:
     def condition(artifacts: Artifacts) -> bool:
-        earlier = [run for run in artifacts["outcome"].runs if run.verifier == turn.actor.name]
-        pointless = turn.retry and any(run.reason is not Reason.TIMEOUT for run in earlier)
-        return not _settled(artifacts) and not pointless
+        outcome: Outcome = artifacts["outcome"]
+        earlier = [run for run in outcome.runs if run.verifier == turn.actor.name]
+        if turn.retry and earlier:
+            return outcome.verdict is Verdict.UNKNOWN and all(run.reason is Reason.TIMEOUT for run in earlier)
+        return not outcome.settled
 
     return condition
 

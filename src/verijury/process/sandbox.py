@@ -30,7 +30,7 @@ _ALLOWED = {
     "getpid": (39, 20), "gettid": (186, 224), "uname": (63, 122), "getrandom": (318, 355),
     "getrlimit": (97, 76), "ugetrlimit": (None, 191), "sysinfo": (99, 116),
     "clock_gettime": (228, 265), "clock_gettime64": (None, 403), "gettimeofday": (96, 78), "time": (201, 13),
-    "restart_syscall": (219, 0),
+    "restart_syscall": (219, 0), "setitimer": (38, 104),
 }  # fmt: skip
 # The C library and the sanitizer try these and do without.
 _REFUSED = {"ioctl": (16, 54), "clone3": (435, 435), "setrlimit": (160, 75), "personality": (135, 136)}

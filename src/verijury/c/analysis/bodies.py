@@ -1,6 +1,6 @@
 """What the statements and operands of one function may read, write and call, over-approximated.
 
-Variables are told apart by name alone, and everything behind a pointer is the one variable `MEMORY`.
+Variables are told apart by name and function, and everything behind a pointer is the one variable `MEMORY`.
 """
 
 import re
@@ -52,6 +52,8 @@ class Body:
         #: The offset of syntax that was not understood.
         self.unreadable: int | None = None
         self.locals: dict[str, int] = {}
+        #: The bits of the variables that do not outlive a call.
+        self.own = 0
         self.loops: list[tuple[int, int, Effect]] = []
         self.statements: list[tuple[int, Effect]] = []
         self.labels: dict[str, int] = {}
@@ -114,7 +116,6 @@ class _Reader:
         block = root.children[0].child_by_field_name("body")
         if block is None or root.has_error:
             self.body.unreadable, self.body.effect = self._base + _first_error(root), ANYTHING
-            self.body.locals = {}
             return
         nodes, pending = [], [block]
         while pending:
@@ -127,8 +128,14 @@ class _Reader:
         for node, children in reversed(nodes):
             self._values[node.id] = self._visit(node, children)
         self.body.effect = self._values[block.id]
-        for name in self._statics:
-            del self.body.locals[name]
+        self.body.own = sum({self._bit(name) for name in self.body.locals if self._is_own(name)})
+
+    def _is_own(self, name: str) -> bool:
+        """A local that may hide a global is taken for that global too."""
+        return name in self.body.locals and name not in self._statics and name not in self._program.variables
+
+    def _bit(self, name: str) -> int:
+        return self._scope.bit(f"{name} {self._base}" if self._is_own(name) else name)
 
     def _declare_parameters(self, item: Item) -> None:
         name = item.declarators[0]
@@ -208,8 +215,8 @@ class _Reader:
             if not direct:
                 self._scope.take_address(name)
         elif self._dimensions(name):
-            self._scope.take_address(name)
-        return Effect(reads=self._scope.bit(name))
+            self._scope.escaped |= self._bit(name)
+        return Effect(reads=self._bit(name))
 
     def _dimensions(self, name: str) -> int:
         known = [scope[name] for scope in (self.body.locals, self._program.variables) if name in scope]
@@ -237,14 +244,14 @@ class _Reader:
         if name in self._program.types or name == "__t":
             return operands, NONE
         if value.type != "parenthesized_expression":
-            writes = self._scope.bit(name) if value.type == "update_expression" else 0
-            return [Effect(self._scope.bit(name), writes), *operands], NONE
+            writes = self._bit(name) if value.type == "update_expression" else 0
+            return [Effect(self._bit(name), writes), *operands], NONE
         self._scope.take_address(name)
         parts, inner = [], value.named_children[0]
         while inner.type == "comma_expression":
             parts.append(self._value(inner.named_children[0]))
             inner = inner.named_children[-1]
-        return [*parts, self._value(inner)], Effect(self._scope.bit(name), INDIRECT)
+        return [*parts, self._value(inner)], Effect(self._bit(name), INDIRECT)
 
     def _assignment(self, node: Node) -> tuple[list[Effect], Effect]:
         target = node.named_children[0]
@@ -272,7 +279,7 @@ class _Reader:
             kind = node.type
             if kind == "identifier":
                 direct &= subscripts <= self._dimensions(self._text(node))
-                place = self._scope.bit(self._text(node))
+                place = self._bit(self._text(node))
                 return (place, union(address)) if direct else (MEMORY, union([Effect(place | MEMORY), *address]))
             if kind == "subscript_expression":
                 subscripts += 1

@@ -62,8 +62,8 @@ class Effects(Scope):
         summaries[self.program.error_function] = Effect(writes=FAILS)
         callees = {}
         for name, body in self.bodies.items():
-            own = sum(self.bit(local) for local in body.locals if local not in self.program.variables)
-            summaries[name] = Effect(body.effect.reads & ~own, body.effect.writes & ~own, body.effect.calls)
+            reads, writes, calls = body.effect
+            summaries[name] = Effect(reads & ~body.own, writes & ~body.own, calls)
             callees[name] = self._callees(body.effect)
         changed = True
         while changed:

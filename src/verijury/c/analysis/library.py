@@ -28,12 +28,14 @@ HALTING = {
 }
 
 ALLOCATING = _names("malloc calloc realloc free alloca")
-WRITING = _names("memcpy memmove memset strcpy strncpy strcat va_start va_end va_copy va_arg modf modff")
-READING = _names("memcmp strlen strcmp strncmp strchr")
+WRITING = _names("memcpy memmove memset strcpy strncpy strcat va_start va_end va_copy va_arg modf modff fesetround")
+READING = _names("fegetround memcmp strlen strcmp strncmp strchr")
 THREADS = _names(
     """pthread_create pthread_join pthread_exit pthread_mutex_init pthread_mutex_lock pthread_mutex_unlock
     pthread_mutex_destroy __VERIFIER_atomic_begin __VERIFIER_atomic_end"""
 )
+#: What the native runtime's scheduler stands in for.
+SCHEDULED = THREADS | _names("pthread_key_create pthread_setspecific pthread_getspecific")
 EXACT = (
     _real("fabs floor ceil trunc round rint nearbyint copysign fmin fmax fdim huge_val inf nan")
     | _real("isnan isinf finite signbit fpclassify __isnan __isinf __finite __signbit __fpclassify", ("", "f", "l"))
@@ -53,10 +55,12 @@ WRITING |= _OVERFLOW
 MODELLED = ALLOCATING | WRITING | READING | THREADS | EXACT
 
 PRINTING = _names("printf fprintf")
+_ENVIRONMENT = _names("sleep usleep clock getpid fopen fclose getchar getc fgetc")
 #: These change nothing that the program can read. Provers take their results to be arbitrary.
 HARMLESS = (
     PRINTING
-    | _names("puts putchar fputs fputc putc fflush perror rand srand random srandom sleep usleep")
+    | _ENVIRONMENT
+    | _names("puts putchar fputs fputc putc fflush perror rand srand random srandom")
     | _names("atoi atol atoll toupper tolower isalpha isdigit isalnum isspace isupper islower isprint")
     | _real(
         """sqrt cbrt pow exp exp2 expm1 log log2 log10 log1p sin cos tan asin acos atan atan2 sinh cosh tanh
@@ -71,13 +75,13 @@ STATEFUL = _names(
 )
 #: These behave the same in every environment, so a native run calls the real ones and stays faithful.
 NATIVE = (
-    (MODELLED | HARMLESS | STATEFUL) - THREADS - {"sleep", "usleep"}
+    (MODELLED | HARMLESS | STATEFUL) - THREADS - _ENVIRONMENT
     | _names(
         """stdout stderr vprintf vfprintf sprintf snprintf vsprintf vsnprintf sscanf __isoc99_sscanf fwrite
         strtol strtoul strtoll strtoull strtod strtof atof qsort bsearch div ldiv lldiv memchr strrchr strstr
         strspn strcspn strpbrk strnlen strncat strcasecmp strncasecmp bzero bcopy htonl htons ntohl ntohs
         isxdigit ispunct iscntrl isgraph __ctype_b_loc __ctype_tolower_loc __ctype_toupper_loc __errno_location
-        fegetround fetestexcept frexp frexpf pthread_self pthread_equal"""
+        fetestexcept frexp frexpf pthread_self pthread_equal"""
     )
     | _real("fabs floor ceil trunc round sqrt pow fmod copysign", ("l",))
 )

@@ -110,9 +110,16 @@ class Program:
             if item.start not in live:
                 tags = _TAG.findall(self.plain, item.start, item.body or item.end)
                 kept = [f"{word} {tag};" for word, tag, _ in tags if word != "enum" and tag in self.uses]
-                lines = self.text[item.start : item.end].split("\n")
-                rest = (line if _MARKER.match(line + "\n") or is_pack(line) else "" for line in lines)
-                yield item.start, item.end, "\n".join(rest) + "".join(dict.fromkeys(kept))
+                yield item.start, item.end, self.skeleton(item.start, item.end) + "".join(dict.fromkeys(kept))
+
+    def skeleton(self, start: int, end: int) -> str:
+        """A span without its code: only line breaks and directives."""
+        first = bisect_right(self.directives, start - 1, key=re.Match.start)
+        parts = []
+        for line in self.directives[first : bisect_right(self.directives, end - 1, key=re.Match.start)]:
+            parts += ["\n" * self.text.count("\n", start, line.start()), line[0]]
+            start = line.end()
+        return "".join(parts) + "\n" * self.text.count("\n", start, end)
 
     def location(self, offset: int) -> Location:
         """The user's file and line for an offset."""
@@ -137,7 +144,8 @@ class Program:
                 by_name[name].append(item)
             if not names or self._is_root(item):
                 pending.append(item)
-        pending += by_name.pop("main", [])
+        pragmas = " ".join(line[0] for line in self.directives if re.match(r"\s*#\s*pragma", line[0]))
+        pending += [item for name in ["main", *re.findall(NAME, pragmas)] for item in by_name.pop(name, [])]
         live = {}
         while pending:
             item = pending.pop()
@@ -173,10 +181,6 @@ class Program:
 
 
 _NOTHING = Item(0, 0, None, (), False)
-
-
-def is_pack(line: str) -> bool:
-    return re.match(r"\s*#\s*pragma\s+pack\b", line) is not None
 
 
 def _unquote(name: str) -> str:

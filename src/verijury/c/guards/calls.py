@@ -12,6 +12,10 @@ from verijury.core.verdict import Reason, Undecided
 
 _ADVICE = "add the missing code, or pass --assume-harmless if it changes nothing that the program reads"
 _OUTPUT = frozenset({"puts", "putchar", "fputs", "fputc", "putc", "fflush", "perror"}) | library.PRINTING
+_LITERAL = re.compile(r'\s*(?:\([\w\s*]+\)\s*)*(?:"\s*"\s*)+')
+#: A %n, or an escape that could spell one.
+_MAY_WRITE = re.compile(r"%[^A-Za-z%\\]*[hlLqjzZtI]*n|\\(?:[xuU]|0?45|[01][0-7]{2})")
+_DECLARED_OR_ASSIGNED = re.compile(r"\s*(?:=([^;]*))?;")
 
 
 def check_proof(reached: Iterable[str], effects: Effects, assume_harmless: bool) -> list[str]:
@@ -47,17 +51,37 @@ def _is_harmless(name: str, effects: Effects) -> bool:
 
 
 def _only_prints(program: Program, name: str) -> bool:
-    """Whether each format is a literal without %n, which writes."""
+    """Whether each format is known, and without %n, which writes."""
     for offset in program.uses.get(name, []):
         if program.item_at(offset).body is None:
             continue
         opening = program.code.index("(", offset)
         arguments = list(split(program.code, opening + 1, closing(program.code, opening) - 1, ","))
         start, end = arguments[min(name == "fprintf", len(arguments) - 1)]
-        literal = re.fullmatch(r'\s*(?:\([\w\s*]+\)\s*)*(?:"\s*"\s*)+', program.code[start:end])
-        text = re.sub(r'"\s*"', "", program.text[start:end]).replace("%%", "")
-        if not literal or re.search(r"%[^A-Za-z]*[hlLqjzZtI\d$]*n|\\(?:[xuU]|0?45|156)", text):
+        if not _is_plain_format(program, start, end) and not _holds_plain_formats(program, start, end):
             return False
+    return True
+
+
+def _is_plain_format(program: Program, start: int, end: int) -> bool:
+    text = re.sub(r'"\s*"', "", program.text[start:end]).replace("%%", "")
+    return bool(_LITERAL.fullmatch(program.code, start, end)) and not _MAY_WRITE.search(text)
+
+
+def _holds_plain_formats(program: Program, start: int, end: int) -> bool:
+    """Whether the span is a local pointer that is only declared, given plain formats and used there."""
+    name, item = program.code[start:end].strip(), program.item_at(start)
+    if name not in program.uses or name in program.variables:
+        return False
+    for offset in program.uses[name]:
+        if item.start <= offset < item.end and not start <= offset < end:
+            after = _DECLARED_OR_ASSIGNED.match(program.code, offset + len(name))
+            if not after or offset < (item.body or 0):
+                return False
+            if after[1] is None and not re.search(r"\bchar\b[\w\s]*\*[\w\s]*$", program.code[offset - 60 : offset]):
+                return False
+            if after[1] is not None and not _is_plain_format(program, *after.span(1)):
+                return False
     return True
 
 

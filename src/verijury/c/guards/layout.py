@@ -9,7 +9,7 @@ from collections.abc import Callable
 
 from verijury.c.analysis.declarations import Item, Record
 from verijury.c.analysis.lexer import Edit, apply
-from verijury.c.analysis.program import Program, is_pack
+from verijury.c.analysis.program import Program
 from verijury.c.compiler import complaint
 from verijury.c.guards.constructs import LAYOUT_ATTRIBUTES
 from verijury.c.task import CTask
@@ -26,7 +26,7 @@ def has_layout_directions(program: Program) -> bool:
     """Whether the live code overrides the natural alignment of something."""
     extensions = [extension for item in program.live for extension in program.extensions(item)]
     return (
-        any(is_pack(line[0]) for line in program.directives)
+        any(re.match(r"\s*#\s*pragma\s+pack\b", line[0]) for line in program.directives)
         or any(extension.kind == "Alignas" for extension in extensions)
         or any(a.name in LAYOUT_ATTRIBUTES - {"mode"} for e in extensions for a in e.attributes)
     )
@@ -88,7 +88,7 @@ def _with_checks(program: Program, statement: Callable[[int, str], str]) -> str:
 
     for item in program.live:
         if item.body is not None:
-            edits.append((item.body, item.end, "{}"))
+            edits.append((item.body, item.end, "{}" + program.skeleton(item.body, item.end)))
         if records := [record for record in program.records if item.start <= record.start < item.end]:
             function(item, [_measures(program, item, record) for record in records])
     if _asks_alignment(program):

@@ -29,12 +29,12 @@ _CHECKS = (
 )
 _INSTRUMENTATION = (
     *(f"-fsanitize={_CHECKS}", "-fno-sanitize-recover=all", "-fsanitize-coverage=trace-pc,trace-cmp"),
-    *("-fstack-clash-protection", "-pg", "-mfentry", "-g1", "-fno-pie", "-pipe"),
+    *("-fstack-clash-protection", "-pg", "-mfentry", "-gdwarf-4", "-g1", "-fno-pie", "-pipe"),
 )
 #: The runtime's stand-in for each of these is named `__vj_` and the value.
 _WRAPPED = {
     **{name: name for name in ("malloc", "calloc", "realloc", "free", "exit", "signal", "sigaction", "raise")},
-    **{name: name for name in library.THREADS},
+    **{name: name for name in library.SCHEDULED},
     "abort": "abort",
     "__assert_fail": "abort",
     "_exit": "stop",

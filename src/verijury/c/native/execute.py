@@ -1,6 +1,7 @@
 """Running the native binary in the sandbox, and reading its report."""
 
 import math
+import re
 import struct
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
@@ -21,7 +22,8 @@ _SANITIZER = (
     "detect_stack_use_after_return=0:detect_odr_violation=0:disable_coredump=0"
 )
 # With any of these, state outlives `main` or precedes it, so one process cannot hold many runs.
-_NEEDS_A_PROCESS = library.STATEFUL | library.THREADS | {"__thread", "_Thread_local", "signal", "sigaction"}
+_NEEDS_A_PROCESS = library.STATEFUL | library.SCHEDULED | {"__thread", "_Thread_local", "signal", "sigaction"}
+_OPAQUE = re.compile(r"\[\s*\[|\b(?:__)?asm(?:__)?\b")
 _RUNS_OUTSIDE_MAIN = frozenset({"constructor", "destructor", "section"})
 
 
@@ -48,7 +50,7 @@ def explore(task: CTask, binary: Binary, seed: int, context: Context) -> Report:
     plan = "".join(f"{int(value) % 2**64:x} {float(value)!r}\n" for value in values)
     settings = {"VERIJURY_SEED": str(seed % 2**64)}
     attributes = {a.name for item in program.live for e in program.extensions(item) for a in e.attributes}
-    if _NEEDS_A_PROCESS & program.uses.keys() or attributes & _RUNS_OUTSIDE_MAIN:
+    if _NEEDS_A_PROCESS & program.uses.keys() or attributes & _RUNS_OUTSIDE_MAIN or any(program.search(_OPAQUE)):
         settings["VERIJURY_ISOLATED"] = "1"
     return _run(task, binary, plan, settings, context)
 

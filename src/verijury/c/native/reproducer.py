@@ -27,7 +27,7 @@ void __vj_input(void *value, unsigned size, unsigned kind, unsigned site) {
 def reproducer(task: CTask, binary: Binary, inputs: Sequence[Input]) -> Reproducer:
     program, compiler = task.program, task.compiler
     edits = list(native_edits(task, instrumented=False))
-    scheduled = program.externals & library.THREADS
+    scheduled = program.externals & library.SCHEDULED
     edits += [(at, at + len(name), f"__vj_{name}") for name in scheduled for at in program.uses[name]]
     text = re.sub(r'(?m)^[ \t]*# \d+ ".*\n', "", apply(program.text, edits) + "\n")
     # The words of a GNU dialect that the preprocessor would replace if it ran again.

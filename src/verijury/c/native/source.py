@@ -1,6 +1,5 @@
 """The program as it is compiled natively: its own text, with inputs and the error routed to the runtime."""
 
-import re
 from collections.abc import Iterator
 
 from verijury.c.analysis import library
@@ -41,8 +40,7 @@ def native_edits(task: CTask, instrumented: bool) -> Iterator[Edit]:
         yield from ((at, at + len("alloca"), "__builtin_alloca") for at in program.uses["alloca"])
     for name, item in program.functions.items():
         if name == program.error_function and item.body:
-            lines = re.sub(r"(?m)^(?!# \d).*", "", program.text[item.body : item.end])
-            yield item.body, item.end, f"{{ __vj_error(); }}{lines}"
+            yield item.body, item.end, "{ __vj_error(); }" + program.skeleton(item.body, item.end)
         elif name.startswith(library.ATOMIC) and item.body and has_threads(program):
             section = "__attribute__((cleanup(__vj_leave))) int __vj_section = __vj_enter();"
             yield item.body + 1, item.body + 1, section

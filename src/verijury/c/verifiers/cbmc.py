@@ -18,9 +18,8 @@ void {ERROR}(void) {{ __CPROVER_assert(0, "error"); {STOP}(); }}"""
 _FLAGS = ("--no-standard-checks", "--no-malloc-may-fail", "--unwinding-assertions", "--trace", "--compact-trace")
 _VIOLATION = f"{ERROR}.assertion.1"
 _PROPERTY = re.compile(r"^\[(\S+)\] (.*): ([A-Z_ ]+)$", re.MULTILINE)
-_REJECTION = re.compile(
-    r"(?:^file \S+ line \d+[^:\n]*: (?:error: )?|^program\.i:\d+:\d+: error: |^(?=pointer handling))(.+)", re.MULTILINE
-)
+_UNSOUND = re.compile(r"(pointer handling for concurrency is unsound)")
+_REJECTION = re.compile(r"(?:^file \S+ line \d+[^:\n]*: (?:error: )?|^program\.i:\d+:\d+: error: )(.+)", re.MULTILINE)
 
 
 class Cbmc(Prover):
@@ -29,7 +28,7 @@ class Cbmc(Prover):
 
     def analyse(self, program: Program, task: CTask, context: Context) -> Claim:
         prelude = _PRELUDE
-        if task.compiler.data_model == "ILP32" and not has_layout_directions(program):
+        if task.compiler.data_model == "ILP32" and not has_layout_directions(task.program):
             # CBMC aligns 8-byte members to 8, and the i386 ABI aligns them to 4.
             prelude += "\n#pragma pack(4)"
         source = prover_source(program, Dialect(prelude))
@@ -72,7 +71,8 @@ class Cbmc(Prover):
         last_line = "VERIFICATION FAILED" if failed else "VERIFICATION SUCCESSFUL"
         complete = result.code == (10 if failed else 0) and output.rstrip().endswith(last_line)
         if not complete or _VIOLATION not in statuses:
-            raise self.failure(result, _REJECTION.search(result.stderr.decode(errors="replace")))
+            errors = result.stderr.decode(errors="replace")
+            raise self.failure(result, _UNSOUND.search(errors) or _REJECTION.search(errors))
         if statuses[_VIOLATION][1] == "FAILURE":
             trace = dict(zip(traces[::2], traces[1::2], strict=True))[_VIOLATION]
             return Claim(None, frozenset(re.findall(r"no body for callee (\S+)", trace)), traced_inputs(trace))

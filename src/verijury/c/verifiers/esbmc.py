@@ -50,7 +50,11 @@ class Esbmc(Prover):
     def _check(self, program: Program, task: CTask, context: Context, induction: bool) -> Claim:
         width = "--32" if task.compiler.data_model == "ILP32" else "--64"
         arguments = [width, *_FLAGS, "--k-induction" if induction else "--incremental-bmc", "program.c"]
-        result = self.execute(arguments, {"program.c": prover_source(program, _DIALECT)}, task, context)
+        source = prover_source(program, _DIALECT)
+        if "size_t" not in program.uses:
+            # ESBMC's own definition of offsetof needs it.
+            source = b"typedef __SIZE_TYPE__ size_t;\n" + source
+        result = self.execute(arguments, {"program.c": source}, task, context)
         return self._read(result, induction)
 
     def _read(self, result: Exit, induction: bool) -> Claim:

@@ -216,6 +216,22 @@ void __asan_on_error(void) {
   end_run(UNDEFINED, "an invalid memory access");
 }
 
+/* GCC puts no hook in an empty endless loop, so a timer looks for the jump to itself. */
+static void on_tick(int number, siginfo_t *info, void *context) {
+#ifdef __x86_64__
+  const unsigned char *code = (void *)((ucontext_t *)context)->uc_mcontext.gregs[REG_RIP];
+#else
+  const unsigned char *code = (void *)((ucontext_t *)context)->uc_mcontext.gregs[REG_EIP];
+#endif
+  int ahead = 0;
+  while (code[ahead] == 0x90) ahead++;
+  if (code[ahead] != 0xeb || (signed char)code[ahead + 1] > -2) return;
+  for (int back = (signed char)code[ahead + 1] + 2; back < 0; back++)
+    if (code[ahead + back] != 0x90) return;
+  run->steps += 1000000;
+  end_run(STOPPED, 0);
+}
+
 static void on_fault(int number) {
   end_run(CRASHED, number == SIGFPE ? "an invalid division" : "a crash, such as by a bad pointer or deep recursion");
 }

@@ -11,7 +11,7 @@
 #include <linux/seccomp.h>
 #include <sched.h>
 #include <sys/prctl.h>
-#include <sys/syscall.h>
+#include <sys/time.h>
 
 static void *shared_memory(size_t size) {
   void *memory = mmap(0, size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
@@ -46,6 +46,9 @@ static int fork_worker(void) {
   struct sigaction action = {.sa_handler = on_fault, .sa_flags = SA_ONSTACK | SA_NODEFER};
   sigaltstack(&stack, 0);
   for (const int *number = (int[]){SIGSEGV, SIGBUS, SIGFPE, 0}; *number; number++) sigaction(*number, &action, 0);
+  action = (struct sigaction){.sa_sigaction = on_tick, .sa_flags = SA_ONSTACK | SA_NODEFER | SA_SIGINFO | SA_RESTART};
+  sigaction(SIGVTALRM, &action, 0);
+  setitimer(ITIMER_VIRTUAL, &(struct itimerval){{0, 2000}, {0, 2000}}, 0);
   return 1;
 }
 

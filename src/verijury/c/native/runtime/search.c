@@ -58,7 +58,7 @@ static void compared(uint64_t a, uint64_t b, int size) {
   }
 }
 
-static int64_t nudge(void) { return below(2) ? 0 : (int)below(3) - 1; }
+static int64_t nudge(uint64_t mood) { return mood & 0x3000 ? 0 : (int)below(3) - 1; }
 
 static uint64_t draw_whole(enum style style, uint64_t mood, unsigned bits) {
   uint64_t top = 1ull << (bits - 1), constant = search->constants[below(search->constant_count)].whole;
@@ -66,7 +66,7 @@ static uint64_t draw_whole(enum style style, uint64_t mood, unsigned bits) {
   case BIT: return below(2);
   case FEW: return below(2 + mood % 7);
   case SMALL: return below(4) ? below(4 << mood % 6) : -(uint64_t)below(4 << mood % 6);
-  case CONSTANT: return (below(8) ? constant : -constant) + nudge();
+  case CONSTANT: return (below(8) ? constant : -constant) + nudge(mood);
   case BOUNDARY: return (below(2) ? top : below(2) ? 0 : 1ull << below(bits)) + below(4) - 2;
   case NEARLY_ALWAYS: return !below(4 << mood % 8) ^ !(mood & 0x300);
   default: return below(2) ? any() : any() >> (63 - below(bits));
@@ -93,9 +93,9 @@ static void draw(struct input *input) {
   if (!input->site) {
     input->low = below(2 + (temper >> 8 & 7)) ? 0 : 1 + below(4);
   } else if (style == COMPARED && wanted->count) {
-    input->low = wanted->values[below(wanted->count)] + (below(2) ? 0 : nudge());
+    input->low = wanted->values[below(wanted->count)] + nudge(mood);
   } else if (style == EARLIER && run->count) {
-    input->low = run->inputs[run->count - 1 - below(run->count < 8 ? run->count : 8)].low + nudge();
+    input->low = run->inputs[run->count - 1 - below(run->count < 8 ? run->count : 8)].low + nudge(mood);
   } else if (input->kind == REAL && style != ANY && input->size <= 8) {
     double value = draw_real(style, mood);
     input->low = input->size == 4 ? (union bits){.narrow = value}.u32 : (union bits){.wide = value}.u64;

@@ -12,7 +12,7 @@ extern int __vj_real_init(void *, int, unsigned) __asm__("sem_init");
 
 static struct __vj_thread {
   unsigned long id;
-  void *(*start)(void *), *value;
+  void *(*start)(void *), *value, *specific[16];
   int done;
   long long turn[4];
 } __vj_threads[128];
@@ -48,7 +48,33 @@ static void __vj_blocked(void) {
   type __vj_own_##name parameters __asm__("__vj_" #name); \
   type __vj_own_##name parameters
 
+static void (*__vj_destructors[16])(void *);
+static unsigned __vj_keys;
+
+__VJ_DEFINE(int, pthread_key_create, (unsigned *key, void (*destructor)(void *))) {
+  if (__vj_keys == 16) __vj_limit("too many thread-specific keys");
+  __vj_destructors[*key = __vj_keys++] = destructor;
+  return 0;
+}
+
+__VJ_DEFINE(void *, pthread_getspecific, (unsigned key)) {
+  if (key >= __vj_keys) __vj_limit("an unknown thread-specific key");
+  return __vj_threads[__vj_current].specific[key];
+}
+
+__VJ_DEFINE(int, pthread_setspecific, (unsigned key, void *value)) {
+  __vj_own_pthread_getspecific(key);
+  __vj_threads[__vj_current].specific[key] = value;
+  return 0;
+}
+
 __VJ_DEFINE(void, pthread_exit, (void *value)) {
+  unsigned key;
+  for (key = 0; key < __vj_keys; key++) {
+    void *specific = __vj_own_pthread_getspecific(key);
+    __vj_own_pthread_setspecific(key, 0);
+    if (specific && __vj_destructors[key]) __vj_destructors[key](specific);
+  }
   __vj_threads[__vj_current].value = value;
   __vj_threads[__vj_current].done = 1;
   __vj_idle = 0;

@@ -1,0 +1,50 @@
+"""Helpers that tests import."""
+
+import os
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+ROOT = Path(__file__).parent.parent
+CASES = ROOT / "tests" / "cases"
+PROVERS = ("cbmc", "esbmc", "esbmc-kind", "eva")
+VERIJURY = (sys.executable, "-m", "verijury")
+#: One line, so that a test's program keeps easy line numbers.
+HEAD = (
+    "void reach_error(void) {} extern int __VERIFIER_nondet_int(void); extern unsigned __VERIFIER_nondet_uint(void); "
+    "extern void abort(void);\n"
+)
+SAFE = "int main(void) { int x = __VERIFIER_nondet_int(); if (x > 5 && x < 3) reach_error(); return 0; }"
+UNSAFE = "int main(void) { if (__VERIFIER_nondet_int() == 1234) reach_error(); return 0; }"
+#: No member decides this: it is true, but only by an argument about products.
+HARD = """int main(void) {
+  unsigned long long n = 0, sum = 0;
+  while (__VERIFIER_nondet_int()) { n++; sum += n; }
+  if (2 * sum != n * n + n) reach_error();
+}"""
+
+
+def cli(*arguments, **options):
+    return subprocess.run([*VERIJURY, *map(str, arguments)], capture_output=True, text=True, **options)
+
+
+def processes_with(marker):
+    """The live processes whose command line or environment has the marker."""
+    found = []
+    for entry in Path("/proc").glob("[0-9]*"):
+        try:
+            if os.fsencode(marker) in (entry / "cmdline").read_bytes() + (entry / "environ").read_bytes():
+                found.append(int(entry.name))
+        except OSError:
+            continue
+    return [pid for pid in found if pid != os.getpid()]
+
+
+def eventually(condition, seconds=30):
+    deadline = time.monotonic() + seconds
+    while not condition():
+        if time.monotonic() > deadline:
+            return False
+        time.sleep(0.02)
+    return True

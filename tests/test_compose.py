@@ -1,0 +1,149 @@
+import math
+import time
+
+import pytest
+
+from verijury import Counterexample, Proof, Reason, Run, Verdict
+from verijury.compose import strategies
+from verijury.compose.juror import Juror
+from verijury.compose.operators import Function, Ite, Portfolio, Sequence
+from verijury.core.actor import Context
+from verijury.core.budget import Budget
+from verijury.core.errors import CompositionError
+from verijury.core.language import Task, Verifier
+from verijury.core.outcome import Outcome
+from verijury.core.verdict import Undecided
+
+PROOF, ALARM, CONFIRMED = Proof("test"), Counterexample(note="test"), Counterexample(confirmed=True)
+GAVE_UP = Undecided(Reason.INCONCLUSIVE, "test")
+
+
+class Scripted(Verifier):
+    """Charges `cost` seconds of CPU time, if its budget lasts, and then answers."""
+
+    def __init__(self, name, answer, cost=0.0):
+        self.name, self.answer, self.cost = name, answer, cost
+
+    def verify(self, task, context):
+        if self.answer is None:
+            while True:
+                context.budget.check()
+                time.sleep(0.005)
+        context.budget.charge(min(self.cost, context.budget.cpu_left))
+        context.budget.check()
+        if isinstance(self.answer, Exception):
+            raise self.answer
+        return self.answer
+
+
+def jurors(*answers):
+    parts = [answer if type(answer) is tuple else (answer,) for answer in answers]
+    return [Juror(Scripted(f"v{index}", *part)) for index, part in enumerate(parts)]
+
+
+def consult(actor, **limits):
+    return actor.act({"task": Task(), "outcome": Outcome()}, Context.of(Budget(**limits)))["outcome"]
+
+
+def in_sequence(*answers, **limits):
+    return consult(strategies.sequence(strategies.equal_slices(jurors(*answers))), **limits)
+
+
+def step(name, source, target, function, kind=int):
+    return Function(name, {source: int}, {target: kind}, lambda artifacts: {target: function(artifacts[source])})
+
+
+def test_a_step_sees_the_inputs_and_the_previous_outputs():
+    add = Function("add", {"x": int, "y": int}, {"z": int}, lambda a: {"z": a["x"] + a["y"]})
+    actor = Sequence(step("double", "x", "y", lambda x: 2 * x), add)
+    assert (actor.inputs, actor.outputs) == ({"x": int}, {"z": int})
+    assert actor.act({"x": 3}, Context.of(Budget())) == {"z": 9}
+
+
+def test_a_mismatch_names_both_ends():
+    with pytest.raises(CompositionError, match="show gives 'y' as str, but double needs int"):
+        Sequence(step("show", "x", "y", str, str), step("double", "y", "z", abs))
+    with pytest.raises(CompositionError, match=r"a gives .* and b gives"):
+        Portfolio(step("a", "x", "y", abs), step("b", "x", "z", abs), success=bool)
+
+
+@pytest.mark.parametrize(("value", "expected"), [(-2, 2), (5, 5)])
+def test_ite_without_else_passes_inputs_on(value, expected):
+    actor = Ite(lambda artifacts: artifacts["x"] < 0, step("negate", "x", "x", lambda x: -x))
+    assert actor.act({"x": value}, Context.of(Budget())) == {"x": expected}
+
+
+def test_a_fault_in_a_portfolio_member_is_raised():
+    with pytest.raises(ZeroDivisionError):
+        Portfolio(step("a", "x", "y", lambda x: 1 // x), success=bool).act({"x": 0}, Context.of(Budget()))
+
+
+@pytest.mark.parametrize(
+    ("answers", "verdict", "overruled"),
+    [
+        ((GAVE_UP, GAVE_UP), Verdict.UNKNOWN, ()),
+        ((PROOF, GAVE_UP), Verdict.TRUE, ()),
+        ((ALARM, GAVE_UP), Verdict.FALSE, ()),
+        ((ALARM, PROOF), Verdict.CONFLICT, ()),
+        ((PROOF, ALARM, CONFIRMED), Verdict.FALSE, ("v0",)),
+        ((Undecided(Reason.REFUTED, "test"), PROOF), Verdict.TRUE, ()),
+        ((KeyError("fault"), PROOF), Verdict.TRUE, ()),
+    ],
+)
+def test_weighing(answers, verdict, overruled):
+    outcome = consult(strategies.ensemble(jurors(*answers), cores=2))
+    assert (outcome.verdict, outcome.overruled, len(outcome.runs)) == (verdict, overruled, len(answers))
+
+
+def test_verdict_of_several():
+    assert Verdict.of_all([Verdict.TRUE, Verdict.UNKNOWN]) is Verdict.UNKNOWN
+    assert Verdict.of_all([Verdict.UNKNOWN, Verdict.CONFLICT]) is Verdict.CONFLICT
+    assert Verdict.of_all([Verdict.CONFLICT, Verdict.FALSE]) is Verdict.FALSE
+
+
+def test_a_sequence_stops_when_settled():
+    assert [run.verifier for run in in_sequence(GAVE_UP, PROOF, CONFIRMED).runs] == ["v0", "v1"]
+
+
+def test_a_sequence_passes_unused_time_on():
+    outcome = in_sequence((GAVE_UP, 100), (PROOF, math.inf), (PROOF, math.inf), cpu=900)
+    assert [round(run.cpu_time) for run in outcome.runs] == [100, 400, 400]
+    assert [run.reason for run in outcome.runs] == [Reason.INCONCLUSIVE, Reason.TIMEOUT, Reason.TIMEOUT]
+
+
+def test_an_unconfirmed_alarm_leaves_later_members_a_fair_slice():
+    assert in_sequence(ALARM, (PROOF, 1), cpu=900).verdict is Verdict.CONFLICT
+    assert in_sequence(ALARM, (PROOF, 100), cpu=900).verdict is Verdict.FALSE
+
+
+def test_a_retry_is_only_for_a_timeout():
+    slow, done = jurors((PROOF, 50), GAVE_UP)
+    turns = [strategies.Slice(actor, share, retry=True) for share in (0.1, 1) for actor in (done, slow)]
+    assert [run.verifier for run in consult(strategies.sequence(turns), cpu=100).runs] == ["v1", "v0", "v0"]
+
+
+@pytest.mark.parametrize("winner", [PROOF, CONFIRMED])
+def test_a_race_cancels_the_losers(winner):
+    outcome = consult(strategies.race(jurors(None, winner)))
+    assert outcome.settled
+    assert {run.reason for run in outcome.runs} <= {Reason.CANCELLED, None}
+
+
+def test_an_unconfirmed_alarm_ends_a_race_only_after_the_fair_slice():
+    outcome = consult(strategies.race(jurors(None, ALARM)))
+    assert outcome.verdict is Verdict.FALSE
+    assert next(run for run in outcome.runs if run.reason is Reason.CANCELLED).wall_time > 2
+
+
+def test_over_the_memory_limit_only_the_largest_stops():
+    whole = Budget(memory=100)
+    small, large = whole.part(), whole.part()
+    small.hold("small", 30)
+    large.hold("large", 80)
+    assert small.stop("small") is None
+    assert large.stop("large").reason is Reason.OUT_OF_MEMORY
+
+
+def test_equal_runs_are_kept_apart():
+    first, second = Run("v", Verdict.UNKNOWN), Run("v", Verdict.UNKNOWN)
+    assert len((Outcome((first,)) + Outcome((first, second))).runs) == 2
