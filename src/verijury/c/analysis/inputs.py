@@ -13,7 +13,7 @@ from verijury.c.analysis.library import ASSUME, NONDET
 from verijury.c.analysis.program import Program
 
 _CALL = re.compile(rf"(?<![\w$])({NONDET}\w+)\s*\(\s*(?:void\s*)?\)")
-_CONSTANT = re.compile(rf"(?<![\w$])(?:{NUMBER}|')")
+_CONSTANT = re.compile(rf"(?<![\w$])(?:{NUMBER}|'0')")
 
 
 class Site(NamedTuple):
@@ -79,7 +79,7 @@ def constants(program: Program) -> list[float]:
     """The numbers and characters that the live code mentions, in order of first use."""
     found: dict[float, None] = {}
     for match in program.search(_CONSTANT):
-        if match[0] == "'":
+        if match[0] == "'0'":
             character = re.match(r"'([^\\'])'", program.text[match.start() : match.start() + 3])
             found.update({ord(character[1]): None} if character else {})
         elif (value := _number(match[0].lower())) is not None:

@@ -1,0 +1,117 @@
+"""What Verijury adds to a bare CBMC run on a trivial task, and what each further actor adds.
+
+    python benchmarks/overhead.py
+
+Times are medians of interleaved runs. Memory is the peak sum of the resident sets of all processes.
+"""
+
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
+from pathlib import Path
+
+from verijury import Options, Proof
+from verijury.c.language import C
+from verijury.c.task import CTask
+from verijury.compose import strategies
+from verijury.compose.juror import Juror
+from verijury.core.actor import Actor, Context
+from verijury.core.budget import Budget
+from verijury.core.language import Verifier
+from verijury.core.outcome import Outcome
+from verijury.core.verdict import Reason, Undecided
+from verijury.process.pool import scratch_folder
+from verijury.process.run import Command, run
+from verijury.tools.catalogue import require
+
+REPEATS = 31
+FURTHER = 4
+PROGRAM = """extern int __VERIFIER_nondet_int(void);
+void reach_error(void) { %s }
+int main(void) { int x = __VERIFIER_nondet_int(); if (x > 5 && x < %d) reach_error(); return 0; }
+"""
+
+
+def medians(actions: Mapping[str, Callable[[], object]]) -> dict[str, float]:
+    """Milliseconds."""
+    times: dict[str, list[float]] = {name: [] for name in actions}
+    for _ in range(REPEATS):
+        for name, action in actions.items():
+            start = time.perf_counter()
+            action()
+            times[name].append(1000 * (time.perf_counter() - start))
+    return {name: statistics.median(values) for name, values in times.items()}
+
+
+def peak_memory(command: Sequence[str]) -> float:
+    """Megabytes, over the processes that began after this call."""
+    peaks = []
+    for _ in range(7):
+        before, peak = set(os.listdir("/proc")), 0
+        process = subprocess.Popen(command, stdout=subprocess.DEVNULL)
+        while process.poll() is None:
+            peak = max(peak, sum(map(resident, set(os.listdir("/proc")) - before)))
+        peaks.append(peak)
+    return statistics.median(peaks) / 1e6
+
+
+def resident(pid: str) -> int:
+    try:
+        return int(Path("/proc", pid, "statm").read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE")
+    except OSError:
+        return 0
+
+
+class Idle(Verifier[CTask]):
+    """Starts a process that does nothing, and gives up."""
+
+    name = "idle"
+
+    def verify(self, task: CTask, context: Context) -> Proof:
+        with scratch_folder(task.scratch) as folder:
+            run(Command(["/bin/true"], folder), context)
+        raise Undecided(Reason.INCONCLUSIVE, "idle")
+
+
+def further_actors(source: Path) -> None:
+    with scratch_folder() as scratch:
+        task = C().ask(source, Options()).load(scratch, Context.of(Budget()))
+
+        def consult(jury: Actor) -> object:
+            return jury.act({"task": task, "outcome": Outcome()}, Context.of(Budget()))
+
+        makers: dict[str, Callable[[Sequence[Actor]], Actor]] = {
+            "sequence": lambda members: strategies.sequence(strategies.equal_slices(members)),
+            "race": strategies.race,
+        }
+        for name, make in makers.items():
+            took = medians({str(n): partial(consult, make([Juror(Idle())] * n)) for n in (1, 1 + FURTHER)})
+            print(f"each further actor in a {name}: {(took[str(1 + FURTHER)] - took['1']) / FURTHER:.1f} ms")
+
+
+def main() -> None:
+    with tempfile.TemporaryDirectory() as folder:
+        for verdict, bound in (("true", 3), ("false", 9)):
+            ours, bare = Path(folder, f"{verdict}.c"), Path(folder, "bare.c")
+            ours.write_text(PROGRAM % ("", bound))
+            bare.write_text(PROGRAM % ('__CPROVER_assert(0, "error");', bound))
+            verify = [sys.executable, "-m", "verijury", "verify", str(ours), "--quiet"]
+            flags = ["--no-standard-checks", "--unwinding-assertions", "--unwind", "2", "--trace"]
+            commands = {
+                "bare cbmc": [*require("cbmc").argv, *flags, str(bare)],
+                "--use cbmc": [*verify, "--use", "cbmc"],
+                "auto": verify,
+            }
+            took = medians({n: partial(subprocess.run, c, stdout=subprocess.DEVNULL) for n, c in commands.items()})
+            for name, command in commands.items():
+                print(f"{verdict} task, {name}: {took[name]:.0f} ms, {peak_memory(command):.0f} MB")
+        further_actors(ours)
+
+
+if __name__ == "__main__":
+    main()
