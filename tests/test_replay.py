@@ -66,6 +66,19 @@ def test_a_reproducer_needs_neither_headers_nor_missing_functions(program, tmp_p
     assert reproduces(result, tmp_path / "repro.c")
 
 
+@pytest.mark.parametrize(
+    "own",
+    [
+        "void *memcpy(void *to, const void *from, __SIZE_TYPE__ size) { return to; } void *kept = memcpy; void use(void) { kept = 0; }",
+        "#include <signal.h>\nvoid again(int number) { reach_error(); } void use(void) { signal(SIGABRT, again); }",
+    ],
+    ids=["memcpy", "handler"],
+)
+def test_a_reproducer_is_not_misled_by_the_programs_own_functions(program, tmp_path, own):
+    path = program(own + UNSAFE.replace("{", "{ use();"))
+    assert reproduces(verijury.verify(path, use="search"), tmp_path / "repro.c")
+
+
 def test_a_reproducer_never_replaces_another_file(program):
     path = program(UNSAFE)
     before = path.read_text()

@@ -16,7 +16,23 @@ def bare(tmp_path, monkeypatch):
     """An empty cache, and a PATH without verifiers. Gives a function that lists what is installed."""
     folder = tmp_path / "path"
     folder.mkdir()
-    for name in ["gcc", "as", "ld", "nm", "objcopy", "addr2line", "apt-get", "apt-config", "dpkg", "dpkg-deb", "tar", "sh", "rm", "gpgv", "sqv"]:
+    for name in [
+        "gcc",
+        "as",
+        "ld",
+        "nm",
+        "objcopy",
+        "addr2line",
+        "apt-get",
+        "apt-config",
+        "dpkg",
+        "dpkg-deb",
+        "tar",
+        "sh",
+        "rm",
+        "gpgv",
+        "sqv",
+    ]:
         if found := shutil.which(name):
             (folder / name).symlink_to(found)
     hidden = [

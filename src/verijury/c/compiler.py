@@ -12,7 +12,7 @@ from verijury.process.run import Command, Exit, run
 from verijury.tools.catalogue import find, require
 
 # -fpermissive keeps implicit declarations legal in GCC 14 and later.
-DIALECT = ("-std=gnu11", "-fpermissive", "-w")
+DIALECT = ("-std=gnu11", "-fpermissive")
 _SYSTEM_HEADERS = "/usr/include/x86_64-linux-gnu"
 _DIAGNOSTIC = re.compile(r"^(.+?):(\d+)(?::(\d+))?: (?:fatal )?error: (.*)$", re.MULTILINE)
 
@@ -62,10 +62,16 @@ class Compiler(NamedTuple):
         return (*(f"-B{folder}" for folder in folders), *(word for flag in linker for word in ("-Xlinker", flag)))
 
     def run(
-        self, arguments: Sequence[str], folder: Path, context: Context, files: Mapping[str, bytes] | None = None
+        self,
+        arguments: Sequence[str],
+        folder: Path,
+        context: Context,
+        files: Mapping[str, bytes] | None = None,
+        warn: bool = False,
     ) -> Exit:
         headers = [word for path in self.header_folders for word in ("-idirafter", path)]
-        argv = [self.gcc, *self.target, *DIALECT, "-fdiagnostics-color=never", *headers, *arguments]
+        messages = ["-fdiagnostics-color=never", "-fno-diagnostics-show-caret", *([] if warn else ["-w"])]
+        argv = [self.gcc, *self.target, *DIALECT, *messages, *headers, *arguments]
         return run(Command(argv, folder, files=files or {}), context)
 
 

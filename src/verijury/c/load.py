@@ -38,7 +38,7 @@ def load(definition: Definition, options: Options, scratch: Path, context: Conte
         raise InputError(f"preprocessed, the file is over the limit of {SOURCE_LIMIT:,} bytes", str(path))
     text = result.stdout.decode("latin-1")
     _check_nesting(text, path)
-    checked = compiler.run(["-fsyntax-only", "program.i"], scratch, context, {"program.i": result.stdout})
+    checked = compiler.run(["-fsyntax-only", "program.i"], scratch, context, {"program.i": result.stdout}, warn=True)
     _check(checked, compiler)
     program = Program(text, definition.error_function)
     if "__vj_" in program.code:
@@ -47,7 +47,18 @@ def load(definition: Definition, options: Options, scratch: Path, context: Conte
         raise Undecided(Reason.UNSUPPORTED, "digraphs such as <% are not supported")
     if "main" not in program.functions:
         raise InputError("the program defines no function main", str(path))
-    return CTask(program, compiler, options, scratch)
+    return CTask(program, compiler, options, scratch, _resized_pointer(checked, program))
+
+
+def _resized_pointer(checked: Exit, program: Program) -> str | None:
+    """The first place in a live function where GCC warns of a cast from a pointer to an integer of another size."""
+    function = None
+    for line in os.fsdecode(checked.stderr).splitlines():
+        if scope := re.search(r": (?:In function '(.*)'|At top level):$", line):
+            function = scope[1]
+        elif line.endswith("[-Wpointer-to-int-cast]") and (function is None or function in program.functions):
+            return re.sub(r":\d+: warning: .*", "", line)
+    return None
 
 
 def _marker(path: Path) -> bytes:

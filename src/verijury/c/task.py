@@ -21,11 +21,15 @@ T = TypeVar("T")
 class CTask(Task):
     """Every verifier and the native build start from the same preprocessed text, in `program`."""
 
-    def __init__(self, program: Program, compiler: Compiler, options: Options, scratch: Path) -> None:
+    def __init__(
+        self, program: Program, compiler: Compiler, options: Options, scratch: Path, resized_pointer: str | None
+    ) -> None:
         self.program = program
         self.compiler = compiler
         self.options = options
         self.scratch = scratch
+        #: Where a pointer is cast to an integer of another size, if anywhere.
+        self.resized_pointer = resized_pointer
         self.sites = find_sites(program)
         #: What a verifier that ran out of time leaves for its next turn, by its name.
         self.progress: dict[str, int] = {}

@@ -5,7 +5,7 @@ from typing import Any
 
 from verijury.core.actor import Actor, Artifacts, Context, Ports, metered
 from verijury.core.events import Finished, Started
-from verijury.core.evidence import Proof
+from verijury.core.evidence import Overruled, Proof
 from verijury.core.language import Task, Verifier
 from verijury.core.outcome import Outcome, Run
 from verijury.core.verdict import Reason, Undecided, Verdict
@@ -29,26 +29,31 @@ class Juror(Actor):
         context = context._replace(budget=own, whole=checking, actor=self.name)
         context.observer(Started(self.name))
         with metered(own):
-            run = self._answer(artifacts["task"], context)
+            run, *others = self._answer(artifacts["task"], context)
         run = replace(
             run,
             cpu_time=own.cpu_time + checking.cpu_time,
             wall_time=own.wall_time,
             memory=max(own.peak_memory, checking.peak_memory),
         )
-        context.observer(Finished(run))
-        return {"outcome": artifacts["outcome"] + Outcome((run,))}
+        for one in (run, *others):
+            context.observer(Finished(one))
+        return {"outcome": artifacts["outcome"] + Outcome((run, *others))}
 
-    def _answer(self, task: Task, context: Context) -> Run:
+    def _answer(self, task: Task, context: Context) -> list[Run]:
+        """The verifier's own run, which bears the cost, and that of a verifier that overruled it."""
         try:
             answer = self._verifier.verify(task, context)
-            if isinstance(answer, Proof):
-                return Run(self.name, Verdict.TRUE, proof=answer)
-            return Run(self.name, Verdict.FALSE, counterexample=answer)
         except Undecided as why:
-            return undecided_run(self.name, why)
+            return [undecided_run(self.name, why)]
         except Exception as error:
-            return Run(self.name, Verdict.UNKNOWN, Reason.CRASH, f"fault in its adapter: {error!r}")
+            return [Run(self.name, Verdict.UNKNOWN, Reason.CRASH, f"fault in its adapter: {error!r}")]
+        if isinstance(answer, Overruled):
+            failure = Run(answer.by, Verdict.FALSE, counterexample=answer.counterexample)
+            return [Run(self.name, Verdict.TRUE, proof=answer.proof), failure]
+        if isinstance(answer, Proof):
+            return [Run(self.name, Verdict.TRUE, proof=answer)]
+        return [Run(self.name, Verdict.FALSE, counterexample=answer)]
 
 
 def undecided_run(verifier: str, why: Undecided) -> Run:

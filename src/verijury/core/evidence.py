@@ -60,3 +60,11 @@ class Proof(NamedTuple):
 
     method: str
     assumptions: tuple[str, ...] = ()
+
+
+class Overruled(NamedTuple):
+    """A proof, and the confirmed failure that the verifier `by` found when the proof was put to the test."""
+
+    proof: Proof
+    by: str
+    counterexample: Counterexample

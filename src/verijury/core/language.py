@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Generic, NamedTuple, TypeVar
 
 from verijury.core.actor import Context
-from verijury.core.evidence import Counterexample, Proof
+from verijury.core.evidence import Counterexample, Overruled, Proof
 from verijury.core.options import Options
 
 
@@ -27,7 +27,7 @@ class Verifier(ABC, Generic[T]):
     proves = True
 
     @abstractmethod
-    def verify(self, task: T, context: Context) -> Proof | Counterexample:
+    def verify(self, task: T, context: Context) -> Proof | Counterexample | Overruled:
         """A proof that passed its guards, or an alarm that no replay refuted. Else raises `Undecided`."""
 
 

@@ -7,21 +7,13 @@ import re
 from collections.abc import Iterable
 from typing import NamedTuple
 
-import tree_sitter
-import tree_sitter_c
-from tree_sitter import Node
-
-from verijury.c.analysis.declarations import Item, declarators
+from verijury.c.analysis.declarations import Declarator, Item
+from verijury.c.analysis.lexer import QUALIFIERS, TYPE_WORDS
 from verijury.c.analysis.program import Program
-
-_LANGUAGE = tree_sitter.Language(tree_sitter_c.language())
 
 # Bits of an effect. A variable or function gets one of the bits after these.
 MEMORY, FAILS, STOPS, ALLOCATES, OPAQUE, INDIRECT, RECURSES = (1 << bit for bit in range(7))
 FLAGS = FAILS | STOPS | ALLOCATES | OPAQUE | INDIRECT | RECURSES
-_LOOPS = frozenset({"while_statement", "do_statement", "for_statement"})
-_UNORDERED = frozenset({"initializer_list", "subscript_expression", "binary_expression"})
-_INERT = frozenset({"number_literal", "string_literal", "char_literal", "primitive_type", "field_identifier"})
 
 
 class Effect(NamedTuple):
@@ -60,11 +52,19 @@ class Body:
         self.jumps: list[tuple[int, str]] = []
         #: The offset of each `case`, with that of its `switch`.
         self.cases: list[tuple[int, int]] = []
-        #: Operands that C evaluates in no fixed order, where one of them makes a call.
+        #: Where each of its own variables is declared, by its bit.
+        self.declared: dict[int, int] = {}
+        #: Operands that C evaluates in no fixed order, where one of them has a side effect.
         self.unordered: list[tuple[int, list[Effect]]] = []
-        #: Types whose sizes are computed at run time, with a side effect or a call.
-        self.computed_types: list[tuple[int, Effect]] = []
-        self.nested_functions: list[int] = []
+        #: The sizes of arrays, other than literal ones.
+        self.array_sizes: list[tuple[int, Effect]] = []
+        self.sizeof_operands: list[tuple[int, Effect]] = []
+        #: The store of an assignment, with the compound literal that it assigns.
+        self.literal_stores: list[tuple[int, Effect, Effect]] = []
+        #: The store of an assignment whose value is used, with the finding of its target.
+        self.used_stores: list[tuple[int, Effect, Effect]] = []
+        #: Constructs whose effects are not followed, by name.
+        self.oddities: list[tuple[int, str]] = []
 
 
 class Scope:
@@ -77,6 +77,20 @@ class Scope:
         self.escaped = MEMORY
         #: The functions that a pointer may point to.
         self.address_taken: set[str] = set()
+        self._arithmetic = set(TYPE_WORDS | QUALIFIERS) - {"__t", "__auto_type", "__builtin_va_list"}
+        for item in (item for item in program.live if item.typedef):
+            self._arithmetic.update(d.name for d in item.declarators if self._is_arithmetic(d))
+        #: Whether no struct or union has a member that may be a pointer.
+        self.plain_records = all(
+            self._is_arithmetic(member) or member.words[-2:-1] in (("struct",), ("union",))
+            for record in program.records
+            for member in record.members
+        )
+        #: The variables that may hold a pointer.
+        self.pointers = 0
+        self.pointer_names: set[str] = set()
+        for declarator in (d for item in program.live if not item.typedef for d in item.declarators):
+            self.declare(declarator, self.bit(declarator.name))
         self.member_dimensions: dict[str, int] = {}
         for member in (member for record in program.records for member in record.members):
             known = self.member_dimensions.get(member.name, member.dimensions)
@@ -89,212 +103,17 @@ class Scope:
     def bit(self, name: str) -> int:
         return self._bits.setdefault(name, RECURSES << (len(self._bits) + 1))
 
+    def _is_arithmetic(self, declarator: Declarator) -> bool:
+        words = declarator.words
+        return "*" not in words and ("enum" in words or self._arithmetic.issuperset(words))
+
+    def declare(self, declarator: Declarator, bit: int) -> None:
+        is_record = "*" not in declarator.words and bool({"struct", "union"}.intersection(declarator.words))
+        if not (declarator.function or self._is_arithmetic(declarator) or (is_record and self.plain_records)):
+            self.pointers |= bit
+            self.pointer_names.add(declarator.name)
+
     def take_address(self, name: str) -> None:
         self.escaped |= self.bit(name)
         if name in self.program.functions or name in self.program.externals:
             self.address_taken.add(name)
-
-
-def read_body(scope: Scope, item: Item) -> Body:
-    return _Reader(scope, item).body
-
-
-class _Reader:
-    """Walks one function's syntax tree bottom-up, without recursion."""
-
-    def __init__(self, scope: Scope, item: Item) -> None:
-        self.body = Body(item)
-        self._scope, self._program = scope, scope.program
-        self._values: dict[int, Effect] = {}
-        self._statics: set[str] = set()
-        head = "void f()"
-        start = item.body or item.start
-        self._base = start - len(head)
-        self._declare_parameters(item)
-        source = (head + self._program.plain[start : item.end]).encode("latin-1")
-        root = tree_sitter.Parser(_LANGUAGE).parse(source).root_node
-        block = root.children[0].child_by_field_name("body")
-        if block is None or root.has_error:
-            self.body.unreadable, self.body.effect = self._base + _first_error(root), ANYTHING
-            return
-        nodes, pending = [], [block]
-        while pending:
-            node = pending.pop()
-            children = [child for child in node.named_children if child.type not in _INERT]
-            nodes.append((node, children))
-            pending += children
-            if node.type == "declaration":
-                self._declare(node)
-        for node, children in reversed(nodes):
-            self._values[node.id] = self._visit(node, children)
-        self.body.effect = self._values[block.id]
-        self.body.own = sum({self._bit(name) for name in self.body.locals if self._is_own(name)})
-
-    def _is_own(self, name: str) -> bool:
-        """A local that may hide a global is taken for that global too."""
-        return name in self.body.locals and name not in self._statics and name not in self._program.variables
-
-    def _bit(self, name: str) -> int:
-        return self._scope.bit(f"{name} {self._base}" if self._is_own(name) else name)
-
-    def _declare_parameters(self, item: Item) -> None:
-        name = item.declarators[0]
-        words = re.findall(r"[\w$]+", self._program.plain[name.offset + len(name.name) : item.body])
-        self.body.locals = dict.fromkeys(words, 0)
-
-    def _declare(self, node: Node) -> None:
-        plain, start, end = self._program.plain, self._base + node.start_byte, self._base + node.end_byte
-        shared = any(self._text(child) in ("static", "extern") for child in node.children[:4])
-        for found in declarators(plain, start, end, self._program.types):
-            if not found.function:
-                self.body.locals[found.name] = min(found.dimensions, self.body.locals.get(found.name, 99))
-                self._statics.update([found.name] if shared else [])
-
-    def _text(self, node: Node) -> str:
-        return self._program.plain[self._base + node.start_byte : self._base + node.end_byte]
-
-    def _value(self, node: Node | None) -> Effect:
-        return self._values.get(node.id, NONE) if node else NONE
-
-    def _visit(self, node: Node, children: list[Node]) -> Effect:
-        kind = node.type
-        if kind == "identifier":
-            return self._identifier(node)
-        offset = self._base + node.start_byte
-        operands = [self._values[child.id] for child in children]
-        extra = NONE
-        if kind == "call_expression":
-            operands, extra = self._call(node)
-        elif kind in ("assignment_expression", "update_expression"):
-            operands, extra = self._assignment(node)
-        elif kind in ("pointer_expression", "subscript_expression", "field_expression"):
-            operands, extra = self._access(node, operands)
-        elif kind == "cast_expression":
-            operands, extra = self._cast(node, operands)
-        elif kind in _LOOPS:
-            extra = Effect(writes=STOPS)
-        effect = union([extra, *operands])
-        unordered = kind in _UNORDERED or kind in ("call_expression", "assignment_expression", "cast_expression")
-        if unordered and any(operand.calls or operand.writes & INDIRECT for operand in operands):
-            operator = node.child_by_field_name("operator")
-            if operator is None or operator.type not in ("&&", "||"):
-                self.body.unordered.append((offset, operands))
-        self._note(node, offset, effect)
-        return effect
-
-    def _note(self, node: Node, offset: int, effect: Effect) -> None:
-        body, kind = self.body, node.type
-        if kind in _LOOPS:
-            parts = [self._value(child) for child in node.named_children]
-            once = node.child_by_field_name("initializer")
-            body.loops.append((offset, self._base + node.end_byte, union(parts[1:] if once else parts)))
-        elif kind in ("expression_statement", "declaration", "return_statement", "parenthesized_expression"):
-            body.statements += [(offset, effect)] if effect.writes or effect.calls else []
-        elif kind in ("labeled_statement", "goto_statement"):
-            label = self._text(node.child_by_field_name("label") or node)
-            if kind == "goto_statement":
-                body.jumps.append((offset, label))
-            else:
-                body.labels[label] = offset
-        elif kind == "case_statement":
-            switch = node.parent
-            while switch and switch.type != "switch_statement":
-                switch = switch.parent
-            body.cases.append((offset, self._base + (switch or node).start_byte))
-        elif kind == "function_definition":
-            body.nested_functions.append(offset)
-        elif kind in ("array_declarator", "abstract_array_declarator"):
-            size = self._value(node.child_by_field_name("size"))
-            body.computed_types += [(offset, size)] if size.writes or size.calls else []
-
-    def _identifier(self, node: Node) -> Effect:
-        name = self._text(node)
-        if name in self._program.functions or name in self._program.externals:
-            parent = node.parent
-            direct = parent and parent.type in ("call_expression", "function_declarator")
-            if not direct:
-                self._scope.take_address(name)
-        elif self._dimensions(name):
-            self._scope.escaped |= self._bit(name)
-        return Effect(reads=self._bit(name))
-
-    def _dimensions(self, name: str) -> int:
-        known = [scope[name] for scope in (self.body.locals, self._program.variables) if name in scope]
-        return min(known, default=0)
-
-    def _call(self, node: Node) -> tuple[list[Effect], Effect]:
-        function, arguments = node.named_children[0], node.named_children[-1]
-        operands = [self._value(argument) for argument in arguments.named_children]
-        name = self._text(function).strip("() \t\n")
-        if name in self._program.types:
-            return [union(operands)], NONE
-        known = name in self._program.functions or name in self._program.externals
-        if known and name not in self.body.locals:
-            return operands, Effect(calls=self._scope.bit(name))
-        if known:
-            self._scope.take_address(name)
-        return [self._value(function), *operands], Effect(writes=INDIRECT)
-
-    def _cast(self, node: Node, operands: list[Effect]) -> tuple[list[Effect], Effect]:
-        """The grammar takes `(a) - b` and `(f)(x)` for casts, as it does not know which names are types."""
-        kind, value = node.named_children[0], node.named_children[-1]
-        name = self._text(kind).strip()
-        if kind.named_child_count != 1 or kind.children[0].type != "type_identifier":
-            return operands, NONE
-        if name in self._program.types or name == "__t":
-            return operands, NONE
-        if value.type != "parenthesized_expression":
-            writes = self._bit(name) if value.type == "update_expression" else 0
-            return [Effect(self._bit(name), writes), *operands], NONE
-        self._scope.take_address(name)
-        parts, inner = [], value.named_children[0]
-        while inner.type == "comma_expression":
-            parts.append(self._value(inner.named_children[0]))
-            inner = inner.named_children[-1]
-        return [*parts, self._value(inner)], Effect(self._bit(name), INDIRECT)
-
-    def _assignment(self, node: Node) -> tuple[list[Effect], Effect]:
-        target = node.named_children[0]
-        place, address = self._place(target)
-        operator = node.child_by_field_name("operator")
-        left = address if operator and operator.type == "=" else self._value(target)
-        return [left, *map(self._value, node.named_children[1:])], Effect(writes=place)
-
-    def _access(self, node: Node, operands: list[Effect]) -> tuple[list[Effect], Effect]:
-        if node.type == "pointer_expression" and node.children[0].type == "&":
-            place, address = self._place(node.named_children[0])
-            self._scope.escaped |= place
-            return [address], NONE
-        place = self._place(node)[0]
-        # A member may be an array, which decays to a pointer into the variable.
-        self._scope.escaped |= place
-        return operands, Effect(reads=place)
-
-    def _place(self, node: Node) -> tuple[int, Effect]:
-        """What an lvalue designates, and the effect of finding out where that is."""
-        subscripts = 0
-        address: list[Effect] = []
-        direct = True
-        while True:
-            kind = node.type
-            if kind == "identifier":
-                direct &= subscripts <= self._dimensions(self._text(node))
-                place = self._bit(self._text(node))
-                return (place, union(address)) if direct else (MEMORY, union([Effect(place | MEMORY), *address]))
-            if kind == "subscript_expression":
-                subscripts += 1
-                address.append(self._value(node.named_children[-1]))
-            elif kind == "field_expression" and node.children[1].type == ".":
-                member = self._text(node.named_children[-1])
-                direct &= subscripts <= self._scope.member_dimensions.get(member, 0)
-                subscripts = 0
-            elif kind != "parenthesized_expression":
-                through = kind in ("field_expression", "pointer_expression") and direct and not subscripts
-                return MEMORY, union([self._value(node.named_children[0] if through else node), *address])
-            node = node.named_children[0]
-
-
-def _first_error(node: Node) -> int:
-    while child := next((child for child in node.children if child.has_error), None):
-        node = child
-    return node.start_byte

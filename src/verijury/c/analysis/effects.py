@@ -14,10 +14,10 @@ from verijury.c.analysis.bodies import (
     STOPS,
     Effect,
     Scope,
-    read_body,
     union,
 )
 from verijury.c.analysis.program import Program
+from verijury.c.analysis.reader import read_body
 
 
 class Effects(Scope):

@@ -29,6 +29,7 @@ _WITH_OPERAND = re.compile(
     r"|(?:__)?(typeof)(?:__)?|__builtin_(offsetof|types_compatible_p|va_arg)|(?:_A|__a)(lignof)(?:__)?"
     r"|_(Static_assert|Alignas|Atomic))\s*\("
 )
+_CASE_RANGE = re.compile(r"\bcase\b[^:;.]*(\.\.\.[^:;]*)")
 _STAND_INS = {"typeof": "__t", "offsetof": "0", "types_compatible_p": "0", "lignof": "0", "Atomic": "__t"}
 _SPELLINGS = re.compile(
     r"(?<![\w$])(?:__(?:const|volatile|restrict|inline)(?:__)?|__extension__|_Noreturn|restrict|inline)(?![\w$])"
@@ -61,4 +62,5 @@ def simplify(code: str, extensions: list[Extension]) -> str:
         if extension.kind == "va_arg":
             start, end = next(split(code, extension.opening + 1, end - 1, ","))[1], end - 1
         edits.append((start, end, _STAND_INS.get(extension.kind, "").ljust(end - start)))
+    edits += [(*match.span(1), " " * len(match[1])) for match in _CASE_RANGE.finditer(code)] if "..." in code else []
     return _SPELLINGS.sub(lambda match: ("long" if match[1] else "").ljust(len(match[0])), apply(code, edits))

@@ -28,7 +28,7 @@ HALTING = {
 }
 
 ALLOCATING = _names("malloc calloc realloc free alloca")
-WRITING = _names("memcpy memmove memset strcpy strncpy strcat va_start va_end va_copy va_arg modf modff fesetround")
+WRITING = _names("memcpy memmove memset strcpy strncpy strcat va_start va_end va_copy va_arg fesetround")
 READING = _names("fegetround memcmp strlen strcmp strncmp strchr")
 THREADS = _names(
     """pthread_create pthread_join pthread_exit pthread_mutex_init pthread_mutex_lock pthread_mutex_unlock
@@ -37,7 +37,7 @@ THREADS = _names(
 #: What the native runtime's scheduler stands in for.
 SCHEDULED = THREADS | _names("pthread_key_create pthread_setspecific pthread_getspecific")
 EXACT = (
-    _real("fabs floor ceil trunc round rint nearbyint copysign fmin fmax fdim huge_val inf nan")
+    _real("fabs floor ceil trunc round rint nearbyint copysign fmin fmax huge_val inf nan")
     | _real("isnan isinf finite signbit fpclassify __isnan __isinf __finite __signbit __fpclassify", ("", "f", "l"))
     | _real("clz ctz popcount parity ffs", ("", "l", "ll"))
     | _names(
@@ -48,23 +48,29 @@ EXACT = (
 _OVERFLOW = frozenset(
     f"{sign}{operation}{width}_overflow"
     for operation in ("add", "sub", "mul")
-    for sign, width in [("", ""), *((s, w) for s in "su" for w in ("", "l", "ll"))]
+    for sign in "su"
+    for width in ("", "l", "ll")
 )
 WRITING |= _OVERFLOW
 #: A prover's own model of these is used. If it has none, it says so, and they count as opaque.
 MODELLED = ALLOCATING | WRITING | READING | THREADS | EXACT
 
+#: C fixes only the sign of these results, or only whether they are zero.
+SIGN_ONLY = _names("strcmp strncmp memcmp")
+TRUTH_ONLY = _real("signbit __signbit isinf __isinf", ("", "f", "l"))
+
 PRINTING = _names("printf fprintf")
+OUTPUT = PRINTING | _names("puts putchar fputs fputc putc fflush perror")
 _ENVIRONMENT = _names("sleep usleep clock getpid fopen fclose getchar getc fgetc")
 #: These change nothing that the program can read. Provers take their results to be arbitrary.
 HARMLESS = (
-    PRINTING
+    OUTPUT
     | _ENVIRONMENT
-    | _names("puts putchar fputs fputc putc fflush perror rand srand random srandom")
+    | _names("rand srand random srandom strspn strcspn strnlen")
     | _names("atoi atol atoll toupper tolower isalpha isdigit isalnum isspace isupper islower isprint")
     | _real(
         """sqrt cbrt pow exp exp2 expm1 log log2 log10 log1p sin cos tan asin acos atan atan2 sinh cosh tanh
-        hypot fmod remainder ldexp scalbn lround llround lrint llrint erf"""
+        fdim hypot fmod remainder ldexp scalbn lround llround lrint llrint erf"""
     )
 )
 
@@ -79,9 +85,9 @@ NATIVE = (
     | _names(
         """stdout stderr vprintf vfprintf sprintf snprintf vsprintf vsnprintf sscanf __isoc99_sscanf fwrite
         strtol strtoul strtoll strtoull strtod strtof atof qsort bsearch div ldiv lldiv memchr strrchr strstr
-        strspn strcspn strpbrk strnlen strncat strcasecmp strncasecmp bzero bcopy htonl htons ntohl ntohs
+        strpbrk strncat strcasecmp strncasecmp bzero bcopy htonl htons ntohl ntohs
         isxdigit ispunct iscntrl isgraph __ctype_b_loc __ctype_tolower_loc __ctype_toupper_loc __errno_location
-        fetestexcept frexp frexpf pthread_self pthread_equal"""
+        fetestexcept frexp frexpf modf modff pthread_self pthread_equal"""
     )
     | _real("fabs floor ceil trunc round sqrt pow fmod copysign", ("l",))
 )
@@ -111,7 +117,7 @@ def is_builtin(name: str) -> bool:
 
 
 def in_c_library(name: str) -> bool:
-    """Whether the function has a defined behaviour on this system, which a verifier may only guess at."""
+    """Whether this system defines the function or variable, which a verifier can only guess at."""
     import ctypes
 
     return name.isascii() and any(hasattr(ctypes.CDLL(library), name) for library in (None, "libm.so.6"))

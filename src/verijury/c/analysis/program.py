@@ -183,6 +183,12 @@ class Program:
 _NOTHING = Item(0, 0, None, (), False)
 
 
+def is_inline_only(program: Program, item: Item) -> bool:
+    """Whether it is a body that GCC may ignore in favour of another definition of the function."""
+    head = program.code[item.start : item.body] if item.body else ""
+    return bool(re.search(r"\bextern\b", head)) and "gnu_inline" in head and "always_inline" not in head
+
+
 def _unquote(name: str) -> str:
     """A file name as GCC writes it in a line marker."""
     escapes = re.sub(r"\\([0-7]{1,3}|.)", lambda m: chr(int(m[1], 8)) if m[1][0] in "0123" else m[1], name)

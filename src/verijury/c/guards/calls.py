@@ -6,12 +6,12 @@ from collections.abc import Iterable
 from verijury.c.analysis import library
 from verijury.c.analysis.bodies import FAILS, INDIRECT, OPAQUE
 from verijury.c.analysis.effects import Effects
-from verijury.c.analysis.lexer import closing, split
+from verijury.c.analysis.lexer import arguments_at, names_in
 from verijury.c.analysis.program import Program
 from verijury.core.verdict import Reason, Undecided
 
 _ADVICE = "add the missing code, or pass --assume-harmless if it changes nothing that the program reads"
-_OUTPUT = frozenset({"puts", "putchar", "fputs", "fputc", "putc", "fflush", "perror"}) | library.PRINTING
+_EXTERN = re.compile(r"\bextern\b[^;(){}=]*?([\w$]+)\s*(?:\[[^;]*)?[;,]")
 _LITERAL = re.compile(r'\s*(?:\([\w\s*]+\)\s*)*(?:"\s*"\s*)+')
 #: A %n, or an escape that could spell one.
 _MAY_WRITE = re.compile(r"%[^A-Za-z%\\]*[hlLqjzZtI]*n|\\(?:[xuU]|0?45|[01][0-7]{2})")
@@ -30,9 +30,10 @@ def check_proof(reached: Iterable[str], effects: Effects, assume_harmless: bool)
     return [f"{', '.join(unknown)}: no effect but an arbitrary result (--assume-harmless)"] if unknown else []
 
 
-def check_alarm(reached: Iterable[str]) -> None:
+def check_alarm(reached: Iterable[str], program: Program) -> None:
     """An alarm that no replay confirmed may not rest on a guess at what the C library does."""
-    for name in sorted(set(reached) - _OUTPUT):
+    declared = {statement[1] for statement in program.search(_EXTERN)} - {"stdout", "stderr"}
+    for name in sorted((set(reached) - library.OUTPUT) | declared):
         if name in library.MODELLED or library.is_builtin(name) or library.in_c_library(name):
             raise Undecided(Reason.GUARD, f"its alarm was not confirmed, and it has no trusted model of {name}")
 
@@ -55,8 +56,7 @@ def _only_prints(program: Program, name: str) -> bool:
     for offset in program.uses.get(name, []):
         if program.item_at(offset).body is None:
             continue
-        opening = program.code.index("(", offset)
-        arguments = list(split(program.code, opening + 1, closing(program.code, opening) - 1, ","))
+        arguments = arguments_at(program.code, offset)
         start, end = arguments[min(name == "fprintf", len(arguments) - 1)]
         if not _is_plain_format(program, start, end) and not _holds_plain_formats(program, start, end):
             return False
@@ -92,8 +92,7 @@ def _may_be_assumed(name: str, effects: Effects) -> bool:
     if name in known or name.startswith(("pthread_", "sem_")) or name.endswith("scanf") or name not in program.uses:
         return False
     for offset in program.uses[name]:
-        opening = program.code.find("(", offset)
-        arguments = re.findall(r"[\w$]+", program.code[opening : closing(program.code, opening)])
-        if program.item_at(offset).body is not None and effects.address_taken.intersection(arguments):
+        passed = (name for span in arguments_at(program.code, offset) for name in names_in(program.code, *span))
+        if program.item_at(offset).body is not None and effects.address_taken.intersection(passed):
             return False
     return True

@@ -9,7 +9,7 @@ from verijury.c.analysis.declarations import Item
 from verijury.c.analysis.effects import Effects
 from verijury.c.analysis.extensions import Attribute, Extension
 from verijury.c.analysis.lexer import NAME, closing, names_in, split
-from verijury.c.analysis.program import Program
+from verijury.c.analysis.program import Program, is_inline_only
 
 #: An offset, and what stands there.
 Finding = tuple[int, str]
@@ -67,20 +67,25 @@ _INERT_ATTRIBUTES = LAYOUT_ATTRIBUTES | frozenset(
 )
 _RUN_BY_THE_LOADER = re.compile(r'"\s*\.(?:(?:preinit|init|fini)_array|ctors|dtors|init|fini)(?:\.\d+)?\s*[",]')
 _INERT_PRAGMA = re.compile(
-    r"\s*#\s*(?:\d|ident\b|pragma\s+(?!weak|redefine_extname|scalar_storage_order|ms_struct|STDC"
+    r"\s*#\s*(?:\d|ident\b|pragma\s+(?!weak|redefine_extname|scalar_storage_order|ms_struct"
     r"|GCC\s+(?:optimize|target)))"
 )
+_SIDE_EFFECT = re.compile(r"\w\s*\(|\+\+|--|=")
 _PATTERNS = [
     (re.compile(pattern), what)
     for pattern, what in {
         r"\[\s*\[": "an attribute in [[...]]",
         r"\blong\s+double\b|\bdouble\s+long\b|\b_Float(?:16|64x|128)\b|\b__float(?:80|128)\b|\b_Decimal\d+\b"
-        r"|(?<![\w$.])(?:\d*\.\d+|\d+\.|\d+(?=[eE]))(?:[eE][+-]?\d+)?[lLqQwW]\b"
+        r"|(?<![\w$.])(?<!\(double\))(?<!\(double\) )(?<![eE][-+])"
+        r"(?:\d*\.\d+|\d+\.|\d+(?=[eE]))(?:[eE][+-]?\d+)?[lLqQwW]\b"
         r"|\b0[xX][\w.]*[pP][+-]?\d+[lLqQwW]\b": "a long double, whose precision provers model differently",
         r"\b(?:_Complex|__complex__)\b|(?<![\w$.])[\d.]+(?:[eE][+-]?\d+)?[fF]?[ij]": "a complex number",
         r"\b_Atomic\b": "an _Atomic type",
         r"\bgoto\s*\*": "a computed goto",
         r"\b__label__\b": "a local label",
+        r"\bPTHREAD_MUTEX_(?:RECURSIVE|ERRORCHECK)\w*(?=[^{};=]*\}\s*\}|[^{};=]*\{)": "a special kind of mutex",
+        r"\b__builtin_nanf?\s*\(\s*\"\s+\"": "a NaN with a payload",
+        r"\b__builtin_expect\s*\([^;]*,[^,;()]*(?:\+\+|--)[^,;()]*\)": "a side effect in the hint of __builtin_expect",
     }.items()
 ]
 
@@ -100,11 +105,17 @@ def find_constructs(program: Program, effects: Effects) -> Iterator[Finding]:
         if library.is_builtin(name) and library.base_name(name) not in library.MODELLED:
             yield program.uses[name][0], f"the built-in function {name}"
     yield from _replaced_allocator(program)
+    globals_ = sum(map(effects.bit, program.variables))
     for body in effects.bodies.values():
         if body.unreadable is not None:
             yield body.unreadable, "syntax that the guards cannot read"
-        yield from ((offset, "a nested function") for offset in body.nested_functions)
-        for offset, size in body.computed_types:
+        yield from body.oddities
+        variable = [size for size in body.array_sizes if size[1].calls or size[1].reads & (body.own | globals_)]
+        if variable:
+            types = (e for e in program.extensions(body.item) if e.kind == "typeof")
+            doubtful = (e.start for e in types if _SIDE_EFFECT.search(program.code, e.opening + 1, e.end))
+            yield from ((offset, "a side effect in typeof") for offset in doubtful)
+        for offset, size in body.array_sizes + (body.sizeof_operands if variable else []):
             effect = effects.resolve(size)
             if effects.changes_state(effect) or effect.writes & (FAILS | OPAQUE):
                 yield offset, "a side effect in the size of an array"
@@ -131,6 +142,10 @@ def _is_inert_attribute(program: Program, effects: Effects, item: Item, attribut
     in_head = item.body is None or attribute.start < item.body
     if attribute.name == "section":
         return not _RUN_BY_THE_LOADER.search(re.sub(r'"\s*"', "", program.text[attribute.start : attribute.end]))
+    if attribute.name == "mode":
+        return item.body is None
+    if attribute.name == "gnu_inline":
+        return not is_inline_only(program, item)
     if attribute.name == "weak":
         return in_head and all(name in program.functions for name in declared)
     if attribute.name == "cleanup":

@@ -1,7 +1,8 @@
 """When ESBMC's inductive step can be trusted.
 
 The step forgets the variables that a loop assigns by name, and misses whatever the loop changes otherwise.
-It also takes each loop to be entered at its head.
+It does not really forget a pointer, skips variables with certain names, and takes each loop to be entered at
+its head.
 """
 
 from collections.abc import Iterator
@@ -21,6 +22,9 @@ _FORBIDDEN = {
 def find_obstacles(effects: Effects) -> Iterator[Finding]:
     for name in sorted(effects.program.externals & library.THREADS):
         yield effects.program.uses[name][0], "threads"
+    for name, offsets in effects.program.uses.items():
+        if any(part in name for part in ("$", "__ESBMC", "pthread_lib")):
+            yield offsets[0], f"the name {name}"
     for name, body in effects.bodies.items():
         if body.unreadable is not None or effects.of_function(name).writes & RECURSES:
             yield body.item.body or 0, "recursion" if body.unreadable is None else "syntax that was not read"
@@ -31,6 +35,11 @@ def find_obstacles(effects: Effects) -> Iterator[Finding]:
         for start, end, effect in loops:
             writes = effects.resolve(effect).writes
             yield from ((start, what) for flag, what in _FORBIDDEN.items() if writes & flag)
+            # What the first clause of a `for` declares lives across iterations.
+            first = effects.program.plain.find(";", start) if effects.program.plain.startswith("for", start) else start
+            inner = sum(bit for bit, offset in body.declared.items() if first < offset < end)
+            if writes & effects.pointers & ~inner:
+                yield start, "a loop that changes a pointer"
             if any(start < target < end and not start <= source <= end for source, target in entries):
                 yield start, "a jump into a loop"
             if any(start < other < end < other_end for other, other_end, _ in loops):

@@ -1,6 +1,6 @@
-"""Whether a prover lays out the program's structs as GCC does.
+"""Whether a prover lays out the program's types as GCC does.
 
-The *probe* is a program that fails unless each size and offset has the value that GCC gives it. A prover's
+The *probe* is a program that fails unless each size, offset and sign has the value that GCC gives it. A prover's
 answer counts if it also proves the probe.
 """
 
@@ -8,6 +8,7 @@ import re
 from collections.abc import Callable
 
 from verijury.c.analysis.declarations import Item, Record
+from verijury.c.analysis.enums import Enum, find_enums
 from verijury.c.analysis.lexer import Edit, apply
 from verijury.c.analysis.program import Program
 from verijury.c.compiler import complaint
@@ -19,6 +20,7 @@ from verijury.process.pool import scratch_folder
 
 _WIDE = re.compile(r"\b(?:double|long\s+(?:(?:un)?signed\s+|int\s+)*long)\b")
 _UNNAMED_BIT_FIELD = re.compile(r":\s*[\w(]")
+_INTEGER = ["sizeof(__layout)", "((__layout) -1 < 0)"]
 _SCALARS = ("long long", "double", "long", "void *")
 
 
@@ -35,7 +37,8 @@ def has_layout_directions(program: Program) -> bool:
 def is_in_doubt(task: CTask) -> bool:
     """Provers agree with GCC on structs of naturally aligned members. Anything else is probed."""
     program = task.program
-    if _asks_alignment(program):
+    odd_enum = any(not enum.simple for enum in find_enums(program))
+    if _asks_alignment(program) or odd_enum or any(_has_mode(program, item) for item in program.live):
         return True
     if not program.records:
         return False
@@ -43,7 +46,7 @@ def is_in_doubt(task: CTask) -> bool:
         has_layout_directions(program)
         or any(_UNNAMED_BIT_FIELD.search(program.plain, r.start, r.end) for r in program.records)
         or (task.compiler.data_model == "ILP32" and any(program.search(_WIDE)))
-        or any(name in program.uses for name in ("__mode__", "mode", "__int128", "__int128_t", "__uint128_t"))
+        or any(name in program.uses for name in ("__int128", "__int128_t", "__uint128_t"))
     )
 
 
@@ -67,6 +70,10 @@ def probe(task: CTask, context: Context) -> Program:
     return task.shared("layout", context.budget, make)
 
 
+def _has_mode(program: Program, item: Item) -> bool:
+    return any(a.name == "mode" for extension in program.extensions(item) for a in extension.attributes)
+
+
 def _asks_alignment(program: Program) -> bool:
     return any(extension.kind == "lignof" for item in program.live for extension in program.extensions(item))
 
@@ -76,6 +83,7 @@ def _with_checks(program: Program, statement: Callable[[int, str], str]) -> str:
     edits: list[Edit] = list(program.without_dead_items())
     count = 0
     calls: list[str] = []
+    types: list[Record | Enum] = [*program.records, *find_enums(program)]
 
     def function(after: Item, blocks: list[tuple[str, list[str]]]) -> None:
         nonlocal count
@@ -89,22 +97,37 @@ def _with_checks(program: Program, statement: Callable[[int, str], str]) -> str:
     for item in program.live:
         if item.body is not None:
             edits.append((item.body, item.end, "{}" + program.skeleton(item.body, item.end)))
-        if records := [record for record in program.records if item.start <= record.start < item.end]:
-            function(item, [_measures(program, item, record) for record in records])
+        inside = sorted((t for t in types if item.start <= t.start < item.end), key=lambda t: t.start)
+        blocks = [_measures(program, item, one) for one in inside]
+        if _has_mode(program, item) and item.body is None:
+            kinds = [d.name if item.typedef else f"__typeof__({d.name})" for d in item.declarators]
+            blocks += [(f"typedef {kind} __layout;", _INTEGER) for kind in kinds if not inside]
+        if blocks:
+            function(item, blocks)
     if _asks_alignment(program):
         function(program.live[-1], [("", [f"{of}({t})" for of in ("_Alignof", "__alignof__") for t in _SCALARS])])
     edits += [(offset, offset + 4, "__layout_main") for offset in program.uses["main"]]
     return apply(program.text, edits) + f"\nint main(void) {{ {''.join(calls)} return 0; }}\n"
 
 
-def _measures(program: Program, item: Item, record: Record) -> tuple[str, list[str]]:
-    """A record that cannot be named where the checks stand is defined again."""
+def _measures(program: Program, item: Item, record: Record | Enum) -> tuple[str, list[str]]:
+    """A type that cannot be named where the checks stand is defined again."""
     end = record.end
     for extension in program.extensions(item):
         if extension.attributes and extension.start >= end and not program.code[end : extension.start].strip():
             end = extension.end
     named = record.tag and (item.body is None or record.start < item.body)
-    kind = f"{record.keyword} {record.tag}" if named else program.code[record.start : end]
+    keyword = "enum" if isinstance(record, Enum) else record.keyword
+    kind = f"{keyword} {record.tag}" if named else _without_directives(program, record.start, end)
+    if isinstance(record, Enum):
+        constants = [] if record.simple else record.names
+        return f"typedef {kind} __layout;", _INTEGER + [
+            e for c in constants for e in (f"sizeof({c})", f"({c} * 0 - 1 < 0)")
+        ]
     offsets = [f"__builtin_offsetof(__layout, {m.name})" for m in record.members if not m.bit_field]
     alignment = ["__alignof__(__layout)"] if _asks_alignment(program) else []
     return f"typedef {kind} __layout;", ["sizeof(__layout)", *alignment, *offsets]
+
+
+def _without_directives(program: Program, start: int, end: int) -> str:
+    return re.sub(r"(?m)^[ \t]*#.*", "", program.text[start:end])

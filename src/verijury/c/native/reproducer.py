@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from verijury.c.analysis import library
 from verijury.c.analysis.lexer import apply
+from verijury.c.compiler import DIALECT
 from verijury.c.native.build import RUNTIME, SEMANTICS, Binary
 from verijury.c.native.source import PRELUDE, define, native_edits, supplied_definitions
 from verijury.c.task import CTask
@@ -13,13 +14,20 @@ from verijury.core.evidence import Input, Reproducer
 _RUNTIME = """
 /* What the program needs in order to run alone. */
 extern int __vj_print(int, const char *, ...) __asm__("dprintf");
+extern int __vj_default(int, void *) __asm__("ssignal"), __vj_signal_self(int) __asm__("gsignal");
 void __vj_stop(void) { __builtin__exit(0); }
 void __vj_limit(const char *what) { __vj_stop(); }
-void __vj_error(void) { __vj_print(2, "%s() was called\\n", __vj_error_name); __builtin_abort(); }
+void __vj_error(void) {
+  __vj_print(2, "%s() was called\\n", __vj_error_name);
+  __vj_default(6, 0);
+  __vj_signal_self(6);
+  __builtin_trap();
+}
 void __vj_input(void *value, unsigned size, unsigned kind, unsigned site) {
   static unsigned next;
   if (next == sizeof __vj_inputs / sizeof *__vj_inputs) __vj_stop();
-  __builtin_memcpy(value, __vj_inputs[next++], size);
+  while (size--) ((char *)value)[size] = ((const char *)__vj_inputs[next])[size];
+  next++;
 }
 """
 
@@ -48,7 +56,7 @@ def reproducer(task: CTask, binary: Binary, inputs: Sequence[Input]) -> Reproduc
         *(f'long __vj_v{i}[512] __asm__("{name}");\n' for i, name in enumerate(binary.variables)),
         (RUNTIME / "threads.c").read_text() if scheduled else "",
     ]
-    flags = ("gcc", *compiler.target, "-std=gnu11", "-fpermissive", "-w", "-g", *SEMANTICS, *compiler.link_flags)
+    flags = ("gcc", *compiler.target, *DIALECT, "-w", "-g", *SEMANTICS, *compiler.link_flags)
     return Reproducer("".join(parts).encode("latin-1", "replace"), flags, ("-lm", "-pthread"))
 
 

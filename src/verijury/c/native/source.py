@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from verijury.c.analysis import library
 from verijury.c.analysis.inputs import Site, assumed_type, read_through
 from verijury.c.analysis.lexer import Edit
-from verijury.c.analysis.program import Program
+from verijury.c.analysis.program import Program, is_inline_only
 from verijury.c.task import CTask
 
 _UNINSTRUMENTED = "__attribute__((no_sanitize_address, no_instrument_function, no_sanitize_coverage))"
@@ -35,7 +35,11 @@ def native_edits(task: CTask, instrumented: bool) -> Iterator[Edit]:
     yield from program.without_dead_items()
     # An inline function needs no other definition then.
     for word in ("inline", "__inline", "__inline__"):
-        yield from ((at, at + len(word), "") for at in program.uses.get(word, ()))
+        yield from (
+            (at, at + len(word), "")
+            for at in program.uses.get(word, ())
+            if not is_inline_only(program, program.item_at(at))
+        )
     if "alloca" in program.externals:
         yield from ((at, at + len("alloca"), "__builtin_alloca") for at in program.uses["alloca"])
     for name, item in program.functions.items():

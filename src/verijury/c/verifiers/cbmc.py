@@ -3,6 +3,7 @@
 import re
 
 from verijury.c.analysis.program import Program
+from verijury.c.guards import quirks
 from verijury.c.guards.layout import has_layout_directions
 from verijury.c.task import CTask
 from verijury.c.verifiers.prover import Claim, Prover, traced_inputs
@@ -18,20 +19,25 @@ void {ERROR}(void) {{ __CPROVER_assert(0, "error"); {STOP}(); }}"""
 _FLAGS = ("--no-standard-checks", "--no-malloc-may-fail", "--unwinding-assertions", "--trace", "--compact-trace")
 _VIOLATION = f"{ERROR}.assertion.1"
 _PROPERTY = re.compile(r"^\[(\S+)\] (.*): ([A-Z_ ]+)$", re.MULTILINE)
-_UNSOUND = re.compile(r"(pointer handling for concurrency is unsound)")
+_UNSOUND = re.compile(r"(pointer handling for concurrency is unsound|array too large for flattening)")
 _REJECTION = re.compile(r"(?:^file \S+ line \d+[^:\n]*: (?:error: )?|^program\.i:\d+:\d+: error: )(.+)", re.MULTILINE)
 
 
 class Cbmc(Prover):
     name = "cbmc"
     tool = "cbmc"
+    quirks = (
+        *(quirks.unusual_literals, quirks.types_of_expressions, quirks.literals_that_read_their_target),
+        *(quirks.straddling_bit_fields, quirks.bit_field_arithmetic, quirks.results_of_threads),
+        quirks.bits_of_addresses,
+    )
 
     def analyse(self, program: Program, task: CTask, context: Context) -> Claim:
         prelude = _PRELUDE
         if task.compiler.data_model == "ILP32" and not has_layout_directions(task.program):
             # CBMC aligns 8-byte members to 8, and the i386 ABI aligns them to 4.
             prelude += "\n#pragma pack(4)"
-        source = prover_source(program, Dialect(prelude))
+        source = prover_source(program, Dialect(prelude, signed_enums=True))
         # A later turn starts at the bound that the last one did not finish.
         progress = task.progress if program is task.program else {}
         for bound in BOUNDS:

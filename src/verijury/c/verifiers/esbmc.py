@@ -3,7 +3,7 @@
 import re
 
 from verijury.c.analysis.program import Program
-from verijury.c.guards.constructs import Finding
+from verijury.c.guards import quirks
 from verijury.c.guards.induction import find_obstacles
 from verijury.c.task import CTask
 from verijury.c.verifiers.prover import Claim, Prover, describe, traced_inputs
@@ -33,23 +33,29 @@ _REJECTION = re.compile(r"(?:\berror|^ERROR): (.+)", re.MULTILINE)
 class Esbmc(Prover):
     name = "esbmc"
     tool = "esbmc"
+    quirks = (
+        *(quirks.unusual_literals, quirks.straddling_bit_fields, quirks.bit_field_arithmetic),
+        *(quirks.values_of_stores, quirks.changing_array_sizes, quirks.reused_argument_lists),
+        *(quirks.arguments_of_main, quirks.pointers_copied_as_bytes, quirks.case_ranges),
+    )
 
     def analyse(self, program: Program, task: CTask, context: Context) -> Claim:
         return self._check(program, task, context, induction=False)
 
-    def limits(self, task: CTask, context: Context) -> Finding | None:
-        # ESBMC gives main at most two arguments, of bounded length.
-        main = task.program.functions["main"]
-        head = task.program.code[main.declarators[0].offset + len("main") : main.body]
-        for name in re.findall(r"(\w+)\s*(?=[,)\[])", head):
-            for offset in task.program.uses.get(name, []) if name != "void" else []:
-                if (main.body or 0) < offset < main.end:
-                    return offset, "the arguments of main"
-        return super().limits(task, context)
+    def double_check(self, task: CTask, context: Context) -> None:
+        """It runs each statement of a thread in one step, which is sound only without data races."""
+        if "pthread_create" in task.program.externals:
+            try:
+                if self._check(task.program, task, context, False, "--data-races-check").method:
+                    return
+            except Undecided as why:
+                if why.reason is not Reason.INCONCLUSIVE:
+                    raise
+            raise Undecided(Reason.GUARD, "its proof does not cover data races, and it cannot rule one out")
 
-    def _check(self, program: Program, task: CTask, context: Context, induction: bool) -> Claim:
+    def _check(self, program: Program, task: CTask, context: Context, induction: bool, *flags: str) -> Claim:
         width = "--32" if task.compiler.data_model == "ILP32" else "--64"
-        arguments = [width, *_FLAGS, "--k-induction" if induction else "--incremental-bmc", "program.c"]
+        arguments = [width, *_FLAGS, *flags, "--k-induction" if induction else "--incremental-bmc", "program.c"]
         source = prover_source(program, _DIALECT)
         if "size_t" not in program.uses:
             # ESBMC's own definition of offsetof needs it.

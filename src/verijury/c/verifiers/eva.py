@@ -4,6 +4,7 @@ import re
 
 from verijury.c.analysis import library
 from verijury.c.analysis.program import Program
+from verijury.c.guards import quirks
 from verijury.c.task import CTask
 from verijury.c.verifiers.prover import Claim, Prover
 from verijury.c.verifiers.source import ERROR, NONDET, STOP, Dialect, prover_source
@@ -28,6 +29,10 @@ _REJECTION = re.compile(r"(?:User Error|Failure|Unsupported|feature request):\s+
 class Eva(Prover):
     name = "eva"
     tool = "frama-c"
+    quirks = (
+        *(quirks.types_of_expressions, quirks.values_of_stores),
+        *(quirks.float_conversions, quirks.overriding_designators),
+    )
 
     def analyse(self, program: Program, task: CTask, context: Context) -> Claim:
         if "pthread_create" in program.externals:
@@ -45,7 +50,13 @@ class Eva(Prover):
         if "Recursive call" in text and result.code == 1:
             raise Undecided(Reason.INCONCLUSIVE, "the recursion is deeper than it unrolls")
         if result.code or "ANALYSIS SUMMARY" not in text:
-            raise self.failure(result, re.search(r"(syntax error.*)", text) or _REJECTION.search(text))
+            raise self.failure(
+                result,
+                re.search(
+                    r"(syntax error.*|Builtin \w+ not implemented|[Ii]nvalid (?:symbol|escape).*|Unrecognized.*)", text
+                )
+                or _REJECTION.search(text),
+            )
         reached = frozenset(_SPECIFIED.findall(text))
         if ERROR in reached or f"function {ERROR}" in text:
             raise Undecided(Reason.INCONCLUSIVE, f"it cannot rule out a call of {program.error_function}")

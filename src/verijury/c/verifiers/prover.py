@@ -9,10 +9,11 @@ from verijury.c.analysis import library
 from verijury.c.analysis.program import Program
 from verijury.c.guards import calls, layout
 from verijury.c.guards.constructs import Finding, find_constructs
+from verijury.c.guards.quirks import Quirk, wide_bit_fields
 from verijury.c.task import CTask
 from verijury.c.verifiers.source import INPUT, original_name
 from verijury.core.actor import Context
-from verijury.core.evidence import Counterexample, Input, Proof
+from verijury.core.evidence import Counterexample, Input, Overruled, Proof
 from verijury.core.language import Verifier
 from verijury.core.verdict import Reason, Undecided
 from verijury.process.pool import scratch_folder
@@ -22,6 +23,11 @@ from verijury.tools.status import examine
 
 _OUT_OF_MEMORY = re.compile(r"std::bad_alloc|[Oo]ut[ _]of[ _]memory|Cannot allocate memory")
 _TRACED_INPUT = re.compile(rf"^\s+(?:\d+: )?{INPUT}(\d+) ?= ?(\S+)(?:.* \(([01 ]+)\))?", re.MULTILINE)
+#: Anything but integer variables, their operators, and calls of the program's own functions.
+_BEYOND_INTEGERS = re.compile(
+    r"""[\["']|->|\.|\(\s*\{|(?:[(,=]|\b(?:void|char|short|int|long|unsigned))\s*[*&]"""
+    r"|\b(?:struct|union|enum|float|double|sizeof|typeof|_Generic|__(?!VERIFIER)\w+)\b"
+)
 # Provers recurse on long chains of statements.
 _STACK_BYTES = 512 << 20
 
@@ -38,11 +44,14 @@ class Claim(NamedTuple):
 
 
 class Prover(Verifier[CTask]):
+    #: What it cannot be trusted with, beyond what no prover can.
+    quirks: tuple[Quirk, ...] = ()
+
     @abstractmethod
     def analyse(self, program: Program, task: CTask, context: Context) -> Claim:
         """Run the tool on `program`, which is the task's own or a probe."""
 
-    def verify(self, task: CTask, context: Context) -> Proof | Counterexample:
+    def verify(self, task: CTask, context: Context) -> Proof | Counterexample | Overruled:
         require(self.tool)
         claim = self.analyse(task.program, task, context)
         context = context.within(context.whole)
@@ -51,33 +60,44 @@ class Prover(Verifier[CTask]):
             context.progress("checking its proof")
             assumed = calls.check_proof(reached, task.effects(context.budget), task.options.assume_harmless)
             self._check_program(task, context, "its proof")
-            return Proof(claim.method, (*_assumptions(task, reached), *assumed))
+            self.double_check(task, context)
+            proof = Proof(claim.method, (*_assumptions(task, reached), *assumed))
+            if not _is_elementary(task.program):
+                from verijury.c.native.scrutiny import contradiction
+
+                if failure := contradiction(task, context):
+                    return Overruled(proof, "search", failure)
+            return proof
         from verijury.c.native.replay import replay
 
         context.progress("replaying its alarm")
         alarm = replay(task, claim.inputs, context)
         if not alarm.confirmed:
-            calls.check_alarm(reached)
+            calls.check_alarm(reached, task.program)
             self._check_program(task, context, "its unconfirmed alarm")
         return alarm
 
-    def limits(self, task: CTask, context: Context) -> Finding | None:
-        """The first thing in the program that this prover cannot be trusted with."""
-        effects = task.effects(context.budget)
-        return task.shared("constructs", context.budget, lambda: next(find_constructs(task.program, effects), None))
+    def double_check(self, task: CTask, context: Context) -> None:
+        """A further run of the tool that its proof needs, if any. Raises `Undecided` if that fails."""
 
     def _check_program(self, task: CTask, context: Context, answer: str) -> None:
-        if finding := self.limits(task, context):
+        effects = task.effects(context.budget)
+        general = task.shared("constructs", context.budget, lambda: next(find_constructs(task.program, effects), None))
+        own = (finding for quirk in (wide_bit_fields, *self.quirks) for finding in quirk(effects))
+        if finding := general or next(own, None):
             raise Undecided(Reason.GUARD, f"{answer} does not cover {describe(task, finding)}")
+        if task.resized_pointer:
+            what = f"a cast of a pointer to an integer of another size ({task.resized_pointer})"
+            raise Undecided(Reason.GUARD, f"{answer} does not cover {what}")
         if layout.is_in_doubt(task):
             try:
                 agrees = self.analyse(layout.probe(task, context), task, context).method is not None
             except Undecided as why:
                 if why.reason in (Reason.TIMEOUT, Reason.CANCELLED, Reason.OUT_OF_MEMORY):
                     raise
-                raise Undecided(Reason.GUARD, f"{answer} may rest on a struct layout: {why.detail}") from None
+                raise Undecided(Reason.GUARD, f"{answer} may rest on the layout of types: {why.detail}") from None
             if not agrees:
-                raise Undecided(Reason.GUARD, f"{answer} rests on a struct layout that differs from GCC's")
+                raise Undecided(Reason.GUARD, f"{answer} rests on a layout of types that differs from GCC's")
 
     def execute(
         self,
@@ -106,6 +126,15 @@ class Prover(Verifier[CTask]):
         return Undecided(Reason.CRASH, f"it ended without an answer ({result.status})" + (last and f": {last}"))
 
 
+def _is_elementary(program: Program) -> bool:
+    """Whether the program keeps to what every prover is known to model exactly. Prototypes do not count."""
+    items = (item for item in program.live if item.body or not all(d.function for d in item.declarators))
+    library_calls = program.externals - library.HALTING.keys() - {library.ASSUME, program.error_function}
+    if any(not name.startswith(library.NONDET) for name in library_calls):
+        return False
+    return not any(_BEYOND_INTEGERS.search(program.code, *program.span(item)) for item in items)
+
+
 def describe(task: CTask, finding: Finding) -> str:
     place = task.program.location(finding[0])
     return f"{finding[1]} ({place.file}:{place.line})"
@@ -125,9 +154,11 @@ def _assumptions(task: CTask, reached: set[str]) -> list[str]:
     called = {library.base_name(name) for name in program.externals}
     assumed = [f"the data model is {task.compiler.data_model}", "the program has no undefined behaviour"]
     if called & library.ALLOCATING:
-        assumed.append("allocation never fails")
+        assumed.append("allocation never returns a null pointer")
     if "pthread_create" in called:
         assumed.append("threads are sequentially consistent")
+    if not _is_elementary(program):
+        assumed.append("no branch depends on the numeric value of an address, or on the sign of a NaN")
     if "volatile" in program.uses:
         assumed.append("nothing outside the program changes a volatile variable")
     if modelled := sorted((called & library.MODELLED) - reached):

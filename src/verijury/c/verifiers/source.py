@@ -10,8 +10,9 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from verijury.c.analysis import library
+from verijury.c.analysis.enums import spell_unsigned
 from verijury.c.analysis.inputs import Site, assumed_type, find_sites, read_through
-from verijury.c.analysis.lexer import Edit, apply
+from verijury.c.analysis.lexer import Edit, apply, arguments_at, token_before
 from verijury.c.analysis.program import Program
 from verijury.c.guards.constructs import LAYOUT_ATTRIBUTES
 
@@ -23,15 +24,23 @@ INPUT = "__vj_v"
 _OWN, _BODYLESS, _HALTING = "__vj_f_", "__vj_x_", "__vj_h_"
 _RESERVED = ("__CPROVER", "__ESBMC", "Frama_C", "__fc_", "__FC_", "nondet_")
 _KEPT_ATTRIBUTES = LAYOUT_ATTRIBUTES | {"constructor", "destructor", "vector_size"}
+_LOOSENING = f"""int {NONDET}any(void);
+int __vj_truth(int r) {{ if (!r) return 0; int v = {NONDET}any(); return v ? v : 1; }}
+int __vj_sign(int r) {{ if (!r) return 0; int v = {NONDET}any(); return (r > 0 ? v > 0 : v < 0) ? v : r; }}"""
 _FUNCTION_NAMES = ("__func__", "__FUNCTION__", "__PRETTY_FUNCTION__")
 
 
 class Dialect(NamedTuple):
-    """`prelude` declares `ERROR` and `STOP`. `pin` follows the reading of an input `{v}` by `{read}`."""
+    """How one prover needs the copy.
+
+    `prelude` declares `ERROR` and `STOP`. `pin` follows the reading of an input `{v}` by `{read}`.
+    `signed_enums` says that the prover takes every enumeration for signed.
+    """
 
     prelude: str
     untrusted: frozenset[str] = frozenset()
     pin: str = ""
+    signed_enums: bool = False
 
 
 def original_name(name: str) -> str:
@@ -52,6 +61,9 @@ def prover_source(program: Program, dialect: Dialect) -> bytes:
     edits = [(a, b, text.replace(library.NONDET, NONDET)) for a, b, text in read_through(program, sites, reader)]
     edits += program.without_dead_items()
     edits += _without_extensions(program)
+    edits += spell_unsigned(program) if dialect.signed_enums else []
+    loosened = list(_loosened_results(program))
+    edits += loosened
     edits += _without_halting_prototypes(program, names)
     for name, new in names.items():
         edits += [(at, at + len(name), new) for at in program.uses.get(name, ()) if at not in calls]
@@ -63,7 +75,9 @@ def prover_source(program: Program, dialect: Dialect) -> bytes:
         edits.append((error.body, error.end, f"{{ {ERROR}(); }}"))
     text = re.sub(r"^[ \t]*#(?![ \t]*pragma[ \t]+pack\b).*", "", apply(program.text, edits), flags=re.MULTILINE)
     text = re.sub(r"\n\s*\n", "\n", text)
-    return "\n".join([dialect.prelude, *_halting_definitions(program), text, ""]).encode("latin-1")
+    return "\n".join(
+        [dialect.prelude, *_halting_definitions(program), _LOOSENING if loosened else "", text, ""]
+    ).encode("latin-1")
 
 
 def _new_names(program: Program, dialect: Dialect) -> dict[str, str]:
@@ -88,6 +102,19 @@ def _without_extensions(program: Program) -> Iterator[Edit]:
             if extension.kind in ("asm", "attribute"):
                 kept = [program.text[a.start : a.end] for a in extension.attributes if a.name in _KEPT_ATTRIBUTES]
                 yield extension.start, extension.end, f"__attribute__(({', '.join(kept)}))" if kept else " "
+
+
+def _loosened_results(program: Program) -> Iterator[Edit]:
+    """Where C leaves a result partly open, a proof must hold for every choice and not just the prover's."""
+    for name in program.externals:
+        base = library.base_name(name)
+        wrapper = "sign" if base in library.SIGN_ONLY else "truth" if base in library.TRUTH_ONLY else None
+        for offset in program.uses[name] if wrapper else ():
+            end = arguments_at(program.code, offset)[-1][1] + 1
+            is_call = program.code[offset + len(name) : end].lstrip().startswith("(")
+            if is_call and program.item_at(offset).body and token_before(program.code, offset)[0] != "int":
+                yield offset, offset, f"__vj_{wrapper}("
+                yield end, end, ")"
 
 
 def _without_halting_prototypes(program: Program, names: dict[str, str]) -> Iterator[Edit]:

@@ -79,6 +79,6 @@ static void report(const struct run *what) {
 /* The first priority, and the first object on the linker's command line. */
 __attribute__((constructor(0))) static void take_over(int count, char **arguments) {
   const char *seed = getenv("VERIJURY_SEED");
-  if (seed) explore(strtoull(seed, 0, 10), getenv("VERIJURY_ISOLATED") != 0, arguments);
-  else replay();
+  if (!seed) return replay();
+  explore(strtoull(seed, 0, 10), strtoull(getenv("VERIJURY_WORK"), 0, 10), !!getenv("VERIJURY_ISOLATED"), arguments);
 }

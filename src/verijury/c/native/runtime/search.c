@@ -9,7 +9,7 @@ enum { RUN_COST = 300, PROCESS_COST = 150000, PATIENCE = 120000000 };
 enum style { BIT, SMALL, CONSTANT, BOUNDARY, ANY, COMPARED, NEARLY_ALWAYS, EARLIER, FEW, STYLES };
 
 static struct search {
-  uint64_t random, runs, work, last_news, long_work;
+  uint64_t random, runs, work, most_work, last_news, long_work;
   uint32_t entry_count, pool_used, touched_count, constant_count;
   int reads_inputs;
   char first_cut[300];
@@ -145,6 +145,7 @@ static void plan_run(void) {
   /* Most runs are short. Long ones get a third of the work, and each may take as much as all before it. */
   step_limit = 3 * search->long_work < search->work ? 2 * search->work + 2000000 : 30000;
   if (!search->reads_inputs) step_limit = 2000000000;
+  if (step_limit > search->most_work) step_limit = search->most_work;
   run->ending = RUNNING;
   run->stub = 0;
   run->note[0] = run->steps = run->count = 0;
@@ -176,7 +177,7 @@ static int review_run(uint64_t cost) {
     snprintf(search->first_cut, sizeof search->first_cut, run->stub ? "the call of %s, which has no body" : "%s",
              run->stub ? run->stub : run->note);
   int saturated = search->work - search->last_news > PATIENCE + 2 * search->last_news;
-  return run->ending != FAILED && search->reads_inputs && !saturated;
+  return run->ending != FAILED && search->reads_inputs && !saturated && search->work < search->most_work;
 }
 
 extern char __data_start[], _end[];
@@ -216,7 +217,7 @@ __attribute__((noreturn)) static void run_in_process(char **arguments) {
 }
 
 /* Returns only in a worker, which goes on to run the program once. */
-static void explore(uint64_t seed, int isolated, char **arguments) {
+static void explore(uint64_t seed, uint64_t most_work, int isolated, char **arguments) {
   FILE *file = fopen("inputs", "r");
   unsigned long long whole;
   double real;
@@ -224,6 +225,7 @@ static void explore(uint64_t seed, int isolated, char **arguments) {
   run = shared_memory(sizeof *run);
   searching = search->constant_count = 1;
   search->random = scramble(seed);
+  search->most_work = most_work;
   while (search->constant_count < CONSTANTS && fscanf(file, "%llx %lf", &whole, &real) == 2) {
     search->constants[search->constant_count].whole = whole;
     search->constants[search->constant_count++].real = real;
