@@ -20,7 +20,7 @@ def bare(tmp_path, monkeypatch):
         "gcc",
         "as",
         "ld",
-        "nm",
+        "readelf",
         "objcopy",
         "addr2line",
         "apt-get",

@@ -7,43 +7,45 @@ model checkers, which solve the most with more time. A verifier that gave up get
 import math
 from collections.abc import Mapping
 
+from verijury.compose.operators import Delay
 from verijury.compose.strategies import Slice, race, sequence
 from verijury.core.actor import Actor
 
-_REST = math.inf
+_ALL = math.inf
+#: The first lane starts this much earlier, so that a trivial task starts nothing else.
+_HEAD_START = 0.15
 # A turn is a verifier, its share of the time that is left, and at most so many seconds.
-_Turn = tuple[str, float, float]
-_LANES: Mapping[int, tuple[tuple[_Turn, ...], ...]] = {
-    1: (
+_Lane = tuple[tuple[str, float, float], ...]
+#: The lanes that run side by side, for one core, for two, and so on.
+_SCHEDULES: tuple[tuple[_Lane, ...], ...] = (
+    (
         (
-            *(("cbmc", 0.1, 1), ("search", 0.15, 3), ("eva", 0.15, 5)),
-            *(("esbmc-kind", 0.45, _REST), ("cbmc", 1, _REST), ("search", 1, _REST), ("eva", 1, _REST)),
-            ("esbmc-kind", 1, _REST),
+            *(("cbmc", 0.1, 1), ("search", 0.15, 3), ("eva", 0.15, 5), ("esbmc-kind", 0.45, _ALL)),
+            *(("cbmc", 1, _ALL), ("esbmc-kind", 1, _ALL), ("search", 0.5, _ALL), ("eva", 1, _ALL)),
         ),
     ),
-    2: (
-        (("cbmc", 1, _REST), ("search", 1, _REST)),
-        (("search", 0.12, 3), ("eva", 0.15, 5), ("esbmc-kind", 1, _REST), ("eva", 1, _REST)),
+    (
+        (("cbmc", 1, _ALL), ("search", 1, _ALL)),
+        (("search", 0.12, 2), ("eva", 0.15, 5), ("esbmc-kind", 1, _ALL), ("eva", 1, _ALL)),
     ),
-    3: ((("cbmc", 1, _REST),), (("esbmc-kind", 1, _REST),), (("search", 0.3, _REST), ("eva", 1, _REST))),
-}
+    ((("cbmc", 1, _ALL),), (("esbmc-kind", 1, _ALL),), (("search", 0.12, 2), ("eva", 1, _ALL), ("search", 1, _ALL))),
+)
 
 
 def auto(members: Mapping[str, Actor], cores: int, cpu_bound: bool) -> Actor:
     """`cpu_bound` says that CPU time runs out before wall time, so that more cores gain nothing."""
     members = dict(members)
-    if "esbmc" in members and "esbmc-kind" not in members:
-        members["esbmc-kind"] = members.pop("esbmc")
-    needed = [actor for name, actor in members.items() if name != "esbmc"]
-    if len(needed) == 1:
-        return needed[0]
-    if cores >= len(needed) and not cpu_bound:
-        return race(list(members.values()) if cores >= len(members) else needed)
-    lanes = [_lane(turns, members) for turns in _LANES[1 if cpu_bound else min(cores, 3)]]
-    actors = [sequence(lane) for lane in lanes if lane]
-    return actors[0] if len(actors) == 1 else race(actors)
-
-
-def _lane(turns: tuple[_Turn, ...], members: Mapping[str, Actor]) -> list[Slice]:
-    present = [turn for turn in turns if turn[0] in members]
-    return [Slice(members[name], share, seconds, retry=True) for name, share, seconds in present]
+    # esbmc-kind does all that esbmc does, so esbmc only stands in for it.
+    if plain := members.pop("esbmc", None):
+        members.setdefault("esbmc-kind", plain)
+    if len(members) == 1:
+        return next(iter(members.values()))
+    if cores >= len(members) and not cpu_bound:
+        lanes = sorted(members.values(), key=lambda actor: actor.name != "cbmc")
+    else:
+        schedule = _SCHEDULES[0 if cpu_bound else min(cores, len(_SCHEDULES)) - 1]
+        turns = [
+            [Slice(members[n], share, most, retry=True) for n, share, most in lane if n in members] for lane in schedule
+        ]
+        lanes = [sequence(lane) for lane in turns if lane]
+    return race([lanes[0], *(Delay(lane, _HEAD_START) for lane in lanes[1:])]) if len(lanes) > 1 else lanes[0]

@@ -1,6 +1,7 @@
 """`verijury verify`."""
 
 import argparse
+import gc
 import sys
 from collections.abc import Callable
 
@@ -35,6 +36,7 @@ def run(arguments: argparse.Namespace) -> int:
     from verijury.process.pool import warm_up
 
     warm_up()
+    gc.disable()  # Imports make no garbage.
 
     from verijury.app.verify import verify
     from verijury.core.errors import InputError, UsageError
@@ -43,6 +45,8 @@ def run(arguments: argparse.Namespace) -> int:
     from verijury.report.progress import progress_display
     from verijury.report.text import describe_result, printable
 
+    gc.freeze()
+    gc.enable()
     options = Options(**{k: v for k, v in vars(arguments).items() if k not in _NOT_OPTIONS and v is not None})
     if arguments.reproducer and len(arguments.tasks) > 1:
         raise UsageError("--reproducer names one file, so it takes one task")

@@ -78,6 +78,20 @@ class Limit(Actor):
         return self._actor.act(artifacts, context.within(self._part(context.budget, artifacts)))
 
 
+class Delay(Actor):
+    """An actor that starts after some seconds, or as soon as its budget ends."""
+
+    def __init__(self, actor: Actor, seconds: float) -> None:
+        self.name, self.inputs, self.outputs = actor.name, actor.inputs, actor.outputs
+        self._actor, self._seconds = actor, seconds
+
+    def act(self, artifacts: Artifacts, context: Context) -> Artifacts:
+        start = time.monotonic() + self._seconds
+        while time.monotonic() < start and not context.budget.stop():
+            time.sleep(0.005)
+        return self._actor.act(artifacts, context)
+
+
 class Portfolio(Actor):
     """All members at once, until one's outputs meet `success`. The others are then cancelled and awaited.
 

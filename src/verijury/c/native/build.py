@@ -1,10 +1,10 @@
 """Compiling the program once, with sanitizers and coverage, for both search and replay."""
 
-import hashlib
 import os
 import re
 import shutil
 import tempfile
+import zlib
 from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -93,8 +93,8 @@ def _build(task: CTask, context: Context) -> Binary:
     text = "".join([PRELUDE, apply(program.text, native_edits(task, True)), "\n", *supplied_definitions(program)])
     arguments = [*SEMANTICS, *_INSTRUMENTATION, "-c", "native.i", "-o", "native.o"]
     _checked(compiler.run(arguments, folder, context, {"native.i": text.encode("latin-1")}))
-    listing = [line.split() for line in binutil(["nm", "-u", "native.o"], folder, context).splitlines()]
-    undefined = [fields[1] for fields in listing if len(fields) == 2 and fields[0] == "U"]
+    symbols = binutil(["readelf", "--syms", "--wide", "native.o"], folder, context)
+    undefined = re.findall(r" GLOBAL +\w+ +UND (\S+)", symbols)
     provided = {name for name in undefined if _TOOLCHAIN.fullmatch(name) and name not in program.uses}
     provided |= library.NATIVE | {"sigemptyset"}
     stubbed = [name for name in undefined if name not in _WRAPPED and name not in provided]
@@ -108,7 +108,14 @@ def _build(task: CTask, context: Context) -> Binary:
     # All but main become local, so that the program's own memcpy, say, does not replace the runtime's.
     binutil(["objcopy", "--redefine-syms=renames", "-G", "main", "native.o", "local.o"], folder, context)
     stubs = {"stubs.c": _stubs(functions, variables)} if stubbed else {}
-    arguments = ["-fsanitize=address", "-no-pie", "-Wl,-z,now", str(_runtime(compiler, folder, context)), "local.o"]
+    arguments = [
+        "-fsanitize=address",
+        "-no-pie",
+        "-fno-use-linker-plugin",
+        "-Wl,-z,now",
+        str(_runtime(compiler, folder, context)),
+        "local.o",
+    ]
     arguments += [f"-Wl,--defsym=__vj_w_{name}=__vj_{wrapper}" for name, wrapper in wrappers.items()]
     arguments += [*stubs, *compiler.link_flags, "-lm", "-pthread", "-o", "program"]
     _checked(compiler.run(arguments, folder, context, stubs))
@@ -129,10 +136,8 @@ def _stubs(functions: Sequence[str], variables: Sequence[str]) -> bytes:
 def _runtime(compiler: Compiler, folder: Path, context: Context) -> Path:
     """The compiled runtime. It is kept in the user's cache, where that can be written."""
     gcc = os.stat(compiler.gcc)
-    key = hashlib.sha256(repr((compiler.target, gcc.st_size, gcc.st_mtime_ns)).encode())
-    for source in sorted(RUNTIME.iterdir()):
-        key.update(source.read_bytes())
-    cached = cache_folder() / "runtime" / f"{key.hexdigest()[:24]}.o"
+    sources = zlib.crc32(b"".join(source.read_bytes() for source in sorted(RUNTIME.iterdir())))
+    cached = cache_folder() / "runtime" / f"{compiler.data_model}-{sources:08x}-{gcc.st_size}-{gcc.st_mtime_ns}.o"
     if os.path.isfile(cached):
         return cached
     arguments = ["-O2", "-fno-pie", "-fno-omit-frame-pointer", "-fno-builtin", "-c", str(RUNTIME / "runtime.c")]
