@@ -19,7 +19,7 @@ from verijury.core.events import Notice, Observer, ignore
 from verijury.core.language import Question, Verifier
 from verijury.core.options import Options, parse_size
 from verijury.core.outcome import Outcome, Run
-from verijury.core.verdict import Undecided
+from verijury.core.verdict import Reason, Undecided
 from verijury.process.pool import scratch_folder
 from verijury.tools.catalogue import find, missing
 
@@ -100,7 +100,10 @@ def _consult(
         context = context._replace(cpus=frozenset(available[(os.getpid() + i) % len(available)] for i in range(cores)))
     jury = _jury([Juror(verifier) for verifier in present], options, cores)
     outcome: Outcome = jury.act({"task": task, "outcome": Outcome()}, context)["outcome"]
-    return outcome.runs + absent
+    heard = {run.verifier for run in outcome.runs}
+    unheard = [verifier.name for verifier in present if verifier.name not in heard and not outcome.settled]
+    no_turn = Undecided(Reason.CANCELLED if context.budget.left else Reason.TIMEOUT, "it had no turn")
+    return (*outcome.runs, *(undecided_run(name, no_turn) for name in unheard), *absent)
 
 
 def _jury(members: Sequence[Actor], options: Options, cores: int) -> Actor:

@@ -22,8 +22,7 @@ class Juror(Actor):
         self._verifier = verifier
 
     def act(self, artifacts: Artifacts, context: Context) -> Artifacts:
-        stop = context.budget.stop()
-        if stop and stop.reason is Reason.CANCELLED:
+        if context.budget.stop():
             return {"outcome": artifacts["outcome"]}
         own, checking = context.budget.part(), context.whole.part()
         context = context._replace(budget=own, whole=checking, actor=self.name)
