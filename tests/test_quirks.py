@@ -32,6 +32,27 @@ HOLDS = {
         "int *p = &g, *q = &h; char *a = (char *)&p, *b = (char *)&q; for (int i = 0; i < 8; i++) a[i] = b[i]; *p = 5;",
         "h == 5",
     ),
+    "typedef'd field": (
+        "typedef unsigned char byte; union { struct { byte a : 5, b : 5; int z; } s; byte r[8]; } u;",
+        "u.s.b = 1;",
+        "u.r[1] == 1",
+    ),
+    "boolean field": ("typedef _Bool flag; struct b { flag a : 1; };", "struct b b = {2};", "b.a"),
+    "field in parentheses": ("struct { unsigned a : 3; } s;", "s.a = 6; (s.a) /= -2;", "s.a == 5"),
+    "octal width": ("struct { unsigned long long a : 077; } s;", "s.a = 1;", "s.a << 62 << 1 == 0"),
+    "wrapped literal": ("struct s { int a, b; };", "struct s s = {1, 2}; s = (0, (struct s){s.b, s.a});", "s.b == 1"),
+    "bare sizeof": ("", "char c = 1;", "sizeof +c == 4"),
+    "overridden position": ("int m[2][2] = {0, 5, [0] = {1}};", "", "m[0][1] == 0"),
+    "pointer through a helper": (
+        "typedef unsigned char byte; void cp(byte *d, byte *s) { for (int i = 0; i < 8; i++) { byte c = s[i]; d[i] = c; } }",
+        "int x = 0, *p = &x, *q = 0; cp((byte *)&q, (byte *)&p); *q = 1;",
+        "x",
+    ),
+    "pointer through a union": (
+        "int x; union { int *p; char b[8]; } u = {&x}, v;",
+        "for (int i = 0; i < 8; i++) v.b[i] = u.b[i]; *v.p = 1;",
+        "x",
+    ),
     "array size changes": ("", "int n = 3; int a[n]; n = 5;", "sizeof a == 12"),
     "sizeof evaluates": ("", "int n = 2, i = 0; int a[n][n]; unsigned s = sizeof(a[i++]);", "i == 1"),
     "target read again": ("struct n { struct n *n; } a, b;", "a.n = &a; struct n *q = (a.n->n = &b);", "q == &b"),
@@ -79,6 +100,8 @@ PROVABLE = {
     "enum": "enum e { A, B = 5 }; typedef enum { C = -1 } t; struct s { enum e m; } s;"
     "int main(void) { enum e x = B; t y = C; s.m = x; if (s.m != 5 || y >= 0 || A - 1 >= 0) reach_error(); }",
     "computed enum": "enum e { A = 1 << 2, B = A | 1 }; int main(void) { enum e x = B; if (x != 5) reach_error(); }",
+    "members": "struct { int id, fine; } m[1] = {{.id = 2}}; int main(void) { if (m[0].id != 2 + m[0].fine) reach_error(); }",
+    "unused arguments": "int main(int argc, char **argv) { (void)argc; (void)argv; if (0) reach_error(); }",
     "limits of double": "#include <float.h>\nint main(void) { if (DBL_MAX < DBL_EPSILON) reach_error(); }",
     "printed text": '#include <stdio.h>\nint main(void) { char *f; f = "%d\\n"; printf(f, 1); puts("größe"); if (0) reach_error(); }',
     "bit-fields": "struct { unsigned a : 3, b : 5; } s; int main(void) { s.a = 9; s.b++; if (s.a != s.b) reach_error(); }",
@@ -129,6 +152,37 @@ def test_no_false_alarm(program, name):
 def test_a_good_proof_survives(program, name):
     result = verijury.verify(program(PROVABLE[name]), use="cbmc,esbmc,eva", strategy="ensemble")
     assert [(run.verifier, run.detail) for run in result.runs if not run.proof] == []
+
+
+def test_a_thread_without_a_parameter(program):
+    text = "int g; void *w() { g = 1; return 0; } int main(void) { pthread_t t; pthread_create(&t, 0, w, 0); pthread_join(t, 0); if (g != %d) reach_error(); }"
+    verdicts = [verijury.verify(program(THREAD + text % value), use="cbmc").verdict for value in (1, 0)]
+    assert verdicts == [Verdict.TRUE, Verdict.FALSE]
+
+
+@pytest.mark.parametrize(
+    "large",
+    [
+        "char *p = malloc(n)",
+        "char *p = calloc(n, 1)",
+        "char *p = malloc(n++)",
+        "char a[n], *p = a",
+        "static char a[1 << 26]; char *p = a",
+    ],
+)
+def test_offsets_in_large_objects_on_ilp32(program, unscrutinised, large):
+    statements = f"unsigned n = 1 << 26, k = __VERIFIER_nondet_uint(); if (k >= n) return 0; {large}, *q = p + k;"
+    path = program(holding("", statements, "q - p == 1 << 25"))
+    assert verijury.verify(path, use="cbmc", data_model="ILP32", cpu_time=3).verdict is not Verdict.TRUE
+
+
+def test_small_objects_on_ilp32(program):
+    statements = (
+        "unsigned n = 1 + __VERIFIER_nondet_uint() % 9; int *p = malloc(n * sizeof(int)), *q = calloc(n, 4); *p = 1;"
+    )
+    assert (
+        verijury.verify(program(holding("", statements, "*p != 1 || *q")), use="cbmc", data_model="ILP32").runs[0].proof
+    )
 
 
 def test_a_native_run_overrules_a_proof_that_no_guard_stops(program):

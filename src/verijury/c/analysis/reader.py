@@ -24,6 +24,7 @@ _UNORDERED = frozenset(
 )
 _INERT = frozenset({"number_literal", "string_literal", "char_literal", "primitive_type", "field_identifier"})
 _JUMPS = frozenset({"break_statement", "continue_statement", "goto_statement", "return_statement"})
+_LITERAL = re.compile(r"\)\s*\{[^;]*\}")
 _AMBIGUOUS_CAST = re.compile(rf"(sizeof\s*)?\(\s*({NAME})\s*\)(?=\s*[-+*&(])")
 
 
@@ -225,10 +226,8 @@ class _Reader:
         operator = node.child_by_field_name("operator")
         left = address if operator and operator.type == "=" else self._value(target)
         offset, store, value = self._base + node.start_byte, Effect(writes=place), node.named_children[-1]
-        while value.type in ("parenthesized_expression", "conditional_expression"):
-            value = value.named_children[-1]
-        if value.type == "compound_literal_expression":
-            self.body.literal_stores.append((offset, store, self._value(node.named_children[-1])))
+        if node.type == "assignment_expression" and _LITERAL.search(self._text(value)):
+            self.body.literal_stores.append((offset, store, self._value(value)))
         if address != NONE and self._is_used(node):
             self.body.used_stores.append((offset, store, address))
         return [left, *map(self._value, node.named_children[1:])], store

@@ -79,7 +79,7 @@ _PATTERNS = [
         r"|(?<![\w$.])(?<!\(double\))(?<!\(double\) )(?<![eE][-+])"
         r"(?:\d*\.\d+|\d+\.|\d+(?=[eE]))(?:[eE][+-]?\d+)?[lLqQwW]\b"
         r"|\b0[xX][\w.]*[pP][+-]?\d+[lLqQwW]\b": "a long double, whose precision provers model differently",
-        r"\b(?:_Complex|__complex__)\b|(?<![\w$.])[\d.]+(?:[eE][+-]?\d+)?[fF]?[ij]": "a complex number",
+        r"\b(?:_Complex|__complex__)\b|(?<![\w$.])\.?\d[\d.]*(?:[eE][+-]?\d+)?[fF]?[ij]": "a complex number",
         r"\b_Atomic\b": "an _Atomic type",
         r"\bgoto\s*\*": "a computed goto",
         r"\b__label__\b": "a local label",
@@ -97,7 +97,7 @@ def find_constructs(program: Program, effects: Effects) -> Iterator[Finding]:
                 yield from _extension(program, effects, item, extension)
         yield from _parameter_sizes(program, item)
     for pattern, what in _PATTERNS:
-        yield from ((match.start(), what) for match in program.search(pattern))
+        yield from ((m.start(), what) for m in program.search(pattern) if not _classifies(program.item_at(m.start())))
     for line in program.directives:
         if not _INERT_PRAGMA.match(line[0]):
             yield line.start(), line[0].strip()[:60]
@@ -124,6 +124,12 @@ def find_constructs(program: Program, effects: Effects) -> Iterator[Finding]:
             writers = [(index, effect) for index, effect in resolved if effect.writes]
             if any(i != j and effects.interferes(a, b) for i, a in writers for j, b in resolved):
                 yield offset, "operands whose order of evaluation matters, and which C leaves open"
+
+
+def _classifies(item: Item) -> bool:
+    """Whether it only declares functions such as `__isnanl`, which <math.h> mentions for every type."""
+    names = {declarator.name for declarator in item.declarators if declarator.function}
+    return item.body is None and len(names) == len(item.declarators) > 0 and names <= library.EXACT
 
 
 def _extension(program: Program, effects: Effects, item: Item, extension: Extension) -> Iterator[Finding]:

@@ -4,7 +4,6 @@ import re
 from collections.abc import Callable, Iterator
 
 from verijury.c.analysis import library
-from verijury.c.analysis.declarations import Record
 from verijury.c.analysis.effects import Effects
 from verijury.c.analysis.lexer import arguments_at, closing, enclosing_call, split
 from verijury.c.guards.constructs import Finding
@@ -15,13 +14,15 @@ _LITERAL = re.compile(r"\"\s*\"|'0'")
 _ODD_CHARACTER = re.compile(r"^(?:u8|[uU])|[\x80-\xff]|\\(?:[uUeE]|x0*[89a-fA-F][0-9a-fA-F]|[23][0-7]{2})")
 _ODD_OCTAL = re.compile(r"\\(?:[0-7]{3}[0-9]|[0-7]{1,2}[89])")
 _TYPE_OF = re.compile(r"(?<![\w$])(?<!\(void\) )(?:sizeof|(?:__)?typeof(?:__)?)\s*\(|\b__auto_type\b")
-_BYTE_POINTER = re.compile(r"(?<!const )\b(?:char|_*u?_?int8_t|u8)\s*\*")
-_COPY = re.compile(r"(?:\]|\*\s*\w+(?:\+\+|--)?|\))\s*=(?!=)[^;]*[*\[]")
-_LIBRARY_COPY = re.compile(r"mem(?:cpy|move)\s*\(")
+_BYTE_POINTER = re.compile(r"\b(?:char|short)\b[\w\s]*\*")
+_REINTERPRETATION = re.compile(
+    r"\b(?:char|short)\b[\w\s]*\*\s*\)\s*[^\s\"]|\bvoid\b[\w\s]*\*\s*(?:\w|\)\s*[^\s0])|\bchar\s*\*\s*\w+\s*=\s*&"
+)
+_STORE = re.compile(r"(?:\]|\*\s*\w+(?:\+\+|--)?|\))\s*[|^+]?=(?!=)")
+_LIBRARY_COPY = re.compile(r'mem(?:cpy|move)\s*\((?![^,;]*,\s*")')
 _ADDRESS_BITS = re.compile(
     r"\([\w\s]*(?:ptr_t|size_t|long|int|unsigned)\s*\)[\s(]*(&)?\s*(\w+)[\s)]*(?:[%/^]|>>|[&|](?![&|]))"
 )
-_UNIT_BITS = {"char": 8, "8_t": 8, "ool": 8, "short": 16, "16_t": 16, "long long": 64, "64_t": 64}
 
 
 def _matches(effects: Effects, pattern: str, what: str) -> Iterator[Finding]:
@@ -49,65 +50,9 @@ def types_of_expressions(effects: Effects) -> Iterator[Finding]:
     for match in program.search(_TYPE_OF):
         operand = program.code[match.end() : closing(program.code, match.end() - 1) - 1] if "(" in match[0] else "?"
         operand = re.sub(r"\[[^\]]*\]|\{[^}]*\}|->|(?<=[\w)])\s*\([^()]*\)", "", operand)
-        if re.search(r"[?,<>!|&]|==|^[\s(]*[-+~]", operand) or operand.strip("() ") in program.functions:
+        if re.search(r"[?,<>!|&]|==|^[\s(]*[-+~](?!\d)", operand) or operand.strip("() ") in program.functions:
             yield match.start(), "the size or type of an expression that is promoted or converted"
-    yield from _matches(effects, r"\b_Generic\b", "_Generic")
-
-
-def _bit_fields(effects: Effects, record: Record) -> Iterator[tuple[int, str, str, int | None]]:
-    """Each member's offset, declaration and name, and its width if it is a bit-field. -1 is a computed one."""
-    plain = effects.program.plain
-    for start, end in split(plain, plain.index("{", record.start) + 1, record.end - 1, ";"):
-        for a, b in split(plain, start, end, ","):
-            field = re.search(r"([\w$]*)\s*:\s*([^:;{}\]]*)$", plain[a:b])
-            width = None if not field else int(field[2]) if field[2].strip().isdigit() else -1
-            yield a, plain[start:end], field[1] if field else "", width
-
-
-def wide_bit_fields(effects: Effects) -> Iterator[Finding]:
-    """GCC computes in the width of such a field."""
-    for record in effects.program.records:
-        for offset, declaration, name, width in _bit_fields(effects, record):
-            may_be_wide = width == -1 and not re.search(
-                r"\b(?:char|short)\b|^\s*(?:unsigned|int)\s+\w+\s*:", declaration
-            )
-            if (may_be_wide or 32 < (width or 0) < 64) and len(effects.program.uses.get(name, ())) > 1:
-                yield offset, "a bit-field that may be wider than int"
-
-
-def straddling_bit_fields(effects: Effects) -> Iterator[Finding]:
-    """GCC moves a field that would cross its storage unit. Only a program that views the bytes can tell."""
-    program = effects.program
-    if (
-        "union" in program.uses
-        or program.externals & library.WRITING
-        or any(_matches(effects, r"\*\s*\)\s*[&(\w]", ""))
-    ):
-        for record in (record for record in program.records if record.keyword == "struct"):
-            starts = {0}
-            for offset, declaration, _, width in _bit_fields(effects, record):
-                unit = next((bits for word, bits in _UNIT_BITS.items() if word in declaration), 32)
-                if width is None:
-                    whole_words = re.match(r"\s*(?:unsigned\s+)?(?:int|long|float|double)\b|.*\*", declaration)
-                    starts = set(range(0, 64, 32 if whole_words else 8))
-                elif width < 0 or any(start % unit + width > unit for start in starts):
-                    yield offset, "a bit-field that may cross a storage unit"
-                    break
-                else:
-                    starts = {start + width if width else -(-start // unit) * unit for start in starts}
-
-
-def bit_field_arithmetic(effects: Effects) -> Iterator[Finding]:
-    program = effects.program
-    fields = [field for record in program.records for field in _bit_fields(effects, record) if field[3] is not None]
-    names = "|".join(re.escape(name) for _, _, name, _ in fields if name)
-    if names:
-        pattern = rf"(?:\.|->)\s*(?:{names})\s*(?:[/%]=|(?:\+\+|--)(?!\s*;))"
-        yield from _matches(effects, pattern, "arithmetic on a bit-field")
-    if any(_matches(effects, r"(?:=|\))\s*\{\s*(?:\.|[-\w(])", "")):
-        yield from (
-            (at, "a _Bool bit-field") for at, declaration, _, _ in fields if re.search(r"[Bb]ool\b", declaration)
-        )
+    yield from _matches(effects, r"\b_Generic\b|\bsizeof\s*(?:[-+~!]|\*\s*&)", "the type of an expression")
 
 
 def literals_that_read_their_target(effects: Effects) -> Iterator[Finding]:
@@ -145,15 +90,19 @@ def reused_argument_lists(effects: Effects) -> Iterator[Finding]:
 
 
 def pointers_copied_as_bytes(effects: Effects) -> Iterator[Finding]:
-    """A copy by memcpy or through a byte pointer, in a program that keeps pointers where that can reach."""
-    program = effects.program
-    if effects.escaped & effects.pointers or not effects.plain_records or any(_matches(effects, r"\*\s*\*", "")):
-        what = "a copy of bytes that may hold a pointer"
-        for item in program.functions.values():
-            start, end = program.span(item)
-            by_hand = _BYTE_POINTER.search(program.plain, start, end) and _COPY.search(program.plain, start, end)
-            if copy := by_hand or _LIBRARY_COPY.search(program.plain, start, end):
-                yield copy.start(), what
+    """By memcpy, a byte pointer or a union, in a program that keeps pointers where that can reach."""
+    program, what = effects.program, "a copy of bytes that may hold a pointer"
+    if effects.plain_records and not effects.escaped & effects.pointers and not any(_matches(effects, r"\*\s*\*", "")):
+        return
+    for record in (record for record in program.records if record.keyword == "union"):
+        members = program.spell_out(program.plain[record.start : record.end])
+        if "[" in members and re.search(r"\*|\bstruct\b", members):
+            yield record.start, what
+    bodies = {item: program.spell_out(program.plain[slice(*program.span(item))]) for item in program.functions.values()}
+    reinterprets = any(map(_REINTERPRETATION.search, bodies.values()))
+    for item, body in bodies.items():
+        if _LIBRARY_COPY.search(body) or (reinterprets and _BYTE_POINTER.search(body) and _STORE.search(body)):
+            yield item.body or 0, what
 
 
 def bits_of_addresses(effects: Effects) -> Iterator[Finding]:
@@ -172,7 +121,12 @@ def arguments_of_main(effects: Effects) -> Iterator[Finding]:
     head = program.code[main.declarators[0].offset + len("main") : main.body]
     for name in set(re.findall(r"(\w+)\s*(?=[,)\[])", head)) - {"void"}:
         inside = (at for at in program.uses.get(name, ()) if (main.body or 0) < at < main.end)
-        yield from ((at, "the arguments of main") for at in inside)
+        used = (
+            at
+            for at in inside
+            if not re.search(r"\(\s*void\s*\)\s*$", program.code[at - 12 : at]) or program.code[at + len(name)] != ";"
+        )
+        yield from ((at, "the arguments of main") for at in used)
 
 
 def results_of_threads(effects: Effects) -> Iterator[Finding]:
@@ -201,7 +155,14 @@ def overriding_designators(effects: Effects) -> Iterator[Finding]:
         parts = (plain[a:b] for a, b in split(plain, brace.end(), closing(plain, brace.start()) - 1, ","))
         seen: list[str] = []
         for part in parts:
-            if "=" in part and (path := "".join(part.partition("=")[0].split()))[:1] in (".", "["):
-                if any(other == path or other.startswith((f"{path}.", f"{path}[")) for other in seen):
-                    yield brace.start(), "an initialiser that overrides another"
-                seen.append(path)
+            path, _, value = "".join(part.split()).partition("=")
+            if path[:1] not in (".", "["):
+                seen.append("")
+                continue
+            # Only decimal indices are known to differ, and a value without a designator may land anywhere.
+            names = [other if re.fullmatch(r"(?:\.\w+|\[(?:0|[1-9]\d*)\])+", other) else "?" for other in (*seen, path)]
+            deeper = any(other.count(".") + other.count("[") != 1 for other in seen)
+            same = any(other == path or other.startswith((f"{path}.", f"{path}[")) for other in seen)
+            if same or (value[:1] in ("{", '"') and deeper and "?" in names):
+                yield brace.start(), "an initialiser that may override another"
+            seen.append(path)

@@ -3,10 +3,11 @@
 import re
 
 from verijury.c.analysis.program import Program
-from verijury.c.guards import quirks
+from verijury.c.guards import bitfields, quirks
 from verijury.c.guards.layout import has_layout_directions
+from verijury.c.guards.sizes import CHECKED_SIZE, large_arrays
 from verijury.c.task import CTask
-from verijury.c.verifiers.prover import Claim, Prover, traced_inputs
+from verijury.c.verifiers.prover import Claim, Prover, describe, traced_inputs
 from verijury.c.verifiers.source import ERROR, STOP, Dialect, prover_source
 from verijury.core.actor import Context
 from verijury.core.verdict import Reason, Undecided
@@ -16,6 +17,12 @@ BOUNDS = (2, 6, 12, 25, 60, 130, 400, 1100, 10_100, 101_000, 1_001_000)
 _OBJECT_BITS = {"ILP32": (8, 11, 14), "LP64": (12, 16, 20)}
 _PRELUDE = f"""void {STOP}(void) {{ __CPROVER_assume(0); }}
 void {ERROR}(void) {{ __CPROVER_assert(0, "error"); {STOP}(); }}"""
+_LIMIT = "__vj_limit"
+_SIZE_CHECK = f"""
+unsigned {CHECKED_SIZE}(unsigned long long size) {{
+  __CPROVER_assert(size < {_LIMIT}, "an object is small enough for its pointers");
+  return size;
+}}"""
 _FLAGS = ("--no-standard-checks", "--no-malloc-may-fail", "--unwinding-assertions", "--trace", "--compact-trace")
 _VIOLATION = f"{ERROR}.assertion.1"
 _PROPERTY = re.compile(r"^\[(\S+)\] (.*): ([A-Z_ ]+)$", re.MULTILINE)
@@ -28,16 +35,17 @@ class Cbmc(Prover):
     tool = "cbmc"
     quirks = (
         *(quirks.unusual_literals, quirks.types_of_expressions, quirks.literals_that_read_their_target),
-        *(quirks.straddling_bit_fields, quirks.bit_field_arithmetic, quirks.results_of_threads),
+        *(bitfields.straddling_fields, bitfields.field_arithmetic, quirks.results_of_threads),
         quirks.bits_of_addresses,
     )
 
     def analyse(self, program: Program, task: CTask, context: Context) -> Claim:
-        prelude = _PRELUDE
-        if task.compiler.data_model == "ILP32" and not has_layout_directions(task.program):
+        narrow = task.compiler.data_model == "ILP32"
+        prelude = _PRELUDE + (_SIZE_CHECK if narrow else "")
+        if narrow and not has_layout_directions(task.program):
             # CBMC aligns 8-byte members to 8, and the i386 ABI aligns them to 4.
             prelude += "\n#pragma pack(4)"
-        source = prover_source(program, Dialect(prelude, signed_enums=True))
+        source = prover_source(program, Dialect(prelude, signed_enums=True, checked_sizes=narrow))
         # A later turn starts at the bound that the last one did not finish.
         progress = task.progress if program is task.program else {}
         for bound in BOUNDS:
@@ -54,6 +62,12 @@ class Cbmc(Prover):
                     return claim
         raise Undecided(Reason.INCONCLUSIVE, f"no failure within {BOUNDS[-1]:,} iterations, but loops go on")
 
+    def double_check(self, task: CTask, context: Context) -> None:
+        if task.compiler.data_model == "ILP32":
+            limit = _largest_object(task.progress["object-bits"])
+            for finding in large_arrays(task.effects(context.budget), limit):
+                raise Undecided(Reason.GUARD, f"its proof does not cover {describe(task, finding)}")
+
     def _run(self, source: bytes, bound: int, progress: dict[str, int], task: CTask, context: Context) -> Exit:
         model = task.compiler.data_model
         # CBMC compiles its models of the C library with gcc, which needs the 32-bit headers.
@@ -63,7 +77,8 @@ class Cbmc(Prover):
             progress["object-bits"] = bits
             arguments = ["--32" if model == "ILP32" else "--64", *_FLAGS, "--verbosity", "4"]
             arguments += ["--object-bits", str(bits), "--unwind", str(bound), "program.i"]
-            result = self.execute(arguments, {"program.i": source}, task, context, environment)
+            sized = source.replace(_LIMIT.encode(), b"%d" % _largest_object(bits), 1) if model == "ILP32" else source
+            result = self.execute(arguments, {"program.i": sized}, task, context, environment)
             if b"too many addressed objects" not in result.stderr:
                 return result
         raise Undecided(Reason.UNSUPPORTED, "the program has more objects than it can address")
@@ -89,3 +104,8 @@ class Cbmc(Prover):
             raise Undecided(Reason.GUARD, f"its proof leaves out runs on which this check of its own fails: {what}")
         bodyless = frozenset(name.partition(".no-body.")[2] for name in failed)
         return Claim(f"bounded model checking, complete at {bound} unwindings", bodyless)
+
+
+def _largest_object(object_bits: int) -> int:
+    """On ILP32, the rest of a pointer's 32 bits are a signed offset."""
+    return 1 << (31 - object_bits)

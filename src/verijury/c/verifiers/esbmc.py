@@ -3,7 +3,7 @@
 import re
 
 from verijury.c.analysis.program import Program
-from verijury.c.guards import quirks
+from verijury.c.guards import bitfields, quirks
 from verijury.c.guards.induction import find_obstacles
 from verijury.c.task import CTask
 from verijury.c.verifiers.prover import Claim, Prover, describe, traced_inputs
@@ -34,7 +34,7 @@ class Esbmc(Prover):
     name = "esbmc"
     tool = "esbmc"
     quirks = (
-        *(quirks.unusual_literals, quirks.straddling_bit_fields, quirks.bit_field_arithmetic),
+        *(quirks.unusual_literals, bitfields.straddling_fields, bitfields.field_arithmetic),
         *(quirks.values_of_stores, quirks.changing_array_sizes, quirks.reused_argument_lists),
         *(quirks.arguments_of_main, quirks.pointers_copied_as_bytes, quirks.case_ranges),
     )

@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 from verijury.c.analysis import library
 from verijury.c.analysis.program import Program
-from verijury.c.guards import calls, layout
+from verijury.c.guards import bitfields, calls, layout
 from verijury.c.guards.constructs import Finding, find_constructs
-from verijury.c.guards.quirks import Quirk, wide_bit_fields
+from verijury.c.guards.quirks import Quirk
 from verijury.c.task import CTask
 from verijury.c.verifiers.source import INPUT, original_name
 from verijury.core.actor import Context
@@ -78,12 +78,12 @@ class Prover(Verifier[CTask]):
         return alarm
 
     def double_check(self, task: CTask, context: Context) -> None:
-        """A further run of the tool that its proof needs, if any. Raises `Undecided` if that fails."""
+        """Whatever else this tool's proof needs. Raises `Undecided` if that does not hold."""
 
     def _check_program(self, task: CTask, context: Context, answer: str) -> None:
         effects = task.effects(context.budget)
         general = task.shared("constructs", context.budget, lambda: next(find_constructs(task.program, effects), None))
-        own = (finding for quirk in (wide_bit_fields, *self.quirks) for finding in quirk(effects))
+        own = (finding for quirk in (bitfields.wide_fields, *self.quirks) for finding in quirk(effects))
         if finding := general or next(own, None):
             raise Undecided(Reason.GUARD, f"{answer} does not cover {describe(task, finding)}")
         if task.resized_pointer:

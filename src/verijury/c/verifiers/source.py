@@ -12,9 +12,10 @@ from typing import NamedTuple
 from verijury.c.analysis import library
 from verijury.c.analysis.enums import spell_unsigned
 from verijury.c.analysis.inputs import Site, assumed_type, find_sites, read_through
-from verijury.c.analysis.lexer import Edit, apply, arguments_at, token_before
+from verijury.c.analysis.lexer import Edit, apply, arguments_at, names_in, token_before
 from verijury.c.analysis.program import Program
 from verijury.c.guards.constructs import LAYOUT_ATTRIBUTES
+from verijury.c.guards.sizes import check_allocations
 
 ERROR = "__vj_error"
 STOP = "__vj_stop"
@@ -34,13 +35,15 @@ class Dialect(NamedTuple):
     """How one prover needs the copy.
 
     `prelude` declares `ERROR` and `STOP`. `pin` follows the reading of an input `{v}` by `{read}`.
-    `signed_enums` says that the prover takes every enumeration for signed.
+    `signed_enums` says that the prover takes every enumeration for signed, and `checked_sizes` that the prelude
+    defines `CHECKED_SIZE`.
     """
 
     prelude: str
     untrusted: frozenset[str] = frozenset()
     pin: str = ""
     signed_enums: bool = False
+    checked_sizes: bool = False
 
 
 def original_name(name: str) -> str:
@@ -61,7 +64,9 @@ def prover_source(program: Program, dialect: Dialect) -> bytes:
     edits = [(a, b, text.replace(library.NONDET, NONDET)) for a, b, text in read_through(program, sites, reader)]
     edits += program.without_dead_items()
     edits += _without_extensions(program)
+    edits += set(_thread_parameters(program))
     edits += spell_unsigned(program) if dialect.signed_enums else []
+    edits += check_allocations(program) if dialect.checked_sizes else []
     loosened = list(_loosened_results(program))
     edits += loosened
     edits += _without_halting_prototypes(program, names)
@@ -102,6 +107,16 @@ def _without_extensions(program: Program) -> Iterator[Edit]:
             if extension.kind in ("asm", "attribute"):
                 kept = [program.text[a.start : a.end] for a in extension.attributes if a.name in _KEPT_ATTRIBUTES]
                 yield extension.start, extension.end, f"__attribute__(({', '.join(kept)}))" if kept else " "
+
+
+def _thread_parameters(program: Program) -> Iterator[Edit]:
+    """A prover starts a thread only at a function with a parameter, which `void *run()` lacks."""
+    for offset in program.uses.get("pthread_create", ()):
+        for name in names_in(program.code, *[*arguments_at(program.code, offset), (0, 0), (0, 0)][2]):
+            item = program.functions.get(name)
+            if item and not re.search(rf"(?<![\w$]){re.escape(name)}\s*\((?!\s*\)\s*\{{)", program.plain):
+                start, end = arguments_at(program.plain, item.declarators[0].offset)[0]
+                yield start, end, "void *__vj_argument"
 
 
 def _loosened_results(program: Program) -> Iterator[Edit]:
