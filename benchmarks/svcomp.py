@@ -21,7 +21,7 @@ from pathlib import Path
 import yaml
 
 JURY = "auto"
-MEMBERS = ("cbmc", "esbmc", "esbmc-kind", "eva", "search")
+MEMBERS = ("cbmc", "esbmc-kind", "eva", "esbmc", "search")
 COLUMNS = ("task", "verifier", "cpu_limit", "expected", "verdict", "confirmed", "cpu_time", "wall_time", "detail")
 Row = dict[str, str]
 
@@ -110,7 +110,7 @@ def main() -> int:
     options = parser.parse_args()
     excluded = listed(options.excluded) if options.excluded else []
     tasks = listed(options.tasks) if options.tasks else draw(options.data, options.draw, options.seed, excluded)
-    wanted = [(task, verifier) for verifier in (JURY, *(MEMBERS if options.members else ())) for task in tasks]
+    wanted = [(task, verifier) for verifier in (*(MEMBERS if options.members else ()), JURY) for task in tasks]
     with options.table.open("a+", newline="") as file:
         file.seek(0)
         kept = [row for row in csv.DictReader(file) if row["cpu_limit"] == str(options.cpu_time)]

@@ -1,9 +1,12 @@
 import math
+import threading
 import time
 
 import pytest
+from support import eventually
 
 from verijury import Counterexample, Proof, Reason, Run, Verdict
+from verijury.app.auto import auto
 from verijury.compose import strategies
 from verijury.compose.juror import Juror
 from verijury.compose.operators import Function, Ite, Portfolio, Sequence
@@ -133,6 +136,37 @@ def test_an_unconfirmed_alarm_ends_a_race_only_after_the_fair_slice():
     outcome = consult(strategies.race(jurors(None, ALARM)))
     assert outcome.verdict is Verdict.FALSE
     assert next(run for run in outcome.runs if run.reason is Reason.CANCELLED).wall_time > 2
+
+
+def test_a_race_awaits_an_alarm_that_is_being_checked():
+    checking = threading.Event()
+
+    class Checking(Verifier):
+        name = "checking"
+
+        def verify(self, task, context):
+            checking.set()
+            assert eventually(context.budget.stop)
+            context.whole.check()
+            return CONFIRMED
+
+    class Proving(Verifier):
+        name = "proving"
+
+        def verify(self, task, context):
+            checking.wait()
+            return PROOF
+
+    assert consult(strategies.race([Juror(Checking()), Juror(Proving())])).overruled == ("proving",)
+
+
+@pytest.mark.parametrize("cpu_bound", [False, True])
+@pytest.mark.parametrize("cores", [1, 2, 3, 8])
+@pytest.mark.parametrize("names", ["cbmc esbmc esbmc-kind eva search", "esbmc search", "eva cbmc", "eva"])
+def test_auto_gives_each_member_a_turn(names, cores, cpu_bound):
+    members = {name: Juror(Scripted(name, GAVE_UP)) for name in names.split()}
+    heard = {run.verifier for run in consult(auto(members, cores, cpu_bound)).runs}
+    assert heard == members.keys() - ({"esbmc"} if "esbmc-kind" in members else set())
 
 
 def test_over_the_memory_limit_only_the_largest_stops():

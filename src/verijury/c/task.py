@@ -51,4 +51,4 @@ class CTask(Task):
     def effects(self, budget: Budget) -> "Effects":
         from verijury.c.analysis.effects import Effects
 
-        return self.shared("effects", budget, lambda: Effects(self.program))
+        return self.shared("effects", budget, lambda: Effects(self.program, budget.check))

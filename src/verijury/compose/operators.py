@@ -112,7 +112,7 @@ class Portfolio(Actor):
         self._members, self._success, self._join, self._patience = members, success, join, patience
 
     def act(self, artifacts: Artifacts, context: Context) -> Artifacts:
-        # Members check their answers under `whole`, and a loser's check is cancelled with it.
+        # Members check their answers under `whole`. A loser's check is left to end, as it may overrule the winner.
         inner = context._replace(budget=context.budget.part(), whole=context.whole.part())
         ended: queue.SimpleQueue[Artifacts | BaseException] = queue.SimpleQueue()
 
@@ -136,6 +136,9 @@ class Portfolio(Actor):
                 if self._success(results[-1]):
                     break
                 deadline = min(deadline, time.monotonic() + self._patience(results[-1], context.budget))
+            inner.budget.cancel()
+            for thread in threads:
+                thread.join()
         finally:
             inner.budget.cancel()
             inner.whole.cancel()

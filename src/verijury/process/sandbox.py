@@ -39,7 +39,7 @@ _ARCHITECTURES = (0xC000003E, 0x40000003)
 
 _WRITING = os.O_WRONLY | os.O_RDWR | os.O_CREAT | os.O_TRUNC | os.O_APPEND
 _NEW_NAMESPACE_OR_PARENT = 0x7E028000
-_PR_SET_SECCOMP = 22
+_PR_SET_PDEATHSIG, _PR_SET_SECCOMP = 1, 22
 _LOAD, _EQUAL, _ANY_BIT, _RETURN = 0x20, 0x15, 0x45, 0x06
 _Code = list[tuple[int, int, int, int]]
 _ALLOW: _Code = [(_RETURN, 0, 0, 0x7FFF0000)]
@@ -62,7 +62,8 @@ def _rules(column: int) -> _Code:
         code += _when(_EQUAL, call[column], _argument(index) + _when(_ANY_BIT, forbidden, _KILL) + _ALLOW)
     only_reads = _argument(2) + _when(_EQUAL, 0, _argument(2, high=True) + _when(_EQUAL, 0, _ALLOW))
     code += _when(_EQUAL, _PRLIMIT[column], only_reads + _REFUSE)
-    code += _when(_EQUAL, _PRCTL[column], _argument(0) + _when(_EQUAL, _PR_SET_SECCOMP, _ALLOW) + _REFUSE)
+    restricts = _when(_EQUAL, _PR_SET_SECCOMP, _ALLOW) + _when(_EQUAL, _PR_SET_PDEATHSIG, _ALLOW)
+    code += _when(_EQUAL, _PRCTL[column], _argument(0) + restricts + _REFUSE)
     if column == 0:
         with_secret = _ALLOW
         for index, word in enumerate(COOKIE):

@@ -1,5 +1,7 @@
 """The effects of whole functions, with everything that they call."""
 
+from collections.abc import Callable
+
 from verijury.c.analysis import library
 from verijury.c.analysis.bodies import (
     ALLOCATES,
@@ -12,6 +14,7 @@ from verijury.c.analysis.bodies import (
     OPAQUE,
     RECURSES,
     STOPS,
+    Body,
     Effect,
     Scope,
     union,
@@ -21,10 +24,14 @@ from verijury.c.analysis.reader import read_body
 
 
 class Effects(Scope):
-    def __init__(self, program: Program) -> None:
+    def __init__(self, program: Program, check: Callable[[], None] = lambda: None) -> None:
+        """`check` is called between functions, and may raise to stop the work."""
         super().__init__(program)
-        functions = program.functions.items()
-        self.bodies = {name: read_body(self, item) for name, item in functions if name != program.error_function}
+        self.bodies: dict[str, Body] = {}
+        for name, item in program.functions.items():
+            if name != program.error_function:
+                check()
+                self.bodies[name] = read_body(self, item)
         self._functions = {self.bit(name): name for name in (*program.functions, *program.externals)}
         self._summaries = self._summarise()
 

@@ -24,7 +24,8 @@ def replay(task: CTask, inputs: Sequence[Input], context: Context) -> Counterexa
         if report.ending == "failed" and report.initialised and not report.stub:
             seen = _placed(task, report.inputs)
             stack = _stack(task, binary, report, context)
-            return Counterexample(seen, True, stack, reproducer=reproducer(task, binary, seen))
+            shown = tuple(one for one in seen if one.site or one.bits)  # Site 0 reads 0 where no thread switches.
+            return Counterexample(shown, True, stack, reproducer=reproducer(task, binary, seen))
     except Undecided as why:
         if why.reason in _CANNOT_RUN:
             return Counterexample(_placed(task, inputs), note=why.detail + (f"; {why.advice}" if why.advice else ""))

@@ -41,6 +41,7 @@ static int fork_worker(void) {
   if (worker) return 0;
   dup2(0, 1);
   dup2(0, 2);
+  prctl(PR_SET_PDEATHSIG, SIGKILL);
   forbid_fork();
   stack_t stack = {.ss_sp = malloc(1 << 16), .ss_size = 1 << 16};
   struct sigaction action = {.sa_handler = on_fault, .sa_flags = SA_ONSTACK | SA_NODEFER};
