@@ -88,8 +88,7 @@ def _frama_c(root: Path) -> Program:
         "OCAMLFIND_CONF": os.devnull,
         "OCAMLPATH": f"{root / 'usr/lib'}:{root / 'usr/lib/ocaml'}",
     }
-    argv = _through_own_loader(root, "lib/x86_64-linux-gnu", "usr/bin/frama-c")
-    return Program((*argv, "-no-autoload-plugins"), environment, root)
+    return Program(_through_own_loader(root, "lib/x86_64-linux-gnu", "usr/bin/frama-c"), environment, root)
 
 
 _ALL = (

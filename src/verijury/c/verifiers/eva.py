@@ -10,6 +10,8 @@ from verijury.c.verifiers.prover import Claim, Prover
 from verijury.c.verifiers.source import ERROR, NONDET, STOP, Dialect, prover_source
 from verijury.core.actor import Context
 from verijury.core.verdict import Reason, Undecided
+from verijury.tools.catalogue import CATALOGUE, require
+from verijury.tools.status import examine
 
 _PRELUDE = rf"""/*@ requires unreachable: \false; assigns \nothing; ensures \false; */ void {ERROR}(void);
 /*@ assigns \nothing; ensures \false; */ void {STOP}(void);"""
@@ -44,7 +46,7 @@ class Eva(Prover):
                 prelude.append(_BOOLEAN.format(NONDET + name.removeprefix(library.NONDET)))
         machine = "gcc_x86_32" if task.compiler.data_model == "ILP32" else "gcc_x86_64"
         source = prover_source(program, Dialect("\n".join(prelude)))
-        arguments = ["-load-module", "eva,inout,scope", "-machdep", machine, *_FLAGS, "program.i"]
+        arguments = [*self._plugins(), "-machdep", machine, *_FLAGS, "program.i"]
         result = self.execute(arguments, {"program.i": source}, task, context)
         text = result.text
         if "Recursive call" in text and result.code == 1:
@@ -65,3 +67,10 @@ class Eva(Prover):
         if not _CLEAN.search(text) or not _PRECONDITIONS.search(text) or _DEGENERATED.search(text):
             raise Undecided(Reason.GUARD, "its analysis did not end cleanly")
         return Claim("abstract interpretation", reached - {STOP})
+
+    def _plugins(self) -> tuple[str, ...]:
+        """Version 25 starts faster with only these. Later versions load plug-ins under other names."""
+        program = require(self.tool)
+        if program.root or (examine(CATALOGUE[self.tool], program).version or "").startswith("25."):
+            return "-no-autoload-plugins", "-load-module", "eva,inout,scope"
+        return ()
