@@ -176,6 +176,12 @@ def test_offsets_in_large_objects_on_ilp32(program, unscrutinised, large):
     assert verijury.verify(path, use="cbmc", data_model="ILP32", cpu_time=3).verdict is not Verdict.TRUE
 
 
+def test_every_prover_is_given_the_i386_layout(program):
+    text = "typedef union { double d; struct { int a; long long b; } s; } u; int main(void) { u x; if (sizeof x != 12) reach_error(); }"
+    result = verijury.verify(program(text), use=PROVERS, strategy="ensemble", data_model="ILP32")
+    assert [(run.verifier, run.detail) for run in result.runs if not run.proof] == []
+
+
 def test_small_objects_on_ilp32(program):
     statements = (
         "unsigned n = 1 + __VERIFIER_nondet_uint() % 9; int *p = malloc(n * sizeof(int)), *q = calloc(n, 4); *p = 1;"

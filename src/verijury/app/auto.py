@@ -1,7 +1,7 @@
 """The schedule of `--strategy auto`.
 
-Most answers come within a second, so every verifier first gets a short turn. What is left goes to the two
-model checkers, which solve the most with more time. A verifier that gave up gets no second turn.
+Most answers come within a second, so every verifier first gets a short turn. What is left goes mostly to
+CBMC, which gains the most from more time. A verifier that gave up gets no second turn.
 """
 
 import math
@@ -20,15 +20,19 @@ _Lane = tuple[tuple[str, float, float], ...]
 _SCHEDULES: tuple[tuple[_Lane, ...], ...] = (
     (
         (
-            *(("cbmc", 0.1, 1), ("search", 0.15, 3), ("eva", 0.15, 5), ("esbmc-kind", 0.45, _ALL)),
-            *(("cbmc", 1, _ALL), ("esbmc-kind", 1, _ALL), ("search", 0.5, _ALL), ("eva", 1, _ALL)),
+            *(("cbmc", 0.1, 1), ("search", 0.27, 5), ("eva", 0.15, 5), ("esbmc-kind", 0.35, _ALL)),
+            *(("cbmc", 0.8, _ALL), ("search", 0.7, _ALL), ("esbmc-kind", 1, _ALL), ("cbmc", 1, _ALL)),
+            *(("eva", 1, _ALL), ("search", 1, _ALL)),
         ),
     ),
     (
-        (("cbmc", 1, _ALL), ("search", 1, _ALL)),
-        (("search", 0.12, 2), ("eva", 0.15, 5), ("esbmc-kind", 1, _ALL), ("eva", 1, _ALL)),
+        (("cbmc", 1, _ALL),),
+        (
+            *(("eva", 0.05, 0.5), ("search", 0.25, 3), ("eva", 0.15, 5), ("esbmc-kind", 0.7, _ALL)),
+            *(("search", 1, _ALL), ("esbmc-kind", 1, _ALL), ("eva", 1, _ALL)),
+        ),
     ),
-    ((("cbmc", 1, _ALL),), (("esbmc-kind", 1, _ALL),), (("search", 0.12, 2), ("eva", 1, _ALL), ("search", 1, _ALL))),
+    ((("cbmc", 1, _ALL),), (("esbmc-kind", 1, _ALL),), (("eva", 0.05, 0.5), ("search", 0.5, _ALL), ("eva", 1, _ALL))),
 )
 
 

@@ -24,7 +24,13 @@ _INTEGER = ["sizeof(__layout)", "((__layout) -1 < 0)"]
 _SCALARS = ("long long", "double", "long", "void *")
 
 
-def has_layout_directions(program: Program) -> bool:
+def packing(task: CTask) -> str:
+    """A line that gives CBMC and ESBMC the i386 layout. They align 8-byte members to 8, and the ABI to 4."""
+    narrow = task.compiler.data_model == "ILP32" and any(task.program.search(_WIDE))
+    return "\n#pragma pack(4)" if narrow and not _has_layout_directions(task.program) else ""
+
+
+def _has_layout_directions(program: Program) -> bool:
     """Whether the live code overrides the natural alignment of something."""
     extensions = [extension for item in program.live for extension in program.extensions(item)]
     return (
@@ -43,7 +49,7 @@ def is_in_doubt(task: CTask) -> bool:
     if not program.records:
         return False
     return (
-        has_layout_directions(program)
+        _has_layout_directions(program)
         or any(_UNNAMED_BIT_FIELD.search(program.plain, r.start, r.end) for r in program.records)
         or (task.compiler.data_model == "ILP32" and any(program.search(_WIDE)))
         or any(name in program.uses for name in ("__int128", "__int128_t", "__uint128_t"))
@@ -89,7 +95,9 @@ def _with_checks(program: Program, statement: Callable[[int, str], str]) -> str:
         nonlocal count
         body = ""
         for declaration, expressions in blocks:
-            body += "{ " + declaration + "".join(statement(count + i, e) for i, e in enumerate(expressions))
+            block = "{ " + declaration + "".join(statement(count + i, e) for i, e in enumerate(expressions))
+            # Frama-C lets no inner block reuse the name of a type.
+            body += re.sub(r"\b__layout\b", f"__layout_type{count}", block)
             count += len(expressions)
         calls.append(f"__layout{len(calls)}();")
         edits.append((after.end, after.end, f" void {calls[-1][:-3]}(void) {{ {body} {'}' * len(blocks)} }}"))

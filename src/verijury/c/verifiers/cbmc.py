@@ -4,7 +4,7 @@ import re
 
 from verijury.c.analysis.program import Program
 from verijury.c.guards import bitfields, quirks
-from verijury.c.guards.layout import has_layout_directions
+from verijury.c.guards.layout import packing
 from verijury.c.guards.sizes import CHECKED_SIZE, large_arrays
 from verijury.c.task import CTask
 from verijury.c.verifiers.prover import Claim, Prover, describe, traced_inputs
@@ -41,10 +41,7 @@ class Cbmc(Prover):
 
     def analyse(self, program: Program, task: CTask, context: Context) -> Claim:
         narrow = task.compiler.data_model == "ILP32"
-        prelude = _PRELUDE + (_SIZE_CHECK if narrow else "")
-        if narrow and not has_layout_directions(task.program):
-            # CBMC aligns 8-byte members to 8, and the i386 ABI aligns them to 4.
-            prelude += "\n#pragma pack(4)"
+        prelude = _PRELUDE + (_SIZE_CHECK if narrow else "") + packing(task)
         source = prover_source(program, Dialect(prelude, signed_enums=True, checked_sizes=narrow))
         # A later turn starts at the bound that the last one did not finish.
         progress = task.progress if program is task.program else {}

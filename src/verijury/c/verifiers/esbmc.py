@@ -5,6 +5,7 @@ import re
 from verijury.c.analysis.program import Program
 from verijury.c.guards import bitfields, quirks
 from verijury.c.guards.induction import find_obstacles
+from verijury.c.guards.layout import packing
 from verijury.c.task import CTask
 from verijury.c.verifiers.prover import Claim, Prover, describe, traced_inputs
 from verijury.c.verifiers.source import ERROR, STOP, Dialect, prover_source
@@ -56,7 +57,7 @@ class Esbmc(Prover):
     def _check(self, program: Program, task: CTask, context: Context, induction: bool, *flags: str) -> Claim:
         width = "--32" if task.compiler.data_model == "ILP32" else "--64"
         arguments = [width, *_FLAGS, *flags, "--k-induction" if induction else "--incremental-bmc", "program.c"]
-        source = prover_source(program, _DIALECT)
+        source = prover_source(program, _DIALECT._replace(prelude=_DIALECT.prelude + packing(task)))
         if "size_t" not in program.uses:
             # ESBMC's own definition of offsetof needs it.
             source = b"typedef __SIZE_TYPE__ size_t;\n" + source
