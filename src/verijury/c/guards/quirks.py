@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator
+from itertools import accumulate
 
 from verijury.c.analysis import library
 from verijury.c.analysis.effects import Effects
@@ -120,13 +121,10 @@ def arguments_of_main(effects: Effects) -> Iterator[Finding]:
     main = program.functions["main"]
     head = program.code[main.declarators[0].offset + len("main") : main.body]
     for name in set(re.findall(r"(\w+)\s*(?=[,)\[])", head)) - {"void"}:
-        inside = (at for at in program.uses.get(name, ()) if (main.body or 0) < at < main.end)
-        used = (
-            at
-            for at in inside
-            if not re.search(r"\(\s*void\s*\)\s*$", program.code[at - 12 : at]) or program.code[at + len(name)] != ";"
-        )
-        yield from ((at, "the arguments of main") for at in used)
+        for at in program.uses.get(name, ()):
+            ignored = re.search(r"\(\s*void\s*\)\s*[\w$]+;$", program.code[at - 12 : at + len(name) + 1])
+            if (main.body or 0) < at < main.end and not ignored:
+                yield at, "the arguments of main"
 
 
 def results_of_threads(effects: Effects) -> Iterator[Finding]:
@@ -153,16 +151,14 @@ def overriding_designators(effects: Effects) -> Iterator[Finding]:
     plain = effects.program.plain
     for brace in effects.program.search(re.compile(r"\{(?=[^;{}]*[{,]?\s*(?:\.\s*[A-Za-z_]|\[))(?![^{}]*;)"), plain):
         parts = (plain[a:b] for a, b in split(plain, brace.end(), closing(plain, brace.start()) - 1, ","))
-        seen: list[str] = []
+        seen: set[str] = set()
+        deeper = vague = False
         for part in parts:
             path, _, value = "".join(part.split()).partition("=")
-            if path[:1] not in (".", "["):
-                seen.append("")
-                continue
+            steps = re.findall(r"\.\w+|\[[^\]]*\]", path) if path[:1] in (".", "[") else []
             # Only decimal indices are known to differ, and a value without a designator may land anywhere.
-            names = [other if re.fullmatch(r"(?:\.\w+|\[(?:0|[1-9]\d*)\])+", other) else "?" for other in (*seen, path)]
-            deeper = any(other.count(".") + other.count("[") != 1 for other in seen)
-            same = any(other == path or other.startswith((f"{path}.", f"{path}[")) for other in seen)
-            if same or (value[:1] in ("{", '"') and deeper and "?" in names):
+            vague |= not steps or not re.fullmatch(r"(?:\.\w+|\[(?:0|[1-9]\d*)\])+", path)
+            if steps and (path in seen or (value[:1] in ("{", '"') and deeper and vague)):
                 yield brace.start(), "an initialiser that may override another"
-            seen.append(path)
+            seen.update(accumulate(steps))
+            deeper |= len(steps) != 1

@@ -1,7 +1,7 @@
 /* Search: seeded random inputs, guided by coverage, until a run fails or coverage saturates.
 
    A run either draws all its inputs afresh or varies an earlier run that covered something new. Work is
-   counted in executed blocks and not in seconds, so a seed gives the same runs on any machine. */
+   counted in executed blocks and not in seconds, so a seed gives the same runs however busy the machine is. */
 
 enum { EDGES = 1 << 16, CORPUS = 4096, KEPT_INPUTS = 2048, POOL = 1 << 20, WANTED = 16, CONSTANTS = 4096 };
 /* Costs in blocks: of a run, of a new process, and of a search that finds nothing new. */
