@@ -101,6 +101,7 @@ PROVABLE = {
     "int main(void) { enum e x = B; t y = C; s.m = x; if (s.m != 5 || y >= 0 || A - 1 >= 0) reach_error(); }",
     "computed enum": "enum e { A = 1 << 2, B = A | 1 }; int main(void) { enum e x = B; if (x != 5) reach_error(); }",
     "members": "struct { int id, fine; } m[1] = {{.id = 2}}; int main(void) { if (m[0].id != 2 + m[0].fine) reach_error(); }",
+    "bare side effect": "int main(void) { int a = 0, b = 5, *p = &a, *q = &b; if (++*p > *q) reach_error(); }",
     "unused arguments": "int main(int argc, char **argv) { (void)argc; (void)argv; if (0) reach_error(); }",
     "limits of double": "#include <float.h>\nint main(void) { if (DBL_MAX < DBL_EPSILON) reach_error(); }",
     "printed text": '#include <stdio.h>\nint main(void) { char *f; f = "%d\\n"; printf(f, 1); puts("größe"); if (0) reach_error(); }',
@@ -151,6 +152,16 @@ def test_no_false_alarm(program, name):
 @pytest.mark.parametrize("name", PROVABLE)
 def test_a_good_proof_survives(program, name):
     result = verijury.verify(program(PROVABLE[name]), use="cbmc,esbmc,eva", strategy="ensemble")
+    assert [(run.verifier, run.detail) for run in result.runs if not run.proof] == []
+
+
+def test_a_proof_under_a_mutex_survives(program):
+    text = """int g; pthread_mutex_t m = PTHREAD_MUTEX_INITIALIZER;
+void *w(void *a) { pthread_mutex_lock(&m); g++; pthread_mutex_unlock(&m); return 0; }
+int main(void) { pthread_t t; pthread_create(&t, 0, w, 0); w(0); pthread_join(t, 0); if (g != 2) reach_error(); }"""
+    result = verijury.verify(
+        program(text, head=THREAD + "void reach_error(void);\n"), use="cbmc,esbmc", strategy="ensemble"
+    )
     assert [(run.verifier, run.detail) for run in result.runs if not run.proof] == []
 
 

@@ -127,12 +127,19 @@ class _Reader:
         elif kind in _LOOPS or kind == "goto_statement":
             extra = Effect(writes=STOPS)
         effect = union([extra, *operands])
-        if kind in _UNORDERED and len(operands) > 1 and any(operand.calls or operand.writes for operand in operands):
-            operator = node.child_by_field_name("operator")
-            if operator is None or operator.type not in ("&&", "||"):
-                self.body.unordered.append((offset, operands))
+        if kind in _UNORDERED and len(operands) > 1 and self._order_is_open(node, union(operands)):
+            self.body.unordered.append((offset, operands))
         self._note(node, offset, effect)
         return effect
+
+    def _order_is_open(self, node: Node, effect: Effect) -> bool:
+        """Bare side effects that clash are undefined behaviour. Calls, statements and initialisers may clash."""
+        operator = node.child_by_field_name("operator")
+        if not (effect.calls or effect.writes) or (operator and operator.type in ("&&", "||")):
+            return False
+        if effect.calls or effect.writes & INDIRECT or node.type == "initializer_list":
+            return True
+        return self._braced_expressions is not None and "{" in self._text(node)
 
     def _note(self, node: Node, offset: int, effect: Effect) -> None:
         body, kind = self.body, node.type

@@ -97,7 +97,11 @@ def pointers_copied_as_bytes(effects: Effects) -> Iterator[Finding]:
         return
     for record in (record for record in program.records if record.keyword == "union"):
         members = program.spell_out(program.plain[record.start : record.end])
-        if "[" in members and re.search(r"\*|\bstruct\b", members):
+        arrays = "|".join(
+            map(re.escape, re.findall(r"([\w$]+)\s*\[", members) + re.findall(r"\[\]\s*([\w$]+)", members))
+        )
+        accesses = _matches(effects, rf"(?:\.|->)\s*(?:{arrays})(?![\w$])", what)
+        if arrays and re.search(r"\*|\bstruct\b", members) and any(accesses):
             yield record.start, what
     bodies = {item: program.spell_out(program.plain[slice(*program.span(item))]) for item in program.functions.values()}
     reinterprets = any(map(_REINTERPRETATION.search, bodies.values()))
