@@ -125,6 +125,14 @@ def test_no_prover_proves_it(program, unscrutinised, name):
     assert result.overruled == ()
 
 
+def test_an_index_that_is_overwritten_from_its_own_element(program, unscrutinised):
+    statements = """struct s *p = __VERIFIER_nondet_int() ? &s : &t; int i = __VERIFIER_nondet_int(); if (i < 0 || i > 9) return 0;
+      p->a[i] = i; int *q = &p->a[i]; i = p->a[i] - 10; while (i <= *q) ++i;"""
+    path = program(holding("struct s { int a[16]; } s, t;", statements, "p->a[i] != i"))
+    result = verijury.verify(path, use="eva,search", strategy="ensemble")
+    assert (result.confirmed, result.overruled) == (True, ())
+
+
 def test_a_pointer_widened_on_ilp32(program, unscrutinised):
     path = program(holding("", "void *p = (void *)0x80000000u;", "(long long)p < 0"))
     result = verijury.verify(path, data_model="ILP32", strategy="ensemble")

@@ -73,7 +73,7 @@ def _table(runs: Sequence[Run]) -> Iterator[str]:
 
 def _disagreements(result: Result) -> Iterator[str]:
     provers = [run.verifier for run in result.saying(Verdict.TRUE)]
-    alarms = [run.verifier for run in result.saying(Verdict.FALSE)]
+    alarms = dict.fromkeys(run.verifier for run in result.saying(Verdict.FALSE))
     refuted = [run.verifier for run in result.runs if run.reason is Reason.REFUTED]
     if provers and alarms:
         yield f"  Disagreement: true from {', '.join(provers)}; false from {', '.join(alarms)}."

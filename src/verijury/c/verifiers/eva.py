@@ -17,6 +17,8 @@ _PRELUDE = rf"""/*@ requires unreachable: \false; assigns \nothing; ensures \fal
 /*@ assigns \nothing; ensures \false; */ void {STOP}(void);"""
 _BOOLEAN = r"/*@ assigns \result \from \nothing; ensures \result == 0 || \result == 1; */ _Bool {}(void);"
 _FLAGS = (
+    # Precision 3 would add the symbolic domains. That of equalities is unsound on `i = p->a[i] - 10`.
+    *("-eva-domains", "cvalue,gauges"),
     *("-c11", "-eva", "-eva-precision", "3", "-warn-special-float", "none", "-eva-no-alloc-returns-null"),
     *("-eva-unroll-recursive-calls", "40", "-eva-msg-key=-initial-state,-final-states", "-no-unicode"),
 )
