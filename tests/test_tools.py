@@ -1,6 +1,5 @@
 import json
 import os
-import shutil
 import subprocess
 import zipfile
 from pathlib import Path
@@ -16,29 +15,10 @@ def bare(tmp_path, monkeypatch):
     """An empty cache, and a PATH without verifiers. Gives a function that lists what is installed."""
     folder = tmp_path / "path"
     folder.mkdir()
-    for name in [
-        "gcc",
-        "as",
-        "ld",
-        "readelf",
-        "objcopy",
-        "addr2line",
-        "apt-get",
-        "apt-config",
-        "dpkg",
-        "dpkg-deb",
-        "tar",
-        "sh",
-        "rm",
-        "gpgv",
-        "sqv",
-    ]:
-        if found := shutil.which(name):
-            (folder / name).symlink_to(found)
-    hidden = [
-        entry for entry in os.get_exec_path() if not any(Path(entry, t).exists() for t in ("cbmc", "esbmc", "frama-c"))
-    ]
-    monkeypatch.setenv("PATH", os.pathsep.join([*hidden, str(folder)]))
+    programs = {path.name: path for entry in reversed(os.get_exec_path()) for path in Path(entry).glob("*")}
+    for name in programs.keys() - {"cbmc", "esbmc", "frama-c"}:
+        (folder / name).symlink_to(programs[name])
+    monkeypatch.setenv("PATH", str(folder))
     monkeypatch.setenv("VERIJURY_CACHE", str(tmp_path / "a cache"))
     tools = tmp_path / "a cache" / "tools" / "v1"
     return lambda: sorted(path.name for path in tools.glob("*") if path.suffix != ".lock")

@@ -122,7 +122,8 @@ class Prover(Verifier[CTask]):
         if rejection and result.code > 0:
             cause = re.sub(r"__vj_[fxh]_", "", " ".join(rejection[1].split()))
             return Undecided(Reason.UNSUPPORTED, f"it rejects the program: {cause[:160]}")
-        last = " ".join(result.text.split())[-120:]
+        # A backtrace says less than the lines before it.
+        last = " ".join(result.text.partition("Backtrace:")[0].split())[-120:]
         return Undecided(Reason.CRASH, f"it ended without an answer ({result.status})" + (last and f": {last}"))
 
 
