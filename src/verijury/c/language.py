@@ -21,9 +21,9 @@ class C(Language[CTask]):
 
     def ask(self, path: Path, options: Options) -> Question[CTask]:
         definition = define(path, options)
-        read_bytes(definition.source, SOURCE_LIMIT)
+        source = read_bytes(definition.source, SOURCE_LIMIT)
 
         def loader(scratch: Path, context: Context) -> CTask:
-            return load(definition, options, scratch, context)
+            return load(definition, source, options, scratch, context)
 
         return Question(PROPERTY, ("multilib",) if definition.data_model == "ILP32" else (), loader)

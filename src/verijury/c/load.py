@@ -8,7 +8,7 @@ from pathlib import Path
 from verijury.c.analysis.lexer import mask
 from verijury.c.analysis.program import Program
 from verijury.c.compiler import Compiler, complaint, first_error
-from verijury.c.definition import SOURCE_LIMIT, Definition, read_bytes
+from verijury.c.definition import SOURCE_LIMIT, Definition
 from verijury.c.task import CTask
 from verijury.core.actor import Context
 from verijury.core.errors import InputError
@@ -21,9 +21,9 @@ NESTING_LIMIT = 10_000
 _NEEDS_PREPROCESSING = re.compile(rb"^[ \t]*#[ \t]*(?:include|define|if|line)|\\\r?$", re.MULTILINE)
 
 
-def load(definition: Definition, options: Options, scratch: Path, context: Context) -> CTask:
+def load(definition: Definition, source: bytes, options: Options, scratch: Path, context: Context) -> CTask:
     path = definition.source
-    source = read_bytes(path, SOURCE_LIMIT).rstrip(b"\x1a")
+    source = source.rstrip(b"\x1a")
     if b"\0" in source:
         line = source.count(b"\n", 0, source.index(b"\0")) + 1
         raise InputError("expected C source, but found a NUL byte; save the file as UTF-8", str(path), line)

@@ -34,6 +34,7 @@ class Effects(Scope):
                 self.bodies[name] = read_body(self, item)
         self._functions = {self.bit(name): name for name in (*program.functions, *program.externals)}
         self._summaries = self._summarise()
+        self._globals = sum(map(self.bit, program.variables))
 
     def of_function(self, name: str) -> Effect:
         return self._summaries.get(name, ANYTHING)
@@ -41,6 +42,10 @@ class Effects(Scope):
     def resolve(self, effect: Effect) -> Effect:
         """The effect together with those of everything that it calls."""
         return union([effect, *(self.of_function(name) for name in self._callees(effect))])
+
+    def variable_arrays(self, body: Body) -> list[int]:
+        """The offsets of the function's arrays whose size is known only at run time."""
+        return [at for at, size in body.array_sizes if size.calls or size.reads & (body.own | self._globals)]
 
     def changes_state(self, effect: Effect) -> bool:
         return bool(effect.writes & ~FLAGS)

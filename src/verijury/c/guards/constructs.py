@@ -35,7 +35,6 @@ _INERT_ATTRIBUTES = LAYOUT_ATTRIBUTES | frozenset(
         "flatten",
         "format",
         "format_arg",
-        "gnu_inline",
         "hot",
         "leaf",
         "ldv_model",
@@ -105,12 +104,11 @@ def find_constructs(program: Program, effects: Effects) -> Iterator[Finding]:
         if library.is_builtin(name) and library.base_name(name) not in library.MODELLED:
             yield program.uses[name][0], f"the built-in function {name}"
     yield from _replaced_allocator(program)
-    globals_ = sum(map(effects.bit, program.variables))
     for body in effects.bodies.values():
         if body.unreadable is not None:
             yield body.unreadable, "syntax that the guards cannot read"
         yield from body.oddities
-        variable = [size for size in body.array_sizes if size[1].calls or size[1].reads & (body.own | globals_)]
+        variable = effects.variable_arrays(body)
         if variable:
             types = (e for e in program.extensions(body.item) if e.kind == "typeof")
             doubtful = (e.start for e in types if _SIDE_EFFECT.search(program.code, e.opening + 1, e.end))

@@ -19,7 +19,7 @@ from verijury.core.verdict import Reason, Undecided
 from verijury.process.pool import scratch_folder
 
 _WIDE = re.compile(r"\b(?:double|long\s+(?:(?:un)?signed\s+|int\s+)*long)\b")
-_UNNAMED_BIT_FIELD = re.compile(r":\s*[\w(]")
+_BIT_FIELD = re.compile(r":\s*[\w(]")
 _INTEGER = ["sizeof(__layout)", "((__layout) -1 < 0)"]
 _SCALARS = ("long long", "double", "long", "void *")
 
@@ -50,7 +50,7 @@ def is_in_doubt(task: CTask) -> bool:
         return False
     return (
         _has_layout_directions(program)
-        or any(_UNNAMED_BIT_FIELD.search(program.plain, r.start, r.end) for r in program.records)
+        or any(_BIT_FIELD.search(program.plain, r.start, r.end) for r in program.records)
         or (task.compiler.data_model == "ILP32" and any(program.search(_WIDE)))
         or any(name in program.uses for name in ("__int128", "__int128_t", "__uint128_t"))
     )

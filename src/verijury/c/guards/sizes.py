@@ -49,10 +49,7 @@ def large_arrays(effects: Effects, limit: int) -> Iterator[Finding]:
     if not effects.pointers:
         return
     for body in effects.bodies.values():
-        variables = body.own | sum(map(effects.bit, program.variables))
-        for offset, size in body.array_sizes:
-            if size.calls or size.reads & variables:
-                yield offset, "pointers beside an array of variable size"
+        yield from ((offset, "pointers beside an array of variable size") for offset in effects.variable_arrays(body))
     for match in program.search(_DIMENSIONS, program.plain):
         if match[1] not in ("return", "else", "sizeof", "do"):
             numbers = [int(n, 0) for n in re.findall(r"\b(?:0[xX][0-9a-fA-F]+|[1-9]\d*)", match[2])]

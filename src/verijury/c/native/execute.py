@@ -23,7 +23,7 @@ _SANITIZER = (
 )
 # With any of these, state outlives `main` or precedes it, so one process cannot hold many runs.
 _NEEDS_A_PROCESS = library.STATEFUL | library.SCHEDULED | {"__thread", "_Thread_local", "signal", "sigaction"}
-_OPAQUE = re.compile(r"\[\s*\[|\b(?:__)?asm(?:__)?\b")
+_MAY_HIDE_A_CONSTRUCTOR = re.compile(r"\[\s*\[|\b(?:__)?asm(?:__)?\b")
 #: Executed blocks: some hundredths of a second.
 _BRIEF_WORK = 3_000_000
 _RUNS_OUTSIDE_MAIN = frozenset({"constructor", "destructor", "section"})
@@ -52,7 +52,11 @@ def explore(task: CTask, binary: Binary, seed: int, context: Context, briefly: b
     plan = "".join(f"{int(value) % 2**64:x} {float(value)!r}\n" for value in values)
     settings = {"VERIJURY_SEED": str(seed % 2**64), "VERIJURY_WORK": str(_BRIEF_WORK if briefly else 2**63)}
     attributes = {a.name for item in program.live for e in program.extensions(item) for a in e.attributes}
-    if _NEEDS_A_PROCESS & program.uses.keys() or attributes & _RUNS_OUTSIDE_MAIN or any(program.search(_OPAQUE)):
+    if (
+        _NEEDS_A_PROCESS & program.uses.keys()
+        or attributes & _RUNS_OUTSIDE_MAIN
+        or any(program.search(_MAY_HIDE_A_CONSTRUCTOR))
+    ):
         settings["VERIJURY_ISOLATED"] = "1"
     return _run(task, binary, plan, settings, context)
 

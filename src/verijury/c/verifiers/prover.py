@@ -61,8 +61,9 @@ class Prover(Verifier[CTask]):
             assumed = calls.check_proof(reached, task.effects(context.budget), task.options.assume_harmless)
             self._check_program(task, context, "its proof")
             self.double_check(task, context)
-            proof = Proof(claim.method, (*_assumptions(task, reached), *assumed))
-            if not _is_elementary(task.program):
+            elementary = _is_elementary(task.program)
+            proof = Proof(claim.method, (*_assumptions(task, reached, elementary), *assumed))
+            if not elementary:
                 from verijury.c.native.scrutiny import contradiction
 
                 if failure := contradiction(task, context):
@@ -150,7 +151,7 @@ def traced_inputs(trace: str) -> tuple[Input, ...]:
     return tuple(inputs)
 
 
-def _assumptions(task: CTask, reached: set[str]) -> list[str]:
+def _assumptions(task: CTask, reached: set[str], elementary: bool) -> list[str]:
     program = task.program
     called = {library.base_name(name) for name in program.externals}
     assumed = [f"the data model is {task.compiler.data_model}", "the program has no undefined behaviour"]
@@ -158,7 +159,7 @@ def _assumptions(task: CTask, reached: set[str]) -> list[str]:
         assumed.append("allocation never returns a null pointer")
     if "pthread_create" in called:
         assumed.append("threads are sequentially consistent")
-    if not _is_elementary(program):
+    if not elementary:
         assumed.append("no branch depends on the numeric value of an address, or on the sign of a NaN")
     if "volatile" in program.uses:
         assumed.append("nothing outside the program changes a volatile variable")
