@@ -133,8 +133,9 @@ def test_an_index_that_is_overwritten_from_its_own_element(program, unscrutinise
     assert (result.confirmed, result.overruled) == (True, ())
 
 
-def test_a_pointer_widened_on_ilp32(program, unscrutinised):
-    path = program(holding("", "void *p = (void *)0x80000000u;", "(long long)p < 0"))
+@pytest.mark.parametrize("pragma", ["", '#pragma GCC diagnostic ignored "-Wpointer-to-int-cast"\n'])
+def test_a_pointer_widened_on_ilp32(program, unscrutinised, pragma):
+    path = program(holding(pragma, "void *p = (void *)0x80000000u;", "(long long)p < 0"))
     result = verijury.verify(path, data_model="ILP32", strategy="ensemble")
     assert (result.confirmed, result.overruled) == (True, ())
 

@@ -67,7 +67,7 @@ _INERT_ATTRIBUTES = LAYOUT_ATTRIBUTES | frozenset(
 _RUN_BY_THE_LOADER = re.compile(r'"\s*\.(?:(?:preinit|init|fini)_array|ctors|dtors|init|fini)(?:\.\d+)?\s*[",]')
 _INERT_PRAGMA = re.compile(
     r"\s*#\s*(?:\d|ident\b|pragma\s+(?!weak|redefine_extname|scalar_storage_order|ms_struct"
-    r"|GCC\s+(?:optimize|target)))"
+    r"|GCC\s+(?:optimize|target|diagnostic\s.*pointer-to-int-cast)))"
 )
 _SIDE_EFFECT = re.compile(r"\w\s*\(|\+\+|--|=")
 _PATTERNS = [
