@@ -7,27 +7,27 @@ DATA is the folder `c` of SV-Benchmarks. A task is drawn only if it has an expec
 
 import argparse
 import random
+import re
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import chain, zip_longest
 from pathlib import Path
 
 import yaml
 
 
-def is_labelled(task: Path, wanted: str) -> bool:
+def is_labelled(task: Path, wanted: str, verdicts: Sequence[bool]) -> bool:
     entries = yaml.safe_load(task.read_text()).get("properties") or []
-    return any(entry["property_file"].endswith(f"/{wanted}.prp") and "expected_verdict" in entry for entry in entries)
+    return any(e["property_file"].endswith(f"/{wanted}.prp") and e.get("expected_verdict") in verdicts for e in entries)
 
 
-def draw(data: Path, wanted: str, count: int, seed: int, excluded: Sequence[str]) -> list[str]:
+def draw(data: Path, tasks: Iterable[Path], count: int, seed: int) -> list[str]:
     """Tasks from each family in turn, in a seeded order."""
     families = defaultdict(list)
-    for task in sorted(data.glob("*/*.yml")):
-        if (name := str(task.relative_to(data))) not in excluded and is_labelled(task, wanted):
-            families[task.parent.name].append(name)
-    for name, tasks in families.items():
-        random.Random(f"{seed} {name}").shuffle(tasks)
+    for task in sorted(tasks):
+        families[task.parent.name].append(str(task.relative_to(data)))
+    for name, members in families.items():
+        random.Random(f"{seed} {name}").shuffle(members)
     return list(filter(None, chain.from_iterable(zip_longest(*families.values()))))[:count]
 
 
@@ -38,9 +38,19 @@ def main() -> None:
     parser.add_argument("--property", default="unreach-call")
     parser.add_argument("--except", dest="excluded", type=Path, help="a file of tasks not to draw")
     parser.add_argument("--seed", type=int, default=0)
+    parser.add_argument("--families", default="", help="a regular expression for the start of a family's name")
+    parser.add_argument("--expected", choices=("true", "false"))
     options = parser.parse_args()
     excluded = options.excluded.read_text().split() if options.excluded else []
-    print(*draw(options.data, options.property, options.count, options.seed, excluded), sep="\n")
+    verdicts = [options.expected == "true"] if options.expected else [True, False]
+    tasks = (
+        task
+        for task in options.data.glob("*/*.yml")
+        if re.match(options.families, task.parent.name)
+        and str(task.relative_to(options.data)) not in excluded
+        and is_labelled(task, options.property, verdicts)
+    )
+    print(*draw(options.data, tasks, options.count, options.seed), sep="\n")
 
 
 if __name__ == "__main__":

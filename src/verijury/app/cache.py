@@ -13,7 +13,7 @@ from typing import Any
 
 from verijury.app.members import built_in
 from verijury.core.errors import UsageError
-from verijury.core.evidence import Argument, Counterexample, Input, Location, Proof, Reproducer
+from verijury.core.evidence import Argument, Counterexample, Input, Invariant, Location, Proof, Reproducer
 from verijury.core.language import Verifier
 from verijury.core.options import Options
 from verijury.core.outcome import Run
@@ -45,7 +45,9 @@ class Cache:
     def __init__(self, prints: Sequence[bytes | None], verifiers: Sequence[Verifier[Any]], options: Options) -> None:
         self._file = None
         if all(prints) and options.logs is None and all(one is built_in().get(one.name) for one in verifiers):
-            tools = sorted({"gcc", "multilib", *(verifier.tool or "gcc" for verifier in verifiers)})
+            tools = sorted(
+                {"gcc", "multilib", *(tool for one in verifiers for tool in (one.tool or "gcc", *one.other_tools))}
+            )
             files = [*(word for tool in tools if (found := find(tool)) for word in (*found.argv, found.root or ""))]
             terms = [_own_digest(), [one.name for one in verifiers], [getattr(options, name) for name in _OPTIONS]]
             key = hashlib.sha256(repr([terms, list(map(_stamp, files)), prints]).encode()).hexdigest()
@@ -93,6 +95,11 @@ def _plain(value: Verdict | Reason | bytes) -> str:
     return value.decode("latin-1") if isinstance(value, bytes) else value.value
 
 
+def _proof(method: str, assumptions: list[str], bounds: list[str], warnings: list[str], invariants: list[Any]) -> Proof:
+    facts = (Invariant(Location(*place), *rest) for place, *rest in invariants)
+    return Proof(method, tuple(assumptions), tuple(bounds), tuple(warnings), tuple(facts))
+
+
 def _run(run: dict[str, Any]) -> Run:
     proof, found = run["proof"], run["counterexample"]
     if found:
@@ -105,8 +112,5 @@ def _run(run: dict[str, Any]) -> Run:
         found["arguments"] = tuple(Argument(*pair) for pair in found["arguments"])
         found["reproducer"] = made and Reproducer(made[0].encode("latin-1"), tuple(made[1]), tuple(made[2]))
     run |= {"verdict": Verdict(run["verdict"]), "reason": run["reason"] and Reason(run["reason"])}
-    run |= {
-        "proof": proof and Proof(proof[0], *map(tuple, proof[1:])),
-        "counterexample": found and Counterexample(**found),
-    }
+    run |= {"proof": proof and _proof(*proof), "counterexample": found and Counterexample(**found)}
     return Run(**run)

@@ -7,7 +7,7 @@ from typing import Any
 
 from verijury.app.evidence import Evidence
 from verijury.c.definition import Subject
-from verijury.core.evidence import Counterexample, Location
+from verijury.core.evidence import Counterexample, Location, Proof
 from verijury.core.outcome import Outcome, Run
 from verijury.core.verdict import Reason, Verdict
 
@@ -127,7 +127,7 @@ def _run_json(run: Run) -> dict[str, Any]:
         "reason": run.reason.value if run.reason else None,
         "detail": run.detail,
         "confirmed": run.confirmed,
-        "proof": {"method": run.proof.method, "assumptions": list(run.proof.assumptions)} if run.proof else None,
+        "proof": _proof(run.proof) if run.proof else None,
         "cpu_time": round(run.cpu_time, 3),
         "wall_time": round(run.wall_time, 3),
         "memory": run.memory,
@@ -145,6 +145,11 @@ def counterexample_json(found: Counterexample) -> dict[str, Any]:
         "fault": found.fault,
         "arguments": [one._asdict() for one in found.arguments],
     }
+
+
+def _proof(proof: Proof) -> dict[str, Any]:
+    invariants = [{"location": _place(one.location), "kind": one.kind, "text": one.text} for one in proof.invariants]
+    return {"method": proof.method, "assumptions": list(proof.assumptions), "invariants": invariants}
 
 
 def _place(location: Location | None) -> dict[str, Any] | None:

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from verijury.c.compiler import Compiler
 from verijury.c.definition import SOURCE_LIMIT, SOURCE_SUFFIXES, TASK_SUFFIXES, Definition, define, define_all
+from verijury.c.invariants.verifier import Invariants
 from verijury.c.load import load
 from verijury.c.preprocess import Preprocessor
 from verijury.c.properties import PROPERTIES
@@ -23,7 +24,7 @@ from verijury.files.read import read_raw
 class C(Language[CTask]):
     name = "C"
     suffixes = SOURCE_SUFFIXES + TASK_SUFFIXES
-    verifiers = (Search(), Cbmc(), Eva(), EsbmcKind(), Esbmc())
+    verifiers = (Search(), Cbmc(), Eva(), EsbmcKind(), Esbmc(), Invariants())
 
     def ask(self, path: Path, options: Options) -> Question[CTask]:
         return next(_questions(define(path, options), options))

@@ -70,6 +70,19 @@ class Reproducer(NamedTuple):
     libraries: tuple[str, ...]
 
 
+class Invariant(NamedTuple):
+    """`text` is C that holds at each test of a `loop`, or is a function's `precondition` or `postcondition`.
+
+    `offset` is where the loop starts in the text that was verified. `is_quantified` says that it is more than C.
+    """
+
+    location: Location
+    kind: str
+    text: str
+    offset: int = 0
+    is_quantified: bool = False
+
+
 class Proof(NamedTuple):
     """How a verifier proved the property, what it took for granted, and where the proof says less than it seems to.
 
@@ -80,6 +93,7 @@ class Proof(NamedTuple):
     assumptions: tuple[str, ...] = ()
     bounds: tuple[str, ...] = ()
     warnings: tuple[str, ...] = ()
+    invariants: tuple[Invariant, ...] = ()
 
 
 class Overruled(NamedTuple):

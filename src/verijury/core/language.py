@@ -33,6 +33,8 @@ class Verifier(ABC, Generic[T]):
     name: str
     #: The entry of the tool catalogue that it runs, if it runs one.
     tool: str | None = None
+    #: The entries that it uses too, where they are installed.
+    other_tools: tuple[str, ...] = ()
     #: Whether it can answer true.
     proves = True
     #: The properties that it can decide.

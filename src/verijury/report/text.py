@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import groupby
 from typing import TYPE_CHECKING
 
 from verijury.app.result import Result
-from verijury.core.evidence import Counterexample
+from verijury.core.evidence import Counterexample, Proof
 from verijury.core.outcome import Outcome, Run
 from verijury.core.verdict import Reason, Verdict
 from verijury.report.findings import Answer, arguments_of, reasons_of, source_line, title_of
@@ -14,6 +15,7 @@ from verijury.tools.status import ToolStatus
 if TYPE_CHECKING:
     from verijury.app.validate import Validation
 
+_CLAUSES = {"precondition": "requires ", "postcondition": "ensures "}
 _SHOWN_INPUTS = 20
 
 
@@ -63,7 +65,9 @@ def _several(result: Result, everyone: bool) -> Iterator[str]:
         proofs += [run.proof for run in own if run.proof]
         how = "".join(f"  {run.verifier}: {run.proof.method}" for run in own if run.proof)
         yield f"  {name:<{width}}  {part.verdict.value}{how}"
-        lines = [] if own else list(describe_part(part))
+        lines = (
+            [line for run in own if run.proof for line in _invariants(run.proof)] if own else list(describe_part(part))
+        )
         if part.verdict is Verdict.UNKNOWN and not everyone:
             lines = [f"  {reason}" for reason in reasons_of(part)]
             lines = lines if said.setdefault(tuple(lines), name) == name else [f"  as for {said[tuple(lines)]}"]
@@ -120,9 +124,19 @@ def describe_part(part: Outcome) -> Iterator[str]:
     for verifier, proof in proofs:
         yield f"  Proved by {verifier} ({proof.method})" + (", assuming that" if proof.assumptions else ".")
         yield from (f"    - {assumption}" for assumption in proof.assumptions)
+        yield from _invariants(proof)
     for _, proof in proofs[:1]:
         yield from _listed("Bounds:", proof.bounds)
         yield from (f"  Warning: {warning}." for warning in proof.warnings)
+
+
+def _invariants(proof: Proof) -> Iterator[str]:
+    for place, facts in groupby(proof.invariants, lambda fact: fact.location):
+        own = list(facts)
+        yield f"  {'Invariant of the loop' if own[0].kind == 'loop' else 'Summary of the function'} at {place}"
+        if line := source_line(place):
+            yield f"    {place.line} | {line[:200]}"
+        yield from (f"      {_CLAUSES.get(fact.kind, '')}{fact.text}" for fact in own)
 
 
 def _counterexample(found: Counterexample) -> Iterator[str]:

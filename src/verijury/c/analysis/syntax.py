@@ -11,7 +11,7 @@ from verijury.c.analysis.lexer import NAME
 from verijury.c.analysis.program import Program
 
 LOOPS = frozenset({"while_statement", "do_statement", "for_statement"})
-_LANGUAGE = tree_sitter.Language(tree_sitter_c.language())
+LANGUAGE = tree_sitter.Language(tree_sitter_c.language())
 _AMBIGUOUS_CAST = re.compile(rf"(sizeof\s*)?\(\s*({NAME})\s*\)(?=\s*[-+*&(])")
 _HEAD = "void f()"
 
@@ -31,4 +31,4 @@ def parse_body(program: Program, item: Item) -> Syntax:
 
     start = item.body or item.start
     source = _HEAD + _AMBIGUOUS_CAST.sub(without_cast, program.plain[start : item.end])
-    return Syntax(tree_sitter.Parser(_LANGUAGE).parse(source.encode("latin-1")).root_node, start - len(_HEAD), source)
+    return Syntax(tree_sitter.Parser(LANGUAGE).parse(source.encode("latin-1")).root_node, start - len(_HEAD), source)

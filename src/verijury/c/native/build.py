@@ -110,7 +110,7 @@ def _build(task: CTask, context: Context) -> Binary:
         "-no-pie",
         "-fno-use-linker-plugin",
         "-Wl,-z,now",
-        str(_runtime(compiler, folder, context)),
+        str(compiled_once(RUNTIME / "runtime.c", sorted(RUNTIME.iterdir()), compiler, folder, context)),
         "local.o",
     ]
     arguments += [f"-Wl,--defsym=__vj_w_{name}=__vj_{wrapper}" for name, wrapper in wrappers.items()]
@@ -130,14 +130,14 @@ def _stubs(functions: Sequence[str], variables: Sequence[str]) -> bytes:
     return "\n".join(lines).encode()
 
 
-def _runtime(compiler: Compiler, folder: Path, context: Context) -> Path:
-    """The compiled runtime. It is kept in the user's cache, where that can be written."""
+def compiled_once(source: Path, parts: Sequence[Path], compiler: Compiler, folder: Path, context: Context) -> Path:
+    """A runtime that consists of `parts`. It is kept in the user's cache, where that can be written."""
     gcc = os.stat(compiler.gcc)
-    sources = zlib.crc32(b"".join(source.read_bytes() for source in sorted(RUNTIME.iterdir())))
+    sources = zlib.crc32(b"".join(part.read_bytes() for part in parts))
     cached = cache_folder() / "runtime" / f"{compiler.data_model}-{sources:08x}-{gcc.st_size}-{gcc.st_mtime_ns}.o"
     if os.path.isfile(cached):
         return cached
-    arguments = ["-O2", "-fno-pie", "-fno-omit-frame-pointer", "-fno-builtin", "-c", str(RUNTIME / "runtime.c")]
+    arguments = ["-O2", "-fno-pie", "-fno-omit-frame-pointer", "-fno-builtin", "-c", str(source)]
     succeeded(compiler.run([*arguments, "-o", "runtime.o"], folder, context))
     with suppress(OSError):
         cached.parent.mkdir(parents=True, exist_ok=True)

@@ -16,7 +16,7 @@ from verijury.core.actor import Context
 from verijury.core.evidence import Input
 from verijury.core.verdict import Reason, Undecided
 from verijury.process.pool import scratch_folder
-from verijury.process.run import Command, run
+from verijury.process.run import Command, Exit, run
 from verijury.process.watch import NoSandbox
 
 _SANITIZER = (
@@ -109,17 +109,21 @@ def explore(
     return _run(task, binary, plan, settings, context)
 
 
+def run_untrusted(task: CTask, command: Command, context: Context) -> Exit:
+    try:
+        return run(command, context)
+    except NoSandbox:
+        if not task.options.allow_unsandboxed:
+            raise
+        return run(command._replace(unconfined=True), context)
+
+
 def _run(task: CTask, binary: Binary, plan: str, settings: Mapping[str, str], context: Context) -> Report:
     with scratch_folder(task.scratch) as folder:
         environment = {"ASAN_OPTIONS": _SANITIZER, "VERIJURY_FAULTS": str(wanted_faults(task)), **settings}
         command = Command([str(binary.path)], folder, environment, {"inputs": plan.encode()}, 8 << 20, True)
         command = command._replace(member=context.actor == "search" and "VERIJURY_SEED" in settings)
-        try:
-            result = run(command, context)
-        except NoSandbox:
-            if not task.options.allow_unsandboxed:
-                raise
-            result = run(command._replace(unconfined=True), context)
+        result = run_untrusted(task, command, context)
     facts: dict[str, list[str]] = {}
     for line in result.stdout.decode(errors="replace").splitlines():
         key, _, value = line.partition(" ")

@@ -22,6 +22,8 @@ STACK_BYTES = 512 << 20
 
 class BuiltIn(Prover):
     tool: str
+    #: Definitions that its copy of the program starts with.
+    additions = ""
 
     def execute(
         self,

@@ -46,7 +46,7 @@ class Cbmc(BuiltIn):
     )
 
     def __init__(self, bound: int | None = None) -> None:
-        self._bounds = (bound,) if bound else BOUNDS
+        self._bounds: tuple[int, ...] = (bound,) if bound else BOUNDS
 
     def configured(self, parameters: Mapping[str, object]) -> "Cbmc":
         """With `bound`, it tries that bound alone."""
@@ -107,7 +107,11 @@ class Cbmc(BuiltIn):
         model, follows = task.compiler.data_model, follows_blocks(task, names)
         narrow = model == "ILP32"
         prelude = (
-            endings("__CPROVER_", is_about_calls(names), follows) + (_SIZE_CHECK if narrow else "") + packing(task)
+            endings("__CPROVER_", is_about_calls(names), follows)
+            + (_SIZE_CHECK if narrow else "")
+            + self.additions
+            + "\n"
+            + packing(task)
         )
         dialect = Dialect(
             prelude,

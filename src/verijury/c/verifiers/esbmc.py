@@ -99,7 +99,7 @@ class Esbmc(BuiltIn):
             "--k-induction" if induction else "--incremental-bmc",
             "program.c",
         ]
-        prelude = endings("__ESBMC_", is_about_calls((name,)), follows) + packing(task)
+        prelude = endings("__ESBMC_", is_about_calls((name,)), follows) + self.additions + "\n" + packing(task)
         source = prover_source(program, _DIALECT._replace(prelude=prelude, follows_blocks=follows))
         if "size_t" not in program.uses:
             # ESBMC's own definition of offsetof needs it.

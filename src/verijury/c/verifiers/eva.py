@@ -14,6 +14,7 @@ from verijury.c.verifiers.prover import Claim, asked
 from verijury.c.verifiers.source import NONDET, Dialect, prover_source
 from verijury.core.actor import Context
 from verijury.core.verdict import Reason, Undecided
+from verijury.process.run import Exit
 from verijury.tools.catalogue import CATALOGUE, require
 from verijury.tools.status import examine
 
@@ -52,8 +53,25 @@ class Eva(BuiltIn):
         unchecked = sorted(name for name in program.externals if library.base_name(name) in touching)
         if unchecked and asked(program, task) == MEMORY:
             raise Undecided(Reason.UNSUPPORTED, f"it does not check the arguments of {unchecked[0]}", "")
+        result = self.run(program, task, context)
+        text = result.text
+        if "Recursive call" in text and result.code == 1:
+            raise Undecided(Reason.INCONCLUSIVE, "the recursion is deeper than it unrolls")
+        if result.code or "ANALYSIS SUMMARY" not in text:
+            raise self.failure(result, _UNREADABLE.search(text) or _REJECTION.search(text))
+        reached = frozenset(_SPECIFIED.findall(text))
+        if ERROR in reached or (f"function {ERROR}" in text and is_about_calls((asked(program, task),))):
+            raise Undecided(Reason.INCONCLUSIVE, f"it cannot rule out {_failure_of(program)}")
+        if alarm := _ALARM.search(text):
+            raise Undecided(Reason.INCONCLUSIVE, f"it cannot rule out undefined behaviour: {alarm[1][:80]}")
+        if not _CLEAN.search(text) or not _PRECONDITIONS.search(text) or _DEGENERATED.search(text):
+            raise Undecided(Reason.GUARD, "its analysis did not end cleanly")
+        return Claim("abstract interpretation", reached - {STOP})
+
+    def run(self, program: Program, task: CTask, context: Context, additions: str = "") -> Exit:
         prelude = [
             _ENDS,
+            additions,
             _PRELUDE if is_about_calls((asked(program, task),)) else f"void {ERROR}(void) {{ {STOP}(); }}",
         ]
         for name in sorted(name for name in program.externals if name.startswith(library.NONDET)):
@@ -64,20 +82,7 @@ class Eva(BuiltIn):
         source = prover_source(program, Dialect("\n".join(prelude)))
         arguments = [*self._plugins(), "-machdep", machine, *_FLAGS, "program.i"]
         run = partial(self.execute, arguments, {"program.i": source}, task, context)
-        result = task.shared((self.name, source), context.budget, run)
-        text = result.text
-        if "Recursive call" in text and result.code == 1:
-            raise Undecided(Reason.INCONCLUSIVE, "the recursion is deeper than it unrolls")
-        if result.code or "ANALYSIS SUMMARY" not in text:
-            raise self.failure(result, _UNREADABLE.search(text) or _REJECTION.search(text))
-        reached = frozenset(_SPECIFIED.findall(text))
-        if ERROR in reached or (f"function {ERROR}" in text and _PRELUDE in prelude):
-            raise Undecided(Reason.INCONCLUSIVE, f"it cannot rule out {_failure_of(program)}")
-        if alarm := _ALARM.search(text):
-            raise Undecided(Reason.INCONCLUSIVE, f"it cannot rule out undefined behaviour: {alarm[1][:80]}")
-        if not _CLEAN.search(text) or not _PRECONDITIONS.search(text) or _DEGENERATED.search(text):
-            raise Undecided(Reason.GUARD, "its analysis did not end cleanly")
-        return Claim("abstract interpretation", reached - {STOP})
+        return task.shared((self.name, source), context.budget, run)
 
     def _plugins(self) -> tuple[str, ...]:
         """Version 25 starts faster with only these. Later versions load plug-ins under other names."""

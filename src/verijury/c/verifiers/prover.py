@@ -14,7 +14,7 @@ from verijury.c.properties import CLEANUP, DIVISION, MEMORY, OVERFLOW, RACES, SH
 from verijury.c.task import CTask
 from verijury.c.verifiers.source import original_name
 from verijury.core.actor import Context
-from verijury.core.evidence import Counterexample, Input, Overruled, Proof
+from verijury.core.evidence import Counterexample, Input, Invariant, Overruled, Proof
 from verijury.core.language import Verifier
 from verijury.core.verdict import Reason, Undecided
 from verijury.tools.catalogue import absence
@@ -44,6 +44,7 @@ class Claim(NamedTuple):
     is_folded: bool = False
     #: The tool's own words for the check that failed.
     about: str = ""
+    invariants: tuple[Invariant, ...] = ()
 
 
 class Prover(Verifier[CTask]):
@@ -67,7 +68,7 @@ class Prover(Verifier[CTask]):
         reached = {original_name(name) for name in claim.bodyless}
         if claim.method is not None:
             context.progress("checking its proof")
-            return self._checked_proof(claim.method, reached, task, context)
+            return self._checked_proof(Proof(claim.method, invariants=claim.invariants), reached, task, context)
         context.progress("replaying its alarm")
         about = f" (it was about: {claim.about})" if claim.about else ""
         try:
@@ -89,16 +90,20 @@ class Prover(Verifier[CTask]):
             return Counterexample(note="no run shows it, as the compiler computes it", fault="an overflow of constants")
         return replay(task, claim.inputs, context)
 
-    def _checked_proof(self, method: str, reached: set[str], task: CTask, context: Context) -> Proof | Overruled:
+    def guard(self, reached: set[str], task: CTask, context: Context) -> list[str]:
+        """What a proof assumes of the bodyless functions that it `reached`. Raises `Undecided` if it does not count."""
         assumed = calls.check_proof(reached, task.effects(context.budget), task.options.assume_harmless)
         self._check_program(task, context, "its proof")
         if gap := next(find_gaps(task, task.effects(context.budget), reached), None):
             raise Undecided(Reason.GUARD, f"its proof does not cover {describe(task, gap)}")
         self.double_check(task, context)
+        return assumed
+
+    def _checked_proof(self, proof: Proof, reached: set[str], task: CTask, context: Context) -> Proof | Overruled:
+        assumed = self.guard(reached, task, context)
         elementary = _is_elementary(task.program)
-        proof = Proof(method, (*_assumptions(task, reached, elementary), *assumed))
-        if not self.is_known:
-            proof = Proof(method, (*proof.assumptions, f"{self.name} is sound as it was set up"))
+        assumed += [f"{self.name} is sound as it was set up"] * (not self.is_known)
+        proof = proof._replace(assumptions=(*_assumptions(task, reached, elementary), *assumed))
         if not (elementary and self.is_known and task.property_name == UNREACH):
             from verijury.c.native.scrutiny import contradiction
 

@@ -57,6 +57,11 @@ def original_name(name: str) -> str:
     return library.NONDET + name.removeprefix(NONDET) if name.startswith(NONDET) else name.removeprefix(_BODYLESS)
 
 
+def bodyless_name(name: str) -> str:
+    """The name in the copy of a function that the program does not define."""
+    return _BODYLESS + name
+
+
 def prover_source(program: Program, dialect: Dialect) -> bytes:
     names = _new_names(program, dialect)
 

@@ -1,0 +1,101 @@
+"""The whole search for a proof, as a composition of actors."""
+
+from verijury.c.analysis import library
+from verijury.c.guards.constructs import find_constructs
+from verijury.c.invariants.check import Case, Ruling, checking
+from verijury.c.invariants.guessing import Clues, Guess, Guesser, Observer, Ranger
+from verijury.c.invariants.plan import LOOP, Plan
+from verijury.c.properties import MEMORY
+from verijury.c.task import CTask
+from verijury.c.tree.expression import Unreadable
+from verijury.c.tree.unit import Unit
+from verijury.c.verifiers.endings import follows_blocks, is_about_calls
+from verijury.c.verifiers.prover import describe
+from verijury.compose.conditions import Condition
+from verijury.compose.limits import Limit
+from verijury.compose.operators import Function, Ite, Sequence
+from verijury.compose.perform import perform
+from verijury.core.actor import Actor, Artifacts, Context
+from verijury.core.budget import Budget
+from verijury.core.verdict import Reason, Undecided
+
+CUT_LIMIT = 200
+_RESULT = {"guess": Guess, "ruling": Ruling}
+#: A second attempt needs at least so many seconds.
+_WORTH_A_TRY = 1.0
+
+
+def unit_of(task: CTask, context: Context) -> Unit:
+    """Raises `Undecided` for a program that is not understood in full."""
+
+    def read() -> Unit | Undecided:
+        program = task.program
+        finding = next(find_constructs(program, task.effects(context.budget)), None)
+        threads = sorted(program.externals & library.THREADS)
+        finding = (program.uses[threads[0]][0], "threads") if threads else finding
+        try:
+            return declined(task, *finding) if finding else Unit(program, task.compiler.data_model)
+        except Unreadable as why:
+            return declined(task, why.offset, why.what)
+
+    if task.property_name == MEMORY and follows_blocks(task, (MEMORY,)):
+        raise Undecided(Reason.UNSUPPORTED, "it does not look for leaks", "")
+    if isinstance(unit := task.shared("unit", context.budget, read), Undecided):
+        raise unit
+    return unit
+
+
+def declined(task: CTask, offset: int, what: str) -> Undecided:
+    return Undecided(Reason.UNSUPPORTED, f"it declines {describe(task, (offset, what))}", "")
+
+
+def uncut(task: CTask, plan: Plan) -> Undecided | None:
+    """Why the first loop or recursion that stays is not cut."""
+    for cut in (cut for cut in plan.cuts if cut.declined):
+        return declined(task, cut.at, f"a {'loop' if cut.kind == LOOP else 'recursive function'} that {cut.declined}")
+    return None
+
+
+def argue(case: Case, context: Context) -> tuple[Case, Ruling]:
+    """The case with the facts that were last checked, and the ruling on them."""
+    if len(case.plan.cuts) > CUT_LIMIT:
+        raise declined(case.task, case.plan.cuts[CUT_LIMIT].at, f"more than {CUT_LIMIT} loops")
+    made = perform(_search(context.budget), {"case": case}, context)
+    guess, ruling = made["guess"], made["ruling"]
+    return guess.case, ruling if ruling.prover else ruling._replace(why=guess.why or ruling.why)
+
+
+def _search(budget: Budget) -> Actor:
+    """Native runs, a first attempt, and a second one with Eva's ranges and the dearer methods."""
+
+    def has_failed(artifacts: Artifacts) -> bool:
+        return artifacts["clues"].observation.has_failure and is_about_calls((artifacts["case"].task.property_name,))
+
+    def give_up(artifacts: Artifacts) -> Artifacts:
+        why = Undecided(Reason.INCONCLUSIVE, "a native run seems to fail")
+        return {"guess": Guess(artifacts["case"]), "ruling": Ruling(why=why)}
+
+    def is_worth_another(artifacts: Artifacts) -> bool:
+        return not artifacts["ruling"].prover and budget.left > _WORTH_A_TRY
+
+    first = _attempt(Guesser(("plain", "horn", "thorough"), 0.55, is_last=False), 0.85)
+    second = _attempt(Guesser(("plain", "thorough", "horn"), 0.6, is_last=True), 1.0)
+    again = Ite(Condition(is_worth_another, _RESULT), Sequence(Limit(Ranger(), share=0.25), second))
+    has_run = Condition(has_failed, {"case": Case, "clues": Clues})
+    attempts = Ite(has_run, Function("give up", {"case": Case}, _RESULT, give_up), Sequence(first, again))
+    return Sequence(Limit(Observer(), share=0.4), attempts)
+
+
+def _attempt(guesser: Actor, share: float) -> Actor:
+    """From a `case` and `clues` to the `guess` that is left after checking, and the `ruling` on it."""
+
+    def close(artifacts: Artifacts) -> Artifacts:
+        return {"guess": artifacts["guess"]._replace(case=artifacts["case"]), "ruling": artifacts["ruling"]}
+
+    check = Sequence(
+        Function("open", {"guess": Guess}, {"case": Case}, lambda given: {"case": given["guess"].case}),
+        Limit(checking(), share=share),
+        Function("close", {"case": Case, **_RESULT}, _RESULT, close),
+    )
+    skip = Function("skip", {"guess": Guess}, _RESULT, lambda given: {**given, "ruling": Ruling(is_refused=True)})
+    return Sequence(guesser, Ite(Condition(lambda given: given["guess"].is_promising, {"guess": Guess}), check, skip))

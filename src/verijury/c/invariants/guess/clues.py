@@ -1,0 +1,118 @@
+"""What the program's own text suggests: its conditions, assertions, assignments and constants."""
+
+from collections.abc import Iterator
+from functools import cached_property
+
+from verijury.c.invariants.guess.linear import form_of
+from verijury.c.invariants.plan import Plan
+from verijury.c.invariants.sweeps import assignments_in
+from verijury.c.invariants.writes import callees
+from verijury.c.tree.expression import COMPARISONS, FALSE, LOGICAL, Expr, binary, cast, negation, operands
+from verijury.c.tree.flow import Function, Step
+
+#: So many empty steps may lie between a branch and the call that fails.
+_NEAR = 8
+
+
+class Clues:
+    def __init__(self, plan: Plan) -> None:
+        self._plan = plan
+        self._steps = [step for function in plan.functions for step in function.steps if step.expression]
+        self._parts = [part for step in self._steps if step.expression for part in step.expression.walk()]
+
+    @cached_property
+    def assertions(self) -> list[Expr]:
+        """Conditions that keep a run from failing, and their conjuncts."""
+        found = []
+        for part in self._parts:
+            if part.op == "call" and part.value in self._failing:
+                found += [one for one in part.args if one.is_truth]
+            elif part.op == "?:":
+                found += [one for one, arm in self._arms(part.args[0], part.args[1:]) if self._fails(arm)]
+        for step in (step for step in self._steps if step.expression and step.successors[1:]):
+            arms = (_first_expressions(one) for one in step.successors)
+            found += [one for one, arm in self._arms(step.expression or FALSE, tuple(arms)) if self._fails(arm)]
+        return list(dict.fromkeys(one for whole in found for one in operands("&&", _positive(whole)) if one.is_pure))
+
+    @cached_property
+    def comparisons(self) -> list[Expr]:
+        """Each in one of its two senses."""
+        tested = [step.expression for step in self._steps if step.expression and step.successors[1:]]
+        tested += [one for part in self._parts if part.op in LOGICAL for one in part.args]
+        found = [binary("!=", one, FALSE) for one in tested if not one.is_truth and one.type.is_integer]
+        found = [part for part in (*self._parts, *found) if part.op in COMPARISONS and part.is_pure and part.variables]
+        return list(dict.fromkeys(negation(one) if one.op in ("!=", ">", ">=") else one for one in found))
+
+    @cached_property
+    def assignments(self) -> list[tuple[Expr, Expr]]:
+        pairs = (pair for step in self._steps if step.expression for pair in assignments_in(step.expression))
+        return list(
+            dict.fromkeys((to, value) for to, value in pairs if to.is_pure and value.is_pure and to.type.is_integer)
+        )
+
+    @cached_property
+    def equations(self) -> list[Expr]:
+        """What the assignments that are not linear make true, and the strides of variable length."""
+        found = []
+        for to, value in (pair for pair in self.assignments if pair[1].type.is_integer):
+            if to not in set(value.walk()) and form_of(value) is None:
+                found.append(binary("==", to, cast(to.type, value)))
+            elif value.op in ("+", "-") and value.args[0] == to and value.args[1].op == "variable":
+                found.append(binary("==", binary("%", to, value.args[1]), FALSE))
+        return found
+
+    @cached_property
+    def thresholds(self) -> list[int]:
+        parts = [*self._parts, *(part for one in self._plan.unit.statics.values() for part in one.walk())]
+        numbers = {part.value for part in parts if part.op == "number" and part.type.is_integer}
+        return sorted({sign * (number + by) for number in {0, *numbers} for by in (-1, 0, 1) for sign in (1, -1)})
+
+    @cached_property
+    def strides(self) -> list[int]:
+        """The constants by which variables grow or shrink."""
+        forms = ((to, form_of(value) or {}) for to, value in self.assignments)
+        return sorted({abs(form[None]) for to, form in forms if form.keys() == {to, None}} - {0, 1})[:3]
+
+    @cached_property
+    def is_nonlinear(self) -> bool:
+        products = (part for part in self._parts if part.op == "*" and part.type.is_integer)
+        return any(all(one.op not in ("number", "opaque") for one in part.args) for part in products)
+
+    @cached_property
+    def _failing(self) -> set[str]:
+        error = self._plan.unit.program.error_function
+
+        def can_fail(function: Function) -> bool:
+            involved = (function, *callees(self._plan.unit, function.expressions))
+            return any(call.value == error for one in involved for call in one.calls)
+
+        return {error, *(function.name for function in self._plan.functions if can_fail(function))}
+
+    def _arms(self, condition: Expr, arms: tuple[Expr, ...]) -> Iterator[tuple[Expr, Expr]]:
+        """Each arm, with the condition that avoids it."""
+        return zip((negation(condition), condition), arms, strict=True)
+
+    def _fails(self, arm: Expr) -> bool:
+        if arm.op == ",":
+            return any(map(self._fails, arm.args))
+        return arm.op == "call" and arm.value in self._failing and all(not one.variables for one in arm.args)
+
+
+def _first_expressions(step: Step) -> Expr:
+    for _ in range(_NEAR):
+        if step.expression or not step.successors:
+            break
+        step = step.successors[0]
+    return step.expression or FALSE
+
+
+def _positive(condition: Expr) -> Expr:
+    """With negations moved inwards."""
+    inner = condition.args[0] if condition.op == "!" else None
+    if inner is None:
+        return condition if condition.is_truth or not condition.type.is_integer else binary("!=", condition, FALSE)
+    if inner.op in ("&&", "||"):
+        return binary("||" if inner.op == "&&" else "&&", *(_positive(negation(one)) for one in inner.args))
+    if inner.op == "!":
+        return _positive(inner.args[0])
+    return negation(_positive(inner)) if inner.type.is_integer else condition

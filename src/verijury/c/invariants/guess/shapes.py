@@ -1,0 +1,248 @@
+"""Which regions of states to tell apart at a cut, and which shapes of facts to try in each."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import combinations, product
+
+from verijury.c.invariants.facts import INDICES, dimensions_of
+from verijury.c.invariants.guess.clues import Clues
+from verijury.c.invariants.guess.linear import difference, related
+from verijury.c.invariants.guess.regions import Region, Row, Shapes, Template
+from verijury.c.invariants.plan import LOOP
+from verijury.c.invariants.sweeps import Counter, accesses_in, expressions_of, indices_of, successor
+from verijury.c.invariants.vocabulary import Vocabulary
+from verijury.c.tree.expression import COMPARISONS, FALSE, Expr, any_of, binary, negation, number
+
+_RELATED, _TESTS, _SPLITS, _RANGES, _INSTANCES = 9, 120, 10, 18, 10
+Premises = tuple[Expr, ...]
+
+
+class Shaper:
+    def __init__(self, words: Vocabulary, clues: Clues, hints: Sequence[Expr]) -> None:
+        self._words, self._clues = words, clues
+        self._own = expressions_of(words.cut) if words.cut.kind == LOOP else words.cut.function.expressions
+        self._named = {part for one in self._own for part in one.walk()}
+        self._comparisons = sorted(self._usable(clues.comparisons), key=lambda one: not self._is_local(one))
+        self.assertions = self._usable(clues.assertions)
+        exits = [one for one in self._comparisons if self._is_local(one) and not dimensions_of(one)][:2]
+        tests = [*hints, *self.assertions, *self._usable(clues.equations)]
+        tests += [any_of(sense, one) for one in self.assertions for test in exits for sense in (test, negation(test))]
+        tests += [sense for one in self._comparisons for sense in (one, negation(one)) if _is_special(sense)]
+        self._tests = [test for test in dict.fromkeys(tests) if words.covers(test)][: _TESTS + len(hints)]
+        compared = {part for one in (*self.assertions, *self._comparisons) for part in one.walk()}
+        ranked = sorted(words.scalars, key=lambda one: (one not in words.changing, one not in compared))
+        self._scalars = ranked[:_RELATED]
+
+    def regions(self, rows: Sequence[Row], is_thorough: bool) -> list[Region]:
+        """A thorough search splits the states by the program's conditions, and has more templates."""
+        whole = Region((), self._shapes((), is_thorough))
+        regions = [whole]
+        splits = [*self._starts(), *(self._splits(rows) if is_thorough else ())]
+        plain = whole.shapes if not is_thorough else self._shapes((), False)
+        regions += [Region((premise,), plain, [whole]) for premise in dict.fromkeys(splits)]
+        for cells in self._groups():
+            shapes, bounds = self._shapes(cells, False), tuple({self._words.bounds[cell] for cell in cells})
+            everywhere = Region((), shapes, (), bounds)
+            boxes = [Region(box, shapes, [everywhere], bounds) for box in self._boxes(max(map(dimensions_of, cells)))]
+            regions += [everywhere, *boxes]
+            for condition in self._conditions_on(cells) if is_thorough else ():
+                parted = Region((condition,), shapes, [everywhere], bounds)
+                regions += [
+                    parted,
+                    *(Region((*b.premises, condition), shapes, [b, parted, everywhere], bounds) for b in boxes),
+                ]
+        for region in regions:
+            region.add(rows)
+        return regions
+
+    def instances(self) -> list[tuple[Expr, ...]]:
+        """The values at which facts about arbitrary indices are assumed, besides those indices."""
+        words = self._words
+        found = [
+            tuple(one.variable for one in sweep.counters) for sweep in words.sweeps if self._is_here(sweep.counters[-1])
+        ]
+        found += [indices_of(access) for one in self._own for access in accesses_in(one)]
+        found += [indices_of(cell) for cell in words.cells if indices_of(cell) != INDICES[: len(indices_of(cell))]]
+        moving = {one.variable for sweep in words.sweeps for one in sweep.counters} - set(words.changing)
+        everywhere = (access for f in words.plan.functions for one in f.expressions for access in accesses_in(one))
+        found += [indices_of(one) for one in everywhere if moving.isdisjoint(one.walk())]
+        found += [(successor(terms[0]),) for terms in found[:1] if len(terms) == 1 and self._steps_first(terms[0])]
+        sizes = set(map(dimensions_of, words.cells))
+        return [terms for terms in dict.fromkeys(found) if len(terms) in sizes and all(map(words.covers, terms))][
+            :_INSTANCES
+        ]
+
+    def _steps_first(self, counter: Expr) -> bool:
+        """Whether the loop changes the counter before it uses it as an index."""
+        for part in (part for one in self._own for part in one.walk()):
+            if part.op == "index" and part.args[1] == counter:
+                return False
+            if part.op == "=" and part.args[0] == counter:
+                return True
+        return False
+
+    def _is_here(self, counter: Counter) -> bool:
+        return counter.variable in self._words.changing
+
+    def _is_local(self, comparison: Expr) -> bool:
+        return comparison in self._named or negation(comparison) in self._named
+
+    def _usable(self, conditions: Iterable[Expr]) -> list[Expr]:
+        """Each as it is and about arbitrary indices, as far as the atoms decide it."""
+        found = []
+        for condition in conditions:
+            accesses = set(accesses_in(condition))
+            sweeps = (sweep for sweep in self._words.sweeps if accesses.intersection(sweep.accesses))
+            found += [condition, *(sweep.abstracted(condition) for sweep in sweeps)]
+        return [one for one in dict.fromkeys(found) if self._words.covers(one)]
+
+    def _cells_in(self, expression: Expr) -> set[Expr]:
+        return {part for part in expression.walk() if part in self._words.bounds}
+
+    def _shapes(self, cells: Sequence[Expr], is_thorough: bool) -> Shapes:
+        words = self._words
+        own = list(cells or words.changing)
+        indices = words.indices[: max(map(dimensions_of, cells), default=0)]
+        columns = [*cells, *indices, *words.scalars]
+        related = list(dict.fromkeys([*cells, *indices, *self._scalars]))
+        pairs = [(a, b) for a, b in combinations(related, 2) if a in own]
+        single: list[Template] = [((atom, 1),) for atom in cells or words.scalars]
+        templates = single + [((a, 1), (b, sign)) for a, b in pairs for sign in ((-1,) if cells else (1, -1))]
+        templates += self._compared(set(columns))
+        periodic = single[: len(own)]
+        if is_thorough:
+            periodic += [((a, 1), (b, sign)) for a, b in pairs[:10] for sign in (1, -1)]
+            for (a, b), stride in product(pairs[:10], self._clues.strides or [2]):
+                templates += [((a, 1), (b, -stride)), ((a, stride), (b, -1))]
+            for a, b, c in [three for three in combinations(related[:6], 3) if three[0] in own]:
+                templates += [((a, 1), (b, first), (c, second)) for first, second in ((1, -1), (-1, 1), (-1, -1))]
+        tests = [
+            test for test in self._tests if (named := self._cells_in(test)) <= set(cells) and bool(named) == bool(cells)
+        ]
+        return Shapes(
+            columns, list(dict.fromkeys(templates)), periodic, tests, self._clues.thresholds, frozenset(cells)
+        )
+
+    def _compared(self, columns: set[Expr]) -> Iterator[Template]:
+        for comparison in self._comparisons[:30]:
+            template = tuple((atom, n) for atom, n in (difference(*comparison.args) or {}).items() if atom)
+            is_simple = len(template) < 2 or (len(template) == 2 and all(abs(n) == 1 for _, n in template))
+            if not is_simple and all(atom in columns for atom, _ in template):
+                yield template
+
+    def _starts(self) -> Iterator[Expr]:
+        """That a variable of the loop's condition has moved, which shows that the condition has held."""
+        conditions = (
+            [one for one in self._comparisons if self._is_local(one)][:1] if self._words.cut.kind == LOOP else []
+        )
+        for to, value in self._clues.assignments:
+            is_start = to in self._words.changing and self._words.covers(value) and to not in set(value.walk())
+            if (
+                is_start
+                and any(to in one.args for one in conditions)
+                and not any(one.op == "number" for one in conditions[0].args)
+            ):
+                yield binary("!=", to, value)
+
+    def _splits(self, rows: Sequence[Row]) -> Iterator[Expr]:
+        words = self._words
+        conditions = [one for one in self._comparisons if not dimensions_of(one)][:_SPLITS]
+        for condition in conditions:
+            yield from (condition, negation(condition))
+            if condition.op in ("<", "<=") and self._is_local(condition):
+                yield binary("<=", *condition.args) if condition.op == "<" else binary(">=", *condition.args)
+        for to, value in self._clues.assignments:
+            if to in words.changing[:4] and words.covers(value) and set(words.changing).isdisjoint(value.walk()):
+                yield from (binary("!=", to, value), binary("==", to, value))
+        for atom in words.changing[:6]:
+            seen = {row[atom] for row in rows}
+            yield from (
+                binary("==", atom, number(value)) for value in sorted(seen) if 1 < len(seen) <= 4 < len(rows) // 4
+            )
+
+    def _groups(self) -> list[tuple[Expr, ...]]:
+        """Cells that may be related: those at the same index of arrays of one length, and those of one loop."""
+        words = self._words
+        plain: dict[object, list[Expr]] = {}
+        for cell in (cell for cell in words.cells if indices_of(cell) == INDICES[: len(indices_of(cell))]):
+            bounds = words.bounds[cell]
+            plain.setdefault(dimensions_of(cell) if bounds.op == "call" else bounds, []).append(cell)
+        groups = [tuple(cells) for cells in plain.values()]
+        for sweep in words.sweeps:
+            cells = {sweep.abstracted(access) for access in sweep.accesses}
+            groups.append(tuple(cell for cell in words.cells if cell in cells))
+        groups = list(dict.fromkeys(groups))
+        return [one for one in groups if one and not any(set(one) < set(other) for other in plain.values())]
+
+    def _conditions_on(self, cells: Sequence[Expr]) -> Iterator[Expr]:
+        sweeps = self._words.sweeps
+        on_indices = [
+            s.abstracted(one)
+            for s in sweeps
+            for one in self._clues.comparisons
+            if one.op == "==" or any(p.op in ("%", "/") for p in one.walk())
+        ]
+        conditions = [
+            one for one in self._comparisons if set() < self._cells_in(one) <= set(cells) and one not in self.assertions
+        ]
+        conditions += [
+            one for one in on_indices if dimensions_of(one) and self._words.covers(one) and not self._cells_in(one)
+        ]
+        if 2 in self._clues.strides:
+            conditions.append(binary("==", binary("%", INDICES[0], number(2)), FALSE))
+        for condition in list(dict.fromkeys(conditions))[:3]:
+            if dimensions_of(condition) <= max(map(dimensions_of, cells)):
+                yield from (condition, negation(condition))
+
+    def _boxes(self, dimensions: int) -> list[Premises]:
+        """Ranges of the arbitrary indices."""
+        boxes: list[Premises] = []
+        for counters in dict.fromkeys(sweep.counters for sweep in self._words.sweeps):
+            if len(counters) == dimensions:
+                boxes += self._parts_of(counters)
+        if dimensions == 1:
+            boxes += self._intervals()
+        own = (box for box in boxes if all(map(self._words.covers, box)))
+        return [box for box in dict.fromkeys(own) if box][:_RANGES]
+
+    def _parts_of(self, counters: Sequence[Counter]) -> Iterator[Premises]:
+        """All that nested loops visit, and what they have visited and have yet to."""
+        ends = [[next(filter(self._words.covers, terms), None) for terms in (one.lows, one.highs)] for one in counters]
+        wholes = [_between(index, low or FALSE, high) for index, (low, high) in zip(INDICES, ends, strict=False)]
+        yield sum(wholes, ())
+        current: Premises = ()
+        for depth, counter in enumerate(counters):
+            if self._words.cut.point.step in counter.loop.steps:
+                (low, high), index, inner = ends[depth], INDICES[depth], sum(wholes[depth + 1 :], ())
+                yield current + _between(index, low or FALSE, counter.border) + inner
+                yield current + _between(index, counter.border, high) + inner
+                current += (binary("==", index, counter.variable),)
+
+    def _intervals(self) -> Iterator[Premises]:
+        """Those that end at the current value of a counter or an index, or at a limit of another loop."""
+        words = self._words
+        counters = list(dict.fromkeys(one for sweep in words.sweeps for one in sweep.counters))
+        around = [one for one in counters if words.cut.point.step in one.loop.steps]
+        borders = [one.border for one in (*around, *counters)]
+        indices = [indices_of(access)[0] for one in self._own for access in accesses_in(one)]
+        borders += [term for one in indices if one.op != "variable" and one.variables for term in (one, successor(one))]
+        borders += [successor(one.variable) for one in around if self._steps_first(one.variable)]
+        borders = [one for one in dict.fromkeys(borders) if words.covers(one)]
+        lows = dict.fromkeys([FALSE, *(low for one in counters for low in one.lows if words.covers(low))])
+        highs = dict.fromkeys(high for one in counters for high in one.highs if words.covers(high)) or [None]
+        for border in borders:
+            yield from (_between(INDICES[0], low, border) for low in lows if low != border)
+            is_moving = not set(words.changing).isdisjoint(border.walk()) or border in (one.border for one in around)
+            yield from (_between(INDICES[0], border, high) for high in highs if is_moving and high != border)
+        yield from (_between(INDICES[0], low, high) for low in lows for high in highs)
+
+
+def _between(index: Expr, low: Expr, high: Expr | None) -> Premises:
+    lower = related("<=", form) if (form := difference(low, index)) else binary("<=", low, index)
+    if high is None:
+        return (lower,)
+    return lower, related("<", form) if (form := difference(index, high)) else binary("<", index, high)
+
+
+def _is_special(comparison: Expr) -> bool:
+    """Whether no template covers it."""
+    return comparison.op == "!=" or (comparison.op in COMPARISONS and difference(*comparison.args) is None)

@@ -1,0 +1,129 @@
+"""The actors that guess. None of them is trusted, and none ends the work by failing."""
+
+import json
+import sys
+from collections import defaultdict
+from contextlib import suppress
+from typing import NamedTuple
+
+from verijury.c.invariants.check import Case
+from verijury.c.invariants.facts import fact_of, term_of
+from verijury.c.invariants.observe import Observation, observe
+from verijury.c.invariants.plan import Cut
+from verijury.c.invariants.ranges import eva_ranges
+from verijury.c.invariants.transform import Argument
+from verijury.c.invariants.vocabulary import Vocabulary, vocabularies
+from verijury.c.tree.expression import Expr, Unreadable
+from verijury.c.tree.printing import printed
+from verijury.core.actor import Actor, Artifacts, Context
+from verijury.core.verdict import Reason, Undecided
+from verijury.process.pool import scratch_folder
+from verijury.process.run import Command, run
+from verijury.tools.catalogue import find
+
+_STACK_BYTES = 256 << 20
+
+
+class Clues(NamedTuple):
+    """States from native runs, and conditions that are worth a try."""
+
+    observation: Observation
+    hints: tuple[tuple[Cut, str], ...] = ()
+
+
+class Guess(NamedTuple):
+    """It `is_promising` if checking the case may give a proof. `why` says that there was no time to do better."""
+
+    case: Case
+    is_promising: bool = False
+    why: Undecided | None = None
+
+
+def _words(case: Case, context: Context) -> dict[Cut, Vocabulary]:
+    return case.task.shared((case.plan, "words"), context.budget, lambda: vocabularies(case.plan))
+
+
+class Observer(Actor):
+    name = "observe"
+
+    def __init__(self) -> None:
+        self.inputs, self.outputs = {"case": Case}, {"clues": Clues}
+
+    def act(self, artifacts: Artifacts, context: Context) -> Artifacts:
+        case: Case = artifacts["case"]
+        context.progress("watching native runs")
+
+        def make() -> Observation:
+            return observe(case.task, case.plan, _words(case, context), context)
+
+        with suppress(Undecided):
+            if case.task.compiler.can_link:
+                return {"clues": Clues(case.task.shared((case.plan, "observation"), context.budget, make))}
+        return {"clues": Clues(Observation())}
+
+
+class Ranger(Actor):
+    """Adds Eva's ranges to the clues, and the facts of an earlier guess."""
+
+    name = "ranges"
+
+    def __init__(self) -> None:
+        self.inputs, self.outputs = {"clues": Clues, "guess": Guess}, {"clues": Clues}
+
+    def act(self, artifacts: Artifacts, context: Context) -> Artifacts:
+        case: Case = artifacts["guess"].case
+        hints = [(fact.cut, printed(fact.claim)) for fact in case.argument.facts if not fact.dimensions]
+        context.progress("asking Eva for ranges")
+        with suppress(Undecided):
+            if find("frama-c"):
+                hints += eva_ranges(case.task, _words(case, context), context._replace(actor=f"{context.actor}-eva"))
+        return {"clues": artifacts["clues"]._replace(hints=tuple(hints))}
+
+
+class Guesser(Actor):
+    """Tries the `methods` of the package `guess`, for a `share` of the time that is left."""
+
+    name = "guess"
+
+    def __init__(self, methods: tuple[str, ...], share: float, is_last: bool) -> None:
+        self.inputs, self.outputs = {"case": Case, "clues": Clues}, {"guess": Guess}
+        self._methods, self._share, self._is_last = methods, share, is_last
+
+    def act(self, artifacts: Artifacts, context: Context) -> Artifacts:
+        context.progress("guessing invariants")
+        try:
+            return {"guess": self._guess(artifacts["case"], artifacts["clues"], context)}
+        except Undecided as why:
+            return {"guess": Guess(artifacts["case"], why=Undecided(why.reason, f"{why.detail} while guessing"))}
+
+    def _guess(self, case: Case, clues: Clues, context: Context) -> Guess:
+        task, plan, required = case.task, case.plan, case.argument.facts[: case.required]
+        job = {
+            "text": task.program.text,
+            "error_function": task.program.error_function,
+            "data_model": task.compiler.data_model,
+            "property": task.property_name,
+            "asked": plan.asked,
+            "hints": [(cut.number, text) for cut, text in clues.hints],
+            "required": [(fact.cut.number, printed(fact.claim)) for fact in required],
+            "methods": self._methods,
+            "is_last": self._is_last,
+            "seconds": context.budget.left * self._share,
+        }
+        files = {"job.json": json.dumps(job).encode(), "rows": clues.observation.rows}
+        with scratch_folder(task.scratch) as folder:
+            argv = [sys.executable, "-P", "-m", f"{__package__}.guess"]
+            result = run(Command(argv, folder, {"PYTHONHASHSEED": "0"}, files, _STACK_BYTES), context)
+        if result.code:
+            raise Undecided(Reason.CRASH, f"it ended without an answer {result.ending}")
+        answer, facts = json.loads(result.stdout), list(required)
+        instances: dict[Cut, list[tuple[Expr, ...]]] = defaultdict(list)
+        for number, text in answer["facts"]:
+            with suppress(Unreadable):
+                facts.append(fact_of(plan, plan.cuts[number], text))
+        for number, texts in answer["instances"]:
+            with suppress(Unreadable):
+                instances[plan.cuts[number]].append(tuple(term_of(plan, plan.cuts[number], text) for text in texts))
+        late = Undecided(Reason.TIMEOUT, "out of time while guessing") if answer["was_hurried"] else None
+        guessed = case._replace(argument=Argument(tuple(dict.fromkeys(facts)), dict(instances)))
+        return Guess(guessed, answer["is_proved"] or not answer["is_exact"], late)

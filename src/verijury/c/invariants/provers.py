@@ -1,0 +1,62 @@
+"""CBMC and ESBMC, set up for cut programs."""
+
+import shlex
+import sys
+from collections.abc import Mapping, Sequence
+
+from verijury.c.invariants.facts import READABLE
+from verijury.c.invariants.transform import FORGET, FORGET_ARRAY
+from verijury.c.task import CTask
+from verijury.c.verifiers.cbmc import BOUNDS, Cbmc
+from verijury.c.verifiers.esbmc import Esbmc
+from verijury.c.verifiers.source import bodyless_name
+from verijury.core.actor import Context
+from verijury.process.pool import scratch_folder
+from verijury.process.run import Exit
+
+_ARGUMENT = "const volatile void *p"
+#: The most that Z3 spends on products bit by bit, in one call.
+_SECONDS = 2.5
+
+
+class CutCbmc(Cbmc):
+    additions = f"""
+void {bodyless_name(FORGET)}({_ARGUMENT}) {{ __CPROVER_havoc_object((void *) p); }}
+void {bodyless_name(FORGET_ARRAY)}({_ARGUMENT}) {{ __CPROVER_havoc_object((void *) p); }}
+int {bodyless_name(READABLE)}({_ARGUMENT}, long long index, long long size) {{
+  long long start = (long long) __CPROVER_POINTER_OFFSET((void *) p) + index * size;
+  return index > -(1LL << 32) && index < 1LL << 32 && __CPROVER_r_ok((void *) p, 0) && start >= 0
+    && start + size <= (long long) __CPROVER_OBJECT_SIZE((void *) p);
+}}"""
+
+    def __init__(self) -> None:
+        """A cut loop ends by itself, so a small bound saves nothing."""
+        self._bounds = BOUNDS[1:]
+
+
+class CbmcWithZ3(CutCbmc):
+    """For arrays, which CBMC's own solver spells out, and for products, which no solver decides bit by bit."""
+
+    def execute(
+        self,
+        arguments: Sequence[str],
+        files: Mapping[str, bytes],
+        task: CTask,
+        context: Context,
+        environment: Mapping[str, str] | None = None,
+    ) -> Exit:
+        with scratch_folder(task.scratch) as folder:
+            solver = folder / "z3"
+            solver.write_text(f'#!/bin/sh\nexec {shlex.quote(sys.executable)} -P -m {__package__}.solver "$@"\n')
+            solver.chmod(0o700)
+            settings = {"VERIJURY_SECONDS": str(min(_SECONDS, context.budget.left / 3)), "TMPDIR": str(folder)}
+            flags = ["--z3", "--external-smt2-solver", str(solver)]
+            return super().execute([*flags, *arguments], files, task, context, {**(environment or {}), **settings})
+
+
+class CutEsbmc(Esbmc):
+    """It can forget only a named array of fixed size."""
+
+    additions = f"""
+void __ESBMC_init_object(void *);
+void {bodyless_name(FORGET_ARRAY)}({_ARGUMENT}) {{ __ESBMC_init_object((void *) p); }}"""

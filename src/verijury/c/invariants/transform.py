@@ -1,0 +1,201 @@
+"""The program with each loop cut at its invariant, and each recursion at its summary. This part is trusted.
+
+Code is only put in. At a head, a run checks the facts. The first time it then forgets what the loop may write and
+assumes them, and the second time it ends. The loop's own text stays, so every jump means what it meant.
+"""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+from verijury.c.analysis import library
+from verijury.c.analysis.lexer import Edit, apply, names_in
+from verijury.c.invariants.blocks import indexed_blocks
+from verijury.c.invariants.facts import INDICES, READABLE, Fact, defined
+from verijury.c.invariants.plan import LOOP, STATEMENT, Cut, Plan
+from verijury.c.invariants.writes import is_behind_a_pointer, root_of
+from verijury.c.tree.expression import FALSE, Expr, Unreadable, Variable, all_of, binary, cast, implies
+from verijury.c.tree.printing import printed
+from verijury.c.tree.types import INT, LONG_LONG, VOID
+from verijury.c.tree.unit import Unit
+
+FORGET, FORGET_ARRAY = "__vj_forget", "__vj_forget_array"
+#: Before a check fails, this input is the number of each fact that does not hold.
+BLAME = f"{library.NONDET}__vj_blame"
+_ANY = f"{library.NONDET}__vj_"
+_STOP = "__builtin_trap()"
+_PRELUDE = f"""unsigned long long {_ANY}integer(void); float {_ANY}float(void); double {_ANY}double(void);
+int {BLAME}(void); int {", ".join(index.value.name for index in INDICES)};
+void {FORGET}(const volatile void *), {FORGET_ARRAY}(const volatile void *);
+int {READABLE}(const volatile void *, long long, long long);
+int __vj_note(int, int); void __vj_fail(void), __vj_assume(int);
+"""
+_HELPERS = f"""
+int __vj_note(int fact, int holds) {{ if (holds) return 0; if ({BLAME}() != fact) {_STOP}; return 1; }}
+void __vj_assume(int holds) {{ if (!holds) {_STOP}; }}
+"""
+
+
+class Argument(NamedTuple):
+    """Facts, and for each cut the values at which those about an arbitrary index are assumed besides that index."""
+
+    facts: tuple[Fact, ...] = ()
+    instances: Mapping[Cut, Sequence[tuple[Expr, ...]]] = {}
+
+
+def cut_program(plan: Plan, argument: Argument, failure: str | None, as_indexed: bool = False) -> str:
+    """`failure` is the call by which a check fails. Without one, a run whose check fails just ends.
+
+    With `as_indexed`, a block that is only indexed becomes an array. Raises `Unreadable`.
+    """
+    blocks = list(indexed_blocks(plan)) if as_indexed else []
+    writer = _Writer(plan, argument, {block.pointer: block.length for block in blocks})
+    text = apply(plan.unit.program.text, [*writer.edits(), *(edit for block in blocks for edit in block.edits)])
+    ending = f"void __vj_fail(void) {{ {failure or _STOP}; {_STOP}; }}\n"
+    return "".join([_PRELUDE, *writer.prototypes, "\n", text, _HELPERS, ending, *writer.definitions])
+
+
+class _Writer:
+    def __init__(self, plan: Plan, argument: Argument, lengths: Mapping[Variable, Expr]) -> None:
+        self._plan, self._argument, self._lengths = plan, argument, lengths
+        self._facts: dict[Cut, list[tuple[int, Fact]]] = defaultdict(list)
+        for number, fact in enumerate(argument.facts):
+            self._facts[fact.cut].append((number, fact))
+        self._names: dict[Variable, str] = {function.result: "__vj_result" for function in plan.functions}
+        self.prototypes: list[str] = []
+        self.definitions: list[str] = []
+
+    def edits(self) -> Iterator[Edit]:
+        plan = self._plan
+        yield from self._hoisted()
+        start = plan.unit.functions["main"].body + 1
+        if any(fact.dimensions for fact in self._argument.facts):
+            if any(call.value == "main" for function in plan.functions for call in function.calls):
+                raise Unreadable(start, "a call of main")
+            yield start, start, "".join(f" {index.value.name} = {_ANY}integer();" for index in INDICES)
+        for function in plan.unit.functions.values():
+            own = [cut for cut in plan.cuts if cut.function is function]
+            start = function.body + 1
+            flags = "".join(f" int __vj_seen{cut.number} = 0;" for cut in own if cut.kind == LOOP)
+            yield start, start, f" int __vj_bad;{flags}" * bool(own)
+            if (contract := plan.contracts.get(function)) and not contract[0].declined:
+                yield start, start, self._contract(*contract)
+            for cut in sorted(own, key=lambda cut: cut.kind != LOOP):
+                if cut.kind in (LOOP, STATEMENT):
+                    yield cut.at, cut.at, cut.point.frame.format(", ".join(self._head(cut, own)))
+
+    def _head(self, cut: Cut, others: list[Cut]) -> Iterator[str]:
+        yield self._check(cut)
+        if cut.kind == LOOP:
+            inner = (one for one in others if one.kind == LOOP and one is not cut and one.point.step in cut.steps)
+            yield from (f"__vj_seen{one.number} = 0" for one in inner)
+        if cut.kind == LOOP and not cut.declined:
+            yield f"__vj_assume(!__vj_seen{cut.number}), __vj_seen{cut.number} = 1"
+            yield from self._forget(cut)
+            yield from self._assume(cut)
+
+    def _contract(self, before: Cut, after: Cut) -> str:
+        """A call either is answered from the summary, or stands for all calls within it and checks the summary."""
+        function, active, direct = before.function, f"__vj_active{before.number}", f"__vj_direct{before.number}"
+        self.prototypes.append(f"int {active}, {direct}; ")
+        call = f"{function.name}({', '.join(parameter.name for parameter in function.parameters)})"
+        kept = [(old, place) for old, place in self._plan.olds.items() if old.name in after.extra]
+        olds = "".join(
+            f"__typeof__(({self._text(place)}) + 0) {old.name} = {self._text(place)}; " for old, place in kept
+        )
+        is_void = function.result.type == VOID
+        result = "" if is_void else f"__typeof__({call}) __vj_result = "
+        start = ", ".join([f"{active} = 1", *self._forget(before), *self._assume(before), f"{direct} = 1"])
+        checking = f"{start}; {olds}{result}{call}; {self._check(after)}; {_STOP};"
+        effect = ", ".join(["(void) 0", *self._forget(after), *self._assume(after)])
+        value = "" if is_void else f"{result}{_any(function.result.type.spelling)}; "
+        using = f"{olds}{value}{effect}; return{'' if is_void else ' __vj_result'};"
+        either = f"if (!{active} && {_ANY}integer()) {{ {checking} }} {using}"
+        return f" if ({direct}) {direct} = 0; else {{ {self._check(before)}; {either} }}"
+
+    def _check(self, cut: Cut) -> str:
+        notes = [f"__vj_bad |= __vj_note({number}, {self._truth(fact.meaning)})" for number, fact in self._facts[cut]]
+        return ", ".join(["__vj_bad = 0", *notes, "__vj_bad ? __vj_fail() : (void) 0"]) if notes else "(void) 0"
+
+    def _assume(self, cut: Cut) -> Iterator[str]:
+        for _, fact in self._facts[cut]:
+            yield f"__vj_assume({self._truth(fact.meaning)})"
+            for terms in self._argument.instances.get(cut, ()):
+                if len(terms) == fact.dimensions:
+                    instance = fact.meaning.replaced(
+                        {k: cast(INT, term) for k, term in zip(INDICES, terms, strict=False)}
+                    )
+                    for term in terms:
+                        instance = implies(defined(term, self._plan, cut), instance)
+                    yield f"__vj_assume({self._truth(instance)})"
+
+    def _forget(self, cut: Cut) -> Iterator[str]:
+        """What cannot be named at the cut is forgotten by a function at the end of the file."""
+        places = [(place, self._forgetting(place, place in cut.objects)) for place in (*cut.numbers, *cut.objects)]
+        yield from (code for place, code in places if not root_of(place).value.is_static)
+        if distant := [code for place, code in places if root_of(place).value.is_static]:
+            name = f"__vj_forget{cut.number}_{len(self.definitions)}"
+            self.prototypes.append(f"void {name}(void); ")
+            self.definitions.append(f"void {name}(void) {{ {'; '.join(distant)}; }}\n")
+            yield f"{name}()"
+
+    def _forgetting(self, place: Expr, is_whole: bool) -> str:
+        if not is_whole:
+            return f"{self._text(place)} = {_any(place.type.spelling)}"
+        type = place.type
+        while type.count:
+            type = type.element
+        if is_behind_a_pointer(place):
+            return f"{FORGET}({self._text(place.args[0])})"
+        return f"{FORGET_ARRAY if type.is_integer else FORGET}(&{self._text(place)})"
+
+    def _hoisted(self) -> Iterator[Edit]:
+        """A function's static variable that a cut forgets becomes a global one."""
+        unit = self._plan.unit
+        wanted = {one.declaration for cut in self._plan.made for one in cut.written if one.is_static and one.function}
+        for start, end in sorted(wanted):
+            variables = [one for one in unit.statics if one.declaration == (start, end)]
+            self._names |= {one: f"__vj_static{one.at}" for one in variables}
+            function = unit.functions[str(variables[0].function)]
+            for name in names_in(unit.program.code, start, end) - {one.name for one in variables}:
+                if any(
+                    unit.scopes.binding(n, end) != unit.scopes.binding(n, function.start) for n in (name, f"tag {name}")
+                ):
+                    raise Unreadable(start, "a static variable that depends on its function's own names")
+            if "{" in unit.program.code[start : variables[0].at]:
+                raise Unreadable(start, "a static variable that defines its own type")
+            renames = [(at, at + len(one.name), self._names[one]) for one in variables for at in _uses(one, unit)]
+            inside = [(a - start, b - start, name) for a, b, name in renames if start <= a < end]
+            yield function.start, function.start, f" {apply(unit.program.text[start:end], inside)} "
+            yield start, end, ";"
+            yield from renames
+
+    def _text(self, expression: Expr) -> str:
+        return printed(self._with_lengths(expression) if self._lengths else expression, self._names)
+
+    def _with_lengths(self, expression: Expr) -> Expr:
+        if expression.op == "call" and (length := self._lengths.get(expression.args[0].value)):
+            index = cast(LONG_LONG, self._with_lengths(expression.args[1]))
+            return all_of(binary(">=", index, FALSE), binary("<", index, length))
+        return expression.mapped(self._with_lengths)
+
+    def _truth(self, condition: Expr) -> str:
+        return self._text(condition) if condition.is_truth else f"({self._text(condition)}) != 0"
+
+
+def _uses(variable: Variable, unit: Unit) -> set[int]:
+    code = unit.program.code
+    uses = {code.index(variable.name, at) for at in variable.uses}
+    for at in unit.program.uses[variable.name]:
+        if (
+            at not in uses
+            and unit.scopes.is_visible(variable, at)
+            and not re.search(r"(?:\.|->)\s*$", code[at - 9 : at])
+        ):
+            raise Unreadable(at, "this use of a static variable's name")
+    return uses
+
+
+def _any(spelling: str) -> str:
+    return f"{_ANY}{spelling if spelling in ('float', 'double') else 'integer'}()"

@@ -1,0 +1,54 @@
+"""The verifier `invariants`."""
+
+from verijury.c.analysis.program import Program
+from verijury.c.properties import ORDINARY, UNREACH
+from verijury.c.task import CTask
+from verijury.c.verifiers.cbmc import Cbmc
+from verijury.c.verifiers.prover import Claim, Prover
+from verijury.core.actor import Context
+from verijury.core.evidence import Invariant
+from verijury.core.verdict import Reason, Undecided
+
+
+class Invariants(Prover):
+    """It proves, and never shows a failure."""
+
+    name = "invariants"
+    tool = "cbmc"
+    other_tools = ("esbmc", "frama-c")
+    properties = (UNREACH, *ORDINARY)
+
+    def analyse(self, program: Program, task: CTask, context: Context) -> Claim:
+        if program is not task.program:
+            return Cbmc().analyse(program, task, context)
+        from verijury.c.invariants.argue import argue, uncut, unit_of
+        from verijury.c.invariants.check import Case
+        from verijury.c.invariants.facts import shown
+        from verijury.c.invariants.plan import Plan
+        from verijury.c.invariants.transform import Argument
+
+        unit = unit_of(task, context)
+        plan = task.shared("plan", context.budget, lambda: Plan(unit))
+        if not plan.made:
+            raise uncut(task, plan) or Undecided(Reason.INCONCLUSIVE, "the program has no loop or recursion to cut")
+        case, ruling = argue(Case(task, plan, Argument()), context)
+        if not ruling.prover:
+            weak = Undecided(Reason.INCONCLUSIVE, "it found no invariants that are strong enough")
+            raise context.budget.stop() or ruling.why or uncut(task, plan) or weak
+        invariants = tuple(
+            Invariant(
+                program.location(cut.point.keyword if cut.kind == "loop" else cut.at),
+                cut.kind,
+                shown(plan, fact),
+                cut.point.keyword,
+                bool(fact.dimensions),
+            )
+            for cut in plan.cuts
+            for fact in case.argument.facts
+            if fact.cut is cut
+        )
+        return Claim(
+            f"induction over its loops and recursions, checked by {ruling.prover}",
+            ruling.bodyless,
+            invariants=invariants,
+        )

@@ -1,0 +1,153 @@
+"""The numbers that guesses at a cut are about."""
+
+from collections.abc import Iterator
+from functools import cached_property
+
+from verijury.c.invariants.facts import INDICES, defined, dimensions_of
+from verijury.c.invariants.plan import AFTER, LOOP, STATEMENT, Cut, Plan
+from verijury.c.invariants.sweeps import Sweep, accesses_in, assignments_in, find_sweeps, indices_of
+from verijury.c.invariants.writes import callees, root_of
+from verijury.c.tree.expression import FALSE, PLACES, TRUE, Expr, Unreadable, Variable, element, member, pointee, read
+from verijury.c.tree.flow import Step, reachable
+from verijury.c.tree.types import Kind
+
+_SCALAR_LIMIT, _CELL_LIMIT = 40, 24
+
+
+class Vocabulary:
+    """`scalars` start with the `changing` ones. `cells` name arbitrary indices, and each has its `bounds`."""
+
+    def __init__(self, plan: Plan, cut: Cut, sweeps: list[Sweep], parts: list[Expr]) -> None:
+        """`parts` are all expressions of the program, and all of theirs."""
+        self.plan, self.cut = plan, cut
+        self._visible = {*plan.unit.scopes.variables(cut.at), *(one.value for one in (*cut.extra.values(), *INDICES))}
+        self.sweeps = [one for one in sweeps if any(self.knows(one.abstracted(access)) for access in one.accesses)]
+        used = dict.fromkeys(one.value for one in parts if one.op == "variable")
+        variables = [*(one for one in used if one in self._visible and self._matters(one))]
+        fixed = [one for one in parts if one.op in PLACES and one.args and one.type.is_integer and _is_fixed(one)]
+        scalars = [
+            *cut.extra.values(),
+            *map(read, variables),
+            *(one for one in fixed if root_of(one).value in variables),
+        ]
+        if cut.kind == AFTER:
+            scalars += map(read, cut.function.parameters)
+        scalars = [one for one in dict.fromkeys(scalars) if one.type.is_integer and self._bounds(one)]
+        self.changing = [one for one in scalars if self._changes(one)][:_SCALAR_LIMIT]
+        self.scalars = list(dict.fromkeys([*self.changing, *scalars]))[:_SCALAR_LIMIT]
+        pointing = {root_of(one).value for one in parts if one.op == "*p"} - {
+            root_of(access).value for one in parts for access in accesses_in(one) if one.op == "index"
+        }
+        cells = [cell for one in variables if one not in pointing for cell in _cells(read(one), 0)]
+        cells += [one.abstracted(access) for one in self.sweeps for access in one.accesses]
+        cells = [cell for cell in dict.fromkeys(cells) if root_of(cell).value in variables and self._is_steady(cell)]
+        known = {cell: bounds for cell in cells if sweeps and cut.kind == LOOP and (bounds := self._bounds(cell))}
+        self.bounds = dict(list(known.items())[:_CELL_LIMIT])
+        self.cells = list(self.bounds)
+        self.indices = list(INDICES[: max(map(dimensions_of, self.cells), default=0)])
+        #: The columns of a state. Bounds are 0 or 1, and a cell outside its bounds has any value.
+        self.atoms = [*self.scalars, *self.indices, *self.cells, *dict.fromkeys(self.bounds.values())]
+
+    def knows(self, expression: Expr) -> bool:
+        """Whether its variables can be named at the cut."""
+        return expression.is_pure and self._visible.issuperset(expression.variables)
+
+    def covers(self, expression: Expr) -> bool:
+        """Whether the atoms decide its value."""
+        if expression.op in PLACES:
+            return expression in self._atoms
+        return expression.is_pure and expression.type.is_integer and all(map(self.covers, expression.args))
+
+    @cached_property
+    def _atoms(self) -> set[Expr]:
+        return set(self.atoms)
+
+    def _bounds(self, place: Expr) -> Expr | None:
+        try:
+            bounds = defined(place, self.plan, self.cut) if self.knows(place) else None
+        except Unreadable:
+            return None
+        return None if bounds == FALSE else bounds
+
+    def _changes(self, scalar: Expr) -> bool:
+        cut = self.cut
+        return (
+            scalar in cut.numbers
+            or scalar == read(cut.function.result)
+            or (bool(scalar.args) and root_of(scalar).value in cut.written)
+        )
+
+    def _is_steady(self, cell: Expr) -> bool:
+        named = [one for index in indices_of(cell) for one in index.walk() if one.op in PLACES]
+        return dimensions_of(cell) > 0 and not any(one in self.cut.numbers or one.args for one in named)
+
+    def _matters(self, variable: Variable) -> bool:
+        """One that the loop changes must be live. Any other may be dead, if it has a value to compare with."""
+        cut = self.cut
+        if cut.kind != LOOP or variable.is_static:
+            return not variable.is_static or variable in self._named
+        if _is_live(variable, cut.point.step):
+            return True
+        is_set = variable in cut.function.parameters or variable in self._assigned
+        return is_set and variable.type.is_integer and variable not in cut.written
+
+    @cached_property
+    def _assigned(self) -> set[Variable]:
+        steps = self.cut.function.steps
+        later = set(reachable(self.cut.point.step))
+        earlier = (step.expression for step in steps if step.expression and step not in later)
+        return {target.value for one in earlier for target, _ in assignments_in(one) if target.op == "variable"}
+
+    @cached_property
+    def _named(self) -> set[Variable]:
+        """The global variables that it makes sense to speak of."""
+        functions = self.plan.functions
+        if self.cut.kind != LOOP:
+            functions = [self.cut.function, *callees(self.plan.unit, self.cut.function.expressions)]
+        return {variable for function in functions for one in function.expressions for variable in one.variables}
+
+
+def vocabularies(plan: Plan) -> dict[Cut, Vocabulary]:
+    sweeps = find_sweeps(plan)
+    roots = (one for function in plan.functions for one in function.expressions)
+    parts = list(dict.fromkeys(part for root in roots for part in root.walk() if part.op in PLACES))
+    return {
+        cut: Vocabulary(plan, cut, sweeps, parts) for cut in plan.cuts if not cut.declined and cut.kind != STATEMENT
+    }
+
+
+def _is_fixed(place: Expr) -> bool:
+    return root_of(place).op == "variable" and all(index.op == "number" for index in indices_of(place))
+
+
+def _cells(place: Expr, used: int) -> Iterator[Expr]:
+    type = place.type
+    if type.is_integer and used:
+        yield place
+    elif type.record:
+        inner = (member(place, name) for name in type.record.members)
+        yield from (
+            cell for one in inner if one.type.kind is not Kind.POINTER or not used for cell in _cells(one, used)
+        )
+    elif type.kind is Kind.POINTER and type.element.record and place.op != "variable":
+        return
+    elif type.is_address and used < len(INDICES) and type.count != 1:
+        if type.kind is Kind.POINTER and type.element.record:
+            yield from _cells(pointee(place), used)
+        if type.element.kind is not Kind.POINTER:
+            yield from _cells(element(place, INDICES[used]), used + 1)
+
+
+def _is_live(variable: Variable, start: Step) -> bool:
+    place, pending, seen = read(variable), [start], {start}
+    while pending:
+        expression = (step := pending.pop()).expression or TRUE
+        is_set = (expression.op == "=" and expression.args[0] == place) or expression.value is variable
+        is_set &= expression.op != "variable"
+        used = expression.args[-1] if is_set and expression.args else expression
+        if any(one == place or (is_set and one.op == "target") for one in used.walk()):
+            return True
+        if not is_set:
+            pending += (one for one in step.successors if one not in seen)
+            seen.update(step.successors)
+    return False

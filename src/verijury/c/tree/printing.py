@@ -1,0 +1,60 @@
+"""Expressions without side effects, as C."""
+
+from collections.abc import Mapping
+
+from verijury.c.tree.expression import COMPARISONS, Expr, Variable
+from verijury.c.tree.types import INT, Kind
+
+_LEVELS = {
+    op: level
+    for level, ops in enumerate(["?:", "||", "&&", "|", "^", "&", "== !=", "< <= > >=", "<< >>", "+ -", "* / %"])
+    for op in ops.split()
+}
+_UNARY, _POSTFIX = 20, 21
+_PREFIXES = {"!": "!", "~": "~", "negate": "-", "*p": "*"}
+
+
+def printed(expression: Expr, names: Mapping[Variable, str] | None = None, context: int = 0) -> str:
+    """`names` are for variables that go by another name."""
+
+    def part(index: int, level: int) -> str:
+        return printed(args[index], names, level)
+
+    op, args, level = expression.op, expression.args, _POSTFIX
+    if op == "number":
+        text = _literal(expression)
+        level = _UNARY if text[0] == "-" else _POSTFIX
+    elif op == "variable":
+        text = (names or {}).get(expression.value, expression.value.name)
+    elif op == "index":
+        text = f"{part(0, _POSTFIX)}[{part(1, 0)}]"
+    elif op == "member" and args[0].op == "*p":
+        text = f"{printed(args[0].args[0], names, _POSTFIX)}->{expression.value}"
+    elif op == "member":
+        text = f"{part(0, _POSTFIX)}.{expression.value}"
+    elif op == "call":
+        text = f"{expression.value}({', '.join(part(index, 0) for index in range(len(args)))})"
+    elif op == "sizeof":
+        text = f"sizeof({part(0, 0)})"
+    elif op == "cast":
+        text, level = f"({expression.type.spelling}) {part(0, _UNARY)}", _UNARY
+    elif op in _PREFIXES:
+        text, level = _PREFIXES[op] + part(0, _POSTFIX), _UNARY
+    elif op == "?:":
+        text, level = f"{part(0, 1)} ? {part(1, 1)} : {part(2, 0)}", 0
+    else:
+        level = _LEVELS[op]
+        # Readers do not know every precedence by heart.
+        least = _LEVELS["|"] if op == "||" else _UNARY if op in ("&", "|", "^", "<<", ">>") else level
+        least = _LEVELS["<<"] if op in COMPARISONS else least
+        text = f"{part(0, level if args[0].op == op and op not in COMPARISONS else least)} {op} "
+        text += part(1, max(least, level + 1))
+    return f"({text})" if level < context else text
+
+
+def _literal(constant: Expr) -> str:
+    type, value = constant.type.promoted, constant.value
+    if type.kind is Kind.REAL:
+        return str(value)
+    suffix = "" if type == INT else "U" * (not type.signed) + "LL" * (type.bits > 32)
+    return f"({value + 1}{suffix} - 1)" if type.signed and value == type.lowest else f"{value}{suffix}"
