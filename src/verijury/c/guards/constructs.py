@@ -90,7 +90,7 @@ _PATTERNS = [
 ]
 
 
-def find_constructs(program: Program, effects: Effects) -> Iterator[Finding]:
+def find_constructs(program: Program, effects: Effects, minds_order: bool = True) -> Iterator[Finding]:
     for item in program.live:
         for extension in program.extensions(item):
             if extension.start < program.span(item)[1]:
@@ -118,7 +118,7 @@ def find_constructs(program: Program, effects: Effects) -> Iterator[Finding]:
             effect = effects.resolve(size)
             if effects.changes_state(effect) or effect.writes & (FAILS | OPAQUE):
                 yield offset, "a side effect in the size of an array"
-        for offset, operands in body.unordered:
+        for offset, operands in body.unordered if minds_order else ():
             resolved = list(enumerate(map(effects.resolve, operands)))
             writers = [(index, effect) for index, effect in resolved if effect.writes]
             clashes = ((i, j) for i, a in writers for j, b in resolved if i != j and effects.interferes(a, b))

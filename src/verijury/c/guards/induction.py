@@ -11,6 +11,7 @@ from verijury.c.analysis import library
 from verijury.c.analysis.bodies import ALLOCATES, INDIRECT, MEMORY, RECURSES, Body, Effect, union
 from verijury.c.analysis.effects import Effects
 from verijury.c.guards.constructs import Finding
+from verijury.c.guards.quirks import endless_operands
 
 _FORBIDDEN = {
     INDIRECT: "a loop that calls through a pointer",
@@ -22,6 +23,7 @@ _FORBIDDEN = {
 def find_obstacles(effects: Effects) -> Iterator[Finding]:
     for name in sorted(effects.program.externals & library.THREADS):
         yield effects.program.uses[name][0], "threads"
+    yield from endless_operands(effects)
     for name, offsets in effects.program.uses.items():
         if any(part in name for part in ("$", "__ESBMC", "pthread_lib")):
             yield offsets[0], f"the name {name}"

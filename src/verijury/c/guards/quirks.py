@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from itertools import accumulate
 
 from verijury.c.analysis import library
+from verijury.c.analysis.bodies import FAILS, RECURSES
 from verijury.c.analysis.effects import Effects
 from verijury.c.analysis.lexer import arguments_at, closing, enclosing_call, split
 from verijury.c.guards.constructs import Finding
@@ -114,6 +115,19 @@ def bits_of_addresses(effects: Effects) -> Iterator[Finding]:
     for match in effects.program.search(_ADDRESS_BITS):
         if match[1] or match[2] in effects.pointer_names:
             yield match.start(), "the bits of an address"
+
+
+def endless_operands(effects: Effects) -> Iterator[Finding]:
+    """As in `f(spin(), fail())`. A prover that finds the first never to return does not look at the second."""
+    endless = 0
+    for name, body in effects.bodies.items():
+        jumps_back = any(body.labels.get(label, offset) < offset for offset, label in body.jumps)
+        if body.loops or jumps_back or effects.of_function(name).writes & RECURSES:
+            endless |= effects.bit(name)
+    for offset, operands in (one for body in effects.bodies.values() for one in body.unordered):
+        resolved = list(enumerate(map(effects.resolve, operands)))
+        if any(i != j and a.calls & endless and b.writes & FAILS for i, a in resolved for j, b in resolved):
+            yield offset, "an operand that may never return, beside one that may fail"
 
 
 def case_ranges(effects: Effects) -> Iterator[Finding]:

@@ -1,7 +1,10 @@
 """The whole search for a proof, as a composition of actors."""
 
+from itertools import chain
+
 from verijury.c.analysis import library
 from verijury.c.guards.constructs import find_constructs
+from verijury.c.guards.quirks import endless_operands
 from verijury.c.invariants.check import Case, Ruling, checking
 from verijury.c.invariants.guessing import Clues, Guess, Guesser, Observer, Ranger
 from verijury.c.invariants.plan import LOOP, Plan
@@ -30,7 +33,8 @@ def unit_of(task: CTask, context: Context) -> Unit:
 
     def read() -> Unit | Undecided:
         program = task.program
-        finding = next(find_constructs(program, task.effects(context.budget)), None)
+        effects = task.effects(context.budget)
+        finding = next(chain(find_constructs(program, effects), endless_operands(effects)), None)
         threads = sorted(program.externals & library.THREADS)
         finding = (program.uses[threads[0]][0], "threads") if threads else finding
         try:

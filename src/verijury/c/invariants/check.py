@@ -1,5 +1,7 @@
 """Checking an argument: provers race on the cut program, and the facts that fail are dropped until the rest hold."""
 
+import threading
+import time
 from collections.abc import Sequence as Listing
 from typing import NamedTuple
 
@@ -19,7 +21,6 @@ from verijury.c.verifiers.endings import is_about_calls
 from verijury.c.verifiers.prover import describe
 from verijury.c.verifiers.source import original_name
 from verijury.compose.concurrent import Portfolio
-from verijury.compose.limits import Delay
 from verijury.compose.operators import Function, Repeat, Sequence
 from verijury.compose.perform import perform
 from verijury.core.actor import Actor, Artifacts, Context
@@ -116,20 +117,22 @@ def _failure(program: Program, error: str) -> str:
 class Checker(Actor):
     """One prover, with its usual guards. Its alarm says which facts fail, and nothing about the original program."""
 
-    def __init__(self, prover: BuiltIn) -> None:
+    def __init__(self, prover: BuiltIn, has_ended: threading.Event, patience: float) -> None:
+        """It starts when another `has_ended`, or after `patience` seconds."""
         self.name, self.inputs, self.outputs = prover.name, {"cut": CutTasks}, {"ruling": Ruling}
-        self._prover = prover
+        self._prover, self._has_ended, self._patience = prover, has_ended, patience
 
     def act(self, artifacts: Artifacts, context: Context) -> Artifacts:
+        start = time.monotonic() + self._patience
+        while time.monotonic() < start and not context.budget.stop() and not self._has_ended.wait(0.005):
+            pass
         try:
             context.budget.check()
-            return {
-                "ruling": self._rule(artifacts["cut"].tasks, context._replace(actor=f"{context.actor}-{self.name}"))
-            }
+            ruling = self._rule(artifacts["cut"].tasks, context._replace(actor=f"{context.actor}-{self.name}"))
         except Undecided as why:
-            return {
-                "ruling": Ruling(why=Undecided(why.reason, f"{self.name} on the cut program: {why.detail}", why.advice))
-            }
+            ruling = Ruling(why=Undecided(why.reason, f"{self.name} on the cut program: {why.detail}", why.advice))
+            self._has_ended.set()
+        return {"ruling": ruling}
 
     def _rule(self, tasks: tuple[CTask, ...], context: Context) -> Ruling:
         bodyless: set[str] = set()
@@ -156,12 +159,15 @@ class Race(Actor):
         cut: CutTasks = artifacts["cut"]
         if cut.why_none:
             return {"ruling": Ruling(why=cut.why_none)}
-        first, *others = (Checker(one) for one in _provers(artifacts["case"], cut.tasks[0].program) if not absence(one))
+        provers = [one for one in _provers(artifacts["case"], cut.tasks[0].program) if not absence(one)]
+        has_ended, head_start = threading.Event(), _HEAD_START
+        if isinstance(provers[0], CbmcWithZ3):
+            head_start = max(head_start, min(context.budget.left * 0.6, 6 * head_start))
 
         def join(results: Listing[Artifacts]) -> Artifacts:
             return min(reversed(results), key=lambda one: (one["ruling"].why is not None, _is_late(one["ruling"])))
 
-        members = [first, *(Delay(one, _HEAD_START) for one in others)]
+        members = [Checker(one, has_ended, head_start * place) for place, one in enumerate(provers)]
         return perform(
             Portfolio(*members, success=lambda made: made["ruling"].why is None, join=join), artifacts, context
         )
@@ -179,8 +185,9 @@ def _provers(case: Case, program: Program) -> list[BuiltIn]:
     # CBMC gives Z3 one NaN for all.
     has_reals = any(part.type.is_number and not part.type.is_integer for part in parts)
     wants_z3 = has_products or is_used[FORGET] or is_used[FORGET_ARRAY] or any(part.op == "index" for part in parts)
-    first = CbmcWithZ3() if wants_z3 and not has_reals else CutCbmc()
-    return [first] if is_used[FORGET] or is_used[READABLE] else [first, CutEsbmc()]
+    provers: list[BuiltIn] = [CutCbmc()] * (has_reals or not wants_z3) + [CbmcWithZ3(has_products)] * (not has_reals)
+    can_forget = not (is_used[FORGET] or is_used[READABLE] or any(cut.declined for cut in case.plan.cuts))
+    return provers + [CutEsbmc()] * can_forget
 
 
 def _dropped(artifacts: Artifacts) -> Artifacts:

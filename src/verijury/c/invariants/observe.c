@@ -7,12 +7,13 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/time.h>
-#include <sys/times.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { CUTS = 1024, ROWS = 700, WORDS = 1 << 19, BLOCKS = 64, RUN_COST = 12000, WORK = 9000000, SHORT_RUN = 4000 };
+enum { CUTS = 1024, ROWS = 700, WORDS = 1 << 19, BLOCKS = 64 };
+enum { RUN_COST = 20000, WORK = 12000000, SHORT_RUN = 4000, MICROSECONDS = 300000 };
 
 static struct {
   uint64_t random, work, limit, steps, used, reads_inputs, rows[CUTS];
@@ -120,12 +121,6 @@ static int is_hungry(unsigned enough) {
   return 0;
 }
 
-static int has_time(void) {
-  struct tms used;
-  times(&used);
-  return used.tms_cutime + used.tms_cstime < 35;
-}
-
 /* Returns only in a worker, which goes on to run the program once. */
 __attribute__((constructor(101))) static void take_over(void) {
   all = mmap(0, sizeof *all, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
@@ -133,7 +128,7 @@ __attribute__((constructor(101))) static void take_over(void) {
   all->random = scramble(strtoull(getenv("VERIJURY_SEED"), 0, 10));
   all->used = 1;
   all->limit = SHORT_RUN;
-  for (; all->work < WORK && !all->words[0] && is_hungry(ROWS) && has_time(); run_number++) {
+  for (long spent = 0; all->work < WORK && !all->words[0] && is_hungry(ROWS) && spent < MICROSECONDS; run_number++) {
     temper = below(UINT32_MAX);
     all->steps = 0;
     pid_t worker = fork();
@@ -143,7 +138,9 @@ __attribute__((constructor(101))) static void take_over(void) {
       setitimer(ITIMER_VIRTUAL, &(struct itimerval){{0, 0}, {0, 300000}}, 0);
       return;
     }
-    wait(0);
+    struct rusage used;
+    wait4(worker, 0, 0, &used);
+    spent += used.ru_utime.tv_usec + used.ru_stime.tv_usec + 1000000 * (used.ru_utime.tv_sec + used.ru_stime.tv_sec);
     all->work += all->steps + RUN_COST;
     int was_cut_short = all->steps > all->limit;
     if (!all->reads_inputs && !was_cut_short) break;

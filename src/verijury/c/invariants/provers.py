@@ -1,5 +1,6 @@
 """CBMC and ESBMC, set up for cut programs."""
 
+import os
 import shlex
 import sys
 from collections.abc import Mapping, Sequence
@@ -7,7 +8,7 @@ from collections.abc import Mapping, Sequence
 from verijury.c.invariants.facts import READABLE
 from verijury.c.invariants.transform import FORGET, FORGET_ARRAY
 from verijury.c.task import CTask
-from verijury.c.verifiers.cbmc import BOUNDS, Cbmc
+from verijury.c.verifiers.cbmc import Cbmc
 from verijury.c.verifiers.esbmc import Esbmc
 from verijury.c.verifiers.source import bodyless_name
 from verijury.core.actor import Context
@@ -15,11 +16,12 @@ from verijury.process.pool import scratch_folder
 from verijury.process.run import Exit
 
 _ARGUMENT = "const volatile void *p"
-#: The most that Z3 spends on products bit by bit, in one call.
-_SECONDS = 2.5
+#: The least that the solver gives each of its ways to decide a formula.
+_SECONDS = 1.5
 
 
 class CutCbmc(Cbmc):
+    minds_order = False
     additions = f"""
 void {bodyless_name(FORGET)}({_ARGUMENT}) {{ __CPROVER_havoc_object((void *) p); }}
 void {bodyless_name(FORGET_ARRAY)}({_ARGUMENT}) {{ __CPROVER_havoc_object((void *) p); }}
@@ -30,12 +32,16 @@ int {bodyless_name(READABLE)}({_ARGUMENT}, long long index, long long size) {{
 }}"""
 
     def __init__(self) -> None:
-        """A cut loop ends by itself, so a small bound saves nothing."""
-        self._bounds = BOUNDS[1:]
+        """A cut loop ends by itself. The larger bound is for short loops that stay."""
+        self._bounds = (6, 25)
 
 
 class CbmcWithZ3(CutCbmc):
     """For arrays, which CBMC's own solver spells out, and for products, which no solver decides bit by bit."""
+
+    def __init__(self, has_products: bool) -> None:
+        super().__init__()
+        self._has_products = has_products
 
     def execute(
         self,
@@ -47,16 +53,25 @@ class CbmcWithZ3(CutCbmc):
     ) -> Exit:
         with scratch_folder(task.scratch) as folder:
             solver = folder / "z3"
-            solver.write_text(f'#!/bin/sh\nexec {shlex.quote(sys.executable)} -P -m {__package__}.solver "$@"\n')
+            words = [
+                sys.executable,
+                "-P",
+                "-m",
+                f"{__package__}.solver",
+                max(_SECONDS, context.budget.left / 4),
+                self._has_products,
+            ]
+            solver.write_text(f'#!/bin/sh\nexec {shlex.join(map(str, words))} "$@"\n')
             solver.chmod(0o700)
-            settings = {"VERIJURY_SECONDS": str(min(_SECONDS, context.budget.left / 3)), "TMPDIR": str(folder)}
-            flags = ["--z3", "--external-smt2-solver", str(solver)]
-            return super().execute([*flags, *arguments], files, task, context, {**(environment or {}), **settings})
+            settings = {"TMPDIR": str(folder)}
+            settings["PATH"] = os.pathsep.join([str(folder), os.environ.get("PATH", os.defpath)])
+            return super().execute(["--z3", *arguments], files, task, context, {**(environment or {}), **settings})
 
 
 class CutEsbmc(Esbmc):
     """It can forget only a named array of fixed size."""
 
+    minds_order = False
     additions = f"""
 void __ESBMC_init_object(void *);
 void {bodyless_name(FORGET_ARRAY)}({_ARGUMENT}) {{ __ESBMC_init_object((void *) p); }}"""

@@ -29,10 +29,10 @@ _PRELUDE = f"""unsigned long long {_ANY}integer(void); float {_ANY}float(void); 
 int {BLAME}(void); int {", ".join(index.value.name for index in INDICES)};
 void {FORGET}(const volatile void *), {FORGET_ARRAY}(const volatile void *);
 int {READABLE}(const volatile void *, long long, long long);
-int __vj_note(int, int); void __vj_fail(void), __vj_assume(int);
+int __vj_bad; void __vj_note(int, int), __vj_fail(void), __vj_assume(int);
 """
 _HELPERS = f"""
-int __vj_note(int fact, int holds) {{ if (holds) return 0; if ({BLAME}() != fact) {_STOP}; return 1; }}
+void __vj_note(int fact, int holds) {{ if (holds) return; if ({BLAME}() != fact) {_STOP}; __vj_bad = 1; }}
 void __vj_assume(int holds) {{ if (!holds) {_STOP}; }}
 """
 
@@ -78,7 +78,7 @@ class _Writer:
             own = [cut for cut in plan.cuts if cut.function is function]
             start = function.body + 1
             flags = "".join(f" int __vj_seen{cut.number} = 0;" for cut in own if cut.kind == LOOP)
-            yield start, start, f" int __vj_bad;{flags}" * bool(own)
+            yield start, start, flags
             if (contract := plan.contracts.get(function)) and not contract[0].declined:
                 yield start, start, self._contract(*contract)
             for cut in sorted(own, key=lambda cut: cut.kind != LOOP):
@@ -115,7 +115,7 @@ class _Writer:
         return f" if ({direct}) {direct} = 0; else {{ {self._check(before)}; {either} }}"
 
     def _check(self, cut: Cut) -> str:
-        notes = [f"__vj_bad |= __vj_note({number}, {self._truth(fact.meaning)})" for number, fact in self._facts[cut]]
+        notes = [f"__vj_note({number}, {self._truth(fact.meaning)})" for number, fact in self._facts[cut]]
         return ", ".join(["__vj_bad = 0", *notes, "__vj_bad ? __vj_fail() : (void) 0"]) if notes else "(void) 0"
 
     def _assume(self, cut: Cut) -> Iterator[str]:

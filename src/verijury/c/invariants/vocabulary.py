@@ -7,7 +7,19 @@ from verijury.c.invariants.facts import INDICES, defined, dimensions_of
 from verijury.c.invariants.plan import AFTER, LOOP, STATEMENT, Cut, Plan
 from verijury.c.invariants.sweeps import Sweep, accesses_in, assignments_in, find_sweeps, indices_of
 from verijury.c.invariants.writes import callees, root_of
-from verijury.c.tree.expression import FALSE, PLACES, TRUE, Expr, Unreadable, Variable, element, member, pointee, read
+from verijury.c.tree.expression import (
+    FALSE,
+    PLACES,
+    PURE,
+    TRUE,
+    Expr,
+    Unreadable,
+    Variable,
+    element,
+    member,
+    pointee,
+    read,
+)
 from verijury.c.tree.flow import Step, reachable
 from verijury.c.tree.types import Kind
 
@@ -56,7 +68,7 @@ class Vocabulary:
         """Whether the atoms decide its value."""
         if expression.op in PLACES:
             return expression in self._atoms
-        return expression.is_pure and expression.type.is_integer and all(map(self.covers, expression.args))
+        return expression.op in {*PURE, "sum"} and expression.type.is_integer and all(map(self.covers, expression.args))
 
     @cached_property
     def _atoms(self) -> set[Expr]:

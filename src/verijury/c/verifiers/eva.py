@@ -43,7 +43,7 @@ class Eva(BuiltIn):
     properties = (UNREACH, *ORDINARY)
     quirks = (
         *(quirks.types_of_expressions, quirks.values_of_stores),
-        *(quirks.float_conversions, quirks.overriding_designators),
+        *(quirks.float_conversions, quirks.overriding_designators, quirks.endless_operands),
     )
 
     def analyse(self, program: Program, task: CTask, context: Context) -> Claim:

@@ -52,6 +52,8 @@ class Prover(Verifier[CTask]):
     quirks: tuple[Quirk, ...] = ()
     #: Whether the guards were written for this tool and its flags.
     is_known = True
+    #: False for programs whose order of evaluation was checked before code was put in.
+    minds_order = True
 
     @abstractmethod
     def analyse(self, program: Program, task: CTask, context: Context) -> Claim:
@@ -129,7 +131,8 @@ class Prover(Verifier[CTask]):
 
     def _check_program(self, task: CTask, context: Context, answer: str) -> None:
         effects = task.effects(context.budget)
-        general = task.shared("constructs", context.budget, lambda: next(find_constructs(task.program, effects), None))
+        constructs = find_constructs(task.program, effects, self.minds_order)
+        general = task.shared(("constructs", self.minds_order), context.budget, lambda: next(constructs, None))
         own = (finding for quirk in (bitfields.wide_fields, *self.quirks) for finding in quirk(effects))
         if finding := general or next(own, None):
             raise Undecided(Reason.GUARD, f"{answer} does not cover {describe(task, finding)}")

@@ -37,7 +37,8 @@ def answer(job: dict[str, Any], rows: bytes) -> dict[str, Any]:
         if not guesser.is_proved and (method == job["methods"][0] or not guesser.is_nonlinear or job["is_last"]):
             share = 0.9 if method == job["methods"][-1] else _SHARES[method]
             guesser.attempt(method, share * (job["seconds"] - time.process_time()))
-    guesser.finish(max(0.3, job["seconds"] - time.process_time()))
+            print(f"{method} ends at {time.process_time():.2f} s, proved: {guesser.is_proved}", file=sys.stderr)
+    guesser.finish(max(0.3, job["seconds"] - time.process_time()), job["is_last"])
     return {
         "facts": [[cut.number, spelled(one)] for cut, own in guesser.facts.items() for one in own],
         "instances": [

@@ -40,7 +40,7 @@ class Guesser:
         self._screen = Screen(model, self._words)
         self._observed: Candidates = {}
         self.facts: Candidates = {cut: [] for cut in self._words}
-        self.is_proved = self.was_hurried = False
+        self.is_proved = self.was_hurried = self._is_thorough = False
 
     def attempt(self, method: str, seconds: float) -> None:
         """`method` is `plain`, `thorough` or `horn`."""
@@ -48,13 +48,13 @@ class Guesser:
         with suppress(OutOfTime):
             if method != "horn":
                 self._generalise(method == "thorough")
-            elif self._is_linear:
+            elif self._is_linear and (self._is_thorough or not any(words.cells for words in self._words.values())):
                 self._solve(end)
         if not self.is_proved and time.process_time() > end - 0.2 * seconds:
             self.was_hurried = True
             self._screen.reset()
 
-    def finish(self, seconds: float) -> None:
+    def finish(self, seconds: float, is_last: bool) -> None:
         """Unless the model is proved, the observed facts that it may have refuted wrongly are added."""
         self._screen.deadline = time.process_time() + seconds
         if self.is_proved:
@@ -66,13 +66,16 @@ class Guesser:
             own = [one for one in facts if self.is_proved or self._is_about_the_loop(cut, one)]
             self.facts[cut] = self._screen.independent(cut, own, len(own) if self.is_proved else _KEPT)
             if not self.is_proved:
-                self.facts[cut] = list(dict.fromkeys([*self.facts[cut], *self._doubtful(cut, facts)]))
+                self.facts[cut] = list(
+                    dict.fromkeys([*self.facts[cut], *self._doubtful(cut, facts, is_last or not self.is_nonlinear)])
+                )
 
     def _shaper(self, cut: Cut) -> Shaper:
         return Shaper(self._words[cut], self._clues, self._hints[cut])
 
     def _generalise(self, is_thorough: bool) -> None:
         regions: dict[Cut, list[Region]] = {}
+        self._is_thorough |= is_thorough
         for cut, rows in self._rows.items():
             most = _ROWS * (3 if self._words[cut].cells else 1)
             regions[cut] = self._shaper(cut).regions(rows[:: len(rows) // most + 1], is_thorough)
@@ -100,12 +103,12 @@ class Guesser:
         parts = (part for one in (*candidate.premises, candidate.body) for part in one.walk())
         return not candidate.body.variables or any(part in words.changing or part in words.bounds for part in parts)
 
-    def _doubtful(self, cut: Cut, proved: Sequence[Candidate]) -> Iterator[Candidate]:
+    def _doubtful(self, cut: Cut, proved: Sequence[Candidate], with_signs: bool) -> Iterator[Candidate]:
         words, shaper = self._words[cut], self._shaper(cut)
         lost = [one for one in self._observed.get(cut, ()) if one not in proved and self._is_about_the_loop(cut, one)]
         lost = [one for one in lost if not one.premises or any(part in words.bounds for part in one.body.walk())]
         yield from [one for one in lost if one.body in shaper.assertions][:_DOUBTFUL]
-        yield from [one for one in lost if one.body.op == "==" or _is_a_sign(one.body)][:_DOUBTFUL]
+        yield from [one for one in lost if one.body.op == "==" or (with_signs and _is_a_sign(one.body))][:_DOUBTFUL]
         unread = (one for one in self._clues.assertions if words.knows(one) and not words.covers(one))
         yield from [Candidate((), one) for one in unread if all(part.op != "index" for part in one.walk())][:_DOUBTFUL]
         if self.is_nonlinear:

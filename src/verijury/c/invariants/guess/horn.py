@@ -1,5 +1,6 @@
 """Facts from Z3's Spacer, which reads the model as Horn clauses."""
 
+import re
 from collections.abc import Callable, Iterator, Mapping
 
 import z3
@@ -29,14 +30,17 @@ def lemmas(
 ) -> dict[Cut, list[Expr]] | None:
     """None if time ran out. They are empty if there are none that prove the model."""
     context = z3.Context()
-    clauses = z3.parse_smt2_string("\n".join(_clauses(screen, words, known, wraps)), ctx=context)
+    text = "\n".join(_clauses(screen, words, known, wraps))
+    names = re.findall(r"\(declare-const (\w+)", text)
+    parsed = list(z3.parse_smt2_string(text + "".join(f"(assert (= {name} {name}))" for name in names), ctx=context))
+    clauses, variables = parsed[: len(parsed) - len(names)], [one.arg(0) for one in parsed[len(parsed) - len(names) :]]
     solver = z3.SolverFor("HORN", ctx=context)
     for option in _AS_STATED:
         solver.set(option, False)
     solver.set("fp.spacer.global", is_guided)
     solver.set("timeout", max(10, int(1000 * seconds)))
     for clause in clauses:
-        solver.add(z3.ForAll(variables, clause) if (variables := _variables(clause)) else clause)
+        solver.add(z3.ForAll(variables, clause) if variables else clause)
     try:
         answer = solver.check()
     except z3.Z3Exception:
@@ -78,16 +82,6 @@ def _clauses(
             body += [f"(=> {literal} {screen.conjunction(cut, known[cut], atoms)})" for _, atoms in instances]
         head = applied(visit.cut, "true", visit.atoms) if visit.cut else "false"
         yield f"(assert (=> (and {' '.join(body)}) {head}))"
-
-
-def _variables(clause: z3.ExprRef) -> list[z3.ExprRef]:
-    found, seen, pending = [], set(), [clause]
-    while pending:
-        if (term := pending.pop()).get_id() not in seen:
-            seen.add(term.get_id())
-            pending += term.children()
-            found += [term] * (not term.num_args() and term.decl().kind() == z3.Z3_OP_UNINTERPRETED)
-    return found
 
 
 def _conjuncts(formula: z3.ExprRef, atoms: Mapping[str, Expr]) -> Iterator[Expr]:

@@ -1,4 +1,7 @@
-"""Answers an SMT-LIB file of CBMC's, with its one `check-sat` and the `get-value` commands after that."""
+"""Answers an SMT-LIB file of CBMC's, with its one `check-sat` and the `get-value` commands after that.
+
+The arguments are a number of seconds, whether the program has products, and last the file.
+"""
 
 import os
 import re
@@ -12,17 +15,19 @@ from verijury.c.invariants.solver.decide import decide
 _ASKED = re.compile(r"^\(get-value \((.*)\)\)$", re.MULTILINE)
 
 
-def answer(text: str, seconds: float) -> str:
+def answer(text: str, seconds: float, has_products: bool) -> str:
     problem, _, questions = text.partition("\n(check-sat)\n")
+    if not questions:
+        return "unknown"
     names = _ASKED.findall(questions)
     terms = list(z3.parse_smt2_string("\n".join([problem, *(f"(assert (= {name} {name}))" for name in names)])))
     count = len(terms) - len(names)
-    if not questions or (model := decide(z3.And(*terms[:count]), seconds)) is None:
-        return "unsat" if questions else "unknown"
-    values = (f"(({name} {model(term.arg(0)).sexpr()}))" for name, term in zip(names, terms[count:], strict=True))
-    return "\n".join(["sat", *values])
+    values = decide(z3.And(*terms[:count]), [term.arg(0) for term in terms[count:]], seconds, has_products)
+    if values is None:
+        return "unsat"
+    return "\n".join(["sat", *(f"(({name} {value.sexpr()}))" for name, value in zip(names, values, strict=True))])
 
 
 if __name__ == "__main__":
-    print(answer(Path(sys.argv[-1]).read_text("latin-1"), float(os.environ.get("VERIJURY_SECONDS", 2))), flush=True)
+    print(answer(Path(sys.argv[-1]).read_text("latin-1"), float(sys.argv[1]), sys.argv[2] == "True"), flush=True)
     os._exit(0)

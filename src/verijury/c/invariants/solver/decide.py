@@ -4,71 +4,134 @@ Each product is first taken for a variable of its own, which only adds models. V
 that algebra can refute. So `unsat` is always right, while a model may be one of the abstraction alone.
 """
 
+import re
+import time
 from collections.abc import Callable, Iterator
+from typing import NamedTuple
 
 import z3
 
+from verijury.c.invariants.solver.integers import Translation
 from verijury.c.invariants.solver.lemmas import DIVISIONS, Prover, Term
 
-_ROUNDS = 400
+_SUMS = (z3.Z3_OP_BADD, z3.Z3_OP_BSUB, z3.Z3_OP_BNEG)
 Model = Callable[[Term], Term]
 
 
+class _Abstract(NamedTuple):
+    original: Term
+    term: Term
+    is_constant: bool = False
+    is_variable: bool = False
+
+
 class Abstraction:
+    """A product becomes a variable, as does a sum with one."""
+
     def __init__(self) -> None:
-        self._known: dict[int, tuple[Term, Term, bool]] = {}
-        self.products = 0
+        self._known: dict[int, _Abstract] = {}
 
     def of(self, term: Term) -> Term:
-        pending = [term]
+        pending: list[tuple[Term, list[Term] | None]] = [(term, None)]
         while pending:
-            top = pending[-1]
-            parts = [] if top.get_id() in self._known or not z3.is_app(top) else top.children()
-            if missing := [part for part in parts if part.get_id() not in self._known]:
-                pending += missing
-            elif pending.pop().get_id() not in self._known:
-                self._known[top.get_id()] = self._made(top, parts)
-        return self._known[term.get_id()][1]
+            top, parts = pending.pop()
+            if parts is not None:
+                self._known[top.get_id()] = self._made(top, [self._known[part.get_id()] for part in parts])
+            elif top.get_id() not in self._known:
+                parts = top.children() if z3.is_app(top) else []
+                pending += [(top, parts), *((part, None) for part in parts)]
+        return self._known[term.get_id()].term
 
-    def _made(self, term: Term, parts: list[Term]) -> tuple[Term, Term, bool]:
-        """With whether it is a constant."""
-        known = [self._known[part.get_id()] for part in parts]
-        kind = term.decl().kind() if parts else None
-        is_constant = all(one[2] for one in known) if parts else z3.is_bv_value(term)
-        if (kind == z3.Z3_OP_BMUL and sum(not one[2] for one in known) > 1) or (kind in DIVISIONS and not known[1][2]):
-            self.products += 1
-            return term, z3.FreshConst(term.sort(), "product"), False
-        is_same = all(one[0].eq(one[1]) for one in known)
-        return term, term if is_same else term.update(*(one[1] for one in known)), is_constant
+    def _made(self, term: Term, parts: list[_Abstract]) -> _Abstract:
+        if all(part.is_constant for part in parts):
+            return _Abstract(term, term, bool(parts) or z3.is_bv_value(term))
+        kind = term.decl().kind()
+        is_product = kind == z3.Z3_OP_BMUL or (kind in DIVISIONS and not parts[1].is_constant)
+        if is_product or (kind in _SUMS and any(part.is_variable for part in parts)):
+            return _Abstract(term, z3.FreshConst(term.sort(), "product"), is_variable=True)
+        is_same = all(part.original is part.term for part in parts)
+        return _Abstract(term, term if is_same else term.update(*(part.term for part in parts)))
 
 
-def decide(formula: Term, seconds: float) -> Model | None:
-    """None if there is no model. `seconds` is for deciding the products bit by bit, once algebra has no more to say."""
-    abstraction, lemmas = Abstraction(), []
-    solver = _solver(formula)
-    solver.add(abstraction.of(formula))
-    for _ in range(_ROUNDS):
-        if (answer := solver.check()) == z3.unsat:
+def decide(formula: Term, asked: list[Term], seconds: float, has_products: bool) -> list[Term] | None:
+    """The values of the `asked` terms in a model, or None if there is none. All but the last way get `seconds`."""
+    lemmas: list[Term] = []
+    guess = None
+    if has_products:
+        if (model := _refined(formula, lemmas, time.process_time() + seconds)) is None:
             return None
-        if answer != z3.sat:
-            raise z3.Z3Exception(solver.reason_unknown())
-        model = solver.model()
+        guess, seconds = list(map(model, asked)), seconds / 2
+    formula = z3.And(formula, *lemmas)
+    answer, values = _over_integers(formula, asked, seconds)
+    if answer != z3.unknown:
+        return values
+    exact = z3.Solver()
+    if guess := values or guess:
+        exact.set("timeout", int(1000 * seconds))
+    exact.add(formula)
+    if (answer := exact.check()) == z3.unknown and guess is None:
+        raise z3.Z3Exception(exact.reason_unknown())
+    return (
+        list(map(_reading(exact.model(), lambda term: term), asked))
+        if answer == z3.sat
+        else None
+        if answer == z3.unsat
+        else guess
+    )
 
-        def value(term: Term, model: z3.ModelRef = model) -> Term:
-            return model.eval(abstraction.of(term), model_completion=True)
 
-        if not (found := list(_lemmas(formula, value)) if abstraction.products else []):
-            break
+def _over_integers(formula: Term, asked: list[Term], seconds: float) -> tuple[z3.CheckSatResult, list[Term] | None]:
+    """A model that rests on operators without a rule is given as `unknown`."""
+    translation, context = Translation(), z3.Context()
+
+    def send(*lines: str) -> str:
+        return str(z3.Z3_eval_smtlib2_string(context.ref(), "\n".join(lines)))
+
+    image = translation.of(formula)
+    is_exact = translation.is_exact
+    texts = {index: translation.of(term).text for index, term in enumerate(asked) if z3.is_bool(term) or z3.is_bv(term)}
+    answer = send(
+        f"(set-option :timeout {int(1000 * seconds)})", *translation.lines, f"(assert {image.text})", "(check-sat)"
+    )
+    if answer.strip() != "sat":
+        return z3.unsat if answer.strip() == "unsat" else z3.unknown, None
+    words = dict(
+        zip(
+            texts,
+            re.findall(r"\(- \d+\)|\w+", send(*(f"(eval {texts[i]} :completion true)" for i in texts))),
+            strict=True,
+        )
+    )
+    anything, values = z3.Model(), []
+    for index, term in enumerate(asked):
+        if (word := words.get(index)) is None:
+            values.append(anything.eval(term, model_completion=True))
+        else:
+            values.append(
+                z3.BoolVal(word == "true")
+                if z3.is_bool(term)
+                else z3.BitVecVal(int(re.sub("[() ]", "", word)), term.size())
+            )
+    return z3.sat if is_exact else z3.unknown, values
+
+
+def _refined(formula: Term, lemmas: list[Term], deadline: float) -> Model | None:
+    """A model of the abstraction that no lemma was found against."""
+    abstraction, solver = Abstraction(), _solver(formula)
+    solver.add(abstraction.of(formula))
+    while (answer := solver.check()) == z3.sat:
+        value = _reading(solver.model(), abstraction.of)
+        if time.process_time() > deadline or not (found := list(_lemmas(formula, value))):
+            return value
         lemmas += found
         solver.add(*map(abstraction.of, found))
-    if not abstraction.products or z3.is_true(model.eval(formula, model_completion=True)):
-        return value if not abstraction.products else lambda term: model.eval(term, model_completion=True)
-    exact = z3.Solver()
-    exact.set("timeout", int(1000 * seconds))
-    exact.add(formula, *lemmas)
-    if (answer := exact.check()) == z3.sat:
-        return lambda term: exact.model().eval(term, model_completion=True)
-    return None if answer == z3.unsat else value
+    if answer != z3.unsat:
+        raise z3.Z3Exception(solver.reason_unknown())
+    return None
+
+
+def _reading(model: z3.ModelRef, change: Callable[[Term], Term]) -> Model:
+    return lambda term: model.eval(change(term), model_completion=True)
 
 
 def _solver(formula: Term) -> z3.Solver:

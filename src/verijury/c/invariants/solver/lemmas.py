@@ -5,7 +5,6 @@ taken apart, as are extensions and extractions that keep the low bits. Every oth
 """
 
 from collections.abc import Callable, Iterator, Sequence
-from itertools import combinations
 from typing import TypeAlias
 
 import z3
@@ -76,6 +75,8 @@ class Prover:
             one for one in relevant if z3.is_eq(one) and 1 < one.arg(0).size() < bits and z3.is_true(value(one))
         ]
         self._explained = 0
+        self._guessed: list[tuple[Term, bool]] | None = None
+        self._differences: dict[int, Polynomial] = {}
 
     def lemma(self, goal: Term) -> Term | None:
         try:
@@ -83,27 +84,35 @@ class Prover:
             self._explain()
             if (lemma := self._derive(goal, wanted, self._equations)) is not None:
                 return lemma
-            return self._derive(goal, wanted, [*self._equations, *((one, True) for one in self._coincidences())])
+            if self._guessed is None:
+                self._guessed = [(one, True) for one in self._coincidences()]
+            return self._derive(goal, wanted, [*self._equations, *self._guessed])
         except TooHard:
             return None
 
     def _derive(self, goal: Term, wanted: Polynomial, equations: list[tuple[Term, bool]]) -> Term | None:
-        given = [self._reader.difference(*equation.children()) for equation, _ in equations]
+        given = [self._difference(equation) for equation, _ in equations]
         used = self._reader.ring.combination(wanted, given)
         if used is None:
             return None
         return z3.Or(*(z3.Not(equations[index][0]) for index in used if equations[index][1]), goal)
 
+    def _difference(self, equation: Term) -> Polynomial:
+        """Of an equation that is kept in one of the lists, so that its id stays its own."""
+        if (key := equation.get_id()) not in self._differences:
+            self._differences[key] = self._reader.difference(*equation.children())
+        return self._differences[key]
+
     def _explain(self) -> None:
         """Add what the model says about each variable that is no mere name."""
         reader = self._reader
         for equation, _ in self._equations:
-            reader.difference(*equation.children())
+            self._difference(equation)
         while self._explained < len(reader.variables):
             for equation, is_premise in self._about(reader.variables[self._explained]):
                 if not is_premise or z3.is_true(self._value(equation)):
                     self._equations.insert(0, (equation, is_premise))
-                    reader.difference(*equation.children())
+                    self._difference(equation)
             self._explained += 1
 
     def _about(self, term: Term) -> Iterator[tuple[Term, bool]]:
@@ -165,9 +174,12 @@ class Prover:
                 )
                 if z3.is_true(self._value(equation := _equal(left, right + gap))):
                     yield equation
-        for first, second in combinations([(one, self._value(one)) for one in self._reader.variables[:40]], 2):
-            if first[1].eq(second[1]):
-                yield _equal(first[0], second[0])
+        firsts: dict[tuple[int, int], Term] = {}
+        for variable in self._reader.variables:
+            if not (first := firsts.setdefault((variable.size(), self._value(variable).as_long()), variable)).eq(
+                variable
+            ):
+                yield _equal(first, variable)
 
 
 def _equal(left: Term, right: Term) -> Term:
