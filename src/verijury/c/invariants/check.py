@@ -185,9 +185,9 @@ def _provers(case: Case, program: Program) -> list[BuiltIn]:
     # CBMC gives Z3 one NaN for all.
     has_reals = any(part.type.is_number and not part.type.is_integer for part in parts)
     wants_z3 = has_products or is_used[FORGET] or is_used[FORGET_ARRAY] or any(part.op == "index" for part in parts)
-    provers: list[BuiltIn] = [CutCbmc()] * (has_reals or not wants_z3) + [CbmcWithZ3(has_products)] * (not has_reals)
+    provers = [CutCbmc()] * (has_reals or not wants_z3) + [CbmcWithZ3(has_products)] * (not has_reals)
     can_forget = not (is_used[FORGET] or is_used[READABLE] or any(cut.declined for cut in case.plan.cuts))
-    return provers + [CutEsbmc()] * can_forget
+    return [*provers, *[CutEsbmc()] * can_forget]
 
 
 def _dropped(artifacts: Artifacts) -> Artifacts:

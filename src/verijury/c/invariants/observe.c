@@ -13,6 +13,8 @@
 #include <unistd.h>
 
 enum { CUTS = 1024, ROWS = 700, WORDS = 1 << 19, BLOCKS = 64 };
+/* What GCC fills uninitialised variables with. */
+enum { UNSET = 0xfe };
 enum { RUN_COST = 20000, WORK = 12000000, SHORT_RUN = 4000, MICROSECONDS = 300000 };
 
 static struct {
@@ -45,7 +47,7 @@ void __vj_leave_main(int *unused) {}
 long long __vj_nothing(void) { return 0; }
 
 void __vj_input(void *to, unsigned size, unsigned kind, unsigned site) {
-  uint32_t mood = scramble(temper + (temper % 4 ? site : 0)) >> 32;
+  uint32_t mood = temper % 8 == 1 || run_number == 2 ? below(UINT32_MAX) : scramble(temper + (temper % 4 ? site : 0)) >> 32;
   int64_t value;
   step();
   all->reads_inputs = 1;
@@ -98,12 +100,13 @@ void __vj_row(unsigned cut) {
 }
 
 void *__vj_o_malloc(size_t size) {
-  char *block = size < 1 << 28 ? calloc(size + 1, 1) : 0;
+  char *block = size < 1 << 28 ? malloc(size + 1) : 0;
   if (!block) _exit(0);
+  memset(block, UNSET, size);
   if (block_count < BLOCKS) blocks[block_count].start = block, blocks[block_count++].end = block + size;
   return block;
 }
-void *__vj_o_calloc(size_t count, size_t size) { return __vj_o_malloc(count * size); }
+void *__vj_o_calloc(size_t count, size_t size) { return memset(__vj_o_malloc(count * size), 0, count * size); }
 void __vj_o_free(void *block) {}
 
 /* Exact for the first blocks from malloc. For the stack and for global variables, whether reading would not crash. */

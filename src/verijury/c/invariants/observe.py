@@ -27,6 +27,8 @@ _PRELUDE = f"""int __vj_due(unsigned, unsigned), __vj_index(unsigned), __vj_k0, 
 void __vj_put(long long), __vj_row(unsigned); int {READABLE}(const volatile void *, long long, long long);
 """
 _TRAPS = ("-fsanitize=signed-integer-overflow", "-fsanitize-undefined-trap-on-error", "-fstack-clash-protection")
+#: GCC has it from version 12.
+_PATTERN = "-ftrivial-auto-var-init=pattern"
 _OWN = ("malloc", "calloc", "free")
 _DRAWS = 5
 
@@ -57,9 +59,9 @@ def observe(task: CTask, plan: Plan, words: Mapping[Cut, Vocabulary], context: C
         arguments = [*SEMANTICS, *_TRAPS, "-pipe", "-fno-pie", "-no-pie", "-fno-use-linker-plugin", "watched.i"]
         arguments += [str(compiled_once(_RUNTIME, [_RUNTIME], compiler, folder, context)), *compiler.link_flags]
         arguments += [f"-Wl,--defsym=__vj_o_{name}=__vj_nothing" for name in unknown if name.isascii()]
-        succeeded(
-            compiler.run([*arguments, "-lm", "-o", "watched"], folder, context, {"watched.i": text.encode("latin-1")})
-        )
+        arguments += ["-lm", "-o", "watched"]
+        built = compiler.run([_PATTERN, *arguments], folder, context, {"watched.i": text.encode("latin-1")})
+        succeeded(compiler.run(arguments, folder, context) if _PATTERN.encode() in built.stderr else built)
         settings = {"VERIJURY_SEED": str(task.options.seed % 2**64)}
         result = run_untrusted(task, Command([str(folder / "watched")], folder, settings, {}, 256 << 20, True), context)
     return Observation(b"" if result.code else result.stdout)

@@ -101,11 +101,9 @@ class _Writer:
         self.prototypes.append(f"int {active}, {direct}; ")
         call = f"{function.name}({', '.join(parameter.name for parameter in function.parameters)})"
         kept = [(old, place) for old, place in self._plan.olds.items() if old.name in after.extra]
-        olds = "".join(
-            f"__typeof__(({self._text(place)}) + 0) {old.name} = {self._text(place)}; " for old, place in kept
-        )
+        olds = "".join(f"{place.type.promoted.spelling} {old.name} = {self._text(place)}; " for old, place in kept)
         is_void = function.result.type == VOID
-        result = "" if is_void else f"__typeof__({call}) __vj_result = "
+        result = "" if is_void else f"{function.result.type.spelling} __vj_result = "
         start = ", ".join([f"{active} = 1", *self._forget(before), *self._assume(before), f"{direct} = 1"])
         checking = f"{start}; {olds}{result}{call}; {self._check(after)}; {_STOP};"
         effect = ", ".join(["(void) 0", *self._forget(after), *self._assume(after)])

@@ -19,7 +19,7 @@ from verijury.c.tree.printing import printed
 from verijury.c.tree.unit import Unit
 
 #: Of the time that is left, what each method may take.
-_SHARES = {"plain": 0.85, "horn": 0.45, "thorough": 0.85}
+_SHARES = {"lean": 0.9, "plain": 0.85, "horn": 0.45, "thorough": 0.85}
 
 
 def answer(job: dict[str, Any], rows: bytes) -> dict[str, Any]:
@@ -34,7 +34,7 @@ def answer(job: dict[str, Any], rows: bytes) -> dict[str, Any]:
         required[plan.cuts[number]].append(fact_of(plan, plan.cuts[number], text).meaning)
     guesser = Guesser(plan, job["property"], rows, hints, required)
     for method in job["methods"]:
-        if not guesser.is_proved and (method == job["methods"][0] or not guesser.is_nonlinear or job["is_last"]):
+        if not guesser.is_proved and (method in ("lean", "plain") or not guesser.is_nonlinear or job["is_last"]):
             share = 0.9 if method == job["methods"][-1] else _SHARES[method]
             guesser.attempt(method, share * (job["seconds"] - time.process_time()))
             print(f"{method} ends at {time.process_time():.2f} s, proved: {guesser.is_proved}", file=sys.stderr)

@@ -4,17 +4,21 @@ import time
 from array import array
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
+from random import Random
 
 from verijury.c.invariants.guess import horn, polynomials
 from verijury.c.invariants.guess.clues import Clues
 from verijury.c.invariants.guess.model import Model
 from verijury.c.invariants.guess.regions import Candidate, Region, Row
 from verijury.c.invariants.guess.screen import Candidates, OutOfTime, Screen
-from verijury.c.invariants.guess.shapes import Shaper
+from verijury.c.invariants.guess.shapes import Effort, Shaper
 from verijury.c.invariants.plan import Cut, Plan
 from verijury.c.invariants.vocabulary import Vocabulary, vocabularies
 from verijury.c.tree.expression import Expr
+from verijury.c.tree.types import Type
 
+#: The bytes of what a native run has not initialised.
+_UNSET = 0xFEFE_FEFE_FEFE_FEFE
 _ROWS, _KEPT, _DOUBTFUL = 150, 24, 12
 
 
@@ -38,17 +42,19 @@ class Guesser:
         self.is_exact = self._is_linear and not model.is_inexact
         self.is_nonlinear = self._clues.is_nonlinear and not self._is_linear
         self._screen = Screen(model, self._words)
+        self._has_cells = any(words.cells for words in self._words.values())
         self._observed: Candidates = {}
         self.facts: Candidates = {cut: [] for cut in self._words}
         self.is_proved = self.was_hurried = self._is_thorough = False
 
     def attempt(self, method: str, seconds: float) -> None:
-        """`method` is `plain`, `thorough` or `horn`."""
+        """`method` is `horn`, or else the name of an `Effort`."""
         end = self._screen.deadline = time.process_time() + seconds
         with suppress(OutOfTime):
             if method != "horn":
-                self._generalise(method == "thorough")
-            elif self._is_linear and (self._is_thorough or not any(words.cells for words in self._words.values())):
+                if method != "lean" or self._has_cells:
+                    self._generalise(Effort[method.upper()])
+            elif self._is_linear and (self._is_thorough or not self._has_cells):
                 self._solve(end)
         if not self.is_proved and time.process_time() > end - 0.2 * seconds:
             self.was_hurried = True
@@ -66,19 +72,18 @@ class Guesser:
             own = [one for one in facts if self.is_proved or self._is_about_the_loop(cut, one)]
             self.facts[cut] = self._screen.independent(cut, own, len(own) if self.is_proved else _KEPT)
             if not self.is_proved:
-                self.facts[cut] = list(
-                    dict.fromkeys([*self.facts[cut], *self._doubtful(cut, facts, is_last or not self.is_nonlinear)])
-                )
+                doubtful = self._doubtful(cut, facts, is_last or not self.is_nonlinear)
+                self.facts[cut] = polynomials.distinct([*self.facts[cut], *doubtful])
 
     def _shaper(self, cut: Cut) -> Shaper:
         return Shaper(self._words[cut], self._clues, self._hints[cut])
 
-    def _generalise(self, is_thorough: bool) -> None:
+    def _generalise(self, effort: Effort) -> None:
         regions: dict[Cut, list[Region]] = {}
-        self._is_thorough |= is_thorough
+        self._is_thorough |= effort is Effort.THOROUGH
         for cut, rows in self._rows.items():
-            most = _ROWS * (3 if self._words[cut].cells else 1)
-            regions[cut] = self._shaper(cut).regions(rows[:: len(rows) // most + 1], is_thorough)
+            most = _ROWS * (2 if self._words[cut].cells else 1)
+            regions[cut] = self._shaper(cut).regions(rows[:: len(rows) // most + 1], effort)
             self._observed.setdefault(
                 cut, [one for region in regions[cut] for one in region.candidates()] if rows else []
             )
@@ -94,7 +99,7 @@ class Guesser:
             for cut, own in (found or {}).items():
                 self._hints[cut] += own
             if found:
-                self._generalise(False)
+                self._generalise(Effort.LEAN)
             if self.is_proved:
                 return
 
@@ -107,7 +112,8 @@ class Guesser:
         words, shaper = self._words[cut], self._shaper(cut)
         lost = [one for one in self._observed.get(cut, ()) if one not in proved and self._is_about_the_loop(cut, one)]
         lost = [one for one in lost if not one.premises or any(part in words.bounds for part in one.body.walk())]
-        yield from [one for one in lost if one.body in shaper.assertions][:_DOUBTFUL]
+        asserted = [one for one in lost if one.body in shaper.assertions][:_DOUBTFUL]
+        yield from asserted
         yield from [one for one in lost if one.body.op == "==" or (with_signs and _is_a_sign(one.body))][:_DOUBTFUL]
         unread = (one for one in self._clues.assertions if words.knows(one) and not words.covers(one))
         yield from [Candidate((), one) for one in unread if all(part.op != "index" for part in one.walk())][:_DOUBTFUL]
@@ -133,9 +139,13 @@ def _rows(observed: bytes, words: Mapping[Cut, Vocabulary]) -> dict[Cut, list[Ro
     ):
         start, at = at, at + 2 + numbers[at + 1]
         seen[cuts[numbers[start]]][tuple(numbers[start + 2 : at])] = None
+    random = Random(0)
+
+    def read(value: int, type: Type) -> int:
+        is_unset = type.bits > 8 and type.wrapped(value) == type.wrapped(_UNSET)
+        return random.randint(type.lowest, type.highest) if is_unset else type.wrapped(value)
+
     return {
-        cut: [
-            {atom: atom.type.wrapped(value) for atom, value in zip(words[cut].atoms, row, strict=True)} for row in rows
-        ]
+        cut: [{atom: read(value, atom.type) for atom, value in zip(words[cut].atoms, row, strict=True)} for row in rows]
         for cut, rows in seen.items()
     }

@@ -1,15 +1,19 @@
 """Polynomial equations that all observed states satisfy."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from fractions import Fraction
 from functools import reduce
 from itertools import combinations_with_replacement
 from math import isqrt, lcm, prod
+from operator import mul
+from random import Random
 
-from verijury.c.invariants.guess.regions import Row
-from verijury.c.tree.expression import FALSE, Expr, binary, cast, number
+from verijury.c.invariants.guess.regions import Candidate, Row
+from verijury.c.tree.expression import FALSE, PLACES, Expr, binary, cast, number
 from verijury.c.tree.types import integer
+from verijury.c.tree.values import NoValue
 
 _PRIME = (1 << 30) - 35
 _MONOMIALS, _DEGREE, _TERMS, _EQUATIONS, _VARIABLES = 100, 6, 12, 6, 12
@@ -35,6 +39,48 @@ def equations(scalars: Sequence[Expr], changing: Sequence[Expr], rows: Sequence[
     return found[:_EQUATIONS]
 
 
+def distinct(candidates: Sequence[Candidate]) -> list[Candidate]:
+    """Without the equations that are sums of multiples of earlier ones, as shown by their values at random points."""
+    random, kept = Random(0), []
+    points = [defaultdict[Expr, int](lambda: random.randrange(_PRIME)) for _ in range(len(candidates) + 1)]
+    basis: list[tuple[int, list[int]]] = []
+    for one in dict.fromkeys(candidates):
+        if one.body.op == "==" and not one.premises:
+            with suppress(NoValue):
+                column = _reduced([_residue(binary("-", *one.body.args), point) for point in points], basis)
+                if not _extend(basis, column, len(points)):
+                    continue
+        kept.append(one)
+    return kept
+
+
+def _residue(term: Expr, point: Row) -> int:
+    if term.op in PLACES or (term.op == "number" and term.type.is_integer):
+        return point[term] if term.op in PLACES else term.value
+    if term.op not in ("cast", "negate", "+", "-", "*", "sum"):
+        raise NoValue
+    values = [_residue(one, point) for one in term.args]
+    if term.op in ("*", "cast"):
+        return prod(values) % _PRIME
+    constant, *factors = {"negate": (0, -1), "+": (0, 1, 1), "-": (0, 1, -1)}.get(term.op, term.value)
+    return int(constant + sum(map(mul, factors, values))) % _PRIME
+
+
+def _reduced(column: list[int], basis: list[tuple[int, list[int]]]) -> list[int]:
+    for pivot, other in basis:
+        if factor := column[pivot]:
+            column[: len(other)] = [(a - factor * b) % _PRIME for a, b in zip(column, other, strict=False)]
+    return column
+
+
+def _extend(basis: list[tuple[int, list[int]]], column: list[int], rows: int) -> bool:
+    """Add a reduced column, unless its first `rows` are 0."""
+    if (first := next((index for index in range(rows) if column[index]), None)) is not None:
+        inverse = pow(column[first], -1, _PRIME)
+        basis.append((first, [value * inverse % _PRIME for value in column]))
+    return first is not None
+
+
 def _relations(points: list[tuple[int, ...]], count: int) -> Iterator[dict[Monomial, int]]:
     """Each monomial in turn is tried as a combination of the earlier ones. Multiples of one that is are left out."""
     basis: list[tuple[int, list[int]]] = []
@@ -49,12 +95,7 @@ def _relations(points: list[tuple[int, ...]], count: int) -> Iterator[dict[Monom
             if any(known <= Counter(monomial) for known in spanned):
                 continue
             column = [prod(point[index] for index in monomial) % _PRIME for point in points] + [0] * len(kept) + [1]
-            for pivot, other in basis:
-                if factor := column[pivot]:
-                    column[: len(other)] = [(a - factor * b) % _PRIME for a, b in zip(column, other, strict=False)]
-            if (first := next((index for index in range(rows) if column[index]), None)) is not None:
-                inverse = pow(column[first], -1, _PRIME)
-                basis.append((first, [value * inverse % _PRIME for value in column]))
+            if _extend(basis, _reduced(column, basis), rows):
                 kept.append(monomial)
             else:
                 spanned.append(Counter(monomial))

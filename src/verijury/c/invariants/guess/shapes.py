@@ -1,6 +1,7 @@
 """Which regions of states to tell apart at a cut, and which shapes of facts to try in each."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from enum import IntEnum
 from itertools import combinations, product
 
 from verijury.c.invariants.facts import INDICES, dimensions_of
@@ -16,6 +17,12 @@ _RELATED, _TESTS, _SPLITS, _RANGES, _INSTANCES = 9, 120, 10, 18, 10
 Premises = tuple[Expr, ...]
 
 
+class Effort(IntEnum):
+    """`LEAN` puts no bounds on cells. `THOROUGH` splits states by the program's conditions, and has more templates."""
+
+    LEAN, PLAIN, THOROUGH = range(3)
+
+
 class Shaper:
     def __init__(self, words: Vocabulary, clues: Clues, hints: Sequence[Expr]) -> None:
         self._words, self._clues = words, clues
@@ -25,15 +32,21 @@ class Shaper:
         self.assertions = self._usable(clues.assertions)
         exits = [one for one in self._comparisons if self._is_local(one) and not dimensions_of(one)][:2]
         tests = [*hints, *self.assertions, *self._usable(clues.equations)]
-        tests += [any_of(sense, one) for one in self.assertions for test in exits for sense in (test, negation(test))]
+        tests += [
+            any_of(sense, one)
+            for one in self.assertions
+            if not dimensions_of(one)
+            for test in exits
+            for sense in (test, negation(test))
+        ]
         tests += [sense for one in self._comparisons for sense in (one, negation(one)) if _is_special(sense)]
         self._tests = [test for test in dict.fromkeys(tests) if words.covers(test)][: _TESTS + len(hints)]
         compared = {part for one in (*self.assertions, *self._comparisons) for part in one.walk()}
         ranked = sorted(words.scalars, key=lambda one: (one not in words.changing, one not in compared))
         self._scalars = ranked[:_RELATED]
 
-    def regions(self, rows: Sequence[Row], is_thorough: bool) -> list[Region]:
-        """A thorough search splits the states by the program's conditions, and has more templates."""
+    def regions(self, rows: Sequence[Row], effort: Effort) -> list[Region]:
+        is_thorough = effort is Effort.THOROUGH
         whole = Region((), self._shapes((), is_thorough))
         regions = [whole]
         splits = [*self._starts(), *(self._splits(rows) if is_thorough else ())]
@@ -41,6 +54,8 @@ class Shaper:
         regions += [Region((premise,), plain, [whole]) for premise in dict.fromkeys(splits)]
         for cells in self._groups():
             shapes, bounds = self._shapes(cells, False), tuple({self._words.bounds[cell] for cell in cells})
+            if effort is Effort.LEAN:
+                shapes = shapes._replace(templates=(), periodic=())
             everywhere = Region((), shapes, (), bounds)
             boxes = [Region(box, shapes, [everywhere], bounds) for box in self._boxes(max(map(dimensions_of, cells)))]
             regions += [everywhere, *boxes]

@@ -29,5 +29,6 @@ def answer(text: str, seconds: float, has_products: bool) -> str:
 
 
 if __name__ == "__main__":
+    z3.z3.Z3_DEBUG = False
     print(answer(Path(sys.argv[-1]).read_text("latin-1"), float(sys.argv[1]), sys.argv[2] == "True"), flush=True)
     os._exit(0)

@@ -33,8 +33,11 @@ class Reader:
         self.variables: list[Term] = []
         self._known: dict[int, tuple[Term, Polynomial]] = {}
 
-    def difference(self, left: Term, right: Term) -> Polynomial:
-        return self.ring.plus(self.polynomial(left), self.polynomial(right), -1)
+    def difference(self, equation: Term) -> Polynomial:
+        if (key := equation.get_id()) not in self._known:
+            left, right = map(self.polynomial, equation.children())
+            self._known[key] = equation, self.ring.plus(left, right, -1)
+        return self._known[key][1]
 
     def polynomial(self, term: Term) -> Polynomial:
         """The term has at least `bits`."""
@@ -65,24 +68,23 @@ class Reader:
 class Prover:
     """`value` gives a term's value in a model of the abstraction. It only steers the search for a lemma."""
 
-    def __init__(self, value: Callable[[Term], Term], relevant: Sequence[Term], bits: int) -> None:
-        self._value, self._reader = value, Reader(bits)
-        wide = [one for one in relevant if one.arg(0).size() >= bits]
-        self._orders = [one for one in relevant if one.decl().kind() in _ORDERS]
+    def __init__(self, value: Callable[[Term], Term], relevant: Sequence[tuple[Term, bool]], reader: Reader) -> None:
+        """`relevant` are comparisons, each with whether it holds."""
+        self._value, self._reader = value, reader
+        equations = [one for one, holds in relevant if holds and z3.is_eq(one)]
         #: Equations, each with whether it is a premise. The others always hold.
-        self._equations = [(one, True) for one in wide if z3.is_eq(one) and z3.is_true(value(one))]
-        self._narrow = [
-            one for one in relevant if z3.is_eq(one) and 1 < one.arg(0).size() < bits and z3.is_true(value(one))
-        ]
-        self._explained = 0
+        self._equations = [(one, True) for one in equations if one.arg(0).size() >= reader.bits]
+        self._tight = [one for one, _ in relevant if one.decl().kind() in _ORDERS]
+        self._tight += [one for one in equations if 1 < one.arg(0).size() < reader.bits]
+        self._explained: dict[int, None] = {}
         self._guessed: list[tuple[Term, bool]] | None = None
-        self._differences: dict[int, Polynomial] = {}
 
-    def lemma(self, goal: Term) -> Term | None:
+    def lemma(self, goal: Term, may_guess: bool) -> Term | None:
+        """If it `may_guess`, equations that just happen to hold in the model can be premises too."""
         try:
-            wanted = self._reader.difference(*goal.children())
-            self._explain()
-            if (lemma := self._derive(goal, wanted, self._equations)) is not None:
+            wanted = self._reader.difference(goal)
+            self._explain([wanted, *(self._reader.difference(equation) for equation, _ in self._equations)])
+            if (lemma := self._derive(goal, wanted, self._equations)) is not None or not may_guess:
                 return lemma
             if self._guessed is None:
                 self._guessed = [(one, True) for one in self._coincidences()]
@@ -91,29 +93,21 @@ class Prover:
             return None
 
     def _derive(self, goal: Term, wanted: Polynomial, equations: list[tuple[Term, bool]]) -> Term | None:
-        given = [self._difference(equation) for equation, _ in equations]
+        given = [self._reader.difference(equation) for equation, _ in equations]
         used = self._reader.ring.combination(wanted, given)
         if used is None:
             return None
         return z3.Or(*(z3.Not(equations[index][0]) for index in used if equations[index][1]), goal)
 
-    def _difference(self, equation: Term) -> Polynomial:
-        """Of an equation that is kept in one of the lists, so that its id stays its own."""
-        if (key := equation.get_id()) not in self._differences:
-            self._differences[key] = self._reader.difference(*equation.children())
-        return self._differences[key]
-
-    def _explain(self) -> None:
-        """Add what the model says about each variable that is no mere name."""
-        reader = self._reader
-        for equation, _ in self._equations:
-            self._difference(equation)
-        while self._explained < len(reader.variables):
-            for equation, is_premise in self._about(reader.variables[self._explained]):
-                if not is_premise or z3.is_true(self._value(equation)):
-                    self._equations.insert(0, (equation, is_premise))
-                    self._difference(equation)
-            self._explained += 1
+    def _explain(self, pending: list[Polynomial]) -> None:
+        """Add what the model says about each of their variables that is no mere name."""
+        while pending:
+            for variable in sorted({one for monomial in pending.pop() for one in monomial} - self._explained.keys()):
+                self._explained[variable] = None
+                for equation, is_premise in self._about(self._reader.variables[variable]):
+                    if not is_premise or z3.is_true(self._value(equation)):
+                        self._equations.insert(0, (equation, is_premise))
+                        pending.append(self._reader.difference(equation))
 
     def _about(self, term: Term) -> Iterator[tuple[Term, bool]]:
         kind, parts = term.decl().kind(), term.children()
@@ -162,7 +156,7 @@ class Prover:
     def _coincidences(self) -> Iterator[Term]:
         """Equations that the formula may imply without stating them: tight comparisons, and values that agree."""
         bits = self._reader.bits
-        for left, right in (one.children() for one in (*self._orders, *self._narrow)):
+        for left, right in (one.children() for one in self._tight):
             gap = self._value(left - right).as_signed_long()
             if abs(gap) <= 1:
                 left, right = (
@@ -175,7 +169,7 @@ class Prover:
                 if z3.is_true(self._value(equation := _equal(left, right + gap))):
                     yield equation
         firsts: dict[tuple[int, int], Term] = {}
-        for variable in self._reader.variables:
+        for variable in (self._reader.variables[number] for number in self._explained):
             if not (first := firsts.setdefault((variable.size(), self._value(variable).as_long()), variable)).eq(
                 variable
             ):
