@@ -1,4 +1,4 @@
-"""Saving a confirmed failure in the forms that people and other tools read."""
+"""Saving a confirmed failure or a proof in the forms that people and other tools read."""
 
 import os
 import shlex
@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from verijury.c.definition import Subject
 from verijury.core.errors import UsageError
-from verijury.core.evidence import Counterexample, Reproducer
+from verijury.core.evidence import Counterexample, Proof, Reproducer
 from verijury.files.write import write_file
 
 
@@ -35,10 +35,17 @@ class Evidence:
         return _command(reproducer, target)
 
     def save_witness(self, path: str | os.PathLike[str]) -> None:
-        """Write the confirmed failure as a violation witness in format 2.0."""
+        """Write the confirmed failure as a violation witness in format 2.0, or the proof as a correctness witness."""
+        from verijury.c.evidence.invariant_set import write_invariants
         from verijury.c.evidence.sequence import write_sequence
 
-        write_file(Path(path), write_sequence(*self._call()), "a witness", lambda start: b"entry_type" in start)
+        proved = self.witnessed_proof()
+        content = write_invariants(proved[0], proved[1].invariants) if proved else write_sequence(*self._call())
+        write_file(Path(path), content, "a witness", lambda start: b"entry_type" in start)
+
+    def witnessed_proof(self) -> tuple[Subject, Proof] | None:
+        """What a correctness witness would be about."""
+        return None
 
     def save_test_suite(self, path: str | os.PathLike[str]) -> None:
         """Write the confirmed failure as a Test-Comp suite: a folder, or an archive if the name ends in `.zip`."""

@@ -7,6 +7,7 @@ from typing import Any
 
 from verijury.app.evidence import Evidence
 from verijury.c.definition import Subject
+from verijury.c.properties import UNREACH
 from verijury.core.evidence import Counterexample, Location, Proof
 from verijury.core.outcome import Outcome, Run
 from verijury.core.verdict import Reason, Verdict
@@ -54,6 +55,12 @@ class Result(Outcome, Evidence):
     @property
     def settled(self) -> bool:
         return self.confirmed or all(part.settled for part in self.parts.values())
+
+    def witnessed_proof(self) -> tuple[Subject, Proof] | None:
+        part, subject = self.parts.get(UNREACH), self.subjects.get(UNREACH)
+        if not (part and subject and part.verdict is Verdict.TRUE) or self.function or self.confirmed:
+            return None
+        return subject, max((run.proof for run in part.runs if run.proof), key=lambda proof: len(proof.invariants))
 
     @property
     def overruled(self) -> tuple[str, ...]:

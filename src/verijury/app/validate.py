@@ -1,4 +1,4 @@
-"""Validating one violation witness."""
+"""Validating one witness."""
 
 import math
 import os
@@ -16,9 +16,11 @@ from verijury.app.result import counterexample_json
 from verijury.app.setting import setting
 from verijury.c.definition import SOURCE_LIMIT, SOURCE_SUFFIXES, Subject
 from verijury.c.evidence import validation
+from verijury.c.evidence.correctness import validate_correctness
 from verijury.c.evidence.jury import helping_jury
 from verijury.c.evidence.places import Places
-from verijury.c.evidence.witness import Violation, read_witness
+from verijury.c.evidence.witness import Violation, read_any_witness
+from verijury.c.properties import OVERFLOW
 from verijury.c.task import CTask
 from verijury.compose.artifacts import Specification, Witness
 from verijury.compose.goals import unreachable
@@ -48,12 +50,21 @@ class Validation(Evidence):
     wall_time: float
     memory: int
     subject: Subject | None = field(repr=False, compare=False)
+    #: `violation` or `correctness`.
+    kind: str = "violation"
+
+    @property
+    def exit_code(self) -> int:
+        """That of the verdict which the result stands for."""
+        code = self.result.exit_code
+        return 1 - code if self.kind == "correctness" and self.result is not Confirmation.UNKNOWN else code
 
     def to_json(self) -> dict[str, Any]:
         return {
             "format": FORMAT,
             "task": self.task,
             "witness": self.witness,
+            "kind": self.kind,
             "result": self.result.value,
             "detail": self.detail,
             "notes": list(self.notes),
@@ -72,19 +83,20 @@ def validate(
     observer: Observer = ignore,
     **changes: Any,
 ) -> Validation:
-    """Replay a violation witness. `use` names the verifiers that look for the inputs that it leaves open."""
+    """Replay a violation witness, or check a correctness witness. `use` names the verifiers that help."""
     options = replace(options or Options(), **changes)
     path, document = Path(task), witness if isinstance(witness, Witness) else Witness(witness)
     language = language_of(path)
     name = str(document.path or document.name)
     # The witness says what the task is, so it is read before the task's own clock starts.
     reading = Budget(min(options.time, options.cpu_time or math.inf))
-    violation = read_witness(document.content, name, reading)
+    violation = read_any_witness(document.content, name, reading)
     spent = reading.wall_time
     options = options.after(spent, spent)
     members = chosen_members(language, options) if options.use is not None else []
     with scratch_folder() as folder:
-        question = language.ask(path, _as_the_witness_says(violation, path, options, folder))
+        asked = _as_the_witness_says(violation, path, options, folder)
+        question = language.ask_all(path, asked)[0] if violation.is_about_overflow else language.ask(path, asked)
     provide(question.needs, members or language.verifiers, options, observer)
     ready = None
     with setting(options, path, observer) as context:
@@ -92,7 +104,8 @@ def validate(
             ready = loaded(question, context)
             assert isinstance(ready, CTask)
             places, jury = Places.in_source(ready.program, ready.subject), helping_jury([*map(Juror, members)])
-            finding = validation.validate(ready, violation, places, jury, context._replace(actor="validator"))
+            decide = validate_correctness if violation.is_of_correctness else validation.validate
+            finding = decide(ready, violation, places, jury, context._replace(actor="validator"))
         except Undecided as why:
             finding = validation.Finding(Confirmation.UNKNOWN, why.detail)
     return Validation(
@@ -106,11 +119,14 @@ def validate(
         wall_time=context.budget.wall_time + spent,
         memory=context.budget.peak_memory,
         subject=getattr(ready, "subject", None),
+        kind="correctness" if violation.is_of_correctness else "violation",
     )
 
 
 def _as_the_witness_says(witness: Violation, path: Path, options: Options, folder: Path) -> Options:
     """The witness gives the data model and error function of a source file, unless the options do."""
+    if witness.is_about_overflow and options.property is None:
+        options = replace(options, property=OVERFLOW)
     if path.suffix.lower() not in SOURCE_SUFFIXES:
         return options
     options = replace(options, data_model=options.data_model or witness.data_model)

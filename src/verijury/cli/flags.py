@@ -120,8 +120,12 @@ def save_failure(result: "Evidence", arguments: argparse.Namespace) -> bool:
     wanted = {flag: path for flag in SAVING if (path := getattr(arguments, flag, None))}
     for flag, path in wanted.items():
         what = flag.replace("_", " ")
-        if not (result.counterexample and result.counterexample.confirmed):
-            remark = f"No {what} was saved, as no failure was confirmed."
+        if flag == "witness" and result.witnessed_proof():
+            result.save_witness(path)
+            remark = f"The correctness witness is in {path}"
+        elif not (result.counterexample and result.counterexample.confirmed):
+            proved = ", and unreach-call was not proved of a whole program" * (flag == "witness")
+            remark = f"No {what} was saved, as no failure was confirmed{proved}."
         elif flag == "reproducer" and not result.counterexample.reproducer:
             remark = "No reproducer was saved, as nothing shows when a data race happens."
         elif flag != "reproducer" and (result.counterexample.fault or getattr(result, "function", None)):

@@ -5,15 +5,20 @@ from collections.abc import Callable
 
 from verijury.cli import flags
 
-_EXIT_CODES = "exit codes: 1 confirmed, 0 refuted, 3 unknown, 2 bad usage or input, 70 internal fault"
+_EXIT_CODES = (
+    "exit codes: 1 for a confirmed violation or refuted correctness, 0 for a refuted violation or confirmed "
+    "correctness, 3 unknown, 2 bad usage or input, 70 internal fault"
+)
 
 
 def add_parser(add: Callable[..., argparse.ArgumentParser]) -> None:
-    parser = add("validate", help="replay a violation witness", epilog=_EXIT_CODES, allow_abbrev=False)
+    parser = add(
+        "validate", help="check a witness of a violation or of correctness", epilog=_EXIT_CODES, allow_abbrev=False
+    )
     parser.set_defaults(run=run)
     flag = parser.add_argument
     flag("task", metavar="PROGRAM", help="a .c or .i file, or an SV-COMP task .yml")
-    flag("--witness", dest="given", required=True, metavar="FILE", help="a violation witness, in format 2.x or GraphML")
+    flag("--witness", dest="given", required=True, metavar="FILE", help="in format 2.x, or of a violation in GraphML")
     flag("--use", metavar="NAME,...", help="the verifiers that look for inputs which the witness leaves open")
     flags.add_common(parser, "the validation")
     flags.add_saving(parser)
@@ -32,4 +37,4 @@ def run(arguments: argparse.Namespace) -> int:
         validation = validate(arguments.task, arguments.given, flags.options_of(arguments), observer=observer)
     print(json.dumps(validation.to_json()) if arguments.json else describe_validation(validation), flush=True)
     flags.save_failure(validation, arguments)
-    return validation.result.exit_code
+    return validation.exit_code

@@ -27,7 +27,7 @@ def add_parser(add: Callable[..., argparse.ArgumentParser]) -> None:
     flag("--strategy", metavar="NAME", help="auto (the default), sequence, race or ensemble")
     flags.add_common(parser, "each task")
     flags.add_saving(parser)
-    flag("--witness", metavar="FILE", help="save it as a violation witness in format 2.0")
+    flag("--witness", metavar="FILE", help="save the failure or the proof as a witness in format 2.0")
 
     flag = parser.add_argument_group("functions").add_argument
     flag("--function", metavar="NAME,...", action="append", help="verify this function for arbitrary arguments")

@@ -94,12 +94,16 @@ def cross_checked(outputs: Artifacts, context: Context) -> Artifacts:
 
 
 def with_witness(answer: Answer, task: CTask) -> Artifacts:
-    """A confirmed failure has a witness of Verijury's own. Any other answer has the one that its tool wrote."""
+    """A confirmed failure and a proof by invariants have Verijury's own witness. Others have their tool's."""
+    from verijury.c.evidence.invariant_set import write_invariants
+
     run = answer.run
     if run and run.counterexample and run.confirmed:
         from verijury.c.evidence.sequence import write_sequence
 
         return {"verdict": answer, "witness": Witness(content=write_sequence(task.subject, run.counterexample))}
+    if run and run.proof and run.proof.invariants:
+        return {"verdict": answer, "witness": Witness(content=write_invariants(task.subject, run.proof.invariants))}
     return {"verdict": answer, "witness": named_witness(task.witnesses.get(run.verifier, b"") if run else b"")}
 
 

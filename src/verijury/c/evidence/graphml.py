@@ -44,7 +44,9 @@ def read_graphml(content: bytes, file: str) -> Violation:
         for key in ("entry", "violation", "sink", "cyclehead")
     )
     if about.get("witness-type") == "correctness_witness":
-        return witness._replace(obstacle=OF_CORRECTNESS)
+        return witness._replace(
+            obstacle=f"{OF_CORRECTNESS} in GraphML, and only those in YAML are checked", is_of_correctness=True
+        )
     if cycles:
         return witness._replace(obstacle=OF_TERMINATION)
     if len(entries) != 1:

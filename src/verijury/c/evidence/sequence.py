@@ -1,25 +1,20 @@
 """Violation witnesses in format 2.x: reading anyone's, and writing ours."""
 
-import hashlib
-import uuid
 from collections.abc import Callable, Iterator
-from datetime import UTC, datetime
 from typing import Any
-
-import yaml
 
 from verijury.c.analysis.inputs import find_sites
 from verijury.c.analysis.lexer import closing
 from verijury.c.analysis.program import Program
 from verijury.c.definition import Subject
+from verijury.c.evidence.entries import items, location, metadata_of, part, place, written_entry
+from verijury.c.evidence.invariant_set import read_invariants
 from verijury.c.evidence.places import Places
 from verijury.c.evidence.points import Points
 from verijury.c.evidence.values import written
-from verijury.c.evidence.witness import OF_CORRECTNESS, OF_TERMINATION, Violation, Waypoint
+from verijury.c.evidence.witness import OF_TERMINATION, Violation, Waypoint
 from verijury.core.errors import InputError
 from verijury.core.evidence import Counterexample
-from verijury.core.options import DATA_MODELS
-from verijury.core.version import __version__
 from verijury.files.yaml_text import Section, parse_yaml
 
 #: A witness leaves later inputs open, as no validator could read one that gave them all.
@@ -35,20 +30,15 @@ def read_sequence(text: str, file: str, check: Callable[[], None]) -> Violation:
         raise InputError("expected a witness: GraphML, or a YAML list of entries with `entry_type`", file, 1)
     found = [entry for entry in entries if entry["entry_type"] == "violation_sequence"]
     if not found:
-        return Violation(obstacle=OF_CORRECTNESS)
-    metadata = _part(found[0], "metadata", Section, optional=True)
-    if not (version := _part(metadata, "format_version", str, optional=True) or "2.0").startswith("2"):
+        return read_invariants(entries)
+    metadata = part(found[0], "metadata", Section, optional=True)
+    if not (version := part(metadata, "format_version", str, optional=True) or "2.0").startswith("2"):
         raise metadata.error(f"`format_version` must be 2.x, not {version[:20]!r}", "format_version")
-    task = _part(metadata, "task", Section, optional=True)
-    raw = list(_waypoints(found[0]))
-    hashes, producer = task.get("input_file_hashes"), metadata.get("producer")
-    witness = Violation(
+    raw, producer = list(_waypoints(found[0])), metadata.get("producer")
+    witness = metadata_of(found[0])._replace(
         # ESBMC 8 writes some branches the wrong way round, and a variable's value as the result of a call.
         whole=len(found) == 1 and not (isinstance(producer, Section) and str(producer.get("name")).startswith("ESBMC")),
         names_threads=any("thread_id" in waypoint for waypoint in raw),
-        specification=_part(task, "specification", str, optional=True),
-        data_model=task.get("data_model") if task.get("data_model") in DATA_MODELS else None,
-        hashes=tuple(map(str, hashes.values())) if isinstance(hashes, Section) else (),
     )
     if any(waypoint.get("action") == "cycle" for waypoint in raw):
         return witness._replace(obstacle=OF_TERMINATION)
@@ -61,46 +51,21 @@ def read_sequence(text: str, file: str, check: Callable[[], None]) -> Violation:
     return witness._replace(waypoints=waypoints)
 
 
-def _part(section: Section, key: str, kind: type[Any], optional: bool = False) -> Any:
-    value = section.get(key, "")
-    if optional and value in ("", "null", "~"):
-        return Section(*section.place) if kind is Section else kind()
-    if not isinstance(value, kind) or value == "":
-        what = "text" if kind is str else "a list" if kind is list else "a mapping"
-        raise section.error(f"`{key}` must be {what}" if key in section else f"`{key}` is missing", key)
-    return value
-
-
-def _items(section: Section, key: str, wrapper: str) -> Iterator[Section]:
-    for item in _part(section, key, list):
-        if not isinstance(item, Section) or wrapper not in item:
-            raise section.error(f"each item of `{key}` must be a `{wrapper}`", key)
-        yield item
-
-
 def _waypoints(entry: Section) -> Iterator[Section]:
-    for segment in _items(entry, "content", "segment"):
-        waypoints = [_part(item, "waypoint", Section) for item in _items(segment, "segment", "waypoint")]
+    for segment in items(entry, "content", "segment"):
+        waypoints = [part(item, "waypoint", Section) for item in items(segment, "segment", "waypoint")]
         yield from sorted(waypoints, key=lambda waypoint: waypoint.get("action") != "avoid")
 
 
 def _waypoint(section: Section) -> Waypoint:
-    kind, action, location = (
-        _part(section, "type", str),
-        _part(section, "action", str),
-        _part(section, "location", Section),
-    )
+    kind, action = part(section, "type", str), part(section, "action", str)
     if kind not in _KINDS:
         raise section.error(f"`type` must be one of {', '.join(_KINDS)}", "type")
     if action not in ("follow", "avoid"):
         raise section.error("`action` must be follow or avoid", "action")
-    numbers = {key: _part(location, key, str, optional=key == "column") or "0" for key in ("line", "column")}
-    for key, number in numbers.items():
-        if not (number.isascii() and number.isdigit() and len(number) < 10):
-            raise location.error(f"`{key}` must be a whole number", key)
-    constraint = _part(_part(section, "constraint", Section), "value", str) if kind in _CONSTRAINED else ""
-    file = _part(location, "file_name", str, optional=True)
-    return Waypoint(kind, file, int(numbers["line"]), int(numbers["column"]) or None, constraint, action == "follow")
+    where = place(section)
+    constraint = part(part(section, "constraint", Section), "value", str) if kind in _CONSTRAINED else ""
+    return Waypoint(kind, *where, constraint, action == "follow")
 
 
 def write_sequence(subject: Subject, found: Counterexample) -> bytes:
@@ -109,11 +74,8 @@ def write_sequence(subject: Subject, found: Counterexample) -> bytes:
     places, sites = Places.in_source(program, subject), find_sites(program)
 
     def segment(kind: str, offset: int, value: str | None = None) -> dict[str, Any]:
-        file, line, column = places.position(offset)
-        function = program.item_at(offset).declarators[0].name
-        location = {"file_name": file or subject.path.name, "line": line, "column": column, "function": function}
         constraint = {"constraint": {"value": value, "format": "acsl_expression"}} if value else {}
-        known = {key: part for key, part in location.items() if part}
+        known = location(program, places, subject, offset)
         return {"segment": [{"waypoint": {"type": kind, "action": "follow", **constraint, "location": known}}]}
 
     content = []
@@ -125,25 +87,7 @@ def write_sequence(subject: Subject, found: Counterexample) -> bytes:
             value, suffix = f"((unsigned __int128) {one.bits >> 64}U << 64 | {one.bits % 2**64}U)", ""
         content.append(segment("function_return", offset, _SPECIAL.get(value, f"\\result == {value}{suffix}")))
     content.append(segment("target", found.failing_call or _failing_call(program, found)))
-    task = {
-        "input_files": [subject.path.name],
-        "input_file_hashes": {subject.path.name: hashlib.sha256(subject.raw).hexdigest()},
-        "specification": f"G ! call({subject.error_function}())",
-        "data_model": subject.data_model,
-        "language": "C",
-    }
-    metadata = {
-        "format_version": "2.0",
-        "uuid": str(uuid.uuid4()),
-        "creation_time": datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ"),
-        "producer": {"name": "Verijury", "version": __version__},
-        "task": task,
-    }
-    entry = {"entry_type": "violation_sequence", "metadata": metadata, "content": content}
-    is_plain = all(file.isprintable() for file, _ in program.markers[1])
-    dumper = getattr(yaml, "CSafeDumper", yaml.SafeDumper) if is_plain else yaml.SafeDumper
-    text: str = yaml.dump([entry], Dumper=dumper, sort_keys=False, width=1000)
-    return text.encode()
+    return written_entry("violation_sequence", content, subject, program)
 
 
 def _failing_call(program: Program, found: Counterexample) -> int:

@@ -228,9 +228,11 @@ class _Validation:
         if left_out := list(dict.fromkeys(self._route.left_out)):
             more = f", and {len(left_out) - 1:,} more" if left_out[1:] else ""
             notes.append(f"not checked in full: {left_out[0]}{more}")
-        raw = self._task.subject.raw
-        versions = (raw, without_bom(raw).replace(b"\r\n", b"\n"))
-        ours = (hashlib.new(kind, version).hexdigest() for kind in ("sha256", "sha1") for version in versions)
-        if self._witness.hashes and {digest.lower() for digest in self._witness.hashes}.isdisjoint(ours):
-            notes.append("its hash of the program is not this file's")
-        return notes
+        return notes + hash_notes(self._task, self._witness)
+
+
+def hash_notes(task: CTask, witness: Violation) -> list[str]:
+    versions = (task.subject.raw, without_bom(task.subject.raw).replace(b"\r\n", b"\n"))
+    ours = (hashlib.new(kind, version).hexdigest() for kind in ("sha256", "sha1") for version in versions)
+    is_foreign = witness.hashes and {digest.lower() for digest in witness.hashes}.isdisjoint(ours)
+    return ["its hash of the program is not this file's"] if is_foreign else []

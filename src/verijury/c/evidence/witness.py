@@ -1,4 +1,4 @@
-"""A violation witness, whatever format it came in."""
+"""A witness, whatever format it came in."""
 
 import re
 from typing import NamedTuple
@@ -9,7 +9,8 @@ from verijury.core.verdict import Undecided
 from verijury.files.read import as_text
 
 WAYPOINT_LIMIT = 200_000
-OF_CORRECTNESS = "it is a correctness witness, and only violation witnesses can be validated"
+INVARIANT_LIMIT = 2000
+OF_CORRECTNESS = "it is a correctness witness"
 OF_TERMINATION = "it shows that the program does not terminate, which is another property"
 
 
@@ -35,6 +36,21 @@ class Waypoint(NamedTuple):
         return f"the {self.kind}{'' if self.kind == 'edge' else ' waypoint'} at line {self.line}"
 
 
+class Assertion(NamedTuple):
+    """An invariant of a correctness witness. In format 0.1, that of a loop `may_be_anywhere`."""
+
+    is_of_a_loop: bool
+    file: str
+    line: int
+    column: int | None
+    text: str
+    may_be_anywhere: bool = False
+
+    def __str__(self) -> str:
+        text = " ".join(self.text.split())
+        return f"the invariant `{text[:80]}{'...' * (len(text) > 80)}` at line {self.line}"
+
+
 class Violation(NamedTuple):
     """Waypoints in order. Those to avoid come before the one to follow that ends their segment.
 
@@ -49,6 +65,12 @@ class Violation(NamedTuple):
     data_model: str | None = None
     hashes: tuple[str, ...] = ()
     obstacle: str | None = None
+    is_of_correctness: bool = False
+    invariants: tuple[Assertion, ...] = ()
+
+    @property
+    def is_about_overflow(self) -> bool:
+        return self.is_of_correctness and "G!overflow" in "".join(self.specification.split())
 
     @property
     def error_function(self) -> str | None:
@@ -57,7 +79,12 @@ class Violation(NamedTuple):
 
 
 def read_witness(content: bytes, file: str, budget: Budget | None = None) -> Violation:
-    """Raises `InputError` if it is no witness."""
+    """A violation witness, or one with an obstacle. Raises `InputError` if it is no witness."""
+    witness = read_any_witness(content, file, budget)
+    return witness._replace(obstacle=OF_CORRECTNESS) if witness.is_of_correctness else witness
+
+
+def read_any_witness(content: bytes, file: str, budget: Budget | None = None) -> Violation:
     text = as_text(content)
     if text.lstrip().startswith("<"):
         from verijury.c.evidence.graphml import read_graphml
@@ -72,7 +99,9 @@ def read_witness(content: bytes, file: str, budget: Budget | None = None) -> Vio
             return Violation(obstacle="it could not be read in time")
     if len(witness.waypoints) > WAYPOINT_LIMIT:
         raise InputError(f"the witness has more than the limit of {WAYPOINT_LIMIT:,} waypoints", file)
+    if len(witness.invariants) > INVARIANT_LIMIT:
+        raise InputError(f"the witness has more than the limit of {INVARIANT_LIMIT:,} invariants", file)
     other = re.search(r"valid-\w+|overflow|data-race|\bF\s+end\b|label\s*\(", witness.specification)
-    if other and not witness.error_function and not witness.obstacle:
+    if other and not (witness.error_function or witness.obstacle or witness.is_about_overflow):
         return witness._replace(obstacle=f"it is about another property: {witness.specification.strip()[:100]}")
     return witness

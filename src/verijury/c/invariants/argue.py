@@ -82,8 +82,8 @@ def _search(budget: Budget) -> Actor:
     def is_worth_another(artifacts: Artifacts) -> bool:
         return not artifacts["ruling"].prover and budget.left > _WORTH_A_TRY
 
-    first = _attempt(Guesser(("lean", "plain", "horn", "thorough"), 0.65, is_last=False), 0.85)
-    second = _attempt(Guesser(("plain", "thorough", "horn"), 0.6, is_last=True), 1.0)
+    first = _attempt(Guesser(("lean", "plain", "thorough", "horn"), 0.65, is_last=False), 0.85)
+    second = _attempt(Guesser(("lean", "plain", "thorough", "horn"), 0.6, is_last=True), 1.0)
     again = Ite(Condition(is_worth_another, _RESULT), Sequence(Limit(Ranger(), share=0.25), second))
     has_run = Condition(has_failed, {"case": Case, "clues": Clues})
     attempts = Ite(has_run, Function("give up", {"case": Case}, _RESULT, give_up), Sequence(first, again))

@@ -69,14 +69,13 @@ class Cutter(Actor):
 
     def act(self, artifacts: Artifacts, context: Context) -> Artifacts:
         case: Case = artifacts["case"]
-        task, error = case.task, case.task.program.error_function
+        task = case.task
         context.progress(f"checking {len(case.argument.facts)} facts")
         try:
-            if is_about_calls((task.property_name,)):
-                return {"cut": CutTasks((self._variant(case, error, UNREACH, context),))}
-            is_opaque = error in task.program.externals and error not in library.HALTING
-            checks = self._variant(case, error if is_opaque else _VIOLATED, UNREACH, context)
-            return {"cut": CutTasks((checks, self._variant(case, error, task.property_name, context)))}
+            tasks = [self._variant(case, error_of_checks(task), UNREACH, context)]
+            if not is_about_calls((task.property_name,)):
+                tasks.append(self._variant(case, task.program.error_function, task.property_name, context))
+            return {"cut": CutTasks(tuple(tasks))}
         except Unreadable as why:
             return {
                 "cut": CutTasks(
@@ -89,7 +88,7 @@ class Cutter(Actor):
     def _variant(self, case: Case, error: str, property_name: str, context: Context) -> CTask:
         task = case.task
         is_narrow = task.compiler.data_model == "ILP32" and task.checks.competition and task.property_name == UNREACH
-        failure = _failure(task.program, error) if property_name == UNREACH else None
+        failure = failing_call(task.program, error) if property_name == UNREACH else None
         text = cut_program(case.plan, case.argument, failure, as_indexed=is_narrow)
         with scratch_folder(task.scratch) as folder:
             checked = task.compiler.run(["-fsyntax-only", "cut.i"], folder, context, {"cut.i": text.encode("latin-1")})
@@ -101,7 +100,14 @@ class Cutter(Actor):
         )
 
 
-def _failure(program: Program, error: str) -> str:
+def error_of_checks(task: CTask) -> str:
+    """The function that a failed check calls. For other properties, to call the task's own only ends a run."""
+    error = task.program.error_function
+    is_opaque = error in task.program.externals and error not in library.HALTING
+    return error if is_opaque or is_about_calls((task.property_name,)) else _VIOLATED
+
+
+def failing_call(program: Program, error: str) -> str:
     """A call of the error function, with as many arguments as it is declared with."""
     item = next((item for item in program.items if any(one.name == error for one in item.declarators)), None)
     if item is None:

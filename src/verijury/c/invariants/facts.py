@@ -85,6 +85,9 @@ def shown(plan: Plan, fact: Fact) -> str:
     names = {index.value: name for index, name in zip(INDICES, free, strict=False)}
     names |= {old: f"\\old({printed(place)})" for old, place in plan.olds.items()}
     indices = ", ".join(printed(index, names) for index in INDICES[: fact.dimensions])
+    if indices and fact.claim.op == "||":
+        premise, conclusion = fact.claim.args
+        return f"for all int {indices} with {printed(negation(premise), names)}: {printed(conclusion, names)}"
     return f"for all int {indices}: " * bool(indices) + printed(fact.claim, names)
 
 

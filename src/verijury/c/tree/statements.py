@@ -266,7 +266,11 @@ class FunctionReader:
         self._enter(self._labels.setdefault(name, Step()))
         self._placed[name] = Point(self._here, node.start_byte, node.children[1].end_byte, _BEFORE_A_STATEMENT)
         self._enter(Step())
-        self._statement(node.named_children[-1])
+        self._statement(inner := node.named_children[-1])
+        if point := self.function.statements.get(inner.start_byte):
+            self.function.statements[node.start_byte] = point._replace(keyword=node.start_byte)
+        else:
+            del self.function.statements[node.start_byte]
 
     def _goto(self, node: Syntax) -> None:
         self._gotos.append((node.start_byte, name := self._reader.source.of(field(node, "label"))))

@@ -70,7 +70,7 @@ class Prover(Verifier[CTask]):
         reached = {original_name(name) for name in claim.bodyless}
         if claim.method is not None:
             context.progress("checking its proof")
-            return self._checked_proof(Proof(claim.method, invariants=claim.invariants), reached, task, context)
+            return self.checked_proof(Proof(claim.method, invariants=claim.invariants), reached, task, context)
         context.progress("replaying its alarm")
         about = f" (it was about: {claim.about})" if claim.about else ""
         try:
@@ -101,7 +101,7 @@ class Prover(Verifier[CTask]):
         self.double_check(task, context)
         return assumed
 
-    def _checked_proof(self, proof: Proof, reached: set[str], task: CTask, context: Context) -> Proof | Overruled:
+    def checked_proof(self, proof: Proof, reached: set[str], task: CTask, context: Context) -> Proof | Overruled:
         assumed = self.guard(reached, task, context)
         elementary = _is_elementary(task.program)
         assumed += [f"{self.name} is sound as it was set up"] * (not self.is_known)

@@ -19,7 +19,7 @@ from verijury.c.tree.printing import printed
 from verijury.c.tree.unit import Unit
 
 #: Of the time that is left, what each method may take.
-_SHARES = {"lean": 0.9, "plain": 0.85, "horn": 0.45, "thorough": 0.85}
+_SHARES = {"lean": 0.9, "plain": 0.85, "horn": 0.45, "thorough": 0.6}
 
 
 def answer(job: dict[str, Any], rows: bytes) -> dict[str, Any]:

@@ -16,7 +16,7 @@ class _Refuted(Exception):
 
 
 def decide(formula: Term, asked: list[Term], seconds: float, has_products: bool) -> list[Term] | None:
-    """The values of the `asked` terms in a model, or None if there is none. Each way gets some multiple of `seconds`."""
+    """The values of the `asked` terms in a model, or None if there is none. `seconds` scales each time limit."""
     lemmas: list[Term] = []
     guess = None
     if has_products:

@@ -1,0 +1,188 @@
+"""Whether the invariants of a correctness witness hold, and the program is safe.
+
+It is confirmed only by a guarded proof of both. It is refuted only by a faithful run that breaks one of them.
+"""
+
+import math
+from collections import defaultdict
+from contextlib import suppress
+from functools import partial
+
+from verijury.c.analysis.lexer import apply
+from verijury.c.analysis.program import Program
+from verijury.c.evidence.places import Places
+from verijury.c.evidence.validation import Finding, Jury, hash_notes
+from verijury.c.evidence.witness import Assertion, Violation
+from verijury.c.invariants.argue import argue, unit_of
+from verijury.c.invariants.check import Case, checking, error_of_checks, failing_call
+from verijury.c.invariants.facts import Fact, fact_of
+from verijury.c.invariants.plan import LOOP, STATEMENT, Cut, Plan
+from verijury.c.invariants.transform import Argument
+from verijury.c.invariants.verifier import Invariants
+from verijury.c.native.replay import confirmed_failure
+from verijury.c.properties import UNREACH
+from verijury.c.task import CTask
+from verijury.c.tree.expression import TRUE, Expr, Unreadable
+from verijury.c.tree.printing import printed
+from verijury.c.tree.unit import Unit
+from verijury.c.verifiers.endings import is_about_calls
+from verijury.c.verifiers.source import original_name
+from verijury.compose.perform import perform
+from verijury.core.actor import Context
+from verijury.core.evidence import Counterexample, Overruled, Proof
+from verijury.core.verdict import Confirmation, Reason, Undecided, Verdict
+from verijury.process.pool import scratch_folder
+
+_BROKEN = "__vj_broken"
+#: The seconds in which most wrong witnesses are refuted.
+_BRIEFLY = 2.5
+
+
+def validate_correctness(task: CTask, witness: Violation, places: Places, jury: Jury, context: Context) -> Finding:
+    if witness.obstacle:
+        return Finding(Confirmation.UNKNOWN, witness.obstacle)
+    try:
+        finding = _Validation(task, witness, places, jury, context).decide()
+    except Undecided as why:
+        if why.reason is Reason.CANCELLED:
+            raise
+        finding = Finding(Confirmation.UNKNOWN, why.detail)
+    return finding._replace(notes=(*finding.notes, *hash_notes(task, witness)))
+
+
+class _Validation:
+    def __init__(self, task: CTask, witness: Violation, places: Places, jury: Jury, context: Context) -> None:
+        self._task, self._witness, self._places, self._jury, self._context = task, witness, places, jury, context
+        self._given: list[tuple[Assertion, Fact]] = []
+
+    def decide(self) -> Finding:
+        """A witness that cannot be checked in full may still be refuted."""
+        try:
+            case, obstacle = self._case()
+        except Undecided as why:
+            if why.reason is not Reason.UNSUPPORTED:
+                raise
+            case, obstacle = None, why.detail if self._witness.invariants else None
+        if not case or obstacle:
+            steps = [partial(self._by_the_jury, 1, math.inf, obstacle)]
+        else:
+            steps = [partial(self._by_cutting, case, 0.3, False), partial(self._by_the_jury, 0.25, _BRIEFLY, None)]
+            steps += [partial(self._by_cutting, case, 0.7, True), partial(self._by_the_jury, 1, math.inf, None)]
+        if finding := next(filter(None, (step() for step in steps)), None):
+            return finding
+        stop = self._context.budget.stop()
+        return Finding(
+            Confirmation.UNKNOWN,
+            obstacle or "it was neither proved nor seen to be wrong" + f" ({stop and stop.detail})" * bool(stop),
+        )
+
+    def _case(self) -> tuple[Case, str | None]:
+        """With why one of the invariants is left out, if one is."""
+        unit, obstacle, located = unit_of(self._task, self._context), None, []
+        for invariant in self._witness.invariants:
+            self._context.budget.check()
+            if places := self._find(invariant, unit):
+                located += [(invariant, place) for place in places]
+            elif not self._is_dead(invariant):
+                what = "loop" if invariant.is_of_a_loop else "statement"
+                obstacle = obstacle or f"{invariant} is not where a {what} starts"
+        plan = Plan(unit, tuple(dict.fromkeys(place for _, place in located)))
+        for invariant, place in located:
+            self._context.budget.check()
+            try:
+                cut = plan.cut_at(*place)
+                assert cut
+                self._given.append((invariant, fact_of(plan, cut, invariant.text, is_ours=False)))
+            except Unreadable as why:
+                obstacle = obstacle or f"{invariant} cannot be checked, as it has {why.what}"
+        facts = tuple(fact for _, fact in self._given)
+        return Case(self._task, plan, Argument(facts), len(facts)), obstacle
+
+    def _find(self, invariant: Assertion, unit: Unit) -> list[tuple[str, int]]:
+        """Without a column, the first place on the line is meant. A line of a header may be there more than once."""
+        found = []
+        for start, end in self._places.spans(invariant.file, invariant.line):
+            functions = [one for one in unit.functions.values() if one.start < end and start < one.end]
+            heads = [point for function in functions for point in function.heads]
+            loops = [(LOOP, point.keyword) for point in heads if start <= point.keyword < end]
+            statements = sorted(at for function in functions for at in function.statements if start <= at < end)
+            labels = {at for kind, at in loops if any(point.keyword == at and "else" in point.frame for point in heads)}
+            others = [(LOOP if at in labels else STATEMENT, at) for at in statements]
+            choices = (loops or others * invariant.may_be_anywhere) if invariant.is_of_a_loop else others
+            columns = [self._places.position(at).column for _, at in choices]
+            exact = [one for one, column in zip(choices, columns, strict=True) if column == invariant.column]
+            is_vague = invariant.column is None or (invariant.is_of_a_loop and len(choices) == 1) or None in columns[:1]
+            found += exact[:1] or choices[:1] * is_vague
+        return found
+
+    def _is_dead(self, invariant: Assertion) -> bool:
+        program = self._task.program
+        items = [program.item_at(end - 1) for _, end in self._places.spans(invariant.file, invariant.line)]
+        items += [program.item_at(start) for start, _ in self._places.spans(invariant.file, invariant.line)]
+        return bool(items) and all(item.body is not None and item not in program.live for item in items)
+
+    def _by_cutting(self, case: Case, share: float, may_guess: bool) -> Finding | None:
+        context = self._context.within(self._context.budget.part(share=share))
+        ruling = argue(case, context)[1] if may_guess else perform(checking(), {"case": case}, context)["ruling"]
+        if not ruling.prover:
+            return None
+        with suppress(Undecided):
+            reached = {original_name(name) for name in ruling.bodyless}
+            answer = Invariants().checked_proof(Proof(""), reached, self._task, self._context)
+            if isinstance(answer, Overruled):
+                return _failure(answer.counterexample)
+            how = "with further invariants that were guessed" if may_guess else "by induction on them"
+            return Finding(Confirmation.CONFIRMED, f"its invariants hold, and {ruling.prover} proves the program {how}")
+        return None
+
+    def _by_the_jury(self, share: float, seconds: float, obstacle: str | None) -> Finding | None:
+        """It decides a copy that asserts each invariant, and the program itself if the property is not about calls."""
+        task, context = self._task, self._context.within(self._context.budget.part(seconds, share))
+        with scratch_folder(task.scratch) as folder:
+            text, error = self._asserting(), error_of_checks(task)
+            checks = task.checks._replace(properties=(UNREACH,))
+            copy = CTask(
+                task.subject, Program(text, error), task.compiler, task.options, folder, task.resized_pointer, checks
+            )
+            is_all = is_about_calls((task.property_name,))
+            outcome = self._jury(copy, context if is_all else context.within(context.budget.part(share=0.5)))
+            if (failure := outcome.counterexample) and outcome.confirmed:
+                names = [frame.function or "" for frame in failure.stack if (frame.function or "").startswith(_BROKEN)]
+                if names:
+                    invariant = self._given[int(names[0].removeprefix(_BROKEN))][0]
+                    inputs = ", ".join(one.value for one in failure.inputs[:20] if one.site)
+                    on = (
+                        f"on the inputs {inputs}{', ...' * (len(failure.inputs) > 20)}" if inputs else "on its only run"
+                    )
+                    return Finding(Confirmation.REFUTED, f"{invariant} is false or undefined {on}")
+                if is_all and (own := confirmed_failure(task, failure.script, self._context)):
+                    return _failure(own)
+        own_outcome = outcome if is_all else self._jury(task, context)
+        if not is_all and own_outcome.confirmed and own_outcome.counterexample:
+            return _failure(own_outcome.counterexample)
+        is_whole = not obstacle and not any(_unchecked(fact.meaning) != fact.meaning for _, fact in self._given)
+        if is_whole and outcome.verdict is own_outcome.verdict is Verdict.TRUE:
+            prover = own_outcome.saying(Verdict.TRUE)[0].verifier
+            return Finding(Confirmation.CONFIRMED, f"its invariants hold, and {prover} proves the program")
+        return None
+
+    def _asserting(self) -> str:
+        program, call = self._task.program, failing_call(self._task.program, error_of_checks(self._task))
+        names = [f"{_BROKEN}{number}" for number in range(len(self._given))]
+        checks: dict[Cut, list[str]] = defaultdict(list)
+        for name, (_, fact) in zip(names, self._given, strict=True):
+            checks[fact.cut].append(f"({printed(_unchecked(fact.meaning))}) ? (void) 0 : {name}()")
+        edits = [(cut.at, cut.at, cut.point.frame.format(", ".join(own))) for cut, own in checks.items()]
+        prototypes = "".join(f"void {name}(void); " for name in names)
+        return f"{prototypes}\n{apply(program.text, edits)}\n" + "".join(
+            f"void {name}(void) {{ {call}; }}\n" for name in names
+        )
+
+
+def _unchecked(meaning: Expr) -> Expr:
+    """A native run needs no test of what a pointer leads to, as the sanitizer sees a bad read."""
+    return TRUE if meaning.op == "call" else meaning.mapped(_unchecked)
+
+
+def _failure(failure: Counterexample) -> Finding:
+    return Finding(Confirmation.REFUTED, "the program fails", failure)
