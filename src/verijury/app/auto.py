@@ -1,7 +1,7 @@
 """The schedule of `--strategy auto`.
 
-Most answers come within a second, so every verifier first gets a short turn. What is left goes mostly to
-CBMC, which gains the most from more time. A verifier that gave up gets no second turn. Verifiers that
+Most answers come within a second, so every verifier first gets a short turn. Then invariants get a long
+one, and what is left goes mostly to CBMC. A verifier that gave up gets no second turn. Verifiers that
 are not in the schedule take the cores that it leaves free, or else share its last lane.
 """
 
@@ -21,19 +21,29 @@ _Lane = tuple[tuple[str, float, float], ...]
 _SCHEDULES: tuple[tuple[_Lane, ...], ...] = (
     (
         (
-            *(("cbmc", 0.1, 1), ("search", 0.27, 5), ("eva", 0.15, 5), ("esbmc-kind", 0.35, _ALL)),
-            *(("cbmc", 0.8, _ALL), ("search", 0.7, _ALL), ("esbmc-kind", 1, _ALL), ("cbmc", 1, _ALL)),
-            *(("eva", 1, _ALL), ("search", 1, _ALL)),
+            *(("cbmc", 0.1, 1), ("search", 0.27, 5), ("eva", 0.15, 5), ("esbmc-kind", 0.12, 1.5)),
+            *(("invariants", 0.72, 10), ("esbmc-kind", 0.25, _ALL), ("cbmc", 0.7, _ALL), ("search", 0.6, _ALL)),
+            *(("invariants", 0.6, _ALL), ("esbmc-kind", 1, _ALL), ("cbmc", 1, _ALL), ("eva", 1, _ALL)),
+            *(("search", 1, _ALL), ("invariants", 1, _ALL)),
         ),
     ),
     (
         (("cbmc", 1, _ALL),),
         (
-            *(("eva", 0.05, 0.5), ("search", 0.25, 3), ("eva", 0.15, 5), ("esbmc-kind", 0.7, _ALL)),
-            *(("search", 1, _ALL), ("esbmc-kind", 1, _ALL), ("eva", 1, _ALL)),
+            *(("eva", 0.05, 0.5), ("search", 0.2, 3), ("eva", 0.15, 5), ("esbmc-kind", 0.12, 1.5)),
+            *(("invariants", 0.6, 12), ("esbmc-kind", 0.6, _ALL), ("invariants", 0.5, _ALL), ("search", 1, _ALL)),
+            *(("esbmc-kind", 1, _ALL), ("eva", 1, _ALL), ("invariants", 1, _ALL)),
         ),
     ),
-    ((("cbmc", 1, _ALL),), (("esbmc-kind", 1, _ALL),), (("eva", 0.05, 0.5), ("search", 0.5, _ALL), ("eva", 1, _ALL))),
+    (
+        (("cbmc", 1, _ALL),),
+        (("esbmc-kind", 1, _ALL),),
+        (("eva", 0.05, 0.5), ("search", 0.2, 3), ("invariants", 0.6, _ALL), ("search", 0.5, _ALL), ("eva", 1, _ALL)),
+    ),
+    (
+        *((("cbmc", 1, _ALL),), (("esbmc-kind", 1, _ALL),), (("invariants", 1, _ALL),)),
+        (("eva", 0.05, 0.5), ("search", 0.5, _ALL), ("eva", 1, _ALL)),
+    ),
 )
 
 

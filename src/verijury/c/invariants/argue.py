@@ -6,6 +6,7 @@ from verijury.c.analysis import library
 from verijury.c.guards.constructs import find_constructs
 from verijury.c.guards.quirks import endless_operands
 from verijury.c.invariants.check import Case, Ruling, checking
+from verijury.c.invariants.facts import Fact
 from verijury.c.invariants.guessing import Clues, Guess, Guesser, Observer, Ranger
 from verijury.c.invariants.plan import LOOP, Plan
 from verijury.c.properties import MEMORY
@@ -82,18 +83,27 @@ def _search(budget: Budget) -> Actor:
     def is_worth_another(artifacts: Artifacts) -> bool:
         return not artifacts["ruling"].prover and budget.left > _WORTH_A_TRY
 
-    first = _attempt(Guesser(("lean", "plain", "thorough", "horn"), 0.65, is_last=False), 0.85)
-    second = _attempt(Guesser(("lean", "plain", "thorough", "horn"), 0.6, is_last=True), 1.0)
+    refused: list[set[Fact]] = []
+    first = _attempt(Guesser(("lean", "plain", "thorough", "horn"), 0.65, is_last=False), 0.85, refused)
+    second = _attempt(Guesser(("lean", "plain", "thorough", "horn"), 0.6, is_last=True), 1.0, refused)
     again = Ite(Condition(is_worth_another, _RESULT), Sequence(Limit(Ranger(), share=0.25), second))
     has_run = Condition(has_failed, {"case": Case, "clues": Clues})
     attempts = Ite(has_run, Function("give up", {"case": Case}, _RESULT, give_up), Sequence(first, again))
     return Sequence(Limit(Observer(), share=0.4), attempts)
 
 
-def _attempt(guesser: Actor, share: float) -> Actor:
-    """From a `case` and `clues` to the `guess` that is left after checking, and the `ruling` on it."""
+def _attempt(guesser: Actor, share: float, refused: list[set[Fact]]) -> Actor:
+    """From a `case` and `clues` to the `guess` that is left after checking, and the `ruling` on it.
+
+    It adds to the `refused` sets of facts, and does not check a part of one of them.
+    """
+
+    def is_new(artifacts: Artifacts) -> bool:
+        guess: Guess = artifacts["guess"]
+        return guess.is_promising and not any(facts.issuperset(guess.case.argument.facts) for facts in refused)
 
     def close(artifacts: Artifacts) -> Artifacts:
+        refused.extend([set(artifacts["guess"].case.argument.facts)] * artifacts["ruling"].is_refused)
         return {"guess": artifacts["guess"]._replace(case=artifacts["case"]), "ruling": artifacts["ruling"]}
 
     check = Sequence(
@@ -102,4 +112,4 @@ def _attempt(guesser: Actor, share: float) -> Actor:
         Function("close", {"case": Case, **_RESULT}, _RESULT, close),
     )
     skip = Function("skip", {"guess": Guess}, _RESULT, lambda given: {**given, "ruling": Ruling(is_refused=True)})
-    return Sequence(guesser, Ite(Condition(lambda given: given["guess"].is_promising, {"guess": Guess}), check, skip))
+    return Sequence(guesser, Ite(Condition(is_new, {"guess": Guess}), check, skip))
