@@ -15,6 +15,7 @@ from verijury.tools.status import ToolStatus
 if TYPE_CHECKING:
     from verijury.app.validate import Validation
 
+_HEADINGS = {"loop": "Invariant of the loop", "lemma": "Before the statement"}
 _CLAUSES = {"precondition": "requires ", "postcondition": "ensures "}
 _SHOWN_INPUTS = 20
 
@@ -133,7 +134,7 @@ def describe_part(part: Outcome) -> Iterator[str]:
 def _invariants(proof: Proof) -> Iterator[str]:
     for place, facts in groupby(proof.invariants, lambda fact: fact.location):
         own = list(facts)
-        yield f"  {'Invariant of the loop' if own[0].kind == 'loop' else 'Summary of the function'} at {place}"
+        yield f"  {_HEADINGS.get(own[0].kind, 'Summary of the function')} at {place}"
         if line := source_line(place):
             yield f"    {place.line} | {line[:200]}"
         yield from (f"      {_CLAUSES.get(fact.kind, '')}{fact.text}" for fact in own)

@@ -1,5 +1,6 @@
 """The whole search for a proof, as a composition of actors."""
 
+import math
 from itertools import chain
 
 from verijury.c.analysis import library
@@ -16,7 +17,7 @@ from verijury.c.tree.unit import Unit
 from verijury.c.verifiers.endings import follows_blocks, is_about_calls
 from verijury.c.verifiers.prover import describe
 from verijury.compose.conditions import Condition
-from verijury.compose.limits import Limit
+from verijury.compose.limits import Limit, Rationed
 from verijury.compose.operators import Function, Ite, Sequence
 from verijury.compose.perform import perform
 from verijury.core.actor import Actor, Artifacts, Context
@@ -27,6 +28,7 @@ CUT_LIMIT = 200
 _RESULT = {"guess": Guess, "ruling": Ruling}
 #: A second attempt needs at least so many seconds.
 _WORTH_A_TRY = 1.0
+_UNWINDING = 2.0
 
 
 def unit_of(task: CTask, context: Context) -> Unit:
@@ -81,7 +83,8 @@ def _search(budget: Budget) -> Actor:
         return {"guess": Guess(artifacts["case"]), "ruling": Ruling(why=why)}
 
     def is_worth_another(artifacts: Artifacts) -> bool:
-        return not artifacts["ruling"].prover and budget.left > _WORTH_A_TRY
+        is_unwinding = artifacts["ruling"].why and any(cut.declined for cut in artifacts["guess"].case.plan.cuts)
+        return not artifacts["ruling"].prover and not is_unwinding and budget.left > _WORTH_A_TRY
 
     refused: list[set[Fact]] = []
     first = _attempt(Guesser(("lean", "plain", "thorough", "horn"), 0.65, is_last=False), 0.85, refused)
@@ -102,13 +105,18 @@ def _attempt(guesser: Actor, share: float, refused: list[set[Fact]]) -> Actor:
         guess: Guess = artifacts["guess"]
         return guess.is_promising and not any(facts.issuperset(guess.case.argument.facts) for facts in refused)
 
+    def part(budget: Budget, artifacts: Artifacts) -> Budget:
+        """A loop that stays has to be unwound, which other verifiers do too."""
+        return budget.part(_UNWINDING if any(cut.declined for cut in artifacts["case"].plan.cuts) else math.inf, share)
+
     def close(artifacts: Artifacts) -> Artifacts:
-        refused.extend([set(artifacts["guess"].case.argument.facts)] * artifacts["ruling"].is_refused)
+        facts = set(artifacts["guess"].case.argument.facts)
+        refused.extend([facts] * (artifacts["ruling"].is_refused and facts == set(artifacts["case"].argument.facts)))
         return {"guess": artifacts["guess"]._replace(case=artifacts["case"]), "ruling": artifacts["ruling"]}
 
     check = Sequence(
         Function("open", {"guess": Guess}, {"case": Case}, lambda given: {"case": given["guess"].case}),
-        Limit(checking(), share=share),
+        Rationed(checking(), part),
         Function("close", {"case": Case, **_RESULT}, _RESULT, close),
     )
     skip = Function("skip", {"guess": Guess}, _RESULT, lambda given: {**given, "ruling": Ruling(is_refused=True)})

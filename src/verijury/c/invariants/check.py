@@ -35,12 +35,16 @@ _HEAD_START = 0.7
 
 
 class Case(NamedTuple):
-    """The first `required` facts of the argument may not be dropped."""
+    """The first `required` facts of the argument may not be dropped.
+
+    Unless it `is_patient`, a fact that algebra does not prove is soon given up.
+    """
 
     task: CTask
     plan: Plan
     argument: Argument
     required: int = 0
+    is_patient: bool = True
 
 
 class CutTasks(NamedTuple):
@@ -190,8 +194,10 @@ def _provers(case: Case, program: Program) -> list[BuiltIn]:
     is_used = {name: len(program.uses.get(name, ())) > 1 for name in (FORGET, FORGET_ARRAY, READABLE)}
     # CBMC gives Z3 one NaN for all.
     has_reals = any(part.type.is_number and not part.type.is_integer for part in parts)
-    wants_z3 = has_products or is_used[FORGET] or is_used[FORGET_ARRAY] or any(part.op == "index" for part in parts)
-    provers = [CutCbmc()] * (has_reals or not wants_z3) + [CbmcWithZ3(has_products)] * (not has_reals)
+    wants_z3 = (
+        has_products or is_used[FORGET] or is_used[FORGET_ARRAY] or any(fact.dimensions for fact in case.argument.facts)
+    )
+    provers = [CutCbmc()] * (has_reals or not wants_z3) + [CbmcWithZ3(has_products, case.is_patient)] * (not has_reals)
     can_forget = not (is_used[FORGET] or is_used[READABLE] or any(cut.declined for cut in case.plan.cuts))
     return [*provers, *[CutEsbmc()] * can_forget]
 

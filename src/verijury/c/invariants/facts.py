@@ -18,6 +18,7 @@ from verijury.c.tree.expression import (
     implies,
     negation,
     number,
+    operands,
     read,
 )
 from verijury.c.tree.printing import printed
@@ -86,8 +87,9 @@ def shown(plan: Plan, fact: Fact) -> str:
     names |= {old: f"\\old({printed(place)})" for old, place in plan.olds.items()}
     indices = ", ".join(printed(index, names) for index in INDICES[: fact.dimensions])
     if indices and fact.claim.op == "||":
-        premise, conclusion = fact.claim.args
-        return f"for all int {indices} with {printed(negation(premise), names)}: {printed(conclusion, names)}"
+        *others, conclusion = operands("||", fact.claim)
+        premise = all_of(*map(negation, others))
+        return f"for all int {indices} with {printed(premise, names)}: {printed(conclusion, names)}"
     return f"for all int {indices}: " * bool(indices) + printed(fact.claim, names)
 
 

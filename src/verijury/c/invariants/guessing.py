@@ -125,5 +125,7 @@ class Guesser(Actor):
             with suppress(Unreadable):
                 instances[plan.cuts[number]].append(tuple(term_of(plan, plan.cuts[number], text) for text in texts))
         late = Undecided(Reason.TIMEOUT, "out of time while guessing") if answer["was_hurried"] else None
-        guessed = case._replace(argument=Argument(tuple(dict.fromkeys(facts)), dict(instances)))
+        guessed = case._replace(
+            argument=Argument(tuple(dict.fromkeys(facts)), dict(instances)), is_patient=self._is_last
+        )
         return Guess(guessed, answer["is_proved"] or not answer["is_exact"], late)

@@ -9,7 +9,7 @@ from verijury.c.analysis.inputs import constants
 from verijury.c.analysis.lexer import Edit, apply
 from verijury.c.compiler import succeeded
 from verijury.c.invariants.facts import READABLE, defined
-from verijury.c.invariants.plan import LOOP, Cut, Plan
+from verijury.c.invariants.plan import LEMMA, LOOP, Cut, Plan
 from verijury.c.invariants.vocabulary import Vocabulary
 from verijury.c.native.build import SEMANTICS, compiled_once
 from verijury.c.native.execute import run_untrusted
@@ -69,7 +69,7 @@ def observe(task: CTask, plan: Plan, words: Mapping[Cut, Vocabulary], context: C
 
 def _recording(plan: Plan, words: Mapping[Cut, Vocabulary]) -> Iterator[Edit]:
     codes = {cut: _row(number, one) for number, (cut, one) in enumerate(words.items())}
-    for cut in (cut for cut in codes if cut.kind == LOOP):
+    for cut in (cut for cut in codes if cut.kind in (LOOP, LEMMA)):
         yield cut.at, cut.at, cut.point.frame.format(f"({{ {codes[cut]} }})")
     for function, (before, after) in plan.contracts.items():
         if before in codes:

@@ -1,7 +1,7 @@
 """Where a program is cut, and what each cut forgets. This part is trusted."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -13,9 +13,12 @@ from verijury.c.tree.flow import Function, Point, Step, reachable
 from verijury.c.tree.types import VOID, Kind, Type
 from verijury.c.tree.unit import Unit
 
-LOOP, BEFORE, AFTER, STATEMENT = "loop", "precondition", "postcondition", "statement"
+LOOP, BEFORE, AFTER = "loop", "precondition", "postcondition"
+#: At a statement, facts are only checked. A lemma is then assumed too, at other indices than the arbitrary ones.
+STATEMENT, LEMMA = "statement", "lemma"
 #: An array of at most so many numbers is forgotten one by one.
 _SMALL = 16
+_LEMMAS = 4
 
 
 @dataclass(eq=False)
@@ -70,6 +73,10 @@ class Plan:
             if not self.cut_at(kind, offset):
                 self._add(STATEMENT, function, next(point for point in points if point.keyword == offset))
 
+        for function in self.functions:
+            for point in list(self._late_reads(function))[:_LEMMAS]:
+                self._add(LEMMA, function, point)
+
     def cut_at(self, kind: str, offset: int) -> Cut | None:
         """That of the loop or statement that starts at an offset."""
         there = (cut for cut in self.cuts if cut.point.keyword == offset and cut.kind in (LOOP, STATEMENT))
@@ -78,7 +85,7 @@ class Plan:
     @property
     def made(self) -> list[Cut]:
         """The cuts that do away with a loop or a recursion."""
-        return [cut for cut in self.cuts if not cut.declined and cut.kind != STATEMENT]
+        return [cut for cut in self.cuts if not cut.declined and cut.kind not in (STATEMENT, LEMMA)]
 
     def stays_after(self, array: Variable, variables: list[Variable]) -> bool:
         """Whether nothing can change the variables once a function's array has been declared."""
@@ -95,6 +102,24 @@ class Plan:
         }
         is_blind = any(part.op == "call" and not part.value for part in parts)
         return not is_blind and (changed | self._pointed_to).isdisjoint(variables)
+
+    def _late_reads(self, function: Function) -> Iterator[Point]:
+        """The statements that read an array which some loop writes, at an index that no head can name."""
+        loops = [cut for cut in self.cuts if cut.kind == LOOP]
+        forgotten = any(cut.objects for cut in loops)
+        for step, point in {point.step: point for point in function.statements.values() if forgotten}.items():
+            parts = list(step.expression.walk()) if step.expression else []
+            stored = [
+                part.args[0]
+                for part in parts
+                if part.op == "=" and part.args[1].args[:1] != (Expr("target", part.type),)
+            ]
+            read_at = (part.args[1] for part in parts if part.op == "index" and part not in stored)
+            around = [cut for cut in loops if step in cut.steps]
+            for variable in (variable for index in read_at for variable in index.variables):
+                if not any(variable in cut.written and _is_counted(variable, cut) for cut in around):
+                    yield point
+                    break
 
     def _called_by(self, function: Function) -> list[Function]:
         return [self.unit.functions[call.value] for call in function.calls if call.value in self.unit.functions]
@@ -186,6 +211,17 @@ class Plan:
             one for one in parts if one.type.kind is Kind.ARRAY
         ]
         return {root.value for place in places if (root := root_of(place)).op == "variable"}
+
+
+def _is_counted(variable: Variable, loop: Cut) -> bool:
+    stores = (part for step in loop.steps if step.expression for part in step.expression.walk() if part.op == "=")
+    return all(
+        variable in one.args[1].variables
+        or any(p.op == "target" for p in one.args[1].args)
+        or one.args[1].op == "number"
+        for one in stores
+        if one.args[0].value is variable
+    )
 
 
 def _cells(place: Expr) -> list[Expr]:

@@ -17,7 +17,7 @@ from verijury.process.run import Exit
 
 _ARGUMENT = "const volatile void *p"
 #: The least that the solver gives each of its ways to decide a formula.
-_SECONDS = 1.5
+_SECONDS, _BRIEFLY = 1.5, 0.6
 
 
 class CutCbmc(Cbmc):
@@ -39,9 +39,9 @@ int {bodyless_name(READABLE)}({_ARGUMENT}, long long index, long long size) {{
 class CbmcWithZ3(CutCbmc):
     """For arrays, which CBMC's own solver spells out, and for products, which no solver decides bit by bit."""
 
-    def __init__(self, has_products: bool) -> None:
+    def __init__(self, has_products: bool, is_patient: bool) -> None:
         super().__init__()
-        self._has_products = has_products
+        self._has_products, self._is_patient = has_products, is_patient
 
     def execute(
         self,
@@ -53,14 +53,9 @@ class CbmcWithZ3(CutCbmc):
     ) -> Exit:
         with scratch_folder(task.scratch) as folder:
             solver = folder / "z3"
-            words = [
-                sys.executable,
-                "-P",
-                "-m",
-                f"{__package__}.solver",
-                max(_SECONDS, context.budget.left / 4),
-                self._has_products,
-            ]
+            seconds = max(_SECONDS, context.budget.left / 4)
+            for_products = (seconds if self._is_patient else _BRIEFLY) * self._has_products
+            words = [sys.executable, "-P", "-m", f"{__package__}.solver", seconds, for_products]
             solver.write_text(f'#!/bin/sh\nexec {shlex.join(map(str, words))} "$@"\n')
             solver.chmod(0o700)
             settings = {"TMPDIR": str(folder)}

@@ -13,11 +13,11 @@ from verijury.c.analysis import library
 from verijury.c.analysis.lexer import Edit, apply, names_in
 from verijury.c.invariants.blocks import indexed_blocks
 from verijury.c.invariants.facts import INDICES, READABLE, Fact, defined
-from verijury.c.invariants.plan import LOOP, STATEMENT, Cut, Plan
+from verijury.c.invariants.plan import LEMMA, LOOP, STATEMENT, Cut, Plan
 from verijury.c.invariants.writes import is_behind_a_pointer, root_of
 from verijury.c.tree.expression import FALSE, Expr, Unreadable, Variable, all_of, binary, cast, implies
 from verijury.c.tree.printing import printed
-from verijury.c.tree.types import INT, LONG_LONG, VOID
+from verijury.c.tree.types import BOOL, DOUBLE, FLOAT, INT, LONG_LONG, VOID, Type, integer
 from verijury.c.tree.unit import Unit
 
 FORGET, FORGET_ARRAY = "__vj_forget", "__vj_forget_array"
@@ -25,8 +25,8 @@ FORGET, FORGET_ARRAY = "__vj_forget", "__vj_forget_array"
 BLAME = f"{library.NONDET}__vj_blame"
 _ANY = f"{library.NONDET}__vj_"
 _STOP = "__builtin_trap()"
-_PRELUDE = f"""unsigned long long {_ANY}integer(void); float {_ANY}float(void); double {_ANY}double(void);
-int {BLAME}(void); int {", ".join(index.value.name for index in INDICES)};
+_NUMBERS = (BOOL, FLOAT, DOUBLE, *(integer(bits, signed) for bits in (8, 16, 32, 64) for signed in (True, False)))
+_PRELUDE = f"""int {BLAME}(void); int {", ".join(index.value.name for index in INDICES)};
 void {FORGET}(const volatile void *), {FORGET_ARRAY}(const volatile void *);
 int {READABLE}(const volatile void *, long long, long long);
 int __vj_bad; void __vj_note(int, int), __vj_fail(void), __vj_assume(int);
@@ -53,7 +53,8 @@ def cut_program(plan: Plan, argument: Argument, failure: str | None, as_indexed:
     writer = _Writer(plan, argument, {block.pointer: block.length for block in blocks})
     text = apply(plan.unit.program.text, [*writer.edits(), *(edit for block in blocks for edit in block.edits)])
     ending = f"void __vj_fail(void) {{ {failure or _STOP}; {_STOP}; }}\n"
-    return "".join([_PRELUDE, *writer.prototypes, "\n", text, _HELPERS, ending, *writer.definitions])
+    inputs = (f"{type.spelling} {_any(type)[:-1]}void); " for type in _NUMBERS)
+    return "".join([*inputs, _PRELUDE, *writer.prototypes, "\n", text, _HELPERS, ending, *writer.definitions])
 
 
 class _Writer:
@@ -73,7 +74,7 @@ class _Writer:
         if any(fact.dimensions for fact in self._argument.facts):
             if any(call.value == "main" for function in plan.functions for call in function.calls):
                 raise Unreadable(start, "a call of main")
-            yield start, start, "".join(f" {index.value.name} = {_ANY}integer();" for index in INDICES)
+            yield start, start, "".join(f" {index.value.name} = {_any(INT)};" for index in INDICES)
         for function in plan.unit.functions.values():
             own = [cut for cut in plan.cuts if cut.function is function]
             start = function.body + 1
@@ -82,7 +83,7 @@ class _Writer:
             if (contract := plan.contracts.get(function)) and not contract[0].declined:
                 yield start, start, self._contract(*contract)
             for cut in sorted(own, key=lambda cut: cut.kind != LOOP):
-                if cut.kind in (LOOP, STATEMENT):
+                if cut.kind in (LOOP, STATEMENT, LEMMA):
                     yield cut.at, cut.at, cut.point.frame.format(", ".join(self._head(cut, own)))
 
     def _head(self, cut: Cut, others: list[Cut]) -> Iterator[str]:
@@ -93,6 +94,7 @@ class _Writer:
         if cut.kind == LOOP and not cut.declined:
             yield f"__vj_assume(!__vj_seen{cut.number}), __vj_seen{cut.number} = 1"
             yield from self._forget(cut)
+        if cut.kind in (LOOP, LEMMA) and not cut.declined:
             yield from self._assume(cut)
 
     def _contract(self, before: Cut, after: Cut) -> str:
@@ -107,9 +109,9 @@ class _Writer:
         start = ", ".join([f"{active} = 1", *self._forget(before), *self._assume(before), f"{direct} = 1"])
         checking = f"{start}; {olds}{result}{call}; {self._check(after)}; {_STOP};"
         effect = ", ".join(["(void) 0", *self._forget(after), *self._assume(after)])
-        value = "" if is_void else f"{result}{_any(function.result.type.spelling)}; "
+        value = "" if is_void else f"{result}{_any(function.result.type)}; "
         using = f"{olds}{value}{effect}; return{'' if is_void else ' __vj_result'};"
-        either = f"if (!{active} && {_ANY}integer()) {{ {checking} }} {using}"
+        either = f"if (!{active} && {_any(INT)}) {{ {checking} }} {using}"
         return f" if ({direct}) {direct} = 0; else {{ {self._check(before)}; {either} }}"
 
     def _check(self, cut: Cut) -> str:
@@ -140,7 +142,7 @@ class _Writer:
 
     def _forgetting(self, place: Expr, is_whole: bool) -> str:
         if not is_whole:
-            return f"{self._text(place)} = {_any(place.type.spelling)}"
+            return f"{self._text(place)} = {_any(place.type)}"
         type = place.type
         while type.count:
             type = type.element
@@ -195,5 +197,6 @@ def _uses(variable: Variable, unit: Unit) -> set[int]:
     return uses
 
 
-def _any(spelling: str) -> str:
-    return f"{_ANY}{spelling if spelling in ('float', 'double') else 'integer'}()"
+def _any(type: Type) -> str:
+    """An input with at least the values of a number's type."""
+    return f"{_ANY}{type.spelling.replace(' ', '_')}()"

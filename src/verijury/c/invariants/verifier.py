@@ -34,10 +34,14 @@ class Invariants(Prover):
         case, ruling = argue(Case(task, plan, Argument()), context)
         if not ruling.prover:
             weak = Undecided(Reason.INCONCLUSIVE, "it found no invariants that are strong enough")
-            raise context.budget.stop() or ruling.why or uncut(task, plan) or weak
+            raise context.budget.stop() or uncut(task, plan) or ruling.why or weak
         invariants = tuple(
             Invariant(
-                program.location(cut.point.keyword if cut.kind == "loop" else cut.at),
+                program.location(
+                    cut.at
+                    if cut.function in plan.contracts and cut in plan.contracts[cut.function]
+                    else cut.point.keyword
+                ),
                 cut.kind,
                 shown(plan, fact),
                 cut.point.keyword,

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from functools import cached_property
 
 from verijury.c.invariants.facts import INDICES, defined, dimensions_of
-from verijury.c.invariants.plan import AFTER, LOOP, STATEMENT, Cut, Plan
+from verijury.c.invariants.plan import AFTER, LEMMA, LOOP, STATEMENT, Cut, Plan
 from verijury.c.invariants.sweeps import Sweep, accesses_in, assignments_in, find_sweeps, indices_of
 from verijury.c.invariants.writes import callees, root_of
 from verijury.c.tree.expression import (
@@ -53,7 +53,9 @@ class Vocabulary:
         cells = [cell for one in variables if one not in pointing for cell in _cells(read(one), 0)]
         cells += [one.abstracted(access) for one in self.sweeps for access in one.accesses]
         cells = [cell for cell in dict.fromkeys(cells) if root_of(cell).value in variables and self._is_steady(cell)]
-        known = {cell: bounds for cell in cells if sweeps and cut.kind == LOOP and (bounds := self._bounds(cell))}
+        known = {
+            cell: bounds for cell in cells if sweeps and cut.kind in (LOOP, LEMMA) and (bounds := self._bounds(cell))
+        }
         self.bounds = dict(list(known.items())[:_CELL_LIMIT])
         self.cells = list(self.bounds)
         self.indices = list(INDICES[: max(map(dimensions_of, self.cells), default=0)])
@@ -96,7 +98,7 @@ class Vocabulary:
     def _matters(self, variable: Variable) -> bool:
         """One that the loop changes must be live. Any other may be dead, if it has a value to compare with."""
         cut = self.cut
-        if cut.kind != LOOP or variable.is_static:
+        if cut.kind not in (LOOP, LEMMA) or variable.is_static:
             return not variable.is_static or variable in self._named
         if _is_live(variable, cut.point.step):
             return True
@@ -114,7 +116,7 @@ class Vocabulary:
     def _named(self) -> set[Variable]:
         """The global variables that it makes sense to speak of."""
         functions = self.plan.functions
-        if self.cut.kind != LOOP:
+        if self.cut.kind not in (LOOP, LEMMA):
             functions = [self.cut.function, *callees(self.plan.unit, self.cut.function.expressions)]
         return {variable for function in functions for one in function.expressions for variable in one.variables}
 

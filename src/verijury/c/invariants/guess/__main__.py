@@ -32,13 +32,13 @@ def answer(job: dict[str, Any], rows: bytes) -> dict[str, Any]:
             hints[plan.cuts[number]].append(fact_of(plan, plan.cuts[number], text).claim)
     for number, text in job["required"]:
         required[plan.cuts[number]].append(fact_of(plan, plan.cuts[number], text).meaning)
-    guesser = Guesser(plan, job["property"], rows, hints, required)
+    guesser = Guesser(plan, job["property"], rows, hints, required, job["is_last"])
     for method in job["methods"]:
         if not guesser.is_proved and (method in ("lean", "plain") or not guesser.is_nonlinear or job["is_last"]):
-            share = 0.9 if method == job["methods"][-1] else _SHARES[method]
+            share = 0.9 if method == job["methods"][-1] or guesser.has_cells else _SHARES[method]
             guesser.attempt(method, share * (job["seconds"] - time.process_time()))
             print(f"{method} ends at {time.process_time():.2f} s, proved: {guesser.is_proved}", file=sys.stderr)
-    guesser.finish(max(0.3, job["seconds"] - time.process_time()), job["is_last"])
+    guesser.finish(max(0.3, job["seconds"] - time.process_time()))
     return {
         "facts": [[cut.number, spelled(one)] for cut, own in guesser.facts.items() for one in own],
         "instances": [

@@ -1,5 +1,6 @@
 """What the program's own text suggests: its conditions, assertions, assignments and constants."""
 
+from collections import Counter
 from collections.abc import Iterator
 from functools import cached_property
 
@@ -62,10 +63,21 @@ class Clues:
         return found
 
     @cached_property
-    def thresholds(self) -> list[int]:
+    def limits(self) -> list[int]:
+        """The magnitudes of its constants, in order."""
         parts = [*self._parts, *(part for one in self._plan.unit.statics.values() for part in one.walk())]
-        numbers = {part.value for part in parts if part.op == "number" and part.type.is_integer}
-        return sorted({sign * (number + by) for number in {0, *numbers} for by in (-1, 0, 1) for sign in (1, -1)})
+        return sorted({0, *(abs(part.value) for part in parts if part.op == "number" and part.type.is_integer)})
+
+    @cached_property
+    def thresholds(self) -> list[int]:
+        return sorted({sign * (limit + by) for limit in self.limits for by in (-1, 0, 1) for sign in (1, -1)})
+
+    @cached_property
+    def flags(self) -> set[Expr]:
+        """The variables that are given two or more constants, and nothing else."""
+        given = Counter(to for to, _ in self.assignments if to.op == "variable")
+        computed = {to for to, value in self.assignments if value.op != "number"}
+        return {to for to, count in given.items() if count > 1} - computed
 
     @cached_property
     def strides(self) -> list[int]:

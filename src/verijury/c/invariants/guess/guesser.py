@@ -32,7 +32,9 @@ class Guesser:
         observed: bytes,
         hints: Mapping[Cut, Sequence[Expr]],
         required: Mapping[Cut, Sequence[Expr]],
+        is_last: bool,
     ) -> None:
+        """If it `is_last`, it also makes the guesses that seldom pay."""
         self._words, self._clues = vocabularies(plan), Clues(plan)
         self._rows = _rows(observed, self._words)
         self._hints = {cut: list(hints.get(cut, ())) for cut in self._words}
@@ -42,25 +44,26 @@ class Guesser:
         self.is_exact = self._is_linear and not model.is_inexact
         self.is_nonlinear = self._clues.is_nonlinear and not self._is_linear
         self._screen = Screen(model, self._words)
-        self._has_cells = any(words.cells for words in self._words.values())
+        self.has_cells = any(words.cells for words in self._words.values())
         self._observed: Candidates = {}
         self.facts: Candidates = {cut: [] for cut in self._words}
-        self.is_proved = self.was_hurried = self._is_thorough = False
+        self.is_proved = self.was_hurried = False
+        self._is_last = is_last
 
     def attempt(self, method: str, seconds: float) -> None:
         """`method` is `horn`, or else the name of an `Effort`."""
         end = self._screen.deadline = time.process_time() + seconds
         with suppress(OutOfTime):
             if method != "horn":
-                if method != "lean" or self._has_cells:
+                if method != "lean" or self.has_cells:
                     self._generalise(Effort[method.upper()])
-            elif self._is_linear and (self._is_thorough or not self._has_cells):
+            elif self._is_linear and (self._is_last or not self.has_cells):
                 self._solve(end)
         if not self.is_proved and time.process_time() > end - 0.2 * seconds:
             self.was_hurried = True
             self._screen.reset()
 
-    def finish(self, seconds: float, is_last: bool) -> None:
+    def finish(self, seconds: float) -> None:
         """Unless the model is proved, the observed facts that it may have refuted wrongly are added."""
         self._screen.deadline = time.process_time() + seconds
         if self.is_proved:
@@ -70,9 +73,11 @@ class Guesser:
             self._screen.reset()
         for cut, facts in self.facts.items():
             own = [one for one in facts if self.is_proved or self._is_about_the_loop(cut, one)]
-            self.facts[cut] = self._screen.independent(cut, own, len(own) if self.is_proved else _KEPT)
+            self.facts[cut] = self._screen.independent(
+                cut, own, len(own) if self.is_proved else _KEPT // (1 if self._is_last else 2)
+            )
             if not self.is_proved:
-                doubtful = self._doubtful(cut, facts, is_last or not self.is_nonlinear)
+                doubtful = self._doubtful(cut, facts, self._is_last or not self.is_nonlinear)
                 self.facts[cut] = polynomials.distinct([*self.facts[cut], *doubtful])
 
     def _shaper(self, cut: Cut) -> Shaper:
@@ -80,7 +85,6 @@ class Guesser:
 
     def _generalise(self, effort: Effort) -> None:
         regions: dict[Cut, list[Region]] = {}
-        self._is_thorough |= effort is Effort.THOROUGH
         for cut, rows in self._rows.items():
             most = _ROWS * (2 if self._words[cut].cells else 1)
             regions[cut] = self._shaper(cut).regions(rows[:: len(rows) // most + 1], effort)

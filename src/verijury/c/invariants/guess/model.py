@@ -10,7 +10,7 @@ from verijury.c.invariants.facts import INDICES, READABLE
 from verijury.c.invariants.guess.evaluator import Evaluator
 from verijury.c.invariants.guess.memory import Address, Block, Key, State, Value
 from verijury.c.invariants.guess.terms import NO, YES, Truth, joined, negated, truth, whole
-from verijury.c.invariants.plan import LOOP, STATEMENT, Cut, Plan
+from verijury.c.invariants.plan import LEMMA, LOOP, STATEMENT, Cut, Plan
 from verijury.c.invariants.vocabulary import Vocabulary
 from verijury.c.properties import ASSERTIONS, UNREACH
 from verijury.c.tree.expression import Expr
@@ -64,7 +64,7 @@ class Model(Evaluator):
         self._cuts: dict[Step, list[Cut]] = defaultdict(list)
         self._around: dict[Step, set[Cut]] = defaultdict(set)
         for cut in plan.cuts:
-            self._cuts[cut.point.step] += [cut] * (cut.kind in (LOOP, STATEMENT))
+            self._cuts[cut.point.step] += [cut] * (cut.kind in (LOOP, STATEMENT, LEMMA))
             for step in cut.steps:
                 self._around[step].add(cut)
         for declaration in plan.unit.statics.values():
@@ -164,7 +164,7 @@ class Model(Evaluator):
             self.merge(waiting.pop(position))
             for cut in self._cuts[step]:
                 self._check(cut)
-                if cut.kind == LOOP and cut not in passed:
+                if cut.kind != STATEMENT and cut not in passed:
                     self._forget(cut)
                     self._assume(cut)
             successors = self._successors(position)

@@ -7,9 +7,13 @@ from math import gcd
 from typing import NamedTuple
 
 from verijury.c.invariants.guess.linear import Hull, congruence, relation
-from verijury.c.tree.expression import FALSE, Expr
+from verijury.c.tree.expression import Expr, any_of, binary
 from verijury.c.tree.values import NoValue, value_of
 
+#: A bound that only keeps a sum from overflowing.
+_HUGE = 1 << 30
+#: A bound on several numbers is raised by at most this much beyond what was seen.
+_NEAR = 100
 #: The values of a cut's atoms, and of the conditions that have been evaluated on them.
 Row = dict[Expr, int]
 #: Numbers with their factors.
@@ -87,15 +91,19 @@ class Region:
 
     def candidates(self) -> Iterator[Candidate]:
         said = [region.bodies() for region in self._wider]
-        if not any(FALSE in bodies for bodies in said):
+        if all(region._hull for region in self._wider):
             yield from (
                 Candidate(self.premises, body) for body in self.bodies() if not any(body in one for one in said)
             )
 
     def bodies(self) -> dict[Expr, None]:
         if self._bodies is None:
-            self._bodies = dict.fromkeys(self._state() if self._hull else [FALSE])
+            self._bodies = dict.fromkeys(self._state() if self._hull else [self._nothing()])
         return self._bodies
+
+    def _nothing(self) -> Expr:
+        """What holds of no state within the bounds of all cells."""
+        return any_of(*(binary("!=", cell, cell) for cell in self.shapes.columns if cell in self.shapes.cells))
 
     def _join(self, values: dict[Expr, list[int]], is_first: bool) -> None:
         columns = self.shapes.columns
@@ -116,10 +124,14 @@ class Region:
             is_tight = len(sums) < 3 or sums.count(extreme) > 2
         elif value > (bound := self._limits[template, sign]).value:
             bound.patience -= 1
-            is_tight = bound.patience > (3 if len(template) == 1 else 1) and abs(value) < 1 << 30
+            is_tight = bound.patience > (3 if len(template) == 1 else 1) and abs(value) < _HUGE
         else:
             return
-        above = thresholds[bisect_left(thresholds, value) :]
+        above = list(thresholds[bisect_left(thresholds, value) :])
+        if abs(template[-1][1]) > 2 and value < _HUGE:
+            above = [*above[:1] * (bound.patience > 0), _HUGE]
+        elif template[1:]:
+            above = [limit for limit in above[:1] if limit - value <= _NEAR]
         if bound.patience < 0 or not (is_tight or above):
             del self._limits[template, sign]
         else:

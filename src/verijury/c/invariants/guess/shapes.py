@@ -6,9 +6,9 @@ from itertools import combinations, product
 
 from verijury.c.invariants.facts import INDICES, dimensions_of
 from verijury.c.invariants.guess.clues import Clues
-from verijury.c.invariants.guess.linear import difference, related
+from verijury.c.invariants.guess.linear import Hull, difference, form_of, related
 from verijury.c.invariants.guess.regions import Region, Row, Shapes, Template
-from verijury.c.invariants.plan import LOOP
+from verijury.c.invariants.plan import LEMMA, LOOP
 from verijury.c.invariants.sweeps import Counter, accesses_in, expressions_of, indices_of, successor
 from verijury.c.invariants.vocabulary import Vocabulary
 from verijury.c.tree.expression import COMPARISONS, FALSE, Expr, any_of, binary, negation, number
@@ -27,6 +27,8 @@ class Shaper:
     def __init__(self, words: Vocabulary, clues: Clues, hints: Sequence[Expr]) -> None:
         self._words, self._clues = words, clues
         self._own = expressions_of(words.cut) if words.cut.kind == LOOP else words.cut.function.expressions
+        if words.cut.kind == LEMMA:
+            self._own = [words.cut.point.step.expression or FALSE]
         self._named = {part for one in self._own for part in one.walk()}
         self._comparisons = sorted(self._usable(clues.comparisons), key=lambda one: not self._is_local(one))
         self.assertions = self._usable(clues.assertions)
@@ -47,7 +49,12 @@ class Shaper:
 
     def regions(self, rows: Sequence[Row], effort: Effort) -> list[Region]:
         is_thorough = effort is Effort.THOROUGH
-        whole = Region((), self._shapes((), is_thorough))
+        shapes = self._shapes((), is_thorough)
+        if is_thorough:
+            shapes = shapes._replace(
+                templates=list(dict.fromkeys([*shapes.templates, *self._usual(rows), *self._growths()]))
+            )
+        whole = Region((), shapes)
         regions = [whole]
         splits = [*self._starts(), *(self._splits(rows) if is_thorough else ())]
         plain = whole.shapes if not is_thorough else self._shapes((), False)
@@ -144,6 +151,34 @@ class Shaper:
             if not is_simple and all(atom in columns for atom, _ in template):
                 yield template
 
+    def _usual(self, rows: Sequence[Row]) -> Iterator[Template]:
+        """What is constant while all inputs are positive tends to be bounded otherwise."""
+        scalars = self._words.scalars
+        fixed = [one for one in scalars if one not in self._words.changing]
+        points = [[row[one] for one in scalars] for row in rows if all(row[one] > 0 for one in fixed)]
+        if len(points) <= len(scalars):
+            return
+        hull = Hull(points[0])
+        for point in points:
+            hull.add(point)
+        for equation in hull.equations:
+            yield tuple((atom, factor) for atom, factor in zip(scalars, equation[1:], strict=True) if factor)
+
+    def _growths(self) -> Iterator[Template]:
+        """A sum grows by at most some constant for each step of a counter, which keeps it from overflowing."""
+        forms = [
+            (to, form_of(value) or {to: 1, value: 1})
+            for to, value in self._clues.assignments
+            if to in self._words.changing
+        ]
+        counters = list(dict.fromkeys(to for to, form in forms if form.keys() == {to, None}))[:2]
+        for total, form in [(to, form) for to, form in forms if form.get(to) == 1 and form.keys() - {to, None}][:3]:
+            widest = {1 << one.type.bits for one in form if one and one != total and one.type.bits < total.type.bits}
+            rates = [*sorted(widest)[-1:], *[limit for limit in self._clues.limits if limit > 2][-3:]]
+            for counter, rate, sign in product(counters, rates, (1, -1)):
+                if counter != total:
+                    yield (total, 1), (counter, sign * rate)
+
     def _starts(self) -> Iterator[Expr]:
         """That a variable of the loop's condition has moved, which shows that the condition has held."""
         conditions = (
@@ -201,6 +236,9 @@ class Shaper:
         ]
         conditions += [
             one for one in on_indices if dimensions_of(one) and self._words.covers(one) and not self._cells_in(one)
+        ]
+        conditions += [
+            one for one in self._comparisons if one.args[0] in self._clues.flags and one.args[1].op == "number"
         ]
         if 2 in self._clues.strides:
             conditions.append(binary("==", binary("%", INDICES[0], number(2)), FALSE))

@@ -101,6 +101,13 @@ class Arithmetic:
         if op == "sum":
             products = (f"(* {whole(n)} {whole(one)})" for n, one in zip(expression.value[1:], operands, strict=True))
             return f"(+ {whole(expression.value[0])} {' '.join(products)})"
+        if (
+            op == "=="
+            and args[0].op == "%"
+            and args[0].args[0].op == "sum"
+            and (few := _few_multiples(args[0], operands[0]))
+        ):
+            return few
         if op == "!":
             return negated(operands[0])
         if op == "cast":
@@ -165,6 +172,20 @@ class Arithmetic:
         size = 1 << type.bits
         is_near = span and type.lowest - size <= span[0] and span[1] <= type.highest + size
         return f"({'near' if is_near else 'far'}{_name(type)} {term})"
+
+
+def _few_multiples(rest: Expr, term: Term) -> Truth | None:
+    """That a sum is a multiple of a modulus so large that it can only be one of a few."""
+    total, modulus = rest.args[0], rest.args[1].value
+    ends = [
+        sorted((n * one.type.lowest, n * one.type.highest)) for one, n in zip(total.args, total.value[1:], strict=True)
+    ]
+    low, high = (total.value[0] + sum(end[side] for end in ends) for side in (0, 1))
+    multiples = range(-(-low // modulus), high // modulus + 1)
+    if multiples.stop - multiples.start > 8 or not isinstance(term, str):
+        return None
+    inner = term.removeprefix("(mod ").removesuffix(f" {modulus})")
+    return joined("or", (Truth(f"(= {inner} {whole(n * modulus)})") for n in multiples))
 
 
 def _span(expression: Expr, both: Type) -> tuple[int, int] | None:

@@ -8,6 +8,8 @@ from verijury.c.invariants.solver.algebra import Abstraction, Algebra, Model
 from verijury.c.invariants.solver.integers import IntegerSolver
 from verijury.c.invariants.solver.lemmas import Term
 
+#: Z3's engines for arithmetic, with their time. Each is quick on formulas that the other is slow on.
+_LINEAR, _NONLINEAR = ((6, 0.8), (2, 1.0), (6, 3.0)), ((6, 0.35),)
 _NEVER = 2**32 - 1
 
 
@@ -15,19 +17,25 @@ class _Refuted(Exception):
     pass
 
 
-def decide(formula: Term, asked: list[Term], seconds: float, has_products: bool) -> list[Term] | None:
-    """The values of the `asked` terms in a model, or None if there is none. `seconds` scales each time limit."""
+def decide(formula: Term, asked: list[Term], seconds: float, for_products: float) -> list[Term] | None:
+    """The values of the `asked` terms in a model, or None if there is none.
+
+    `seconds` scales each time limit. If there are products, `for_products` scales those after algebra has had its say.
+    """
     lemmas: list[Term] = []
     guess = None
-    if has_products:
+    if for_products:
         try:
             model = _refined(formula, lemmas, time.process_time() + 2 * seconds)
         except _Refuted:
             return None
         guess = model and list(map(model, asked))
+        seconds = for_products if guess else seconds
     integers = IntegerSolver(asked)
     integers.add(formula, *lemmas)
-    answer = integers.check(seconds / 3 if has_products else 3 * seconds, is_last=True)
+    for engine, share in _NONLINEAR if for_products else _LINEAR:
+        if (answer := integers.check(share * seconds, engine)) != z3.unknown:
+            break
     guess = integers.values(asked) if answer == z3.sat else guess
     if answer == z3.unsat or (answer == z3.sat and integers.is_exact):
         return None if answer == z3.unsat else guess

@@ -195,11 +195,16 @@ class IntegerSolver:
             self._translation.lines.append(f"(assert {self._translation.of(formula).text})")
         self.is_exact = self._translation.is_exact
 
-    def check(self, seconds: float, is_last: bool = False) -> z3.CheckSatResult:
+    def check(self, seconds: float, engine: int | None = None) -> z3.CheckSatResult:
+        """With one of Z3's `engine`s for arithmetic it starts afresh, and else goes on from the last check."""
         for term in (term for term in self._asked if _is_scalar(term)):
             self._translation.of(term)
         lines, self._sent = self._translation.lines[self._sent :], len(self._translation.lines)
-        how = "(check-sat-using (then simplify solve-eqs smt))" if is_last else "(check-sat-assuming (true))"
+        how = (
+            f"(check-sat-using (then simplify solve-eqs (! smt :arith.solver {engine})))"
+            if engine
+            else "(check-sat-assuming (true))"
+        )
         answer = self._send(f"(set-option :timeout {max(10, int(1000 * seconds))})", *lines, how)
         return {"sat": z3.sat, "unsat": z3.unsat}.get(answer.strip(), z3.unknown)
 
