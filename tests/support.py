@@ -17,11 +17,11 @@ HEAD = (
 )
 SAFE = "int main(void) { int x = __VERIFIER_nondet_int(); if (x > 5 && x < 3) reach_error(); return 0; }"
 UNSAFE = "int main(void) { if (__VERIFIER_nondet_int() == 1234) reach_error(); return 0; }"
-#: No member decides this: it is true, but only by an argument about products.
+#: No member decides this: it is true, but only by an argument about products and remainders.
 HARD = """int main(void) {
-  unsigned long long n = 0, sum = 0;
-  while (__VERIFIER_nondet_int()) { n++; sum += n; }
-  if (2 * sum != n * n + n) reach_error();
+  unsigned long long n = 0, power = 1;
+  while (__VERIFIER_nondet_int()) { n++; power = power * 4 % 1000000007; }
+  if (power == 5) reach_error();
 }"""
 
 

@@ -1,31 +1,38 @@
-"""Whether a write through a pointer can be trusted not to touch another pointer."""
+"""Whether forgetting numbers can be trusted not to touch a pointer. A prover loses writes through a forgotten one."""
 
 from collections.abc import Iterator
 from itertools import zip_longest
 
 from verijury.c.analysis import library
 from verijury.c.tree.expression import Expr
-from verijury.c.tree.types import UNKNOWN, VOID, Kind, Type
+from verijury.c.tree.types import UNKNOWN, VOID, Kind, Type, pointer
 from verijury.c.tree.unit import Unit
 
 
 def keeps_pointers_apart(unit: Unit) -> bool:
-    """Whether every object that holds pointers is only ever reached through a pointer to its own type.
+    """Whether no pointer is made from a number or from bytes, and what holds one is only reached by its own type."""
+    return not any(
+        any(not _is_faithful(value, type) for value, type in _conversions(expression, unit))
+        or (expression.op == "member" and _overlaps_pointers(expression.args[0].type))
+        for expression in _parts(unit)
+    )
 
-    Then a pointer to numbers points into an object of numbers alone, which can be forgotten whole.
-    """
+
+def points_beside_pointers(unit: Unit) -> bool:
+    """Whether a pointer to numbers may point into an object that holds pointers too."""
+    return any(
+        (expression.op == "&v" and _is_inside_pointers(expression.args[0]))
+        or any(
+            one.type.kind is Kind.ARRAY and _is_inside_pointers(one)
+            for one in expression.args[expression.op in ("index", "&v") :]
+        )
+        for expression in _parts(unit)
+    )
+
+
+def _parts(unit: Unit) -> Iterator[Expr]:
     roots = [*unit.statics.values(), *(one for function in unit.functions.values() for one in function.expressions)]
-    for expression in (one for root in roots for one in root.walk()):
-        if any(not _is_faithful(value, type) for value, type in _conversions(expression, unit)):
-            return False
-        if expression.op == "&v" and _is_inside_pointers(expression.args[0]):
-            return False
-        if expression.op == "member" and _overlaps_pointers(expression.args[0].type):
-            return False
-        operands = expression.args[expression.op in ("index", "&v") :]
-        if any(one.type.kind is Kind.ARRAY and _is_inside_pointers(one) for one in operands):
-            return False
-    return True
+    return (one for root in roots for one in root.walk())
 
 
 def _conversions(expression: Expr, unit: Unit) -> Iterator[tuple[Expr, Type]]:
@@ -34,15 +41,49 @@ def _conversions(expression: Expr, unit: Unit) -> Iterator[tuple[Expr, Type]]:
         yield args[-1], expression.type
     elif op == "declare" and args and args[0].op != "list":
         yield args[0], expression.value.type
+    elif op == "declare" and args:
+        yield from _initial(args[0], expression.value.type)
+    elif op == "opaque" and args:
+        yield from _initial(args[0], expression.type)
     elif op == "?:":
         yield from ((one, expression.type) for one in args[1:])
-    elif op == "list":
-        yield from ((one, UNKNOWN) for one in args if one.op != "list" and _leads_to_pointers(one.type))
     elif op == "call" and expression.value in unit.functions:
         types = (parameter.type for parameter in unit.functions[expression.value].parameters)
         yield from ((one, type or UNKNOWN) for one, type in zip_longest(args, types) if one)
-    elif op == "call" and library.base_name(expression.value) not in library.HARMLESS | library.READING | {"free"}:
+    elif op == "call" and library.base_name(expression.value) in ("memcpy", "memmove") and args[1:]:
+        yield args[1], args[0].type
+    elif op == "call" and library.base_name(expression.value) not in library.HARMLESS | library.READING | {
+        "free",
+        "memset",
+    }:
         yield from ((one, UNKNOWN) for one in args if _leads_to_pointers(one.type))
+
+
+def _initial(value: Expr, type: Type) -> Iterator[tuple[Expr, Type]]:
+    """Where it is not plain which part a value of a list is for, it may be for any."""
+    if value.op != "list":
+        yield value, type
+    elif not type.holds_pointers:
+        yield from ((one, UNKNOWN) for one in value.walk() if one.type.is_address and one.op != "string")
+    elif type.kind is Kind.ARRAY and (type.element.kind is Kind.POINTER or all(one.op == "list" for one in value.args)):
+        yield from (pair for one in value.args for pair in _initial(one, type.element))
+    elif (
+        type.record
+        and value.value
+        and not type.record.overlaps
+        and all(
+            one.op == "list" or part.kind not in (Kind.ARRAY, Kind.RECORD)
+            for one, part in zip(value.args, type.record.members.values(), strict=False)
+        )
+    ):
+        yield from (
+            pair
+            for one, part in zip(value.args, type.record.members.values(), strict=False)
+            for pair in _initial(one, part)
+        )
+    else:
+        for one in value.args:
+            yield from _initial(one, UNKNOWN) if one.op == "list" else [(one, pointer(VOID))] * (one.op != "number")
 
 
 def _is_faithful(value: Expr, type: Type) -> bool:

@@ -93,9 +93,11 @@ class Cutter(Actor):
         task = case.task
         is_narrow = task.compiler.data_model == "ILP32" and task.checks.competition and task.property_name == UNREACH
         failure = failing_call(task.program, error) if property_name == UNREACH else None
-        text = cut_program(case.plan, case.argument, failure, as_indexed=is_narrow)
+        text, asserting = (cut_program(case.plan, case.argument, failure, is_narrow, flag) for flag in (False, True))
         with scratch_folder(task.scratch) as folder:
-            checked = task.compiler.run(["-fsyntax-only", "cut.i"], folder, context, {"cut.i": text.encode("latin-1")})
+            checked = task.compiler.run(
+                ["-fsyntax-only", "cut.i"], folder, context, {"cut.i": asserting.encode("latin-1")}
+            )
         if checked.code:
             raise Undecided(Reason.UNSUPPORTED, f"it cannot cut this program: {complaint(checked)}", "")
         checks = task.checks._replace(properties=(property_name,))

@@ -170,6 +170,8 @@ def _in_bounds(base: Expr, index: Expr, plan: Plan, cut: Cut) -> Expr:
 def length_of(array: Expr, plan: Plan, cut: Cut) -> Expr | None:
     """A variable length counts if its variables cannot have changed since the array was declared."""
     length, owner = array.type.length, root_of(array).value
+    if array.op == "member" and (array.type.count or 0) <= 1:
+        return None
     if length is None or length.op == "number":
         return length and number(length.value)
     if not length.is_pure or any(one.op in ("member", "index", "*p") for one in length.walk()):

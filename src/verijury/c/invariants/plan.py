@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from verijury.c.invariants.aliasing import keeps_pointers_apart
+from verijury.c.invariants.aliasing import keeps_pointers_apart, points_beside_pointers
 from verijury.c.invariants.cycles import Cycle, components, cycles_of
 from verijury.c.invariants.writes import Declined, Extent, Write, callees, find_writes, is_behind_a_pointer, root_of
 from verijury.c.tree.expression import Expr, Variable, element, number, read
@@ -173,9 +173,10 @@ class Plan:
 
     def _forget(self, cut: Cut, expressions: list[Expr], is_transient: Callable[[Variable], bool]) -> None:
         try:
-            writes = find_writes(self.unit, expressions, is_transient)
-            for write in writes:
+            for write in find_writes(self.unit, expressions, is_transient):
                 self._include(cut, write)
+            if not self._keeps_pointers_apart:
+                raise Declined("is in a program that may make a pointer from a number or from bytes")
         except Declined as why:
             cut.declined = str(why)
         except RecursionError:
@@ -189,8 +190,8 @@ class Plan:
         is_indirect = is_behind_a_pointer(place)
         if not variable.is_static and not self.unit.scopes.is_visible(variable, cut.at):
             raise Declined(f"writes to {variable.name}, which cannot be named at its start")
-        if is_indirect and not self._keeps_pointers_apart:
-            raise Declined("writes through a pointer, in a program where that might change another pointer")
+        if is_indirect and self._points_beside_pointers:
+            raise Declined("writes through a pointer that may point into an object with pointers")
         if write.extent is not Extent.OBJECT and (cells := _cells(place)) and not _shares_bytes(place):
             cut.numbers += cells
             return
@@ -203,6 +204,10 @@ class Plan:
     @cached_property
     def _keeps_pointers_apart(self) -> bool:
         return keeps_pointers_apart(self.unit)
+
+    @cached_property
+    def _points_beside_pointers(self) -> bool:
+        return points_beside_pointers(self.unit)
 
     @cached_property
     def _pointed_to(self) -> set[Variable]:

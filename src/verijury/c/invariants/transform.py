@@ -15,15 +15,17 @@ from verijury.c.invariants.blocks import indexed_blocks
 from verijury.c.invariants.facts import INDICES, READABLE, Fact, defined
 from verijury.c.invariants.plan import LEMMA, LOOP, STATEMENT, Cut, Plan
 from verijury.c.invariants.writes import is_behind_a_pointer, root_of
-from verijury.c.tree.expression import FALSE, Expr, Unreadable, Variable, all_of, binary, cast, implies
+from verijury.c.tree.expression import FALSE, PLACES, Expr, Unreadable, Variable, all_of, binary, cast, implies
+from verijury.c.tree.flow import Function
 from verijury.c.tree.printing import printed
-from verijury.c.tree.types import BOOL, DOUBLE, FLOAT, INT, LONG_LONG, VOID, Type, integer
+from verijury.c.tree.types import BOOL, DOUBLE, FLOAT, INT, LONG_LONG, VOID, Kind, Type, integer
 from verijury.c.tree.unit import Unit
 
 FORGET, FORGET_ARRAY = "__vj_forget", "__vj_forget_array"
 #: Before a check fails, this input is the number of each fact that does not hold.
 BLAME = f"{library.NONDET}__vj_blame"
 _ANY = f"{library.NONDET}__vj_"
+_CONST = re.compile(r"(?<![\w$])const(?![\w$])")
 _STOP = "__builtin_trap()"
 _NUMBERS = (BOOL, FLOAT, DOUBLE, *(integer(bits, signed) for bits in (8, 16, 32, 64) for signed in (True, False)))
 _PRELUDE = f"""int {BLAME}(void); int {", ".join(index.value.name for index in INDICES)};
@@ -44,13 +46,14 @@ class Argument(NamedTuple):
     instances: Mapping[Cut, Sequence[tuple[Expr, ...]]] = {}
 
 
-def cut_program(plan: Plan, argument: Argument, failure: str | None, as_indexed: bool = False) -> str:
+def cut_program(plan: Plan, argument: Argument, failure: str | None, as_indexed: bool, for_gcc: bool) -> str:
     """`failure` is the call by which a check fails. Without one, a run whose check fails just ends.
 
-    With `as_indexed`, a block that is only indexed becomes an array. Raises `Unreadable`.
+    With `as_indexed`, a block that is only indexed becomes an array. The text `for_gcc` also asserts that types
+    are what they were read to be. Raises `Unreadable`.
     """
     blocks = list(indexed_blocks(plan)) if as_indexed else []
-    writer = _Writer(plan, argument, {block.pointer: block.length for block in blocks})
+    writer = _Writer(plan, argument, {block.pointer: block.length for block in blocks}, for_gcc)
     text = apply(plan.unit.program.text, [*writer.edits(), *(edit for block in blocks for edit in block.edits)])
     ending = f"void __vj_fail(void) {{ {failure or _STOP}; {_STOP}; }}\n"
     inputs = (f"{type.spelling} {_any(type)[:-1]}void); " for type in _NUMBERS)
@@ -58,8 +61,8 @@ def cut_program(plan: Plan, argument: Argument, failure: str | None, as_indexed:
 
 
 class _Writer:
-    def __init__(self, plan: Plan, argument: Argument, lengths: Mapping[Variable, Expr]) -> None:
-        self._plan, self._argument, self._lengths = plan, argument, lengths
+    def __init__(self, plan: Plan, argument: Argument, lengths: Mapping[Variable, Expr], for_gcc: bool) -> None:
+        self._plan, self._argument, self._lengths, self._for_gcc = plan, argument, lengths, for_gcc
         self._facts: dict[Cut, list[tuple[int, Fact]]] = defaultdict(list)
         for number, fact in enumerate(argument.facts):
             self._facts[fact.cut].append((number, fact))
@@ -82,6 +85,7 @@ class _Writer:
             yield start, start, flags
             if (contract := plan.contracts.get(function)) and not contract[0].declined:
                 yield start, start, self._contract(*contract)
+                yield from self._without_const(function)
             for cut in sorted(own, key=lambda cut: cut.kind != LOOP):
                 if cut.kind in (LOOP, STATEMENT, LEMMA):
                     yield cut.at, cut.at, cut.point.frame.format(", ".join(self._head(cut, own)))
@@ -114,6 +118,13 @@ class _Writer:
         either = f"if (!{active} && {_any(INT)}) {{ {checking} }} {using}"
         return f" if ({direct}) {direct} = 0; else {{ {self._check(before)}; {either} }}"
 
+    def _without_const(self, function: Function) -> Iterator[Edit]:
+        """So that parameters can be forgotten."""
+        code = self._plan.unit.program.code
+        for parameter in (one for one in function.parameters if one.type.is_number):
+            start = max(code.rfind(mark, function.start, parameter.at) for mark in "(,")
+            yield from ((*word.span(), "") for word in _CONST.finditer(code, start, parameter.at))
+
     def _check(self, cut: Cut) -> str:
         notes = [f"__vj_note({number}, {self._truth(fact.meaning)})" for number, fact in self._facts[cut]]
         return ", ".join(["__vj_bad = 0", *notes, "__vj_bad ? __vj_fail() : (void) 0"]) if notes else "(void) 0"
@@ -142,7 +153,7 @@ class _Writer:
 
     def _forgetting(self, place: Expr, is_whole: bool) -> str:
         if not is_whole:
-            return f"{self._text(place)} = {_any(place.type)}"
+            return f"{self._as_read(place)}{self._text(place)} = {_any(place.type)}"
         type = place.type
         while type.count:
             type = type.element
@@ -181,7 +192,28 @@ class _Writer:
         return expression.mapped(self._with_lengths)
 
     def _truth(self, condition: Expr) -> str:
-        return self._text(condition) if condition.is_truth else f"({self._text(condition)}) != 0"
+        text = self._text(condition) if condition.is_truth else f"({self._text(condition)}) != 0"
+        return f"({self._as_read(condition)}{text})"
+
+    def _as_read(self, expression: Expr) -> str:
+        claims = []
+        for part in dict.fromkeys(one for one in expression.walk() if self._for_gcc and one.op in PLACES):
+            text, type = self._text(part), part.type
+            if type.count is not None and _has_a_fixed_size(type):
+                claims.append(f"sizeof({text}) == {type.count} * sizeof(({text})[0])")
+            elif (
+                type.is_integer
+                and part.op != "member"
+                and not str(getattr(part.value, "name", "")).startswith("__vj_old")
+            ):
+                claims.append(
+                    f"sizeof({text}) == {(type.bits + 7) // 8} && ((__typeof__({text})) -1 < 0) == {int(type.signed)}"
+                )
+        return f'({{ _Static_assert({" && ".join(claims)}, "a type was misread"); }}), ' if claims else ""
+
+
+def _has_a_fixed_size(type: Type) -> bool:
+    return type.kind is not Kind.ARRAY or (type.count is not None and _has_a_fixed_size(type.element))
 
 
 def _uses(variable: Variable, unit: Unit) -> set[int]:

@@ -103,7 +103,7 @@ class _Finder:
         if function := self._unit.functions.get(call.value):
             for parameter, argument in zip(function.parameters, call.args, strict=True):
                 is_fixed = parameter.type.holds_pointers and not self._is_transient(parameter)
-                if is_fixed and set(self._pointees(argument)) != {Write(pointee(read(parameter)), Extent.EXACT)}:
+                if is_fixed and not self._is_always(argument, parameter, set()):
                     raise Declined(f"passes another pointer for {parameter.name}")
         elif name in _WRITE_TO_THE_FIRST and call.args:
             yield from self._pointees(call.args[0], moved=True)
@@ -111,6 +111,16 @@ class _Finder:
             raise Declined("allocates or frees memory")
         elif not (name in _WITHOUT_WRITES or name.startswith(library.NONDET) or self._is_an_end(call.value)):
             raise Declined(f"calls {call.value}, which has no body" if name else "calls through a pointer")
+
+    def _is_always(self, value: Expr, parameter: Variable, seen: set[Variable]) -> bool:
+        """Whether it is the parameter, or a plain copy of it."""
+        if value.op != "variable" or value.type != parameter.type:
+            return False
+        variable: Variable = value.value
+        if variable is parameter or variable in seen:
+            return True
+        is_plain = self._is_transient(variable) and variable not in self._escaped and bool(self._values.get(variable))
+        return is_plain and all(self._is_always(one, parameter, seen | {variable}) for one in self._values[variable])
 
     def _is_an_end(self, name: str) -> bool:
         return name in library.HALTING or name == self._unit.program.error_function

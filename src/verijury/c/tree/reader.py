@@ -10,6 +10,7 @@ from verijury.c.tree.types import CHAR, DOUBLE, FLOAT, INT, UNKNOWN, Kind, Type,
 from verijury.c.tree.values import folded
 
 _WHOLE = re.compile(r"(0x[0-9a-f]+|0b[01]+|\d+)([ul]*)")
+_REAL = re.compile(r"(?:[\d.]+(?:e[-+]?\d+)?|0x[\da-f.]+p[-+]?\d+)(f?)")
 _CHARACTER = re.compile(r"'(?:([ -\[\]-~])|\\([0-7]{1,3})|\\x([0-9a-fA-F]{1,2})|\\([abtnvfr'\"\\?]))'")
 _ESCAPES = dict(zip("abtnvfr'\"\\?", b"\a\b\t\n\v\f\r'\"\\?", strict=True))
 #: The offset of a stand-in for an extension has this in the program's text.
@@ -35,6 +36,8 @@ class ExpressionReader(TypeReader):
         return field(node, "operator").type
 
     def _identifier(self, node: Syntax, name: str = "") -> Expr:
+        if node.start_byte in self.source.numbers:
+            return self._number_literal(node)
         name = name or self.source.of(node)
         meaning = self.scopes.meaning(name, self.offset(node))
         if isinstance(meaning, Expr):
@@ -43,26 +46,21 @@ class ExpressionReader(TypeReader):
             return meaning
         if meaning is None and name in ("__func__", "__FUNCTION__", "__PRETTY_FUNCTION__"):
             return self._string_literal(node)
-        raise Unreadable(node.start_byte, f"the name {name}, which is not declared there")
+        raise Unreadable(node.start_byte, f"the name {name}, which is not declared there or is never used")
 
     _true = _false = _null = _identifier
 
     def _number_literal(self, node: Syntax) -> Expr:
-        text = self.source.of(node).lower()
-        digits = text.lstrip("+-")
-        at = node.end_byte - len(digits)
+        at = node.start_byte
+        digits = self.source.numbers.get(at, self.source.of(node)).lower()
         if name := self.source.hidden.get(at):
             return self._identifier(node, name)
         if self.source.text[at] == _EXTENSION:
-            value = Expr("opaque", integer(self.word, False))
-        elif whole := _WHOLE.fullmatch(digits):
-            value = self._whole(whole[1], whole[2])
-        else:
-            is_float = digits.endswith("f")
-            value = Expr(
-                "number", FLOAT if is_float else DOUBLE if digits[-1] in "0123456789." else UNKNOWN, (), digits
-            )
-        return Expr("negate", value.type, (value,)) if text[0] == "-" else value
+            return Expr("opaque", integer(self.word, False))
+        if whole := _WHOLE.fullmatch(digits):
+            return self._whole(whole[1], whole[2])
+        real = _REAL.fullmatch(digits)
+        return Expr("number", FLOAT if real[1] else DOUBLE, (), digits) if real else Expr("opaque", UNKNOWN)
 
     def _whole(self, digits: str, suffix: str) -> Expr:
         is_octal = re.fullmatch(r"0[0-7]+", digits)
@@ -75,13 +73,14 @@ class ExpressionReader(TypeReader):
     def _char_literal(self, node: Syntax) -> Expr:
         found = _CHARACTER.match(self.source.text, node.start_byte)
         if not found:
-            return Expr("opaque", INT)
+            return Expr("opaque", INT if self.source.text[node.start_byte] == "'" else UNKNOWN)
         plain, octal, hexadecimal, escape = found.groups()
         code = ord(plain) if plain else _ESCAPES[escape] if escape else int(octal, 8) if octal else int(hexadecimal, 16)
         return number(CHAR.wrapped(code))
 
     def _string_literal(self, node: Syntax) -> Expr:
-        return Expr("string", Type(Kind.ARRAY, of=CHAR))
+        is_wide = re.search(r'[LuU]R?"', self.source.text[max(0, node.start_byte - 2) : node.end_byte])
+        return Expr("string", Type(Kind.ARRAY, of=UNKNOWN if is_wide else CHAR))
 
     _concatenated_string = _string_literal
 
@@ -89,8 +88,8 @@ class ExpressionReader(TypeReader):
         inner = node.named_children[0]
         return self.block(inner) if inner.type == "compound_statement" else self.expression(inner)
 
-    def _unary(self, node: Syntax) -> Expr:
-        op, operand = self._operator(node), self._part(node, "argument")
+    def _unary(self, node: Syntax, operand: Expr | None = None) -> Expr:
+        op, operand = self._operator(node), operand or self._part(node, "argument")
         if name := self.source.hidden.get(node.start_byte):
             return cast(self.named(name, node), operand)
         if op == "+":
@@ -114,14 +113,26 @@ class ExpressionReader(TypeReader):
         return _store(self._part(node, "left"), self._operator(node)[:-1], self._part(node, "right"))
 
     def _update(self, node: Syntax) -> Expr:
-        is_after = field(node, "operator").start_byte > node.start_byte
-        return _store(self._part(node, "argument"), self._operator(node)[0], TRUE, "after" if is_after else None)
+        if field(node, "operator").start_byte > node.start_byte:
+            return self._stepped(field(node, "argument"), self._operator(node)[0])
+        return _store(self._part(node, "argument"), self._operator(node)[0], TRUE)
 
-    def _cast(self, node: Syntax) -> Expr:
-        return cast(self.described(field(node, "type")).type, self._part(node, "value"))
+    def _stepped(self, node: Syntax, op: str) -> Expr:
+        """The grammar reads `!n--` as `(!n)--`."""
+        if node.type in ("unary_expression", "pointer_expression"):
+            prefix = self._unary if node.type == "unary_expression" else self._pointer
+            return prefix(node, self._stepped(field(node, "argument"), op))
+        if node.type == "cast_expression":
+            return self._cast(node, self._stepped(field(node, "value"), op))
+        if node.type in ("sizeof_expression", "update_expression"):
+            raise odd(node)
+        return _store(self.expression(node), op, TRUE, "after")
 
-    def _pointer(self, node: Syntax) -> Expr:
-        operand = self._part(node, "argument")
+    def _cast(self, node: Syntax, operand: Expr | None = None) -> Expr:
+        return cast(self.described(field(node, "type")).type, operand or self._part(node, "value"))
+
+    def _pointer(self, node: Syntax, operand: Expr | None = None) -> Expr:
+        operand = operand or self._part(node, "argument")
         return pointee(operand) if self._operator(node) == "*" else Expr("&v", pointer(operand.type), (operand,))
 
     def _subscript(self, node: Syntax) -> Expr:
@@ -152,6 +163,8 @@ class ExpressionReader(TypeReader):
     def _sizeof(self, node: Syntax) -> Expr:
         name, operand = node.child_by_field_name("type"), node.child_by_field_name("value")
         inner = name or operand or node
+        if inner.type == "cast_expression":
+            raise odd(node)
         word = self.source.of(inner).strip("() \t\n")
         if meaning := self.scopes.meaning(word, self.offset(inner)):
             return self._size(meaning if isinstance(meaning, Type) else self._identifier(inner, word).type)

@@ -5,18 +5,22 @@ from collections.abc import Iterator, Set
 
 import tree_sitter
 
-from verijury.c.analysis.lexer import KEYWORDS, NAME, TYPE_WORDS, token_before
+from verijury.c.analysis.lexer import KEYWORDS, NAME, NUMBER, TYPE_WORDS, token_before
 from verijury.c.analysis.syntax import LANGUAGE
 from verijury.c.tree.expression import Unreadable
 
 Syntax = tree_sitter.Node
 _AMBIGUOUS = re.compile(rf"(sizeof\s*)?\(\s*({NAME})\s*\)(?=\s*[-+*&(])")
+_SIGNED = re.compile(rf"[-+]({NUMBER})|{NAME}|{NUMBER}")
+#: A bit-field without a name.
+_PADDING = re.compile(r"(?<=[;{])\s*(?:(?:unsigned|signed|int|char|short|long)\s*)+:\s*\d+\s*;")
 
 
 class Source:
     """`plain` is a view of `text` without extensions.
 
-    Before an operator that is both unary and binary, `(type)` is parsed as `~` and `(variable)` as `(0)`.
+    Before an operator that is both unary and binary, `(type)` is parsed as `~` and `(variable)` as `(0)`. A number
+    after a sign is parsed as a name, or the grammar would take the sign for part of it.
     """
 
     def __init__(self, text: str, plain: str, types: Set[str]) -> None:
@@ -35,7 +39,17 @@ class Source:
             start, end = (offset - match.start() for offset in match.span(2))
             return match[0][:start] + "0".ljust(end - start) + match[0][end:]
 
-        self.plain = _AMBIGUOUS.sub(settled, plain)
+        #: The numbers that names stand for, by their offsets.
+        self.numbers: dict[int, str] = {}
+
+        def named(match: re.Match[str]) -> str:
+            if not match[1]:
+                return match[0]
+            self.numbers[match.start(1)] = match[1]
+            return match[0][0] + "$" * len(match[1])
+
+        plain = _PADDING.sub(lambda match: " " * len(match[0]), plain)
+        self.plain = _SIGNED.sub(named, _AMBIGUOUS.sub(settled, plain))
         self.root = tree_sitter.Parser(LANGUAGE).parse(self.plain.encode("latin-1")).root_node
         if self.root.has_error:
             wrong = self.root

@@ -59,7 +59,7 @@ class DeclarationReader(ExpressionReader):
         text, (block, end) = self.source.of(name), self.scopes.blocks[-1]
         if self.owner is None or "extern" in storage:
             variable = self.globals.setdefault(text, Variable(text, type, name.start_byte, EVERYWHERE, is_static=True))
-            variable.type = type if type.length else variable.type
+            variable.type = variable.type if variable.type.length else type
         else:
             variable = Variable(text, type, name.start_byte, end, block, self.owner, "static" in storage)
             variable.uses.append(name.start_byte)
@@ -69,7 +69,7 @@ class DeclarationReader(ExpressionReader):
     def _completed(self, type: Type, value: Syntax | None) -> Type:
         parts = value.named_children if value and value.type == "initializer_list" else []
         if type.kind is Kind.ARRAY and not type.length and type.element.is_number and parts:
-            is_plain = not any(part.type == "initializer_pair" or "string" in part.type for part in parts)
+            is_plain = not any(part.type == "initializer_pair" or '"' in self.source.of(part) for part in parts)
             return type._replace(length=number(len(parts))) if is_plain else type
         return type
 
@@ -155,11 +155,13 @@ class FunctionReader:
     def _jump(self, step: Step) -> None:
         self._here.successors, self._here = [step], Step()
 
-    def _branch(self, condition: Expr, then: Step, otherwise: Step) -> None:
-        if condition.op == "number" and condition.type.is_integer:
-            self._here.successors = [then if condition.value else otherwise]
+    def _branch(self, condition: Syntax | None, then: Step, otherwise: Step) -> None:
+        """Only a plain 0 or 1 rules a way out."""
+        text = self._reader.source.text[condition.start_byte : condition.end_byte].strip("() \t") if condition else "1"
+        if condition is None or text in ("0", "1"):
+            self._here.successors = [then if text == "1" else otherwise]
         else:
-            self._here.expression, self._here.successors = condition, [then, otherwise]
+            self._here.expression, self._here.successors = self._reader.expression(condition), [then, otherwise]
         self._here = then
 
     def _compound(self, node: Syntax) -> None:
@@ -172,7 +174,7 @@ class FunctionReader:
 
     def _if(self, node: Syntax) -> None:
         otherwise, after = Step(), Step()
-        self._branch(self._reader.expression(field(node, "condition")), Step(), otherwise)
+        self._branch(field(node, "condition"), Step(), otherwise)
         self._statement(field(node, "consequence"))
         self._jump(after)
         self._here = otherwise
@@ -184,7 +186,7 @@ class FunctionReader:
         self._enter(head := Step())
         self.function.heads.append(Point(head, loop.start_byte, at, " {}, " if condition else " {}, 1"))
         self._enter(Step())
-        self._branch(self._reader.expression(condition) if condition else number(1), body, after)
+        self._branch(condition, body, after)
         return head
 
     def _body(self, loop: Syntax, after: Step) -> None:

@@ -31,9 +31,12 @@ class Unit:
             raise Unreadable(found.start(), found[0].split()[0].replace("case", "a range in a case label"))
         source = Source(program.text, self._live_text(), program.types)
         attributes = (a for item in program.live for one in program.extensions(item) for a in one.attributes)
-        altered = [
-            a.start for a in attributes if a.name in _ALTERING or (a.name == "packed" and self._is_enum(a.start))
-        ]
+        altered = []
+        for attribute in attributes:
+            item = program.item_at(attribute.start)
+            if attribute.name == "packed" and "enum" in program.plain[item.start : item.end]:
+                raise Unreadable(attribute.start, "what may be a packed enumeration")
+            altered += [attribute.start] * (attribute.name in _ALTERING)
         reader = DeclarationReader(source, self.scopes, self.word, altered)
         for node in source.root.named_children:
             try:
@@ -60,10 +63,6 @@ class Unit:
             return _Placed(source, self, at, extra or {}).expression(statement.named_children[0])
         except RecursionError:
             raise Unreadable(at, "code that is nested so deeply") from None
-
-    def _is_enum(self, at: int) -> bool:
-        item = self.program.item_at(at)
-        return "enum" in self.program.plain[item.start : item.end]
 
     def _live_text(self) -> str:
         program, parts, position = self.program, [], 0

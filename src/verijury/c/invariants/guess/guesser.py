@@ -4,7 +4,6 @@ import time
 from array import array
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
-from random import Random
 
 from verijury.c.invariants.guess import horn, polynomials
 from verijury.c.invariants.guess.clues import Clues
@@ -15,10 +14,7 @@ from verijury.c.invariants.guess.shapes import Effort, Shaper
 from verijury.c.invariants.plan import Cut, Plan
 from verijury.c.invariants.vocabulary import Vocabulary, vocabularies
 from verijury.c.tree.expression import Expr
-from verijury.c.tree.types import Type
 
-#: The bytes of what a native run has not initialised.
-_UNSET = 0xFEFE_FEFE_FEFE_FEFE
 _ROWS, _KEPT, _DOUBTFUL = 150, 24, 12
 
 
@@ -143,13 +139,9 @@ def _rows(observed: bytes, words: Mapping[Cut, Vocabulary]) -> dict[Cut, list[Ro
     ):
         start, at = at, at + 2 + numbers[at + 1]
         seen[cuts[numbers[start]]][tuple(numbers[start + 2 : at])] = None
-    random = Random(0)
-
-    def read(value: int, type: Type) -> int:
-        is_unset = type.bits > 8 and type.wrapped(value) == type.wrapped(_UNSET)
-        return random.randint(type.lowest, type.highest) if is_unset else type.wrapped(value)
-
     return {
-        cut: [{atom: read(value, atom.type) for atom, value in zip(words[cut].atoms, row, strict=True)} for row in rows]
+        cut: [
+            {atom: atom.type.wrapped(value) for atom, value in zip(words[cut].atoms, row, strict=True)} for row in rows
+        ]
         for cut, rows in seen.items()
     }

@@ -18,7 +18,7 @@ Premises = tuple[Expr, ...]
 
 
 class Effort(IntEnum):
-    """`LEAN` puts no bounds on cells. `THOROUGH` splits states by the program's conditions, and has more templates."""
+    """Only `PLAIN` bounds cells. `THOROUGH` splits states by the program's conditions, and has more templates."""
 
     LEAN, PLAIN, THOROUGH = range(3)
 
@@ -61,7 +61,7 @@ class Shaper:
         regions += [Region((premise,), plain, [whole]) for premise in dict.fromkeys(splits)]
         for cells in self._groups():
             shapes, bounds = self._shapes(cells, False), tuple({self._words.bounds[cell] for cell in cells})
-            if effort is Effort.LEAN:
+            if effort is not Effort.PLAIN:
                 shapes = shapes._replace(templates=(), periodic=())
             everywhere = Region((), shapes, (), bounds)
             boxes = [Region(box, shapes, [everywhere], bounds) for box in self._boxes(max(map(dimensions_of, cells)))]

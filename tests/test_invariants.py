@@ -1,0 +1,232 @@
+"""What `invariants` proves, how it shows that, and correctness witnesses."""
+
+import json
+import re
+
+import pytest
+import yaml
+from cutting import opened
+from support import HEAD, cli
+
+import verijury as vj
+from verijury.c.invariants.argue import unit_of
+from verijury.c.invariants.plan import Plan
+from verijury.c.invariants.ranges import eva_ranges
+from verijury.c.invariants.vocabulary import vocabularies
+
+HELPERS = HEAD.rstrip() + " void check(int c) { if (!c) reach_error(); } void given(int c) { if (!c) abort(); }\n"
+#: With its condition, each is true. With the other one, it fails after more iterations than any run makes.
+PROGRAMS = {
+    "a linear equation": (
+        "int main(void) { unsigned n = N, x = n, y = 0; while (x) x--, y++; check(@); }",
+        "y == n",
+        "y != 4000000000u",
+    ),
+    "a congruence": (
+        "int main(void) { unsigned x = 1; while (N) x += 4; check(@); }",
+        "x % 4 == 1",
+        "x != 4000000001u",
+    ),
+    "a loop that may not be entered": (
+        "int main(void) { int n = N, i = 0; while (i < n) i++; check(@); }",
+        "n < 0 || i == n",
+        "i < 2000000000",
+    ),
+    "two phases": (
+        "int main(void) { unsigned x = 0, y = 2000000000; while (x < 4000000000u) if (++x > 2000000000) y++; check(@); }",
+        "x == y",
+        "x != y",
+    ),
+    "a polynomial": (
+        "int main(void) { unsigned long long n = 0, s = 0; while (N) s += ++n; check(@); }",
+        "2 * s == n * n + n",
+        "s < 1ULL << 62",
+    ),
+    "a loop of gotos": (
+        "int main(void) { unsigned x = 0, y = 0; top: x++; y += 2; if (N) goto top; check(@); }",
+        "y == 2 * x",
+        "y >= x",
+    ),
+    "a struct behind a pointer": (
+        "struct c { unsigned n, m; }; void up(struct c *c) { c->n++; c->m += 2; } int main(void) { struct c c = {0}; while (N) up(&c); check(@); }",
+        "c.m == 2 * c.n",
+        "c.m >= c.n",
+    ),
+    "a reversed array": (
+        "int main(void) { int n = N; given(n > 0); int a[n], b[n]; for (int i = 0; i < n; i++) a[i] = N; for (int i = 0; i < n; i++) b[i] = a[n - 1 - i]; for (int i = 0; i < n; i++) check(@); }",
+        "a[i] == b[n - 1 - i]",
+        "i < 1000000000 || a[i] == b[i]",
+    ),
+    "an array read at any index": (
+        "int a[100000]; void fill(int *p, int n) { for (int i = 0; i < n; i++) p[i] = i; } int main(void) { fill(a, 100000); int x = N; given(x >= 0 && x < 100000); check(@); }",
+        "a[x] == x",
+        "a[x] * 7 != 540253",
+    ),
+    "a matrix": (
+        "int a[900][900]; int main(void) { int i, j; for (i = 0; i < 900; i++) for (j = 0; j < 900; j++) a[i][j] = i + j; for (i = 0; i < 900; i++) for (j = 0; j < 900; j++) check(@); }",
+        "a[i][j] >= j",
+        "a[i][j] < 1798",
+    ),
+    "a recursion": (
+        "int f(const int x) { return x > 100 ? x - 10 : f(f(x + 11)); } int main(void) { int x = N, r = f(x); check(@); }",
+        "r == 91 || r == x - 10",
+        "x > -2000000000 || r != 91",
+    ),
+    "a global in a recursion": (
+        "unsigned c; void f(unsigned n) { if (n) c++, f(n - 1); } int main(void) { unsigned n = N; f(n); check(@); }",
+        "c == n",
+        "c < 4000000000u",
+    ),
+}
+
+
+def written(program, text, condition=""):
+    return program(re.sub(r"\bN\b", "__VERIFIER_nondet_int()", text).replace("@", condition), head=HELPERS)
+
+
+@pytest.mark.parametrize("name", PROGRAMS)
+def test_it_proves(program, name):
+    text, true, false = PROGRAMS[name]
+    result = vj.verify(written(program, text, true), use="invariants", time=120)
+    assert (result.verdict, bool(result.runs[0].proof and result.runs[0].proof.invariants)) == (vj.Verdict.TRUE, True)
+    assert vj.verify(written(program, text, false), use="invariants", cpu_time=3).verdict is not vj.Verdict.TRUE
+
+
+def test_a_block_of_any_size_on_32_bits(program):
+    text = "void *malloc(unsigned); int main(void) { int n = N; given(n > 0 && n < 500000000); int *a = malloc(n * sizeof(int)); for (int i = 0; i < n; i++) a[i] = 1; for (int i = 0; i < n; i++) check(a[i] == 1); }"
+    assert vj.verify(written(program, text), use="invariants", data_model="ILP32").verdict is vj.Verdict.TRUE
+
+
+ORDINARY = """#include <assert.h>
+int __VERIFIER_nondet_int(void);
+int a[100000];
+int main(void) {
+  int n = __VERIFIER_nondet_int(), left = n, sum = 0;
+  if (n < 1 || n > %d) return 0;
+  for (int i = 0; i < n; i++) { a[i] = 100 / left--; sum += %d; }
+  assert(left == 0);
+}"""
+
+
+@pytest.mark.parametrize(
+    ("sizes", "open_"), [((100000, 2), None), ((100001, 2), "valid-memsafety"), ((100000, 21475), "no-overflow")]
+)
+def test_the_properties_of_ordinary_c(program, sizes, open_):
+    path = program(ORDINARY % sizes, head="")
+    if open_:
+        assert vj.verify(path, use="invariants", property=open_, cpu_time=4).verdict is not vj.Verdict.TRUE
+    else:
+        assert set(vj.verify(path, use="invariants", time=120).properties.values()) == {vj.Verdict.TRUE}
+
+
+@pytest.mark.parametrize("name", ["termination", "valid-memcleanup", "no-data-race"])
+def test_the_properties_that_it_leaves(program, name):
+    run = vj.verify(program("int main(void) { for (;;) ; }"), use="invariants", property=name).runs[0]
+    assert (run.verdict, run.reason) == (vj.Verdict.UNKNOWN, vj.Reason.UNSUPPORTED)
+
+
+def test_threads_are_declined(program):
+    text = "#include <pthread.h>\nint x; void *f(void *p) { x = 1; return 0; }\nint main(void) { pthread_t t; pthread_create(&t, 0, f, 0); while (1) if (x) reach_error(); }"
+    assert "declines threads" in vj.verify(program(text), use="invariants").runs[0].detail
+
+
+def test_eva_gives_ranges(program):
+    with opened(program("int main(void) { int i = 0; while (i < 1000000) i += 4; }")) as (task, context):
+        hints = [text for _, text in eva_ranges(task, vocabularies(Plan(unit_of(task, context))), context)]
+    assert hints[:1] + hints[2:] == ["i >= 0", "i % 4 == 0"]
+
+
+COUNTING = """int main(void) {
+  unsigned n = N, x = n, y = 0, a[2] = {0};
+  while (x > 0) {
+    x--;
+    y++;
+  }
+  check(@);
+}"""
+
+
+def test_auto_proves_it_and_shows_why(program, tmp_path):
+    path, witness, trace = written(program, COUNTING, "y == n"), tmp_path / "w.yml", tmp_path / "trace.json"
+    shown = cli("verify", path, "--witness", witness, "--cores", 1, "--time", 40, "--trace", trace, "--no-cache")
+    assert shown.returncode == 0
+    assert re.search(r"Invariant of the loop at .*:4 in main\n +4 \| while \(x > 0\) \{\n +.*x \+ y == n", shown.stdout)
+    assert all(f'"{actor}"' in trace.read_text() for actor in ("observe", "guess", "repeat", "cut", "race", "drop"))
+    (entry,) = yaml.safe_load(witness.read_text())
+    assert (entry["entry_type"], entry["metadata"]["format_version"]) == ("invariant_set", "2.0")
+    assert entry["content"][0]["invariant"]["location"] == {
+        "file_name": "program.c",
+        "line": 4,
+        "column": 3,
+        "function": "main",
+    }
+    checked = cli("validate", path, "--witness", witness, "--json")
+    answer = json.loads(checked.stdout)
+    assert (checked.returncode, answer["kind"], answer["result"]) == (0, "correctness", "confirmed")
+
+
+def test_a_cached_proof_keeps_its_invariants(program, monkeypatch, tmp_path):
+    path = written(program, COUNTING, "y == n")
+    first, second = (vj.verify(path, use="invariants", cache=True, seed=hash(tmp_path) % 10**9) for _ in range(2))
+    assert second.cached
+    assert first.runs[0].proof.invariants == second.runs[0].proof.invariants != ()
+
+
+def witness(*invariants, kind="loop_invariant"):
+    content = [
+        {
+            "invariant": {
+                "type": kind,
+                "location": {"file_name": "program.c", "line": line},
+                "value": text,
+                "format": "c_expression",
+            }
+        }
+        for line, text in invariants
+    ]
+    return vj.Witness(content=yaml.safe_dump([{"entry_type": "invariant_set", "metadata": {}, "content": content}]))
+
+
+WITNESSES = {
+    "an inductive invariant": (witness((4, "x + y == n")), "confirmed"),
+    "two on one loop": (witness((4, "x + y == n"), (4, "y <= n")), "confirmed"),
+    "one that needs another": (witness((4, "y <= n")), "confirmed"),
+    "none": (witness(), "confirmed"),
+    "one at a statement": (witness((6, "x + y + 1 == n"), (8, "x == 0"), kind="location_invariant"), "confirmed"),
+    "a false one": (witness((4, "x + y == n"), (4, "y < 3")), "refuted"),
+    "a false one at a statement": (witness((6, "x + y == n"), kind="location_invariant"), "refuted"),
+    "a contradiction": (witness((4, "0")), "refuted"),
+    "one that divides by zero": (witness((4, "n / x >= 0")), "refuted"),
+    "one that overflows": (witness((4, "(int) n + 2147483647 != 5")), "refuted"),
+    "one that reads out of bounds": (witness((4, "a[y] == a[y]")), "refuted"),
+    "one that is false very late": (witness((4, "x + y == n && y != 4000000000u")), "unknown"),
+    "a side effect": (witness((4, "(y = n - x, 1)")), "unknown"),
+    "a call": (witness((4, "(abort(), 1)")), "unknown"),
+    "code": (witness((4, "1)) ; abort(); ((1")), "unknown"),
+    "our own index": (witness((4, "__vj_k0 == __vj_k0")), "unknown"),
+    "a line without a loop": (witness((3, "1")), "unknown"),
+    "a contract": (witness((2, "1"), kind="function_contract"), "unknown"),
+}
+
+
+@pytest.mark.parametrize("name", WITNESSES)
+def test_a_correctness_witness(program, name):
+    given, expected = WITNESSES[name]
+    validation = vj.validate(written(program, COUNTING, "y == n"), given, time=4 if expected == "unknown" else 90)
+    assert (validation.result.value, validation.exit_code) == (
+        expected,
+        {"confirmed": 0, "refuted": 1, "unknown": 3}[expected],
+    )
+
+
+def test_true_invariants_do_not_save_a_program_that_fails(program):
+    validation = vj.validate(written(program, COUNTING, "y != 7"), witness((4, "x + y == n")))
+    assert (validation.result.value, validation.counterexample.confirmed) == ("refuted", True)
+
+
+def test_a_witness_without_a_value_is_bad_input(program):
+    given = vj.Witness(
+        content="- entry_type: invariant_set\n  content:\n  - invariant: {type: loop_invariant, location: {line: 4}}"
+    )
+    with pytest.raises(vj.InputError, match="`value` is missing"):
+        vj.validate(written(program, COUNTING, "1"), given)
