@@ -164,6 +164,7 @@ def test_only_evidence_is_replaced(program, tmp_path):
     assert UNSAFE in path.read_text()
 
 
-def test_a_proof_leaves_no_witness(program, tmp_path):
-    ended = cli("verify", program(SAFE), "--witness", tmp_path / "w")
-    assert (ended.returncode, "No witness was saved" in ended.stdout, (tmp_path / "w").exists()) == (0, True, False)
+def test_a_proof_leaves_a_correctness_witness_and_no_test(program, tmp_path):
+    ended = cli("verify", program(SAFE), "--witness", tmp_path / "w", "--test-suite", tmp_path / "t")
+    assert (ended.returncode, "No test suite was saved" in ended.stdout, (tmp_path / "t").exists()) == (0, True, False)
+    assert cli("validate", program(SAFE), "--witness", tmp_path / "w").returncode == 0

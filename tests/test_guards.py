@@ -58,6 +58,10 @@ FAILING_LATE = {
     "member": "struct s { int *p; }; int main(void) { int x = 0; struct s s = {&x}; " + LOOP % "s.p[0]++",
     "array of pointers": "int main(void) { int x = 0, *a[1] = {&x}; " + LOOP % "a[0][0]++",
     "memcpy": "#include <string.h>\nint main(void) { int x = 0; " + LOOP % "int y = x + 1; memcpy(&x, &y, 4)",
+    "an address as a number": "int a[99]; int main(void) { unsigned long u = (unsigned long) a; unsigned n = 0; "
+    "while (__VERIFIER_nondet_int()) if (++n == 9999) u += 4; *(int *) u = 1; if (a[1]) reach_error(); }",
+    "an operand that never returns": "int spin(void) { for (;;) ; } int fail(int x) { if (x * 7 == 7777) reach_error(); return 0; }"
+    "void f(int a, int b) {} int main(void) { f(spin(), fail(__VERIFIER_nondet_int())); }",
     "goto": "int main(void) { int x = 0, *p = &x; again: ++*p; if (x == 70) reach_error();"
     "if (__VERIFIER_nondet_int()) goto again; }",
 }

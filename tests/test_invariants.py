@@ -151,7 +151,9 @@ def test_auto_proves_it_and_shows_why(program, tmp_path):
     shown = cli("verify", path, "--witness", witness, "--cores", 1, "--time", 40, "--trace", trace, "--no-cache")
     assert shown.returncode == 0
     assert re.search(r"Invariant of the loop at .*:4 in main\n +4 \| while \(x > 0\) \{\n +.*x \+ y == n", shown.stdout)
-    assert all(f'"{actor}"' in trace.read_text() for actor in ("observe", "guess", "repeat", "cut", "race", "drop"))
+    assert all(
+        f'"actor": "{actor}' in trace.read_text() for actor in ("observe", "guess", "repeat", "cut", "race", "drop")
+    )
     (entry,) = yaml.safe_load(witness.read_text())
     assert (entry["entry_type"], entry["metadata"]["format_version"]) == ("invariant_set", "2.0")
     assert entry["content"][0]["invariant"]["location"] == {

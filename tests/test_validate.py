@@ -118,7 +118,7 @@ WITNESSES = {
     "GraphML with a wrong state": (graph(read(4, 9), {"startline": 5, "assumption": "n == 3"}, read(6, 0)), "unknown"),
     "GraphML of another program": (graph(read(4, 9), read(5, 1)), "unknown"),
     "GraphML for a later round": (graph(read(4, 5), {"startline": 7}, {"startline": 7}, read(6, 0)), "unknown"),
-    "correctness": (vj.Witness(content="- entry_type: invariant_set"), "unknown"),
+    "correctness": (vj.Witness(content="- entry_type: invariant_set"), "refuted"),
     "another property": (graph(read(4, 9), about='<data key="specification">G valid-free</data>'), "unknown"),
 }
 

@@ -38,7 +38,7 @@ def read_invariants(entries: Sequence[Section]) -> Violation:
 
 
 def _invariants(entry: Section) -> Iterator[Section]:
-    if entry.get("content") not in ([], "", "null", "~"):
+    if entry.get("content", "") not in ([], "", "null", "~"):
         yield from (part(item, "invariant", Section) for item in items(entry, "content", "invariant"))
 
 

@@ -5,6 +5,7 @@ It does not really forget a pointer, skips variables with certain names, and tak
 its head.
 """
 
+import re
 from collections.abc import Iterator
 
 from verijury.c.analysis import library
@@ -13,6 +14,7 @@ from verijury.c.analysis.effects import Effects
 from verijury.c.guards.constructs import Finding
 from verijury.c.guards.quirks import endless_operands
 
+_POINTER_CAST = re.compile(r"\*\s*\)\s*[^\s0;,)(]|\*\s*\)\s*\([^0]")
 _FORBIDDEN = {
     INDIRECT: "a loop that calls through a pointer",
     MEMORY: "a loop that writes through a pointer",
@@ -46,6 +48,24 @@ def find_obstacles(effects: Effects) -> Iterator[Finding]:
                 yield start, "a jump into a loop"
             if any(start < other < end < other_end for other, other_end, _ in loops):
                 yield start, "loops that overlap"
+    yield from _made_pointers(effects)
+
+
+def _made_pointers(effects: Effects) -> Iterator[Finding]:
+    """Nor does it forget what a number leads to that is cast to a pointer."""
+    program = effects.program
+    loops = [start for body in effects.bodies.values() for start, _, _ in body.loops + _goto_loops(body)]
+    if loops and (effects.pointers or any(program.search(_POINTER_CAST))):
+        from verijury.c.tree.aliasing import keeps_pointers_apart
+        from verijury.c.tree.expression import Unreadable
+        from verijury.c.tree.unit import Unit
+
+        try:
+            is_safe = keeps_pointers_apart(Unit(program, "LP64"))
+        except Unreadable:
+            is_safe = not any(program.search(_POINTER_CAST)) and "union" not in program.uses
+        if not is_safe:
+            yield loops[0], "a loop in a program that may make a pointer from a number"
 
 
 def _goto_loops(body: Body) -> list[tuple[int, int, Effect]]:

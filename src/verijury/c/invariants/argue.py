@@ -17,7 +17,7 @@ from verijury.c.tree.unit import Unit
 from verijury.c.verifiers.endings import follows_blocks, is_about_calls
 from verijury.c.verifiers.prover import describe
 from verijury.compose.conditions import Condition
-from verijury.compose.limits import Limit, Rationed
+from verijury.compose.limits import Limit, Named, Rationed
 from verijury.compose.operators import Function, Ite, Sequence
 from verijury.compose.perform import perform
 from verijury.core.actor import Actor, Artifacts, Context
@@ -67,6 +67,8 @@ def argue(case: Case, context: Context) -> tuple[Case, Ruling]:
     """The case with the facts that were last checked, and the ruling on them."""
     if len(case.plan.cuts) > CUT_LIMIT:
         raise declined(case.task, case.plan.cuts[CUT_LIMIT].at, f"more than {CUT_LIMIT} loops")
+    if not case.plan.made:
+        return case, perform(Limit(checking(), cpu_seconds=_UNWINDING), {"case": case}, context)["ruling"]
     made = perform(_search(context.budget), {"case": case}, context)
     guess, ruling = made["guess"], made["ruling"]
     return guess.case, ruling if ruling.prover else ruling._replace(why=guess.why or ruling.why)
@@ -92,7 +94,7 @@ def _search(budget: Budget) -> Actor:
     again = Ite(Condition(is_worth_another, _RESULT), Sequence(Limit(Ranger(), share=0.25), second))
     has_run = Condition(has_failed, {"case": Case, "clues": Clues})
     attempts = Ite(has_run, Function("give up", {"case": Case}, _RESULT, give_up), Sequence(first, again))
-    return Sequence(Limit(Observer(), share=0.4), attempts)
+    return Named("argue", Sequence(Limit(Observer(), share=0.4), attempts))
 
 
 def _attempt(guesser: Actor, share: float, refused: list[set[Fact]]) -> Actor:

@@ -9,7 +9,7 @@ from verijury.c.analysis import library
 from verijury.c.analysis.lexer import arguments_at
 from verijury.c.analysis.program import Program
 from verijury.c.compiler import complaint
-from verijury.c.invariants.facts import READABLE
+from verijury.c.invariants.facts import READABLE, shown
 from verijury.c.invariants.plan import Plan
 from verijury.c.invariants.provers import CbmcWithZ3, CutCbmc, CutEsbmc
 from verijury.c.invariants.transform import BLAME, FORGET, FORGET_ARRAY, Argument, cut_program
@@ -46,12 +46,20 @@ class Case(NamedTuple):
     required: int = 0
     is_patient: bool = True
 
+    def __str__(self) -> str:
+        return "; ".join(
+            [f"{len(self.plan.made)} cuts", *(shown(self.plan, fact) for fact in self.argument.facts[:30])]
+        )
+
 
 class CutTasks(NamedTuple):
     """The first is about the facts, and about the property if that is about calls. Else a second is."""
 
     tasks: tuple[CTask, ...] = ()
     why_none: Undecided | None = None
+
+    def __str__(self) -> str:
+        return str(self.why_none or f"{len(self.tasks)} cut programs")
 
 
 class Ruling(NamedTuple):
@@ -63,6 +71,10 @@ class Ruling(NamedTuple):
     why: Undecided | None = None
     #: Whether a prover has shown that this argument does not do.
     is_refused: bool = False
+
+    def __str__(self) -> str:
+        failed = f"the facts {sorted(self.blamed)} fail" if self.blamed else "the facts are too weak"
+        return f"proved by {self.prover}" if self.prover else str(self.why or failed)
 
 
 class Cutter(Actor):

@@ -30,6 +30,9 @@ class Clues(NamedTuple):
     observation: Observation
     hints: tuple[tuple[Cut, str], ...] = ()
 
+    def __str__(self) -> str:
+        return f"{len(self.observation.rows):,} bytes of states, {len(self.hints)} hints"
+
 
 class Guess(NamedTuple):
     """It `is_promising` if checking the case may give a proof. `why` says that there was no time to do better."""
@@ -37,6 +40,9 @@ class Guess(NamedTuple):
     case: Case
     is_promising: bool = False
     why: Undecided | None = None
+
+    def __str__(self) -> str:
+        return str(self.case)
 
 
 def _words(case: Case, context: Context) -> dict[Cut, Vocabulary]:

@@ -5,9 +5,9 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from verijury.c.invariants.aliasing import keeps_pointers_apart, points_beside_pointers
 from verijury.c.invariants.cycles import Cycle, components, cycles_of
 from verijury.c.invariants.writes import Declined, Extent, Write, callees, find_writes, is_behind_a_pointer, root_of
+from verijury.c.tree.aliasing import keeps_pointers_apart, points_beside_pointers
 from verijury.c.tree.expression import Expr, Variable, element, number, read
 from verijury.c.tree.flow import Function, Point, Step, reachable
 from verijury.c.tree.types import VOID, Kind, Type
@@ -21,7 +21,7 @@ _SMALL = 16
 _LEMMAS = 4
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class Cut:
     """A place with facts: the head of a loop, the start or end of a recursive function, or a mere statement.
 

@@ -29,8 +29,8 @@ class Invariants(Prover):
 
         unit = unit_of(task, context)
         plan = task.shared("plan", context.budget, lambda: Plan(unit))
-        if not plan.made:
-            raise uncut(task, plan) or Undecided(Reason.INCONCLUSIVE, "the program has no loop or recursion to cut")
+        if not plan.made and (why := uncut(task, plan)):
+            raise why
         case, ruling = argue(Case(task, plan, Argument()), context)
         if not ruling.prover:
             weak = Undecided(Reason.INCONCLUSIVE, "it found no invariants that are strong enough")

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from verijury.c.tree.expression import Expr, Variable
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class Step:
     """It evaluates `expression`, and goes on. With two successors, the first is for a value other than 0."""
 
@@ -27,7 +27,7 @@ class Point(NamedTuple):
     frame: str
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, repr=False)
 class Function:
     """A `return` assigns to `result`. Its item starts at `start`, and its opening brace is at `body`."""
 
