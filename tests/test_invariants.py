@@ -6,7 +6,7 @@ import re
 import pytest
 import yaml
 from cutting import opened
-from support import HEAD, cli
+from support import HEAD, ROOT, cli
 
 import verijury as vj
 from verijury.c.invariants.argue import unit_of
@@ -232,3 +232,10 @@ def test_a_witness_without_a_value_is_bad_input(program):
     )
     with pytest.raises(vj.InputError, match="`value` is missing"):
         vj.validate(written(program, COUNTING, "1"), given)
+
+
+def test_the_example_of_the_manual(tmp_path):
+    manual = (ROOT / "docs" / "invariants.md").read_text()
+    command, *shown = manual.partition("```console\n$ verijury ")[2].partition("```")[0].splitlines()
+    ended = cli(*command.replace("proof.yml", str(tmp_path / "proof.yml")).split(), "--no-cache", cwd=ROOT)
+    assert [line for line in shown if line != "..." and line not in ended.stdout] == []

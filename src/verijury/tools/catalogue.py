@@ -95,7 +95,7 @@ def _frama_c(root: Path) -> Program:
 _ALL = (
     Tool(
         "cbmc",
-        "the verifier cbmc",
+        "the verifiers cbmc and invariants",
         "put CBMC 6 on PATH",
         Debs(
             "trixie",

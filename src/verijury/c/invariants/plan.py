@@ -1,11 +1,12 @@
 """Where a program is cut, and what each cut forgets. This part is trusted."""
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
 
 from verijury.c.invariants.cycles import Cycle, components, cycles_of
+from verijury.c.invariants.lemmas import late_reads
 from verijury.c.invariants.writes import Declined, Extent, Write, callees, find_writes, is_behind_a_pointer, root_of
 from verijury.c.tree.aliasing import keeps_pointers_apart, points_beside_pointers
 from verijury.c.tree.expression import Expr, Variable, element, number, read
@@ -73,8 +74,10 @@ class Plan:
             if not self.cut_at(kind, offset):
                 self._add(STATEMENT, function, next(point for point in points if point.keyword == offset))
 
-        for function in self.functions:
-            for point in list(self._late_reads(function))[:_LEMMAS]:
+        loops = [cut for cut in self.cuts if cut.kind == LOOP]
+        for function in self.functions if any(cut.objects for cut in loops) else ():
+            own = [Cycle(cut.point, cut.steps) for cut in loops if cut.function is function]
+            for point in list(late_reads(function, own))[:_LEMMAS]:
                 self._add(LEMMA, function, point)
 
     def cut_at(self, kind: str, offset: int) -> Cut | None:
@@ -102,24 +105,6 @@ class Plan:
         }
         is_blind = any(part.op == "call" and not part.value for part in parts)
         return not is_blind and (changed | self._pointed_to).isdisjoint(variables)
-
-    def _late_reads(self, function: Function) -> Iterator[Point]:
-        """The statements that read an array which some loop writes, at an index that no head can name."""
-        loops = [cut for cut in self.cuts if cut.kind == LOOP]
-        forgotten = any(cut.objects for cut in loops)
-        for step, point in {point.step: point for point in function.statements.values() if forgotten}.items():
-            parts = list(step.expression.walk()) if step.expression else []
-            stored = [
-                part.args[0]
-                for part in parts
-                if part.op == "=" and part.args[1].args[:1] != (Expr("target", part.type),)
-            ]
-            read_at = (part.args[1] for part in parts if part.op == "index" and part not in stored)
-            around = [cut for cut in loops if step in cut.steps]
-            for variable in (variable for index in read_at for variable in index.variables):
-                if not any(variable in cut.written and _is_counted(variable, cut) for cut in around):
-                    yield point
-                    break
 
     def _called_by(self, function: Function) -> list[Function]:
         return [self.unit.functions[call.value] for call in function.calls if call.value in self.unit.functions]
@@ -216,17 +201,6 @@ class Plan:
             one for one in parts if one.type.kind is Kind.ARRAY
         ]
         return {root.value for place in places if (root := root_of(place)).op == "variable"}
-
-
-def _is_counted(variable: Variable, loop: Cut) -> bool:
-    stores = (part for step in loop.steps if step.expression for part in step.expression.walk() if part.op == "=")
-    return all(
-        variable in one.args[1].variables
-        or any(p.op == "target" for p in one.args[1].args)
-        or one.args[1].op == "number"
-        for one in stores
-        if one.args[0].value is variable
-    )
 
 
 def _cells(place: Expr) -> list[Expr]:
