@@ -58,7 +58,7 @@ class CbmcWithZ3(CutCbmc):
             words = [sys.executable, "-P", "-m", f"{__package__}.solver", seconds, for_products]
             solver.write_text(f'#!/bin/sh\nexec {shlex.join(map(str, words))} "$@"\n')
             solver.chmod(0o700)
-            settings = {"TMPDIR": str(folder)}
+            settings = {"TMPDIR": "."}
             settings["PATH"] = os.pathsep.join([str(folder), os.environ.get("PATH", os.defpath)])
             return super().execute(["--z3", *arguments], files, task, context, {**(environment or {}), **settings})
 
