@@ -21,8 +21,8 @@ _Lane = tuple[tuple[str, float, float], ...]
 _SCHEDULES: tuple[tuple[_Lane, ...], ...] = (
     (
         (
-            *(("cbmc", 0.1, 1), ("search", 0.27, 5), ("eva", 0.15, 5), ("esbmc-kind", 0.12, 1.5)),
-            *(("invariants", 0.72, 10), ("esbmc-kind", 0.25, _ALL), ("cbmc", 0.7, _ALL), ("search", 0.6, _ALL)),
+            *(("cbmc", 0.1, 1), ("search", 0.27, 5), ("eva", 0.15, 5), ("esbmc-kind", 0.17, 2)),
+            *(("invariants", 0.65, 10), ("cbmc", 0.7, _ALL), ("esbmc-kind", 0.4, _ALL), ("search", 0.6, _ALL)),
             *(("invariants", 0.6, _ALL), ("esbmc-kind", 1, _ALL), ("cbmc", 1, _ALL), ("eva", 1, _ALL)),
             *(("search", 1, _ALL), ("invariants", 1, _ALL)),
         ),
