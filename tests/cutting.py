@@ -7,7 +7,8 @@ from verijury.app.cases import loaded
 from verijury.app.registry import language_of
 from verijury.app.setting import setting
 from verijury.c.invariants.argue import unit_of
-from verijury.c.invariants.check import Case, checking
+from verijury.c.invariants.case import Case
+from verijury.c.invariants.check import checking
 from verijury.c.invariants.facts import fact_of
 from verijury.c.invariants.plan import Plan
 from verijury.c.invariants.transform import Argument

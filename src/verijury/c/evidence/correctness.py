@@ -14,7 +14,8 @@ from verijury.c.evidence.places import Places
 from verijury.c.evidence.validation import Finding, Jury, hash_notes
 from verijury.c.evidence.witness import Assertion, Violation
 from verijury.c.invariants.argue import argue, unit_of
-from verijury.c.invariants.check import Case, checking, error_of_checks, failing_call
+from verijury.c.invariants.case import Case, error_of_checks, failing_call
+from verijury.c.invariants.check import checking
 from verijury.c.invariants.facts import Fact, fact_of
 from verijury.c.invariants.plan import LOOP, STATEMENT, Cut, Plan
 from verijury.c.invariants.transform import Argument

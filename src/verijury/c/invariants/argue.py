@@ -6,7 +6,8 @@ from itertools import chain
 from verijury.c.analysis import library
 from verijury.c.guards.constructs import find_constructs
 from verijury.c.guards.quirks import endless_operands
-from verijury.c.invariants.check import Case, Ruling, checking
+from verijury.c.invariants.case import Case
+from verijury.c.invariants.check import Ruling, checking
 from verijury.c.invariants.facts import Fact
 from verijury.c.invariants.guessing import Clues, Guess, Guesser, Observer, Ranger
 from verijury.c.invariants.plan import LOOP, Plan
@@ -89,8 +90,8 @@ def _search(budget: Budget) -> Actor:
         return not artifacts["ruling"].prover and not is_unwinding and budget.left > _WORTH_A_TRY
 
     refused: list[set[Fact]] = []
-    first = _attempt(Guesser(("lean", "plain", "thorough", "horn"), 0.65, is_last=False), 0.85, refused)
-    second = _attempt(Guesser(("lean", "plain", "thorough", "horn"), 0.6, is_last=True), 1.0, refused)
+    first = _attempt(Guesser(0.65, is_last=False), 0.85, refused)
+    second = _attempt(Guesser(0.6, is_last=True), 1.0, refused)
     again = Ite(Condition(is_worth_another, _RESULT), Sequence(Limit(Ranger(), share=0.25), second))
     has_run = Condition(has_failed, {"case": Case, "clues": Clues})
     attempts = Ite(has_run, Function("give up", {"case": Case}, _RESULT, give_up), Sequence(first, again))

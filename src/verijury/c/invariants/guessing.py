@@ -6,7 +6,7 @@ from collections import defaultdict
 from contextlib import suppress
 from typing import NamedTuple
 
-from verijury.c.invariants.check import Case
+from verijury.c.invariants.case import Case
 from verijury.c.invariants.facts import fact_of, term_of
 from verijury.c.invariants.observe import Observation, observe
 from verijury.c.invariants.plan import Cut
@@ -46,7 +46,7 @@ class Guess(NamedTuple):
 
 
 def _words(case: Case, context: Context) -> dict[Cut, Vocabulary]:
-    return case.task.shared((case.plan, "words"), context.budget, lambda: vocabularies(case.plan))
+    return case.task.shared((case.plan, "words"), context.budget, lambda: vocabularies(case.plan, context.budget.check))
 
 
 class Observer(Actor):
@@ -87,13 +87,13 @@ class Ranger(Actor):
 
 
 class Guesser(Actor):
-    """Tries the `methods` of the package `guess`, for a `share` of the time that is left."""
+    """Runs the package `guess` for a `share` of the time that is left. If it `is_last`, it tries all methods."""
 
     name = "guess"
 
-    def __init__(self, methods: tuple[str, ...], share: float, is_last: bool) -> None:
+    def __init__(self, share: float, is_last: bool) -> None:
         self.inputs, self.outputs = {"case": Case, "clues": Clues}, {"guess": Guess}
-        self._methods, self._share, self._is_last = methods, share, is_last
+        self._share, self._is_last = share, is_last
 
     def act(self, artifacts: Artifacts, context: Context) -> Artifacts:
         context.progress("guessing invariants")
@@ -112,7 +112,6 @@ class Guesser(Actor):
             "asked": plan.asked,
             "hints": [(cut.number, text) for cut, text in clues.hints],
             "required": [(fact.cut.number, printed(fact.claim)) for fact in required],
-            "methods": self._methods,
             "is_last": self._is_last,
             "seconds": context.budget.left * self._share,
         }

@@ -46,6 +46,11 @@ class Cut:
         return self.point.at
 
     @property
+    def start(self) -> int:
+        """Of its loop or statement, or of its function's body."""
+        return self.point.keyword
+
+    @property
     def written(self) -> list[Variable]:
         """The variables that it forgets, in whole or in part, or that lead to what it forgets."""
         return list(dict.fromkeys(root_of(place).value for place in (*self.numbers, *self.objects)))
@@ -134,8 +139,8 @@ class Plan:
 
     def _add_contract(self, function: Function) -> None:
         start = function.body + 1
-        before = self._add(BEFORE, function, Point(function.entry, function.start, start, "{}"))
-        after = self._add(AFTER, function, Point(function.exit, function.start, start, "{}"))
+        before = self._add(BEFORE, function, Point(function.entry, function.body, start, "{}"))
+        after = self._add(AFTER, function, Point(function.exit, function.body, start, "{}"))
         self.contracts[function] = before, after
         fixed = [parameter for parameter in function.parameters if not parameter.type.is_number]
         self._forget(after, function.expressions, lambda variable: not variable.is_static and variable not in fixed)

@@ -22,7 +22,7 @@ class Invariants(Prover):
         if program is not task.program:
             return Cbmc().analyse(program, task, context)
         from verijury.c.invariants.argue import argue, uncut, unit_of
-        from verijury.c.invariants.check import Case
+        from verijury.c.invariants.case import Case
         from verijury.c.invariants.facts import shown
         from verijury.c.invariants.plan import Plan
         from verijury.c.invariants.transform import Argument
@@ -35,24 +35,12 @@ class Invariants(Prover):
         if not ruling.prover:
             weak = Undecided(Reason.INCONCLUSIVE, "it found no invariants that are strong enough")
             raise context.budget.stop() or uncut(task, plan) or ruling.why or weak
+        facts = sorted(case.argument.facts, key=lambda fact: fact.cut.number)
         invariants = tuple(
             Invariant(
-                program.location(
-                    cut.at
-                    if cut.function in plan.contracts and cut in plan.contracts[cut.function]
-                    else cut.point.keyword
-                ),
-                cut.kind,
-                shown(plan, fact),
-                cut.point.keyword,
-                bool(fact.dimensions),
+                program.location(fact.cut.start), fact.cut.kind, shown(plan, fact), fact.cut.start, fact.dimensions > 0
             )
-            for cut in plan.cuts
-            for fact in case.argument.facts
-            if fact.cut is cut
+            for fact in facts
         )
-        return Claim(
-            f"induction over its loops and recursions, checked by {ruling.prover}",
-            ruling.bodyless,
-            invariants=invariants,
-        )
+        method = f"induction over its loops and recursions, checked by {ruling.prover}"
+        return Claim(method, ruling.bodyless, invariants=invariants)

@@ -1,6 +1,6 @@
 """The numbers that guesses at a cut are about."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cached_property
 
 from verijury.c.invariants.facts import INDICES, defined, dimensions_of
@@ -121,13 +121,16 @@ class Vocabulary:
         return {variable for function in functions for one in function.expressions for variable in one.variables}
 
 
-def vocabularies(plan: Plan) -> dict[Cut, Vocabulary]:
+def vocabularies(plan: Plan, check: Callable[[], None] = lambda: None) -> dict[Cut, Vocabulary]:
+    """`check` is called between cuts, and may raise to stop the work."""
     sweeps = find_sweeps(plan)
     roots = (one for function in plan.functions for one in function.expressions)
     parts = list(dict.fromkeys(part for root in roots for part in root.walk() if part.op in PLACES))
-    return {
-        cut: Vocabulary(plan, cut, sweeps, parts) for cut in plan.cuts if not cut.declined and cut.kind != STATEMENT
-    }
+    words = {}
+    for cut in (cut for cut in plan.cuts if not cut.declined and cut.kind != STATEMENT):
+        check()
+        words[cut] = Vocabulary(plan, cut, sweeps, parts)
+    return words
 
 
 def _is_fixed(place: Expr) -> bool:

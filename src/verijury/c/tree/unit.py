@@ -4,12 +4,13 @@ import re
 
 from verijury.c.analysis.lexer import mask
 from verijury.c.analysis.program import Program
+from verijury.c.tree.declarations import DeclarationReader
 from verijury.c.tree.expression import Expr, Unreadable
 from verijury.c.tree.flow import Function
 from verijury.c.tree.reader import ExpressionReader
 from verijury.c.tree.scopes import Scopes
 from verijury.c.tree.source import Source, Syntax, odd
-from verijury.c.tree.statements import DeclarationReader, FunctionReader
+from verijury.c.tree.statements import FunctionReader
 
 #: Characters of live code, not counting space.
 SIZE_LIMIT = 200_000

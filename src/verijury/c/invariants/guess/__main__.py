@@ -19,7 +19,7 @@ from verijury.c.tree.printing import printed
 from verijury.c.tree.unit import Unit
 
 #: Of the time that is left, what each method may take.
-_SHARES = {"lean": 0.9, "plain": 0.85, "horn": 0.45, "thorough": 0.6}
+_SHARES = {"lean": 0.9, "plain": 0.85, "thorough": 0.6, "horn": 0.9}
 
 
 def answer(job: dict[str, Any], rows: bytes) -> dict[str, Any]:
@@ -33,10 +33,9 @@ def answer(job: dict[str, Any], rows: bytes) -> dict[str, Any]:
     for number, text in job["required"]:
         required[plan.cuts[number]].append(fact_of(plan, plan.cuts[number], text).meaning)
     guesser = Guesser(plan, job["property"], rows, hints, required, job["is_last"])
-    for method in job["methods"]:
+    for method, share in _SHARES.items():
         if not guesser.is_proved and (method in ("lean", "plain") or not guesser.is_nonlinear or job["is_last"]):
-            share = 0.9 if method == job["methods"][-1] or guesser.has_cells else _SHARES[method]
-            guesser.attempt(method, share * (job["seconds"] - time.process_time()))
+            guesser.attempt(method, (0.9 if guesser.has_cells else share) * (job["seconds"] - time.process_time()))
             print(f"{method} ends at {time.process_time():.2f} s, proved: {guesser.is_proved}", file=sys.stderr)
     guesser.finish(max(0.3, job["seconds"] - time.process_time()))
     return {

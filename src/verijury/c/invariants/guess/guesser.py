@@ -34,7 +34,7 @@ class Guesser:
         self._words, self._clues = vocabularies(plan), Clues(plan)
         self._rows = _rows(observed, self._words)
         self._hints = {cut: list(hints.get(cut, ())) for cut in self._words}
-        self.instances = {cut: self._shaper(cut).instances() for cut in self._words}
+        self.instances = {cut: self._shaper(cut).arrays.instances() for cut in self._words}
         model = Model(plan, self._words, self.instances, property_name, required)
         self._is_linear = not model.arithmetic.is_inexact
         self.is_exact = self._is_linear and not model.is_inexact

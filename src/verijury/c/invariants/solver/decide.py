@@ -5,8 +5,8 @@ import time
 import z3
 
 from verijury.c.invariants.solver.algebra import Abstraction, Algebra, Model
-from verijury.c.invariants.solver.integers import IntegerSolver
 from verijury.c.invariants.solver.lemmas import Term
+from verijury.c.invariants.solver.over_integers import IntegerSolver
 
 #: Z3's engines for arithmetic, with their time. Each is quick on formulas that the other is slow on.
 _LINEAR, _NONLINEAR = ((6, 0.8), (2, 1.0), (6, 3.0)), ((6, 0.35),)
