@@ -29,7 +29,7 @@ def checked(path, guesses=(), **options):
     """Whether the guesses, each tried at every cut, prove the program. With those that were left."""
     with opened(path, **options) as (task, context):
         try:
-            plan = Plan(unit_of(task, context))
+            plan = Plan(unit_of(task, context), task.property_name)
         except Undecided:
             return False, []
         facts = []

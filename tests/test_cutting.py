@@ -84,6 +84,11 @@ FAILING = {
     "a length from a string": f'int main(void) {{ char z[] = {{("abc")}}; int i = 3; {LOOP} z[i] = 1; int x = z[3]; {END}',
     "a branch on a wide literal": f'int main(void) {{ int x = 0; {LOOP} if (sizeof(L"a"[0]) > 1) x = 1; {END}',
     "a step under a prefix": f"int main(void) {{ int x = 0; {LOOP} (void) !x--; {END}",
+    "the arguments of main": "int main(int n, char **w) { if (n < 2) return 0; char *s = w[1]; if (*s != 97) return 0; for (int i = 0; s[i]; i++) s[i] = 98; if (*s != 97) reach_error(); }",
+    "a pointer that is only declared": "extern char *s; int main(void) { if (*s != 97) return 0; for (int i = 0; s[i]; i++) s[i] = 98; if (*s != 97) reach_error(); }",
+    "a function named like a built-in one": f"int x; int main(void) {{ {LOOP} expect(1, 1); {END} int expect(int a, int b) {{ return x = a; }}",
+    "a tag that is declared in a struct": f"struct s {{ int x; struct t {{ char x; }}; }} s; int main(void) {{ {LOOP} s.x += 100; if (s.x > 200) reach_error(); }}",
+    "an input function that writes": f"void __VERIFIER_nondet_memory(void *, unsigned long); int main(void) {{ int x = 0; {LOOP} __VERIFIER_nondet_memory(&x, 4); {END}",
     "an operand that never returns": "int spin(void) { for (;;) ; } int fail(void) { reach_error(); return 0; } void f(int a, int b) {} int main(void) { f(spin(), fail()); }",
 }
 
@@ -134,3 +139,8 @@ def test_it_forgets_no_more_than_it_must(program):
     with opened(program(text)) as (task, context):
         (cut,) = Plan(unit_of(task, context)).cuts
     assert ({*map(printed, cut.numbers)}, [*map(printed, cut.objects)]) == ({"x", "s.n", "a[1]"}, ["b"])
+
+
+def test_for_memory_safety_a_write_may_leave_its_row(program):
+    text = "int main(void) { int m[2][4] = {{0}}, b[2]; for (int k = 0; k < 5; k++) { int *q = &m[0][k]; *q = 100; } b[m[1][0]] = 1; }"
+    assert not checked(program(text), ["k >= 0 && k <= 5"], property="valid-memsafety")[0]

@@ -239,3 +239,50 @@ def test_the_example_of_the_manual(tmp_path):
     command, *shown = manual.partition("```console\n$ verijury ")[2].partition("```")[0].splitlines()
     ended = cli(*command.replace("proof.yml", str(tmp_path / "proof.yml")).split(), "--no-cache", cwd=ROOT)
     assert [line for line in shown if line != "..." and line not in ended.stdout] == []
+
+
+def at(line, column, text, kind="loop_invariant"):
+    location = {"file_name": "program.c", "line": line} | ({"column": column} if column else {})
+    invariant = {"type": kind, "location": location, "value": text, "format": "c_expression"}
+    return vj.Witness(content=yaml.safe_dump([{"entry_type": "invariant_set", "content": [{"invariant": invariant}]}]))
+
+
+#: Each has the result that would be wrong.
+PLACED = {
+    "the second loop of a macro": (
+        "#define FOR(n) for (i = 0; i < n; i++)\nint main(void) { int i;\nFOR(9) ; FOR(2) ;\n}",
+        at(4, 10, "i <= 2"),
+        "refuted",
+    ),
+    "the second statement of a macro": (
+        "#define INC(x) x++\nint main(void) { int x = 0;\nINC(x); INC(x);\n}",
+        at(4, 9, "x == 0", "location_invariant"),
+        "confirmed",
+    ),
+    "a line number that is repeated": (
+        "int main(void) { int x = 0;\n#line 7\nwhile (x < 2) x++;\n#line 7\nwhile (x < 9) x++;\n}",
+        at(4, 1, "x <= 2"),
+        "refuted",
+    ),
+    "a loop with a label": (
+        "int main(void) { int x = 0, n = 0;\nL: while (x < 2) x++;\nx = 0; if (!n++) goto L; }",
+        at(3, None, "x == 0"),
+        "confirmed",
+    ),
+    "a function that is not called": (
+        "void f(int x) { while (x) ; } int main(void) { int x = 0; while (x < 2) x++; }",
+        at(2, 17, "x == 7"),
+        "refuted",
+    ),
+    "the order of evaluation": (
+        "int x; int g(void) { return x = 1; } void h(int a, int b) {} int f(void) {\nreturn 0; }\nint main(void) { h(f(), g()); }",
+        at(3, 1, "x == 0", "location_invariant"),
+        "confirmed",
+    ),
+}
+
+
+@pytest.mark.parametrize("name", PLACED)
+def test_an_invariant_is_not_taken_for_one_elsewhere(program, name):
+    text, given, wrong = PLACED[name]
+    assert vj.validate(written(program, text), given, time=4).result.value != wrong

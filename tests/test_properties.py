@@ -221,3 +221,13 @@ def test_the_models_agree_with_the_c_library(tmp_path):
     flags = ["-w", "-fpermissive", "-fno-builtin", "-ffunction-sections", "-Wl,--gc-sections"]
     subprocess.run(["gcc", *flags, "t.c", "-o", "t"], cwd=tmp_path, check=True)
     assert set(subprocess.run([tmp_path / "t"], capture_output=True, text=True).stdout.splitlines()) == {"done"}
+
+
+def test_an_index_that_leaves_its_member_is_seen_under_the_rules_of_the_competition(program, tmp_path):
+    """CBMC would lose the write, and with it the second fault."""
+    text = """struct s { int a[4], n; }; int b[2];
+    void f(struct s *p) { unsigned k = __VERIFIER_nondet_uint() * 2654435761u; p->a[(k ^ k >> 15) * 40503 == 7 ? 4 : 0] = 99; }
+    int main(void) { struct s s = {{0}, 0}; f(&s); b[s.n] = 1; }"""
+    rules = tmp_path / "memory.prp"
+    rules.write_text("".join(f"CHECK( init(main()), LTL(G valid-{one}) )\n" for one in ("free", "deref", "memtrack")))
+    assert vj.verify(program(text), use="cbmc", property=rules).verdict is vj.Verdict.FALSE

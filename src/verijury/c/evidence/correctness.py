@@ -7,17 +7,22 @@ import math
 from collections import defaultdict
 from contextlib import suppress
 from functools import partial
+from itertools import chain
 
+from verijury.c.analysis.effects import Effects
 from verijury.c.analysis.lexer import apply
 from verijury.c.analysis.program import Program
+from verijury.c.evidence.locations import find_points, is_dead
 from verijury.c.evidence.places import Places
 from verijury.c.evidence.validation import Finding, Jury, hash_notes
 from verijury.c.evidence.witness import Assertion, Violation
+from verijury.c.guards.constructs import find_constructs
+from verijury.c.guards.quirks import endless_operands
 from verijury.c.invariants.argue import argue, unit_of
 from verijury.c.invariants.case import Case, error_of_checks, failing_call
 from verijury.c.invariants.check import checking
 from verijury.c.invariants.facts import Fact, fact_of
-from verijury.c.invariants.plan import LOOP, STATEMENT, Cut, Plan
+from verijury.c.invariants.plan import Cut, Plan
 from verijury.c.invariants.transform import Argument
 from verijury.c.invariants.verifier import Invariants
 from verijury.c.native.replay import confirmed_failure
@@ -25,7 +30,6 @@ from verijury.c.properties import UNREACH
 from verijury.c.task import CTask
 from verijury.c.tree.expression import TRUE, Expr, Unreadable
 from verijury.c.tree.printing import printed
-from verijury.c.tree.unit import Unit
 from verijury.c.verifiers.endings import is_about_calls
 from verijury.c.verifiers.source import original_name
 from verijury.compose.perform import perform
@@ -82,12 +86,12 @@ class _Validation:
         unit, obstacle, located = unit_of(self._task, self._context), None, []
         for invariant in self._witness.invariants:
             self._context.budget.check()
-            if places := self._find(invariant, unit):
+            if places := find_points(invariant, unit, self._places):
                 located += [(invariant, place) for place in places]
-            elif not self._is_dead(invariant):
+            elif not is_dead(invariant, unit.program, self._places):
                 what = "loop" if invariant.is_of_a_loop else "statement"
-                obstacle = obstacle or f"{invariant} is not where a {what} starts"
-        plan = Plan(unit, tuple(dict.fromkeys(place for _, place in located)))
+                obstacle = obstacle or f"{invariant} cannot be tied to the start of one {what}"
+        plan = Plan(unit, self._task.property_name, tuple(dict.fromkeys(place for _, place in located)))
         for invariant, place in located:
             self._context.budget.check()
             try:
@@ -99,33 +103,10 @@ class _Validation:
         facts = tuple(fact for _, fact in self._given)
         return Case(self._task, plan, Argument(facts), len(facts)), obstacle
 
-    def _find(self, invariant: Assertion, unit: Unit) -> list[tuple[str, int]]:
-        """Without a column, the first place on the line is meant. A line of a header may be there more than once."""
-        found = []
-        for start, end in self._places.spans(invariant.file, invariant.line):
-            functions = [one for one in unit.functions.values() if one.start < end and start < one.end]
-            heads = [point for function in functions for point in function.heads]
-            loops = [(LOOP, point.keyword) for point in heads if start <= point.keyword < end]
-            statements = sorted(at for function in functions for at in function.statements if start <= at < end)
-            labels = {at for kind, at in loops if any(point.keyword == at and "else" in point.frame for point in heads)}
-            others = [(LOOP if at in labels else STATEMENT, at) for at in statements]
-            choices = (loops or others * invariant.may_be_anywhere) if invariant.is_of_a_loop else others
-            columns = [self._places.position(at).column for _, at in choices]
-            exact = [one for one, column in zip(choices, columns, strict=True) if column == invariant.column]
-            is_vague = invariant.column is None or (invariant.is_of_a_loop and len(choices) == 1) or None in columns[:1]
-            found += exact[:1] or choices[:1] * is_vague
-        return found
-
-    def _is_dead(self, invariant: Assertion) -> bool:
-        program = self._task.program
-        items = [program.item_at(end - 1) for _, end in self._places.spans(invariant.file, invariant.line)]
-        items += [program.item_at(start) for start, _ in self._places.spans(invariant.file, invariant.line)]
-        return bool(items) and all(item.body is not None and item not in program.live for item in items)
-
     def _by_cutting(self, case: Case, share: float, may_guess: bool) -> Finding | None:
         context = self._context.within(self._context.budget.part(share=share))
         ruling = argue(case, context)[1] if may_guess else perform(checking(), {"case": case}, context)["ruling"]
-        if not ruling.prover:
+        if not ruling.prover or self._depends_on_order():
             return None
         with suppress(Undecided):
             reached = {original_name(name) for name in ruling.bodyless}
@@ -135,6 +116,11 @@ class _Validation:
             how = "with further invariants that were guessed" if may_guess else "by induction on them"
             return Finding(Confirmation.CONFIRMED, f"its invariants hold, and {ruling.prover} proves the program {how}")
         return None
+
+    def _depends_on_order(self) -> bool:
+        """Whether an invariant might hold in only one of the orders of evaluation that C allows."""
+        effects = Effects(Program(self._asserting(), error_of_checks(self._task)), self._context.budget.check)
+        return any(chain(find_constructs(effects.program, effects), endless_operands(effects)))
 
     def _by_the_jury(self, share: float, seconds: float, obstacle: str | None) -> Finding | None:
         """It decides a copy that asserts each invariant, and the program itself if the property is not about calls."""

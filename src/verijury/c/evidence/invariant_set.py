@@ -6,6 +6,7 @@ from typing import Any
 from verijury.c.analysis.program import Program
 from verijury.c.definition import Subject
 from verijury.c.evidence.entries import items, location, metadata_of, part, place, written_entry
+from verijury.c.evidence.locations import has_several_loops
 from verijury.c.evidence.places import Places
 from verijury.c.evidence.witness import Assertion, Violation
 from verijury.core.evidence import Invariant
@@ -50,6 +51,8 @@ def write_invariants(subject: Subject, invariants: Sequence[Invariant]) -> bytes
     for one in (one for one in invariants if one.kind == "loop" and not one.is_quantified):
         is_label = program.code[one.offset :].partition(":")[0].strip().replace("$", "_").isidentifier()
         where = location(program, places, subject, one.offset)
+        if "column" not in where and has_several_loops(program, one.offset):
+            continue
         content.append(
             {
                 "invariant": {

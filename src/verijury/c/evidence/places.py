@@ -50,6 +50,7 @@ class Places:
         for number, (key, line) in enumerate(zip(keys, lines, strict=True), 1):
             if line.strip():
                 self._numbers[key].append(number)
+        self._foreign: set[int] = set()
         self._aligned: dict[_Key, dict[int, Position]] = {}
         own = str(keys[0][0])
         self._others = {_base_name(file): file for file, _ in self._spans if _base_name(file) != _base_name(own)}
@@ -57,9 +58,12 @@ class Places:
     @staticmethod
     def in_source(program: Program, subject: Subject) -> "Places":
         source = without_bom(subject.raw).decode("latin-1").replace("\r\n", "\n").replace("\r", "\n")
+        foreign = {number for number, line in enumerate(source.split("\n"), 1) if not line.isascii()}
         source = _COMMENT.sub(lambda found: re.sub(".", " ", found[0]) if found[1] else found[0], source)
         keys = _keys(source.split("\n"), str(subject.path))
-        return Places(program, mask(source).split("\n"), keys, _keys(program.text.split("\n"), ""))
+        places = Places(program, mask(source).split("\n"), keys, _keys(program.text.split("\n"), ""))
+        places._foreign = foreign
+        return places
 
     @staticmethod
     def in_copy(program: Program, copy: str) -> "Places":
@@ -78,6 +82,10 @@ class Places:
     def includes(self, file: str | None) -> bool:
         """Whether it is a header, or a file that a line marker names."""
         return _base_name(file or "") in self._others
+
+    def is_ascii(self, line: int) -> bool:
+        """If not, tools count its columns in different ways."""
+        return line not in self._foreign
 
     def is_at(self, offset: int, file: str | None, line: int) -> bool:
         if self.includes(file):

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from verijury.c.analysis import library
 from verijury.c.analysis.bodies import FAILS, FLAGS, INDIRECT, MEMORY, OPAQUE, Effect
+from verijury.c.analysis.calls import calls_of
 from verijury.c.analysis.declarations import Item
 from verijury.c.analysis.effects import Effects
 from verijury.c.analysis.extensions import Attribute, Extension
@@ -104,6 +105,9 @@ def find_constructs(program: Program, effects: Effects, minds_order: bool = True
     for name in sorted(program.externals):
         if library.is_builtin(name) and library.base_name(name) not in library.MODELLED:
             yield program.uses[name][0], f"the built-in function {name}"
+        for call in calls_of(program, name) if name.startswith(library.NONDET) else ():
+            if program.code[slice(*call.arguments[0])].strip() not in ("", "void"):
+                yield call.start, f"{name} with an argument, through which it may write"
     yield from _replaced_allocator(program)
     for body in effects.bodies.values():
         if body.unreadable is not None:

@@ -63,7 +63,7 @@ def find_gaps(task: CTask, effects: Effects, reached: Set[str]) -> Iterator[Find
     if name == MEMORY and program.externals & {"free", "realloc"}:
         casts = (cast for cast in program.search(_TO_INTEGER) if cast[1] in effects.pointer_names)
         yield from ((cast.start(), "an address as a number, which a later block may have again") for cast in casts)
-    if name == MEMORY and not task.checks.competition:
+    if name == MEMORY:
         from verijury.c.models.members import unchecked_members
 
         yield from (

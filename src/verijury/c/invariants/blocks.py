@@ -23,6 +23,7 @@ class Block(NamedTuple):
     pointer: Variable
     length: Expr
     edits: list[Edit]
+    is_freed: bool
 
 
 def indexed_blocks(plan: Plan) -> Iterator[Block]:
@@ -42,7 +43,7 @@ def indexed_blocks(plan: Plan) -> Iterator[Block]:
                 element = program.text[start : token_before(program.code, pointer.at)[1]]
                 size = f"/ sizeof({element}); {element} {pointer.name}[{length.name} + 1]"
                 edits = [(start, allocation.end(), f"unsigned {length.name} = (unsigned) "), (end, end, size), *frees]
-                yield Block(pointer, read(length), edits)
+                yield Block(pointer, read(length), edits, bool(frees))
 
 
 def _frees(plan: Plan, function: Function, pointer: Variable) -> list[Edit] | None:

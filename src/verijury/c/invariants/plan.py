@@ -8,7 +8,8 @@ from functools import cached_property
 from verijury.c.invariants.cycles import Cycle, components, cycles_of
 from verijury.c.invariants.lemmas import late_reads
 from verijury.c.invariants.writes import Declined, Extent, Write, callees, find_writes, is_behind_a_pointer, root_of
-from verijury.c.tree.aliasing import keeps_pointers_apart, points_beside_pointers
+from verijury.c.properties import MEMORY, UNREACH
+from verijury.c.tree.aliasing import has_foreign_pointers, keeps_pointers_apart, points_beside_pointers
 from verijury.c.tree.expression import Expr, Variable, element, number, read
 from verijury.c.tree.flow import Function, Point, Step, reachable
 from verijury.c.tree.types import VOID, Kind, Type
@@ -57,10 +58,13 @@ class Cut:
 
 
 class Plan:
-    """`asked` are the offsets of statements and loops at which facts are to be checked, cut or not."""
+    """`asked` are the offsets of statements and loops at which facts are to be checked, cut or not.
 
-    def __init__(self, unit: Unit, asked: tuple[tuple[str, int], ...] = ()) -> None:
-        self.unit, self.asked = unit, asked
+    For memory safety, a write that leaves its row or member may go unreported, so it is taken to go anywhere.
+    """
+
+    def __init__(self, unit: Unit, property_name: str = UNREACH, asked: tuple[tuple[str, int], ...] = ()) -> None:
+        self.unit, self.asked, self._may_stray = unit, asked, property_name == MEMORY
         self.cuts: list[Cut] = []
         #: The two cuts of each recursive function.
         self.contracts: dict[Function, tuple[Cut, Cut]] = {}
@@ -182,13 +186,16 @@ class Plan:
             raise Declined(f"writes to {variable.name}, which cannot be named at its start")
         if is_indirect and self._points_beside_pointers:
             raise Declined("writes through a pointer that may point into an object with pointers")
-        if write.extent is not Extent.OBJECT and (cells := _cells(place)) and not _shares_bytes(place):
+        strays = self._may_stray and write.extent is Extent.WITHIN and place is not root
+        if write.extent is not Extent.OBJECT and not strays and (cells := _cells(place)) and not _shares_bytes(place):
             cut.numbers += cells
             return
         while place.op == "member" or (place.op == "index" and place.args[0].type.kind is Kind.ARRAY):
             place = place.args[0]
         if place.type.holds_pointers:
             raise Declined(f"changes a pointer, or an object that holds one ({variable.name})")
+        if is_indirect and self._has_foreign_pointers:
+            raise Declined("writes through a pointer that may come from outside the program")
         cut.objects.append(place)
 
     @cached_property
@@ -198,6 +205,10 @@ class Plan:
     @cached_property
     def _points_beside_pointers(self) -> bool:
         return points_beside_pointers(self.unit)
+
+    @cached_property
+    def _has_foreign_pointers(self) -> bool:
+        return has_foreign_pointers(self.unit)
 
     @cached_property
     def _pointed_to(self) -> set[Variable]:

@@ -15,10 +15,10 @@ from verijury.c.invariants.blocks import indexed_blocks
 from verijury.c.invariants.facts import INDICES, READABLE, Fact, defined
 from verijury.c.invariants.plan import LEMMA, LOOP, STATEMENT, Cut, Plan
 from verijury.c.invariants.writes import is_behind_a_pointer, root_of
-from verijury.c.tree.expression import FALSE, PLACES, Expr, Unreadable, Variable, all_of, binary, cast, implies
+from verijury.c.tree.expression import FALSE, PLACES, Expr, Unreadable, Variable, all_of, binary, cast, implies, read
 from verijury.c.tree.flow import Function
 from verijury.c.tree.printing import printed
-from verijury.c.tree.types import BOOL, DOUBLE, FLOAT, INT, LONG_LONG, VOID, Kind, Type, integer
+from verijury.c.tree.types import BOOL, DOUBLE, FLOAT, INT, LONG_LONG, VOID, Type, integer
 from verijury.c.tree.unit import Unit
 
 FORGET, FORGET_ARRAY = "__vj_forget", "__vj_forget_array"
@@ -26,6 +26,7 @@ FORGET, FORGET_ARRAY = "__vj_forget", "__vj_forget_array"
 BLAME = f"{library.NONDET}__vj_blame"
 _ANY = f"{library.NONDET}__vj_"
 _CONST = re.compile(r"(?<![\w$])const(?![\w$])")
+_OLD = "__vj_old"
 _STOP = "__builtin_trap()"
 _NUMBERS = (BOOL, FLOAT, DOUBLE, *(integer(bits, signed) for bits in (8, 16, 32, 64) for signed in (True, False)))
 _PRELUDE = f"""int {BLAME}(void); int {", ".join(index.value.name for index in INDICES)};
@@ -52,7 +53,8 @@ def cut_program(plan: Plan, argument: Argument, failure: str | None, as_indexed:
     With `as_indexed`, a block that is only indexed becomes an array. The text `for_gcc` also asserts that types
     are what they were read to be. Raises `Unreadable`.
     """
-    blocks = list(indexed_blocks(plan)) if as_indexed else []
+    named = {variable for fact in argument.facts if not fact.dimensions for variable in fact.claim.variables}
+    blocks = [one for one in indexed_blocks(plan) if as_indexed and not (one.is_freed and one.pointer in named)]
     writer = _Writer(plan, argument, {block.pointer: block.length for block in blocks}, for_gcc)
     text = apply(plan.unit.program.text, [*writer.edits(), *(edit for block in blocks for edit in block.edits)])
     ending = f"void __vj_fail(void) {{ {failure or _STOP}; {_STOP}; }}\n"
@@ -110,6 +112,8 @@ class _Writer:
         olds = "".join(f"{place.type.promoted.spelling} {old.name} = {self._text(place)}; " for old, place in kept)
         is_void = function.result.type == VOID
         result = "" if is_void else f"{function.result.type.spelling} __vj_result = "
+        if self._for_gcc and not is_void:
+            olds += f'_Static_assert({_claim(call, read(function.result))}, "a type was misread"); '
         start = ", ".join([f"{active} = 1", *self._forget(before), *self._assume(before), f"{direct} = 1"])
         checking = f"{start}; {olds}{result}{call}; {self._check(after)}; {_STOP};"
         effect = ", ".join(["(void) 0", *self._forget(after), *self._assume(after)])
@@ -196,24 +200,20 @@ class _Writer:
         return f"({self._as_read(condition)}{text})"
 
     def _as_read(self, expression: Expr) -> str:
-        claims = []
-        for part in dict.fromkeys(one for one in expression.walk() if self._for_gcc and one.op in PLACES):
-            text, type = self._text(part), part.type
-            if type.count is not None and _has_a_fixed_size(type):
-                claims.append(f"sizeof({text}) == {type.count} * sizeof(({text})[0])")
-            elif (
-                type.is_integer
-                and part.op != "member"
-                and not str(getattr(part.value, "name", "")).startswith("__vj_old")
-            ):
-                claims.append(
-                    f"sizeof({text}) == {(type.bits + 7) // 8} && ((__typeof__({text})) -1 < 0) == {int(type.signed)}"
-                )
+        parts = dict.fromkeys(one for one in expression.walk() if self._for_gcc and one.op in PLACES)
+        claims = [claim for part in parts if (claim := _claim(self._text(part), part))]
         return f'({{ _Static_assert({" && ".join(claims)}, "a type was misread"); }}), ' if claims else ""
 
 
-def _has_a_fixed_size(type: Type) -> bool:
-    return type.kind is not Kind.ARRAY or (type.count is not None and _has_a_fixed_size(type.element))
+def _claim(text: str, place: Expr) -> str | None:
+    """That it has the type that it was read to have."""
+    type, record = place.type, place.args[0].type.record if place.op == "member" else None
+    if type.count is not None and type.has_a_fixed_size:
+        return f"sizeof({text}) == {type.count} * sizeof(({text})[0])"
+    if not type.is_number or (record and place.value in record.bit_fields) or text.startswith(_OLD):
+        return None
+    sign = f" && ((__typeof__({text})) -1 < 0) == {int(type.signed)}" * type.is_integer
+    return f"sizeof({text}) == {(type.bits + 7) // 8}{sign}"
 
 
 def _uses(variable: Variable, unit: Unit) -> set[int]:

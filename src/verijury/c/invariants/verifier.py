@@ -1,7 +1,7 @@
 """The verifier `invariants`."""
 
 from verijury.c.analysis.program import Program
-from verijury.c.properties import ORDINARY, UNREACH
+from verijury.c.properties import MEMORY, ORDINARY, UNREACH
 from verijury.c.task import CTask
 from verijury.c.verifiers.cbmc import Cbmc
 from verijury.c.verifiers.prover import Claim, Prover
@@ -28,7 +28,9 @@ class Invariants(Prover):
         from verijury.c.invariants.transform import Argument
 
         unit = unit_of(task, context)
-        plan = task.shared("plan", context.budget, lambda: Plan(unit))
+        plan = task.shared(
+            ("plan", task.property_name == MEMORY), context.budget, lambda: Plan(unit, task.property_name)
+        )
         if not plan.made and (why := uncut(task, plan)):
             raise why
         case, ruling = argue(Case(task, plan, Argument()), context)

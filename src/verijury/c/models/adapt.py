@@ -50,7 +50,7 @@ def adapted(program: Program, checks: Checks) -> str:
     if MEMORY in checks.properties:
         spans = (span for _, span in printed_texts(program) if span)
         edits += [edit for start, end in spans for edit in ((start, start, f"{MODEL}text("), (end, end, ")"))]
-        if not checks.competition and program.records:
+        if program.records:
             from verijury.c.models.members import checked_members
 
             edits += checked_members(program)

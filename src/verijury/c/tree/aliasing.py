@@ -8,6 +8,8 @@ from verijury.c.tree.expression import Expr
 from verijury.c.tree.types import UNKNOWN, VOID, Kind, Type, pointer
 from verijury.c.tree.unit import Unit
 
+_STREAMS = ("stdin", "stdout", "stderr")
+
 
 def keeps_pointers_apart(unit: Unit) -> bool:
     """Whether no pointer is made from a number or from bytes, and what holds one is only reached by its own type."""
@@ -28,6 +30,21 @@ def points_beside_pointers(unit: Unit) -> bool:
         )
         for expression in _parts(unit)
     )
+
+
+def has_foreign_pointers(unit: Unit) -> bool:
+    """Whether a pointer may lead to an object that the program has not made, which a prover cannot forget."""
+    arguments = unit.functions["main"].parameters
+    for one in _parts(unit):
+        if one.op == "variable" and one.type.holds_pointers:
+            if one.value in arguments or (
+                one.value.is_static and one.value not in unit.statics and one.value.name not in _STREAMS
+            ):
+                return True
+        is_unknown = one.op == "call" and library.base_name(one.value) not in library.MODELLED | {library.BUFFER}
+        if is_unknown and one.type.holds_pointers and one.value not in unit.functions:
+            return True
+    return False
 
 
 def _parts(unit: Unit) -> Iterator[Expr]:

@@ -42,6 +42,8 @@ class DeclarationReader(ExpressionReader):
             text = self.source.of(name)
             if node.type == "type_definition" or type.kind is Kind.FUNCTION:
                 is_type = node.type == "type_definition"
+                if is_type and self.owner and not (type.has_a_fixed_size and type.element.has_a_fixed_size):
+                    raise Unreadable(node.start_byte, "a typedef of an array of variable length")
                 self.scopes.bind(text, name.end_byte, type if is_type else Expr("function", type, value=text))
                 continue
             variable = self.variable(name, self._completed(type, value), storage)

@@ -114,12 +114,14 @@ class TypeReader(ABC):
         for declaration in body.named_children:
             base = self.specified(field(declaration, "type"))
             declarators = list(fields(declaration, "declarator"))
-            if not declarators and base.record:
+            if not declarators and base.record and _is_anonymous(field(declaration, "type")):
+                record.bit_fields |= base.record.bit_fields
                 members |= base.record.members
                 record.overlaps |= base.record.overlaps
             for declarator in declarators:
                 name, type, _ = self.declared(declarator, base)
                 if (width := declarator.next_named_sibling) and width.type == "bitfield_clause":
+                    record.bit_fields.add(self.source.of(name or declarator))
                     bits = self.expression(width.named_children[0])
                     type = type._replace(bits=bits.value) if bits.op == "number" and bits.value else UNKNOWN
                 members[self.source.of(name or declarator)] = type
@@ -142,3 +144,7 @@ class TypeReader(ABC):
         if tag:
             self.scopes.bind(tag, node.start_byte, type)
         return type
+
+
+def _is_anonymous(specifier: Syntax) -> bool:
+    return specifier.child_by_field_name("body") is not None and specifier.child_by_field_name("name") is None

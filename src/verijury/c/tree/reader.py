@@ -152,7 +152,7 @@ class ExpressionReader(TypeReader):
         )
         name = self.source.of(callee)
         if callee.type == "identifier" and self.scopes.meaning(name, self.offset(callee)) is None:
-            if library.base_name(name) == "expect" and arguments:
+            if name == "__builtin_expect" and arguments:
                 return Expr(",", integer(self.word), (*arguments[1:], cast(integer(self.word), arguments[0])))
             return Expr("call", UNKNOWN if library.is_builtin(name) else INT, arguments, name)
         function = self.expression(callee)

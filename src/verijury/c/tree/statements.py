@@ -1,6 +1,5 @@
 """From the syntax of a function to its steps."""
 
-
 from verijury.c.tree.declarations import DECLARATIONS, DeclarationReader
 from verijury.c.tree.expression import Expr, Unreadable, Variable, binary, cast, read
 from verijury.c.tree.flow import Function, Point, Step, reachable
@@ -183,8 +182,12 @@ class FunctionReader:
         self._enter(self._labels.setdefault(name, Step()))
         self._placed[name] = Point(self._here, node.start_byte, node.children[1].end_byte, _BEFORE_A_STATEMENT)
         self._enter(Step())
-        self._statement(inner := node.named_children[-1])
-        if point := self.function.statements.get(inner.start_byte):
+        inner = node.named_children[-1]
+        before = Point(self._here, node.start_byte, inner.start_byte, _BEFORE_A_STATEMENT)
+        self._statement(inner)
+        if inner.type == "labeled_statement":
+            self.function.statements[node.start_byte] = before
+        elif point := self.function.statements.get(inner.start_byte):
             self.function.statements[node.start_byte] = point._replace(keyword=node.start_byte)
         else:
             del self.function.statements[node.start_byte]

@@ -27,6 +27,7 @@ class Record:
         #: Whether members may share their bytes.
         self.overlaps = is_union
         self.members: dict[str, Type] = {}
+        self.bit_fields: set[str] = set()
 
 
 class Type(NamedTuple):
@@ -59,6 +60,10 @@ class Type(NamedTuple):
     def count(self) -> int | None:  # type: ignore[override]
         """The length of an array, if it is a constant."""
         return int(self.length.value) if self.length and self.length.op == "number" else None
+
+    @property
+    def has_a_fixed_size(self) -> bool:
+        return self.kind is not Kind.ARRAY or (self.count is not None and self.element.has_a_fixed_size)
 
     @property
     def lowest(self) -> int:

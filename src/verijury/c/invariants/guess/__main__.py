@@ -24,7 +24,7 @@ _SHARES = {"lean": 0.9, "plain": 0.85, "thorough": 0.6, "horn": 0.9}
 
 def answer(job: dict[str, Any], rows: bytes) -> dict[str, Any]:
     unit = Unit(Program(job["text"], job["error_function"]), job["data_model"])
-    plan = Plan(unit, tuple(map(tuple, job["asked"])))
+    plan = Plan(unit, job["property"], tuple(map(tuple, job["asked"])))
     hints: dict[Cut, list[Expr]] = defaultdict(list)
     required: dict[Cut, list[Expr]] = defaultdict(list)
     for number, text in job["hints"]:
