@@ -230,4 +230,4 @@ def test_an_index_that_leaves_its_member_is_seen_under_the_rules_of_the_competit
     int main(void) { struct s s = {{0}, 0}; f(&s); b[s.n] = 1; }"""
     rules = tmp_path / "memory.prp"
     rules.write_text("".join(f"CHECK( init(main()), LTL(G valid-{one}) )\n" for one in ("free", "deref", "memtrack")))
-    assert vj.verify(program(text), use="cbmc", property=rules).verdict is vj.Verdict.FALSE
+    assert verijury.verify(program(text), use="cbmc", property=rules).verdict is Verdict.FALSE

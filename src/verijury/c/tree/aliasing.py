@@ -8,6 +8,7 @@ from verijury.c.tree.expression import Expr
 from verijury.c.tree.types import UNKNOWN, VOID, Kind, Type, pointer
 from verijury.c.tree.unit import Unit
 
+_MAKING = library.MODELLED | {library.BUFFER}
 _STREAMS = ("stdin", "stdout", "stderr")
 
 
@@ -36,13 +37,10 @@ def has_foreign_pointers(unit: Unit) -> bool:
     """Whether a pointer may lead to an object that the program has not made, which a prover cannot forget."""
     arguments = unit.functions["main"].parameters
     for one in _parts(unit):
-        if one.op == "variable" and one.type.holds_pointers:
-            if one.value in arguments or (
-                one.value.is_static and one.value not in unit.statics and one.value.name not in _STREAMS
-            ):
-                return True
-        is_unknown = one.op == "call" and library.base_name(one.value) not in library.MODELLED | {library.BUFFER}
-        if is_unknown and one.type.holds_pointers and one.value not in unit.functions:
+        variable = one.value if one.op == "variable" else None
+        is_declared = variable and variable.is_static and variable not in unit.statics and variable.name not in _STREAMS
+        is_known = one.op != "call" or one.value in unit.functions or library.base_name(one.value) in _MAKING
+        if one.type.holds_pointers and (variable in arguments or is_declared or not is_known):
             return True
     return False
 
