@@ -286,3 +286,10 @@ PLACED = {
 def test_an_invariant_is_not_taken_for_one_elsewhere(program, name):
     text, given, wrong = PLACED[name]
     assert vj.validate(written(program, text), given, time=4).result.value != wrong
+
+
+@pytest.mark.parametrize(("text", "expected"), [("x + y == n", "confirmed"), ("y < 3", "refuted")])
+def test_a_witness_of_no_overflow(program, text, expected):
+    (entry,) = yaml.safe_load(witness((4, text)).content)
+    given = vj.Witness(content=yaml.safe_dump([entry | {"metadata": {"task": {"specification": "G ! overflow"}}}]))
+    assert vj.validate(written(program, COUNTING, "y != 7"), given).result.value == expected

@@ -161,9 +161,9 @@ class _Validation:
             checks[fact.cut].append(f"({printed(_unchecked(fact.meaning))}) ? (void) 0 : {name}()")
         edits = [(cut.at, cut.at, cut.point.frame.format(", ".join(own))) for cut, own in checks.items()]
         prototypes = "".join(f"void {name}(void); " for name in names)
-        return f"{prototypes}\n{apply(program.text, edits)}\n" + "".join(
-            f"void {name}(void) {{ {call}; }}\n" for name in names
-        )
+        # The marker keeps their frames from being taken for those of a model, which a stack leaves out.
+        definitions = "".join(f"void {name}(void) {{ {call}; }}\n" for name in names)
+        return f'{prototypes}\n{apply(program.text, edits)}\n# 1 "<witness>"\n{definitions}'
 
 
 def _unchecked(meaning: Expr) -> Expr:
