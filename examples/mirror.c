@@ -1,4 +1,4 @@
-/* Its loops are too long to unroll, so the proof needs invariants. */
+/* Verdict: true. Its loops are too long to unroll, so the proof needs invariants. */
 extern void reach_error(void);
 extern int __VERIFIER_nondet_int(void);
 

@@ -87,5 +87,6 @@ def test_verijury_runs_under_benchexec(tmp_path):
     assert [(run["status"], run["confirmed"]) for run in columns] == [
         ("true", "false"),
         ("false(unreach-call)", "true"),
+        ("true", "false"),
     ]
     assert (table.get("tool"), table.get("version")) == ("Verijury", cli("--version").stdout.split()[1])

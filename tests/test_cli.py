@@ -179,8 +179,8 @@ def test_the_public_api():
     assert verijury.__all__ == [
         "DECIDED", "Acted", "Actor", "Answer", "Argument", "Asked", "BenchError", "Benchmarked", "Category", "Check",
         "Classification", "CommandVerifier", "Comparator", "CompositionError", "Condition", "Confirmation", "Context",
-        "Counterexample", "Executed", "Execution", "FeatureVector", "Finished", "Function", "Identity", "Input", "Invariant",
-        "InputError", "InstallError", "Ite", "Job", "Joiner", "Limit", "Location", "Measured", "Named", "Notice",
+        "Counterexample", "Executed", "Execution", "FeatureVector", "Finished", "Function", "Identity", "Input",
+        "InputError", "InstallError", "Invariant", "Ite", "Job", "Joiner", "Limit", "Location", "Measured", "Named", "Notice",
         "Options", "Outsider", "Parallel", "Portfolio", "Program", "Progress", "Proof", "Reason", "Rename", "Repeat",
         "Reply", "Result", "Row", "Rule", "Run", "ScriptResult", "Sequence", "Setter", "Specification", "Started",
         "Step", "StoreError", "Table", "TestSpecification", "TestSuite", "ToolStatus", "Trace", "Undecided",

@@ -75,7 +75,7 @@ def test_a_property_file_names_the_error_function(program, tmp_path):
 def test_a_preprocessed_file_with_headers(program, tmp_path):
     source = program("#include <stdlib.h>\n#include <math.h>\n" + SAFE)
     subprocess.run(["gcc", "-E", source, "-o", tmp_path / "made.i"], check=True)
-    assert len(verijury.verify(tmp_path / "made.i", strategy="ensemble").saying(Verdict.TRUE)) == 4
+    assert len(verijury.verify(tmp_path / "made.i", strategy="ensemble").saying(Verdict.TRUE)) == 5
 
 
 @pytest.mark.parametrize(
