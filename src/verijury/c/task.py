@@ -85,10 +85,11 @@ class CTask(Task):
         other.property_name, other.progress = property_name, {}
         return other
 
-    def variant(self, text: str, scratch: Path) -> "CTask":
-        """The same question about another preprocessed text, which GCC has accepted."""
-        program = Program(text, self.program.error_function)
-        return CTask(self.subject, program, self.compiler, self.options, scratch, self.resized_pointer, self.checks)
+    def variant(self, text: str, scratch: Path, error_function: str = "", only: str = "") -> "CTask":
+        """Another preprocessed text, which GCC has accepted. The question is the same, or `only` that property."""
+        program = Program(text, error_function or self.program.error_function)
+        checks = self.checks._replace(properties=(only,)) if only else self.checks
+        return CTask(self.subject, program, self.compiler, self.options, scratch, self.resized_pointer, checks)
 
     def effects(self, budget: Budget) -> "Effects":
         from verijury.c.analysis.effects import Effects

@@ -126,11 +126,7 @@ class _Validation:
         """It decides a copy that asserts each invariant, and the program itself if the property is not about calls."""
         task, context = self._task, self._context.within(self._context.budget.part(seconds, share))
         with scratch_folder(task.scratch) as folder:
-            text, error = self._asserting(), error_of_checks(task)
-            checks = task.checks._replace(properties=(UNREACH,))
-            copy = CTask(
-                task.subject, Program(text, error), task.compiler, task.options, folder, task.resized_pointer, checks
-            )
+            copy = task.variant(self._asserting(), folder, error_of_checks(task), UNREACH)
             is_all = is_about_calls((task.property_name,))
             outcome = self._jury(copy, context if is_all else context.within(context.budget.part(share=0.5)))
             if (failure := outcome.counterexample) and outcome.confirmed:

@@ -6,7 +6,7 @@ from itertools import chain
 from verijury.c.analysis import library
 from verijury.c.guards.constructs import find_constructs
 from verijury.c.guards.quirks import endless_operands
-from verijury.c.invariants.case import Case
+from verijury.c.invariants.case import Case, declined
 from verijury.c.invariants.check import Ruling, checking
 from verijury.c.invariants.facts import Fact
 from verijury.c.invariants.guessing import Clues, Guess, Guesser, Observer, Ranger
@@ -16,7 +16,6 @@ from verijury.c.task import CTask
 from verijury.c.tree.expression import Unreadable
 from verijury.c.tree.unit import Unit
 from verijury.c.verifiers.endings import follows_blocks, is_about_calls
-from verijury.c.verifiers.prover import describe
 from verijury.compose.conditions import Condition
 from verijury.compose.limits import Limit, Named, Rationed
 from verijury.compose.operators import Function, Ite, Sequence
@@ -51,10 +50,6 @@ def unit_of(task: CTask, context: Context) -> Unit:
     if isinstance(unit := task.shared("unit", context.budget, read), Undecided):
         raise unit
     return unit
-
-
-def declined(task: CTask, offset: int, what: str) -> Undecided:
-    return Undecided(Reason.UNSUPPORTED, f"it declines {describe(task, (offset, what))}", "")
 
 
 def uncut(task: CTask, plan: Plan) -> Undecided | None:

@@ -66,11 +66,7 @@ class Cutter(Actor):
                 tasks.append(self._variant(case, task.program.error_function, task.property_name, context))
             return {"cut": CutTasks(tuple(tasks))}
         except Unreadable as why:
-            return {
-                "cut": CutTasks(
-                    (), Undecided(Reason.UNSUPPORTED, f"it declines {describe(task, (why.offset, why.what))}", "")
-                )
-            }
+            return {"cut": CutTasks((), declined(task, why.offset, why.what))}
         except Undecided as why:
             return {"cut": CutTasks((), why)}
 
@@ -85,10 +81,11 @@ class Cutter(Actor):
             )
         if checked.code:
             raise Undecided(Reason.UNSUPPORTED, f"it cannot cut this program: {complaint(checked)}", "")
-        checks = task.checks._replace(properties=(property_name,))
-        return CTask(
-            task.subject, Program(text, error), task.compiler, task.options, task.scratch, task.resized_pointer, checks
-        )
+        return task.variant(text, task.scratch, error, property_name)
+
+
+def declined(task: CTask, offset: int, what: str) -> Undecided:
+    return Undecided(Reason.UNSUPPORTED, f"it declines {describe(task, (offset, what))}", "")
 
 
 def error_of_checks(task: CTask) -> str:
