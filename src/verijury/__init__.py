@@ -12,11 +12,15 @@ from verijury.core.version import __version__
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from verijury.app.actors.evidence import suite_validator, tester, validator, witness_to_test
+    from verijury.app.actors.selection import classifier, encoder, selector
     from verijury.app.actors.verifier import verifier
     from verijury.app.benchmark import Benchmarked, benchmark
     from verijury.app.conformance import Check, check_verifier
     from verijury.app.execute import Execution, execute
     from verijury.app.harness import harness
+    from verijury.app.learning.describe import features
+    from verijury.app.learning.profile import profile
+    from verijury.app.learning.train import evaluate, train
     from verijury.app.result import Result
     from verijury.app.script import ScriptResult, run_script
     from verijury.app.tools import install_tool, list_tools
@@ -61,6 +65,7 @@ if TYPE_CHECKING:
     from verijury.core.evidence import Argument, Counterexample, Input, Invariant, Location, Proof
     from verijury.core.options import Options
     from verijury.core.outcome import Run
+    from verijury.core.plan import Plan
     from verijury.core.verdict import Confirmation, Reason, Undecided, Verdict
     from verijury.report.results.save import save_benchexec, save_csv, save_page, save_plots
     from verijury.tools.status import ToolStatus
@@ -70,22 +75,27 @@ __all__ = [
     "Classification", "CommandVerifier", "Comparator", "CompositionError", "Condition", "Confirmation", "Context",
     "Counterexample", "Executed", "Execution", "FeatureVector", "Finished", "Function", "Identity", "Input",
     "InputError", "InstallError", "Invariant", "Ite", "Job", "Joiner", "Limit", "Location", "Measured", "Named",
-    "Notice", "Options", "Outsider", "Parallel", "Portfolio", "Program", "Progress", "Proof", "Reason", "Rename",
-    "Repeat", "Reply", "Result", "Row", "Rule", "Run", "ScriptResult", "Sequence", "Setter", "Specification", "Started",
-    "Step", "StoreError", "Table", "TestSpecification", "TestSuite", "ToolStatus", "Trace", "Undecided", "UsageError",
-    "Validation", "Verdict", "VerijuryError", "Witness", "__version__", "benchmark", "check_verifier", "compare",
-    "execute", "harness", "install_tool", "list_tools", "merge_stores", "read_results", "run_script", "save_benchexec",
-    "save_csv", "save_page", "save_plots", "simulate", "suite_validator", "summarize", "tester", "validate",
-    "validator", "verdict_in", "verifier", "verify", "witness_to_test",
+    "Notice", "Options", "Outsider", "Parallel", "Plan", "Portfolio", "Program", "Progress", "Proof", "Reason",
+    "Rename", "Repeat", "Reply", "Result", "Row", "Rule", "Run", "ScriptResult", "Sequence", "Setter", "Specification",
+    "Started", "Step", "StoreError", "Table", "TestSpecification", "TestSuite", "ToolStatus", "Trace", "Undecided",
+    "UsageError", "Validation", "Verdict", "VerijuryError", "Witness", "__version__", "benchmark", "check_verifier",
+    "classifier", "compare", "encoder", "evaluate", "execute", "features", "harness", "install_tool", "list_tools",
+    "merge_stores", "profile", "read_results", "run_script", "save_benchexec", "save_csv", "save_page", "save_plots",
+    "selector", "simulate", "suite_validator", "summarize", "tester", "train", "validate", "validator", "verdict_in",
+    "verifier", "verify", "witness_to_test",
 ]  # fmt: skip
 
 _HOMES = {
     "app.actors.evidence": "suite_validator tester validator witness_to_test",
+    "app.actors.selection": "classifier encoder selector",
     "app.actors.verifier": "verifier",
     "app.benchmark": "Benchmarked benchmark",
     "app.conformance": "Check check_verifier",
     "app.execute": "Execution execute",
     "app.harness": "harness",
+    "app.learning.describe": "features",
+    "app.learning.profile": "profile",
+    "app.learning.train": "evaluate train",
     "app.result": "Result",
     "app.script": "ScriptResult run_script",
     "app.tools": "install_tool list_tools",
@@ -115,6 +125,7 @@ _HOMES = {
     "core.evidence": "Argument Counterexample Input Invariant Location Proof",
     "core.options": "Options",
     "core.outcome": "Run",
+    "core.plan": "Plan",
     "core.verdict": "Confirmation Reason Undecided Verdict",
     "report.results.save": "save_benchexec save_csv save_page save_plots",
     "tools.status": "ToolStatus",

@@ -6,7 +6,7 @@ are not in the schedule take the cores that it leaves free, or else share its la
 """
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from verijury.compose.limits import Delay
 from verijury.compose.strategies import Slice, equal_slices, race, sequence
@@ -53,17 +53,22 @@ _SHORT_TURNS = 3
 
 def auto(members: Mapping[str, Actor], cores: int, cpu_bound: bool) -> Actor:
     """`cpu_bound` says that CPU time runs out before wall time, so that more cores gain nothing."""
+    return side_by_side(auto_lanes(members, cores, cpu_bound))
+
+
+def auto_lanes(members: Mapping[str, Actor], cores: int, cpu_bound: bool) -> list[list[Slice]]:
     members = dict(members)
     # esbmc-kind does all that esbmc does, so esbmc only stands in for it.
     if plain := members.pop("esbmc", None):
         members.setdefault("esbmc-kind", plain)
-    if len(members) == 1:
-        return next(iter(members.values()))
-    if cores >= len(members) and not cpu_bound:
-        lanes = sorted(members.values(), key=lambda actor: actor.name != "cbmc")
-    else:
-        lanes = [sequence(lane) for lane in _lanes(members, 1 if cpu_bound else cores)]
-    return race([lanes[0], *(Delay(lane, _HEAD_START) for lane in lanes[1:])]) if len(lanes) > 1 else lanes[0]
+    if len(members) == 1 or (cores >= len(members) and not cpu_bound):
+        return [[Slice(actor)] for actor in sorted(members.values(), key=lambda actor: actor.name != "cbmc")]
+    return _lanes(members, 1 if cpu_bound else cores)
+
+
+def side_by_side(lanes: Sequence[Sequence[Slice]]) -> Actor:
+    first, *others = (lane[0].actor if [*lane] == [Slice(lane[0].actor)] else sequence(lane) for lane in lanes)
+    return race([first, *(Delay(lane, _HEAD_START) for lane in others)]) if others else first
 
 
 def _lanes(members: Mapping[str, Actor], cores: int) -> list[list[Slice]]:

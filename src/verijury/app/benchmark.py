@@ -75,6 +75,8 @@ def benchmark(
     given = {key: value for key, value in changes.items() if value is not None}
     if Options(**given).describes_a_project() or given.get("cache"):
         raise UsageError("a benchmark's tasks are whole programs of one file, and are never answered from the cache")
+    if any(given.get(key) for key in ("explain", "learn", "profile")):
+        raise UsageError("a benchmark explains and learns nothing; `verijury profile` reads its store")
     chosen = contestants(Options(**given))
     words = [os.fspath(word) for word in ([tasks] if isinstance(tasks, str | os.PathLike) else tasks)]
     found = task_set(words, Options(**given), shard)
@@ -145,7 +147,14 @@ def _request(contestant: Contestant, options: Options, needs: list[str]) -> Requ
     fields = {key: getattr(options, key) for key in (*_SETTINGS, "install", "allow_unsandboxed")}
     fields |= {"strategy": contestant.strategy or "auto", "logs": options.logs and os.fspath(options.logs)}
     name, members, digest = contestant.name, contestant.members, contestant.digest
-    return {"name": name, "members": members, "digest": digest, "options": fields, "needs": needs}
+    return {
+        "name": name,
+        "members": members,
+        "digest": digest,
+        "options": fields,
+        "needs": needs,
+        "model": contestant.model,
+    }
 
 
 def _job(column: Job, task: Listed, version: str) -> Job:

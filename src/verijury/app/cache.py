@@ -30,6 +30,7 @@ _OPTIONS = (
     "memory",
     "cores",
     "strategy",
+    "model",
     "isolation",
     "seed",
     "assume_harmless",
@@ -49,6 +50,7 @@ class Cache:
                 {"gcc", "multilib", *(tool for one in verifiers for tool in (one.tool or "gcc", *one.other_tools))}
             )
             files = [*(word for tool in tools if (found := find(tool)) for word in (*found.argv, found.root or ""))]
+            files += [os.fspath(options.model)] if options.model is not None else []
             terms = [_own_digest(), [one.name for one in verifiers], [getattr(options, name) for name in _OPTIONS]]
             key = hashlib.sha256(repr([terms, list(map(_stamp, files)), prints]).encode()).hexdigest()
             self._file = cache_folder() / "results" / f"v{FORMAT}" / key[:2] / f"{key[2:]}.json"

@@ -1,5 +1,6 @@
 """The columns of a benchmark: a verifier alone, or a jury under a strategy."""
 
+import hashlib
 import os
 import re
 from collections.abc import Iterator, Sequence
@@ -14,7 +15,7 @@ from verijury.core.language import Verifier
 from verijury.core.options import STRATEGIES, Options
 from verijury.core.version import __version__
 from verijury.files.mentions import with_mentioned
-from verijury.files.read import as_text
+from verijury.files.read import as_text, read_raw
 from verijury.tools.catalogue import CATALOGUE, find
 from verijury.tools.status import examine
 
@@ -36,21 +37,37 @@ class Contestant(NamedTuple):
     strategy: str | None
     files: tuple[Path, ...] = ()
     digest: str = ""
+    #: The user's model, for the strategy `select`.
+    model: str | None = None
 
 
 def contestants(options: Options) -> list[Contestant]:
     """`--use` has a column between each pair of commas: NAME, A+B, STRATEGY:A+B, or a strategy for the default jury."""
-    use = options.strategy if options.use is None else options.use
+    strategy = "select" if options.selects() else options.strategy
+    use = strategy if options.use is None else options.use
     if isinstance(use, str):
         use = [use] if os.path.isfile(use) else [word.strip() for word in use.split(",") if word.strip()] or [""]
     given = [use] if isinstance(use, os.PathLike | Actor | Verifier) else use
-    chosen = [_contestant(one, options.strategy) for one in dict.fromkeys(given)]
+    chosen = [_with_model(_contestant(one, strategy), options.model) for one in dict.fromkeys(given)]
+    if options.model is not None and not any(one.model for one in chosen):
+        raise UsageError("--model is for a column that selects, such as `select` or select:A+B")
     names = [one.name for one in chosen]
     if twice := next((name for name in names if names.count(name) > 1), None):
         raise UsageError(f"two of the verifiers are named {twice!r}; give one another name")
     if not chosen:
         raise UsageError("expected at least one verifier")
     return chosen
+
+
+def _with_model(contestant: Contestant, name: str | os.PathLike[str] | None) -> Contestant:
+    """A model is part of the version, so that the runs of two models are two columns."""
+    if contestant.strategy != "select" or name is None:
+        return contestant
+    from verijury.app.learning.select import model_file
+    from verijury.learn.models.stored import SHIPPED, read_model
+
+    read_model(file := model_file(name))
+    return contestant._replace(model=os.fspath(name), files=contestant.files + (file,) * (file not in SHIPPED.values()))
 
 
 def _contestant(given: "Member", strategy: str) -> Contestant:
@@ -98,7 +115,7 @@ def _mentions(file: Path, content: bytes) -> Iterator[Path]:
             yield path
 
 
-def version_of(verifiers: Sequence[Verifier[Any]], digest: str) -> str:
+def version_of(verifiers: Sequence[Verifier[Any]], digest: str, options: Options) -> str:
     """The tools that they run, or may run, each with its version."""
     from verijury.app.composed import Composed
 
@@ -110,6 +127,10 @@ def version_of(verifiers: Sequence[Verifier[Any]], digest: str) -> str:
             parts += [_tool_version(one.tool) for one in built_in().values() if one.tool]
         elif tool := verifier.tool or getattr(verifier, "origin", "").partition(" ")[0]:
             parts.append(_tool_version(tool) if tool in CATALOGUE else "")
+    if options.selects():
+        from verijury.app.learning.select import model_file
+
+        parts.append(f"model {hashlib.sha256(read_raw(model_file(options.model), 1 << 40)).hexdigest()[:12]}")
     own = [f"description {digest}"] * bool(digest) + [f"verijury {__version__}"]
     return ", ".join([*sorted(set(filter(None, parts))), *own])
 

@@ -1,17 +1,18 @@
 """Putting a loaded task to some verifiers, by the strategy of the options."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from verijury.app.auto import auto
 from verijury.compose import strategies
 from verijury.compose.juror import Juror, undecided_run
 from verijury.compose.perform import perform
-from verijury.core.actor import Actor, Context
+from verijury.core.actor import Actor, Context, metered
+from verijury.core.events import Notice
 from verijury.core.language import Task, Verifier
-from verijury.core.options import Options
 from verijury.core.outcome import Outcome
+from verijury.core.plan import Plan
 from verijury.core.verdict import Reason, Undecided
 from verijury.tools.catalogue import absence
 
@@ -32,7 +33,7 @@ def consult(
     cores = min(options.cores or len(available), len(available))
     if options.strategy == "race" and cores < min(len(present), len(available)):
         context = context._replace(cpus=some_processors(cores))
-    jury = _jury([Juror(verifier) for verifier in present], options, cores)
+    jury = _jury({verifier.name: Juror(verifier) for verifier in present}, task, context, cores)
     given = {"task": task, "outcome": Outcome()}
     outcome: Outcome = (perform(jury, given, context) if traced else jury.act(given, context))["outcome"]
     heard = {run.verifier for run in outcome.runs}
@@ -53,14 +54,38 @@ def some_processors(cores: int) -> frozenset[int]:
     return frozenset(available[(os.getpid() + i) % len(available)] for i in range(min(cores, len(available))))
 
 
-def _jury(members: Sequence[Actor], options: Options, cores: int) -> Actor:
-    if len(members) == 1:
-        return members[0]
-    if options.strategy == "sequence":
-        return strategies.sequence(strategies.equal_slices(members))
-    if options.strategy == "race":
-        return strategies.race(members)
-    if options.strategy == "ensemble":
-        return strategies.ensemble(members, cores)
+def plans(context: Context) -> dict[str, Plan]:
+    """With the option `explain`, the first plan that was made for each property."""
+    return context.workspace.shared("plans", context.budget, dict)
+
+
+def _jury(members: Mapping[str, Actor], task: Task, context: Context, cores: int) -> Actor:
+    options, budget = context.workspace.options, context.budget
+    plan: Plan | str | None = None
+    if len(members) > 1 and options.selects():
+        from verijury.app.learning.select import as_jury, model_file, planned
+
+        with metered(budget):
+            plan = planned(model_file(options.model), task, list(members), context, cores)
+        if note := plan if isinstance(plan, str) else plan.note:
+            context.observer(Notice(f"Selection: {note}."))
+        if isinstance(plan, Plan):
+            if options.explain:
+                plans(context).setdefault(task.property_name, plan)
+            return as_jury(plan, members, min(budget.wall_left, budget.cpu_left / len(plan.lanes)))
     cpu_bound = options.cpu_time is not None and options.cpu_time <= options.time
-    return auto({member.name: member for member in members}, cores, cpu_bound)
+    if options.explain:
+        from verijury.app.explain import fixed_plan
+
+        fixed = fixed_plan(members, options.strategy, cores, cpu_bound, budget.left)
+        plans(context).setdefault(task.property_name, fixed._replace(note=plan if isinstance(plan, str) else None))
+    jurors = list(members.values())
+    if len(jurors) == 1:
+        return jurors[0]
+    if options.strategy == "sequence":
+        return strategies.sequence(strategies.equal_slices(jurors))
+    if options.strategy == "race":
+        return strategies.race(jurors)
+    if options.strategy == "ensemble":
+        return strategies.ensemble(jurors, cores)
+    return auto(members, cores, cpu_bound)

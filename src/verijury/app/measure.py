@@ -80,13 +80,14 @@ def _copy_of(path: str, request: Request) -> str:
 def _prepared(verifier: Request) -> tuple[Options, str]:
     named = verifier["members"]
     members = named and [resolve(_copy_of(one, verifier) if isinstance(one, str) else one) for one in named]
-    options = Options(**verifier["options"], use=members)
+    model = verifier.get("model")
+    options = Options(**verifier["options"], use=members, model=model and _copy_of(model, verifier))
     jury = members or [one for language in LANGUAGES for one in default_members(language)]
     provide(verifier["needs"], jury, options, ignore)
     for member in members or ():
         if why := absence(member):
             raise UsageError("; ".join(filter(None, (why.detail, why.advice))))
-    return replace(options, install=False), version_of(jury, verifier["digest"])
+    return replace(options, install=False), version_of(jury, verifier["digest"], options)
 
 
 def _measured(task: Request, options: Options, version: str, started: float) -> Reply:
@@ -164,6 +165,7 @@ def serve(folder: Path) -> None:
         package: Any = sys.modules[type(language).__module__.rpartition(".")[0]]
         for module in pkgutil.walk_packages(package.__path__, f"{package.__name__}."):
             importlib.import_module(module.name)
+    importlib.import_module("verijury.app.learning.select")
     gc.freeze()
     measurer = Measurer()
     with (folder / "requests").open("rb") as requests, (folder / "replies").open("wb") as replies:

@@ -10,6 +10,7 @@ from verijury.c.definition import Subject
 from verijury.c.properties import UNREACH
 from verijury.core.evidence import Counterexample, Location, Proof
 from verijury.core.outcome import Outcome, Run
+from verijury.core.plan import Plan
 from verijury.core.verdict import Reason, Verdict
 
 FORMAT = 1
@@ -36,6 +37,8 @@ class Result(Outcome, Evidence):
     function: str | None = None
     #: Whether the runs are those of an earlier call.
     cached: bool = False
+    #: With the option `explain`, the plan for each property.
+    plans: Mapping[str, Plan] = field(default_factory=dict, compare=False)
     subjects: Mapping[str, Subject] = field(default_factory=dict, repr=False, compare=False)
 
     @cached_property
@@ -123,6 +126,7 @@ class Result(Outcome, Evidence):
             "bounds": list(self.bounds),
             "warnings": list(self.warnings),
             "cached": self.cached,
+            "plans": {name: plan.to_json() for name, plan in self.plans.items()},
         }
 
 

@@ -16,7 +16,7 @@ _NUMBER, _TEXTS = (int, float), (str, list)
 _KINDS: dict[str, tuple[type, ...]] = {
     **dict.fromkeys(("time", "cpu_time"), _NUMBER),
     **dict.fromkeys(("cores", "seed", "max_length"), (int,)),
-    **dict.fromkeys(("data_model", "strategy", "compile_commands"), (str,)),
+    **dict.fromkeys(("data_model", "strategy", "model", "compile_commands"), (str,)),
     **dict.fromkeys(("property", "use", "assume", "length", "link", "include", "define"), _TEXTS),
     **dict.fromkeys(("assume_harmless", "cache"), (bool,)),
     "memory": (str, int),
@@ -96,7 +96,7 @@ def _checked(table: Mapping[str, Any], path: Path, text: str) -> dict[str, Any]:
             words = [name for names in matches.values() for name in names]
         if key in ("link", "include", "compile_commands"):
             words = [os.path.normpath(path.parent / word) for word in words]
-        elif key in ("use", "property"):
+        elif key in ("use", "property", "model"):
             words = [
                 str(path.parent / word) if "." in word and os.path.isfile(path.parent / word) else word
                 for word in words

@@ -8,14 +8,14 @@ from pathlib import Path
 from typing import Any
 
 from verijury.app.cases import loaded
-from verijury.app.jury import consult
+from verijury.app.jury import consult, plans
 from verijury.app.members import chosen_members
 from verijury.app.provide import provide
 from verijury.app.registry import language_of
 from verijury.app.result import Result
 from verijury.app.setting import setting
 from verijury.core.actor import Context
-from verijury.core.events import Asked, Observer, ignore
+from verijury.core.events import Asked, Notice, Observer, ignore
 from verijury.core.language import Question, Task, Verifier
 from verijury.core.options import Options
 from verijury.core.outcome import Outcome, Run
@@ -39,9 +39,17 @@ def verify(
     verifiers = chosen_members(language, options)
     questions = language.ask_all(path, options)
     provide({need for question in questions for need in question.needs}, verifiers, options, observer)
+    if options.model is not None and not options.selects():
+        observer(Notice(f"The model is not used, as the strategy is {options.strategy}."))
+    learns = options.learn or options.profile is not None
     with setting(options, path, observer) as context:
         cache = None
-        if options.cache:
+        if options.selects():
+            from verijury.app.learning.select import model_file
+            from verijury.learn.models.stored import read_model
+
+            read_model(model_file(options.model))
+        if options.cache and not (options.explain or learns):
             from verijury.app.cache import Cache
 
             cache = Cache([_fingerprint(question, context) for question in questions], verifiers, options)
@@ -58,10 +66,17 @@ def verify(
         memory=context.budget.peak_memory,
         function=options.function,
         cached=bool(recalled),
+        plans=plans(context),
         subjects={name: subject for name, one in tasks.items() if (subject := getattr(one, "subject", None))},
     )
     if cache and not recalled and result.settled:
         cache.keep(runs)
+    if learns:
+        from verijury.app.learning.observe import learn_from
+
+        learn_from(
+            result.task + f" {options.function}" * bool(options.function), runs, tasks, options.profile, observer
+        )
     return result
 
 

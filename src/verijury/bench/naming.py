@@ -13,7 +13,7 @@ def align_tasks(sheets: Sequence[Sheet]) -> list[str]:
     known: set[str] = set()
     for sheet in sheets if len(sheets) > 1 else ():
         names = {row.task for row in sheet.rows}
-        if renamed := _by_ending(names - known, known - names):
+        if renamed := by_ending(names - known, known - names):
             for row in sheet.rows:
                 row.task = renamed.get(row.task, row.task)
             example = "{} as {}".format(*min(renamed.items()))
@@ -28,7 +28,7 @@ def align_tasks(sheets: Sequence[Sheet]) -> list[str]:
     return notes
 
 
-def _by_ending(new: set[str], known: set[str]) -> dict[str, str]:
+def by_ending(new: set[str], known: set[str]) -> dict[str, str]:
     """Pairs of which one path is the end of the other, where neither has a second such partner."""
     if not new or not known:
         return {}

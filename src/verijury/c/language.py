@@ -6,15 +6,16 @@ from pathlib import Path
 from verijury.c.compiler import Compiler
 from verijury.c.definition import SOURCE_LIMIT, SOURCE_SUFFIXES, TASK_SUFFIXES, Definition, define, define_all
 from verijury.c.invariants.verifier import Invariants
-from verijury.c.load import load
+from verijury.c.load import load, unchecked_text
 from verijury.c.preprocess import Preprocessor
-from verijury.c.properties import PROPERTIES
+from verijury.c.properties import PROPERTIES, UNREACH
 from verijury.c.task import CTask
 from verijury.c.verifiers.cbmc import Cbmc
 from verijury.c.verifiers.esbmc import Esbmc, EsbmcKind
 from verijury.c.verifiers.eva import Eva
 from verijury.c.verifiers.search import Search
 from verijury.core.actor import Context
+from verijury.core.description import Description
 from verijury.core.language import Language, Question, Survey
 from verijury.core.options import Options
 from verijury.core.verdict import Reason, Undecided
@@ -36,6 +37,14 @@ class C(Language[CTask]):
         from verijury.c.survey import survey
 
         return survey(path, options)
+
+    def describe(self, path: Path, options: Options, context: Context) -> Description:
+        from verijury.c.features.description import CDescription, whole_program
+
+        definitions = define_all(path, options)
+        first = next((one for one in definitions if UNREACH in one.checks.properties), definitions[0])
+        text = unchecked_text(first, read_raw(first.source, SOURCE_LIMIT), options, context)
+        return CDescription(whole_program(text, first.error_function), first.checks, first.data_model)
 
     def tasks_among(self, files: list[Path]) -> list[Path]:
         from verijury.c.survey import tasks_among

@@ -27,7 +27,7 @@ def load(definition: Definition, raw: bytes, options: Options, scratch: Path, co
         from verijury.c.project.assemble import Project
 
         text, checked, harness = Project(definition, raw, options, preprocessor).assembled()
-    program = Program(text, definition.error_function)
+    original = program = Program(text, definition.error_function)
     if "__vj_" in program.code:
         raise Undecided(Reason.UNSUPPORTED, "names that begin with __vj_ are reserved for Verijury")
     if re.search(r"<%|%>|<:|:>", program.code):
@@ -45,7 +45,17 @@ def load(definition: Definition, raw: bytes, options: Options, scratch: Path, co
 
         program = Program(adapted(program, checks), definition.error_function)
     subject = Subject(path, raw, program.text, definition.data_model, definition.error_function)
-    return CTask(subject, program, compiler, options, scratch, resized, checks, harness)
+    return CTask(subject, program, compiler, options, scratch, resized, checks, harness, original)
+
+
+def unchecked_text(definition: Definition, raw: bytes, options: Options, context: Context) -> str:
+    """The text that `load` starts from. GCC does not check it, unless that is needed to put it together."""
+    preprocessor = Preprocessor(Compiler.for_model(definition.data_model), context.workspace.scratch, context)
+    if definition.checks.competition and not options.describes_a_project():
+        return preprocessor.text(definition.source, raw)
+    from verijury.c.project.assemble import Project
+
+    return Project(definition, raw, options, preprocessor).unchecked()
 
 
 def _resized_pointer(checked: Exit, program: Program) -> str | None:

@@ -2,6 +2,7 @@
 
 import os
 import re
+from array import array
 from collections.abc import Sequence
 from itertools import accumulate
 from pathlib import Path
@@ -73,6 +74,7 @@ def _check_nesting(text: str, path: Path) -> None:
     """GCC takes minutes or crashes on brackets that are nested without end."""
     if text.count("(") + text.count("{") <= NESTING_LIMIT:
         return
-    steps = (1 if bracket in "({" else -1 for bracket in re.findall(r"[(){}]", mask(text)))
+    others = bytes(set(range(256)) - set(b"(){}"))
+    steps = array("b", mask(text).encode("latin-1").translate(bytes.maketrans(b"({)}", b"\1\1\xff\xff"), others))
     if max(accumulate(steps), default=0) > NESTING_LIMIT:
         raise InputError(f"brackets are nested deeper than the limit of {NESTING_LIMIT:,}", str(path))

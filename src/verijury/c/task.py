@@ -11,6 +11,7 @@ from verijury.c.compiler import Compiler
 from verijury.c.definition import Subject
 from verijury.c.properties import Checks
 from verijury.core.budget import Budget
+from verijury.core.description import Description
 from verijury.core.evidence import Argument, Input
 from verijury.core.language import Task
 from verijury.core.options import Options
@@ -51,6 +52,7 @@ class CTask(Task):
         resized_pointer: str | None,
         checks: Checks,
         harness: Harness | None = None,
+        original: Program | None = None,
     ) -> None:
         super().__init__()
         self.subject = subject
@@ -62,6 +64,8 @@ class CTask(Task):
         self.resized_pointer = resized_pointer
         self.checks, self.property_name = checks, checks.properties[0]
         self.harness = harness
+        #: The program before the library's models were put in.
+        self._original = original or program
         self.sites = find_sites(program)
         #: What a verifier that ran out of time leaves for its next turn, by its name.
         self.progress: dict[str, int] = {}
@@ -78,6 +82,11 @@ class CTask(Task):
     def fingerprint(self) -> bytes:
         terms = (self.property_name, self.checks, self.program.error_function, self.compiler.data_model)
         return repr((*terms, self.harness and self.harness.bounds)).encode() + self.program.text.encode("latin-1")
+
+    def description(self) -> Description:
+        from verijury.c.features.description import CDescription
+
+        return CDescription(self._original, self.checks, self.compiler.data_model)
 
     def about(self, property_name: str) -> "CTask":
         """Another of its `checks`. Whatever is `shared` is shared with this task."""

@@ -15,7 +15,8 @@ def add_parser(add: Callable[..., argparse.ArgumentParser]) -> None:
     flag = parser.add_argument
     flag("tasks", nargs="+", metavar="TASKS", help="files, folders, globs, .set files or a BenchExec definition")
     flag("--use", metavar="NAME,...", help=_COLUMNS)
-    flag("--strategy", metavar="NAME", help="for juries: auto (the default), sequence, race or ensemble")
+    flag("--strategy", metavar="NAME", help="for juries: auto (the default), sequence, race, select or ensemble")
+    flag("--model", metavar="FILE", help=flags.MODEL)
     flag("--store", metavar="FILE", default="results.db", help="where runs are kept (default: results.db)")
     flag("--repeat", type=int, metavar="N", default=1, help="make each run N times")
     flag("--jobs", "-j", type=int, metavar="N", help="runs at a time (default: as many as cores and memory allow)")

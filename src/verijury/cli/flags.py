@@ -19,6 +19,7 @@ _PROPERTIES = (
     "assertions, valid-memsafety, no-overflow, no-division-by-zero, valid-shifts (the default for ordinary C); "
     "valid-memcleanup, termination, no-data-race, unreach-call; several with commas; or a .prp file"
 )
+MODEL = "for select: a file from `verijury train`, or default, hardness or encoder"
 #: The flags that save a confirmed failure, by their destination.
 SAVING = ("reproducer", "witness", "test_suite")
 

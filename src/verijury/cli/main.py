@@ -6,7 +6,20 @@ import signal
 import sys
 from collections.abc import Sequence
 
-from verijury.cli import bench, merge, report, run, simulate, tools, validate, verify
+from verijury.cli import (
+    bench,
+    evaluate,
+    features,
+    merge,
+    profile,
+    report,
+    run,
+    simulate,
+    tools,
+    train,
+    validate,
+    verify,
+)
 from verijury.core.errors import VerijuryError
 from verijury.core.version import __version__
 
@@ -20,7 +33,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     )
     parser.add_argument("--version", action="version", version=f"verijury {__version__}")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
-    for command in (verify, validate, run, bench, report, simulate, merge, tools):
+    for command in (verify, validate, run, bench, report, simulate, merge, features, train, evaluate, profile, tools):
         command.add_parser(commands.add_parser)
     parsed = parser.parse_args(arguments)
     for number in (signal.SIGTERM, signal.SIGHUP):

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from verijury.report.findings import Answer
 
 _EXIT_CODES = "exit codes: 0 true, 1 false, 2 bad usage or input, 3 unknown, 4 conflict, 70 internal fault"
-_MEMBERS = "cbmc, esbmc, esbmc-kind, eva, search, a competition tool, or a .toml, .cvt, .yml or .py file"
+_MEMBERS = "cbmc, esbmc, esbmc-kind, eva, search, invariants, a competition tool, or a .toml, .cvt, .yml or .py file"
 
 
 def add_parser(add: Callable[..., argparse.ArgumentParser]) -> None:
@@ -24,7 +24,11 @@ def add_parser(add: Callable[..., argparse.ArgumentParser]) -> None:
     flag = parser.add_argument
     flag("tasks", nargs="+", metavar="TASK", help="a .c or .i file, or an SV-COMP task .yml")
     flag("--use", metavar="NAME,...", help=f"{_MEMBERS} (default: all that are installed)")
-    flag("--strategy", metavar="NAME", help="auto (the default), sequence, race or ensemble")
+    flag("--strategy", metavar="NAME", help="auto (the default), sequence, race, select or ensemble")
+    flag("--model", metavar="FILE", help=flags.MODEL)
+    flag("--explain", action="store_true", help="show the plan, and the features behind it")
+    flag("--learn", action="store_true", help="add the runs to the cost profile in .learn")
+    flag("--profile", metavar="FOLDER", help="add them to the cost profile in this folder")
     flags.add_common(parser, "each task")
     flags.add_saving(parser)
     flag("--witness", metavar="FILE", help="save the failure or the proof as a witness in format 2.0")
@@ -120,6 +124,10 @@ def _show(result: "Result", one: "Assignment", is_alone: bool, arguments: argpar
         print(json.dumps(result.to_json()), flush=True)
     else:
         print(describe_result(result, everyone=one.options.strategy == "ensemble"), flush=True)
+    if result.plans and not arguments.json:
+        from verijury.report.learning.features import describe_plans
+
+        print(describe_plans(result.plans), flush=True)
     can_save = result.counterexample and result.counterexample.reproducer
     if not flags.save_failure(result, arguments) and can_save and is_alone and not arguments.json:
         print("  --reproducer FILE.c saves this failure as a program.")

@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Generic, NamedTuple, TypeVar
 
 from verijury.core.actor import Context
+from verijury.core.description import Description
 from verijury.core.errors import UsageError
 from verijury.core.events import Observer
 from verijury.core.evidence import Counterexample, Overruled, Proof
@@ -22,6 +23,9 @@ class Task(Sharing):
     def fingerprint(self) -> bytes | None:
         """All that the answer depends on, but for options and tools. Without one, no answer is cached."""
         return None
+
+    def description(self) -> Description:
+        return Description()
 
 
 T = TypeVar("T", bound=Task)
@@ -108,6 +112,10 @@ class Language(ABC, Generic[T]):
     @abstractmethod
     def survey(self, path: Path, options: Options) -> Survey:
         """Raises what `ask` raises."""
+
+    def describe(self, path: Path, options: Options, context: Context) -> Description:
+        """That of the loaded task. A language may give it at less cost, and for a file that cannot be verified."""
+        return self.ask_all(path, options)[0].load(context.workspace.scratch, context).description()
 
     def tasks_among(self, files: list[Path]) -> list[Path]:
         """Of files with its suffixes that a search has found, those that are tasks of their own."""

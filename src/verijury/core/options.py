@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     #: A member of a jury: its name or file, a composition, or an adapter.
     Member = str | PathLike[str] | Actor | Verifier[Any]
 
-STRATEGIES = ("auto", "sequence", "race", "ensemble")
+STRATEGIES = ("auto", "sequence", "race", "select", "ensemble")
 ISOLATIONS = ("none", "benchexec")
 DATA_MODELS = ("ILP32", "LP64")
 LENGTH_LIMIT = 4096
@@ -52,6 +52,10 @@ class Options:
     define: Sequence[str] = ()
     compile_commands: str | PathLike[str] | None = None
     cache: bool = False
+    model: str | PathLike[str] | None = None
+    explain: bool = False
+    learn: bool = False
+    profile: str | PathLike[str] | None = None
 
     def __post_init__(self) -> None:
         _one_of("strategy", self.strategy, STRATEGIES)
@@ -67,6 +71,10 @@ class Options:
             isinstance(self.max_length, int) and 0 < self.max_length <= LENGTH_LIMIT
         ):
             raise UsageError(f"the longest length must be from 1 to {LENGTH_LIMIT:,}, not {self.max_length!r}")
+
+    def selects(self) -> bool:
+        """Whether a model was asked for. One that is named makes `auto` select."""
+        return self.strategy == "select" or (self.strategy == "auto" and self.model is not None)
 
     def describes_a_project(self) -> bool:
         return any(getattr(self, name) for name in PROJECT_OPTIONS)

@@ -26,8 +26,13 @@ _OWN: Mapping[str, Callable[..., Actor]] = {
     "TestValidator": lambda member: evidence.suite_validator(),
 }
 
+#: The roles that a model plays.
+_LEARNED = ("FeatureVectorEncoder", "Classifier", "AlgorithmSelector")
+
 
 def create_actor(role: Role, source: str | ActorDefinition, version: str | None, script: Path) -> Actor:
+    if role.name in _LEARNED and isinstance(source, str) and not source.lower().endswith(_FILES):
+        return _learned(role, _located(source, script), version)
     name = _defined(source, script) if isinstance(source, ActorDefinition) else _located(source, script)
     member = AUTO if name in (AUTO, "verijury") else resolve(name, version or None)
     if isinstance(member, Competitor):
@@ -37,9 +42,19 @@ def create_actor(role: Role, source: str | ActorDefinition, version: str | None,
     return _OWN[role.name](member)
 
 
+def _learned(role: Role, model: str, name: str | None) -> Actor:
+    from verijury.app.actors import selection
+
+    if role.name != "Classifier":
+        return (selection.selector if role.name == "AlgorithmSelector" else selection.encoder)(model)
+    if not name:
+        raise UsageError("a Classifier needs a model and a verifier, as in (Classifier, 'hardness', 'cbmc')")
+    return selection.classifier(name, model)
+
+
 def _located(source: str, script: Path) -> str:
     """A file in the program is looked for beside it first, and one from `--input` in the working folder first."""
-    if not source.lower().endswith(_FILES) and ".py:" not in source:
+    if not source.lower().endswith((*_FILES, ".json")) and ".py:" not in source:
         return source
     places = [str(beside(script, source)), source]
     places = places[::-1] if isinstance(source, Given) else places

@@ -27,7 +27,7 @@ def read_results(*sources: str | os.PathLike[str]) -> Table:
     """One table from stores, BenchExec's XML and CSV, ASlib scenarios, plain CSV, or folders of those."""
     if not sources:
         raise UsageError("expected at least one source of results")
-    files = {os.path.realpath(file): file for source in sources for file in _files(Path(source))}
+    files = {os.path.realpath(file): file for source in sources for file in files_of(Path(source))}
     if len(sources) == 2 and os.path.realpath(sources[0]) == os.path.realpath(sources[1]):
         raise UsageError(f"{os.fspath(sources[0])} is given twice")
     with _no_collections():
@@ -68,12 +68,12 @@ def _no_collections() -> Iterator[None]:
             gc.enable()
 
 
-def _files(path: Path) -> list[Path]:
+def files_of(path: Path) -> list[Path]:
     if path.name == aslib.DESCRIPTION or (os.path.isdir(path) and os.path.exists(path / aslib.RUNS)):
         return [(path if os.path.isdir(path) else path.parent) / aslib.RUNS]
     if not os.path.isdir(path):
         return [path]
-    if found := [file for file in sorted(path.glob("*")) if _holds_results(file)]:
+    if found := [file for file in sorted(path.glob("*")) if holds_results(file)]:
         return found
     raise InputError("the folder has no store, BenchExec results, ASlib scenario or CSV of verdicts", str(path))
 
@@ -86,7 +86,7 @@ def _start(path: Path) -> bytes:
     return b""
 
 
-def _holds_results(path: Path) -> bool:
+def holds_results(path: Path) -> bool:
     """A CSV file of nothing but numbers is passed over here, as it may well hold features."""
     start, name = _start(path), path.name.lower()
     if name.endswith((".csv", ".tsv")):

@@ -1,16 +1,18 @@
 """A store as a sheet."""
 
 import json
+import os
 import sys
 import zlib
 from collections import defaultdict
+from collections.abc import Sequence
 from itertools import chain
 from pathlib import Path
 from typing import Any
 
 from verijury.bench.reserve import reserved_runs
 from verijury.bench.rows import Row, Setup, Sheet, judge
-from verijury.bench.store import Store, opened, unpack_log
+from verijury.bench.store import MAGIC, Store, StoredTask, opened, unpack_log
 from verijury.core.verdict import Verdict
 
 _VERDICTS = {verdict.value: verdict for verdict in Verdict}
@@ -83,3 +85,15 @@ def _logs(path: Path, keys: list[int | str]) -> dict[int | str, str]:
                 except (zlib.error, TypeError):
                     logs[key] = "The log is damaged."
     return logs
+
+
+def stored_places(sources: Sequence[str]) -> dict[tuple[str, str], StoredTask]:
+    """By name and property, the tasks of those sources that are stores, as they were last seen."""
+    found: dict[tuple[str, str], StoredTask] = {}
+    for path in filter(os.path.isfile, map(Path, sources)):
+        with path.open("rb") as file:
+            if file.read(len(MAGIC)) != MAGIC:
+                continue
+        with opened(path, was_checked=True) as store:
+            found |= {(one.name, one.property): one for one in sorted(store.tasks().values(), key=lambda t: t.seen)}
+    return found

@@ -1,6 +1,7 @@
 """GNU extensions: where they are, and a view of the code without them that a plain C grammar can read."""
 
 import re
+from collections.abc import Iterator
 from typing import NamedTuple
 
 from verijury.c.analysis.lexer import NAME, Edit, apply, closing, split
@@ -39,7 +40,7 @@ _SPELLINGS = re.compile(
 
 def find_extensions(code: str) -> list[Extension]:
     found = []
-    for match in _WITH_OPERAND.finditer(code):
+    for match in _matches(_WITH_OPERAND, code, "_|asm|typeof"):
         kind, opening = match[match.lastindex or 0], match.end() - 1
         end = closing(code, opening)
         attributes = _attributes(code, opening, end) if kind == "attribute" else ()
@@ -63,4 +64,12 @@ def simplify(code: str, extensions: list[Extension]) -> str:
             start, end = next(split(code, extension.opening + 1, end - 1, ","))[1], end - 1
         edits.append((start, end, _STAND_INS.get(extension.kind, "").ljust(end - start)))
     edits += [(*match.span(1), " " * len(match[1])) for match in _CASE_RANGE.finditer(code)] if "..." in code else []
-    return _SPELLINGS.sub(lambda match: ("long" if match[1] else "").ljust(len(match[0])), apply(code, edits))
+    code = apply(code, edits)
+    spelled = _matches(_SPELLINGS, code, "_|restrict|inline")
+    return apply(code, ((*match.span(), ("long" if match[1] else "").ljust(len(match[0]))) for match in spelled))
+
+
+def _matches(pattern: re.Pattern[str], code: str, beginnings: str) -> Iterator[re.Match[str]]:
+    """What `finditer` gives. That would try each place in turn, as the pattern begins by looking behind."""
+    words = "|".join(rf"{word}(?<![\w$]{word})" for word in beginnings.split("|"))
+    return filter(None, (pattern.match(code, found.start()) for found in re.finditer(words, code)))

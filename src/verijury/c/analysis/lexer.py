@@ -14,13 +14,11 @@ NUMBER = r"\.?[0-9](?:[eEpP][+-]|[0-9A-Za-z_.])*"
 WORD = re.compile(rf"{NUMBER}|(?:u8|[LuU])?R?[\"']|({NAME})")
 TOKEN = re.compile(rf"{NUMBER}|{NAME}|\S")
 
-_HIDDEN = re.compile(
-    r"""^[ \t]*\#.*
-      | (?<![\w$])(?:u8|[LuU])?R"([^\s()\\]{0,16})\((?s:.*?)\)\1"
-      | "(?:[^"\\\n]|\\.)*"
-      | '(?:[^'\\\n]|\\.)*'""",
-    re.MULTILINE | re.VERBOSE,
-)
+_LITERALS = r"""\"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'"""
+#: The second is for a text without raw strings. It is many times faster, as each of its ways begins with one character.
+_HIDDEN = re.compile(rf"""\n[ \t]*#.*|(?<![\w$])(?:u8|[LuU])?R"([^\s()\\]{{0,16}})\((?s:.*?)\)\1"|{_LITERALS}""")
+_PLAINLY_HIDDEN = re.compile(rf"\n[ \t]*#.*|{_LITERALS}")
+_AS_SPACES = str.maketrans(dict.fromkeys("()[]{};,=<>*&|!?:/%^~", " "))
 _BRACKETS = {pair[0]: re.compile(f"[{re.escape(pair)}]") for pair in ("()", "[]", "{}")}
 
 TYPE_WORDS = frozenset(
@@ -133,13 +131,13 @@ def mask(text: str) -> str:
 
     def hide(match: re.Match[str]) -> str:
         found = match[0]
-        if found.lstrip(" \t")[0] == "#":
-            return " " * len(found)
+        if found[0] == "\n":
+            return "\n".ljust(len(found))
         if found[0] == "'":
             return "'0'".ljust(len(found)) if len(found) > 2 else found
         return '"' + " " * (len(found) - 2) + '"'
 
-    return _HIDDEN.sub(hide, text)
+    return (_HIDDEN if 'R"' in text else _PLAINLY_HIDDEN).sub(hide, "\n" + text)[1:]
 
 
 def closing(code: str, opening: int) -> int:
@@ -183,7 +181,8 @@ def enclosing_call(code: str, offset: int) -> str:
 
 
 def names_in(code: str, start: int, end: int) -> set[str]:
-    return set(WORD.findall(code, start, end)) - {""}
+    pieces = set(code[start:end].translate(_AS_SPACES).split(" "))
+    return set(WORD.findall(" ".join(pieces))) - {""}
 
 
 def token_before(code: str, offset: int) -> tuple[str, int]:

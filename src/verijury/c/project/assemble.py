@@ -67,6 +67,10 @@ class Project:
             text = link(units := units + found)
         return text, self._preprocessor.check(text) if len(units) > 1 else checked, harness
 
+    def unchecked(self) -> str:
+        is_alone = len(self._files) == 1 and not self._database and not self._function
+        return self._text(self._definition.source) if is_alone else self.assembled()[0]
+
     def fingerprint(self) -> bytes:
         """All that `assembled` goes by, if there is no database. Macros are kept, as an assumption may use any."""
         options = self._options

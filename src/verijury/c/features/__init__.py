@@ -1,0 +1,1 @@
+"""The structure of a program, for learning: counted features and kinds of syntax node."""

@@ -1,0 +1,79 @@
+"""A C task as learning sees it."""
+
+from bisect import bisect_right
+from collections.abc import Mapping
+from functools import cached_property
+
+from verijury.c import properties
+from verijury.c.analysis.program import Program
+from verijury.c.features.counts import count_features
+from verijury.core.description import Constructs, Description, Outline
+
+#: The special constructs of a cost profile, each with the features that count it.
+_SPECIAL = {
+    **{f"type:{base}": f"scalar.{base}" for base in ("bool", "char", "short", "int", "long", "float", "enum")},
+    **{f"type:{base}": f"aggregate.{base}" for base in ("struct", "union")},
+    "type:pointer": "pointer",
+    "type:array": "array",
+    "type:unsigned": "unsigned",
+    "special:non-linear": "expressions.non_linear",
+    "special:float-arithmetic": "expressions.float_arithmetic",
+    "special:pointer-arithmetic": "expressions.pointer_arithmetic",
+    "special:variable-length-array": "arrays.variable_length",
+    "special:nested-loop": "loops.nested",
+    "special:endless-loop": "loops.endless",
+    "special:recursion": "functions.recursive",
+    "special:indirect-call": "calls.indirect",
+    "special:allocation": "calls.allocation",
+    "special:thread": "threads.created",
+}
+
+
+class CDescription(Description):
+    kind = "c/1"
+
+    def __init__(self, program: Program, checks: properties.Checks, data_model: str) -> None:
+        self._program, self._checks, self._data_model = program, checks, data_model
+        self.size = sum(item.end - item.start for item in program.live)
+
+    def features(self) -> Mapping[str, float]:
+        return self._features
+
+    @cached_property
+    def _features(self) -> dict[str, float]:
+        found, asked = count_features(self._program), self._checks.properties
+        found |= {f"property.{name}": int(name in asked) for name in properties.PROPERTIES}
+        found["property.safety"] = int(properties.TERMINATION not in asked)
+        found["property.bit_vector"] = int(found["expressions.bitwise"] + found["expressions.shifts"] > 0)
+        # A monitor has a state in which all is well, and one for each way to fail.
+        found["property.states"] = 1 + len(asked) + (1 + self._checks.tracks) * (properties.MEMORY in asked)
+        found["property.competition_rules"] = int(self._checks.competition)
+        found["property.pointer_bits"] = 32 if self._data_model == "ILP32" else 64
+        return dict(sorted(found.items()))
+
+    def constructs(self) -> Constructs:
+        from verijury.c.features.nodes import count_nodes
+
+        def count(feature: str) -> int:
+            names = (feature, f"global.{feature}", f"local.{feature}", f"parameter.{feature}")
+            return int(sum(self._features.get(name, 0) for name in names))
+
+        special = {name: count(feature) for name, feature in _SPECIAL.items()}
+        return Constructs(count_nodes(self._program), {name: number for name, number in special.items() if number})
+
+    def outline(self) -> Outline:
+        from verijury.c.features.nodes import outline
+
+        return outline(self._program)
+
+
+def whole_program(text: str, error_function: str) -> Program:
+    """A file without `main` is given one that names each function that is not from a header."""
+    program = Program(text, error_function)
+    if "main" in program.functions:
+        return program
+    offsets, places = program.markers
+    files = ["", *(file for file, _ in places)]
+    defined = (item for item in program.items if item.body is not None and item.declarators)
+    own = (item.declarators[0].name for item in defined if not files[bisect_right(offsets, item.end)].endswith(".h"))
+    return Program(f"{text}\n;int main(void) {{ {', '.join(own)}; }}\n", error_function)

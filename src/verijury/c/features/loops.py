@@ -1,0 +1,97 @@
+"""The shapes of a function's loops."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+
+from verijury.c.features.shapes import OPERAND, Code
+
+NON_LINEAR = re.compile(r"[vfn\])][*/%m]\(*[vfna]")
+#: A loop has the first of these that its condition fits.
+_CONDITIONS = {
+    "endless": re.compile(r"\A[1-9]?\Z"),
+    "on_input": re.compile("Y"),
+    "on_pointer": re.compile(r"[p@](?!\[)"),
+    "on_array": re.compile(r"\["),
+    "on_float": re.compile("[fd]"),
+    "to_constant": re.compile(r"[<e]-?\d|\d[<e]"),
+    "to_variable": re.compile("[<e]"),
+    "other_condition": re.compile(""),
+}
+_BODIES = {
+    "with_array": re.compile(r"\["),
+    "with_array_write": re.compile(r"\][=um#]"),
+    "with_pointer": re.compile(rf"@|(?<![{OPERAND}T])\*[p(]"),
+    "with_call": re.compile(r"F\("),
+    "with_input": re.compile("Y"),
+    "with_branch": re.compile("[IS?]"),
+    "with_exit": re.compile("[BGN]"),
+    "with_float": re.compile("[fd]"),
+    "with_non_linear": NON_LINEAR,
+}
+COUNTED = ("all", "for", "while", "do", "goto", "nested", *_CONDITIONS, *_BODIES)
+LARGEST = ("deepest", "longest", "bound_digits")
+_LOOP = re.compile(r"[RW]\(|D")
+_LABEL = re.compile(r"(?<=[;{}:])[a-zFX]:|G.")
+_HEADS = re.compile(r"[RWIS]\(")
+#: Only so much of a body is searched, so that deep nests take linear time.
+_SEARCHED = 2_000
+
+
+class Loops:
+    def __init__(self) -> None:
+        self.counts: Counter[str] = Counter()
+
+    def read(self, code: Code) -> None:
+        counts, shape, around = self.counts, code.shape, [len(code.shape) + 1]
+        for start, end, kind, condition in sorted([*_structured(code), *_by_goto(code)]):
+            while around[-1] <= start:
+                around.pop()
+            around.append(end)
+            body = shape[start : min(end, start + _SEARCHED)]
+            found = [name for name, pattern in _BODIES.items() if pattern.search(body)]
+            if kind != "goto":
+                found.append(next(name for name, pattern in _CONDITIONS.items() if pattern.search(condition)))
+            counts.update(["all", kind, *found, *["nested"] * (len(around) > 2)])
+            digits = max(map(int, filter(str.isdigit, condition)), default=0) if "to_constant" in found else 0
+            for name, value in zip(LARGEST, (len(around) - 1, end - start, digits), strict=True):
+                counts[name] = max(counts[name], value)
+
+
+def _structured(code: Code) -> Iterator[tuple[int, int, str, str]]:
+    """Each loop's span, kind and condition. `do ... while (0)` is no loop."""
+    shape, tails = code.shape, set()
+    ends: dict[int, int] = {}
+    for found in _LOOP.finditer(shape):
+        start = found.start()
+        if shape[start] == "D":
+            tails.add(tail := _statement_end(code, start + 1, ends))
+            if (condition := shape[tail + 2 : code.after(tail + 1) - 1]) != "0":
+                yield start, code.after(tail + 1), "do", condition[:_SEARCHED]
+        elif start not in tails:
+            head = shape[start + 2 : min(code.after(start + 1) - 1, start + _SEARCHED)]
+            kind, condition = ("for", [*head.split(";"), ""][1]) if shape[start] == "R" else ("while", head)
+            yield start, _statement_end(code, start, ends), kind, condition
+
+
+def _statement_end(code: Code, position: int, known: dict[int, int]) -> int:
+    """`known` has the ends of the heads that were passed before."""
+    shape, passed = code.shape, []
+    while position not in known and _HEADS.match(shape, position):
+        passed.append(position)
+        position = code.after(position + 1)
+    end = known.get(position) or (code.after(position) if shape.startswith("{", position) else 0)
+    end = end or shape.find(";", position) + 1 or len(shape)
+    known.update(dict.fromkeys(passed, end))
+    return end
+
+
+def _by_goto(code: Code) -> Iterator[tuple[int, int, str, str]]:
+    labels: dict[str, int] = {}
+    ends = {}
+    for found in _LABEL.finditer(code.shape) if "G" in code.shape else ():
+        if found[0][0] != "G":
+            labels[code.tokens[found.start()]] = found.start()
+        elif (start := labels.get(code.tokens[found.start() + 1])) is not None:
+            ends[start] = found.end()
+    return ((start, end, "goto", "") for start, end in ends.items())

@@ -1,0 +1,49 @@
+"""`verijury features`."""
+
+import argparse
+import gc
+import sys
+from collections.abc import Callable
+
+from verijury.cli import flags
+
+
+def add_parser(add: Callable[..., argparse.ArgumentParser]) -> None:
+    parser = add("features", help="count the structural features of tasks", allow_abbrev=False)
+    parser.set_defaults(run=run)
+    flag = parser.add_argument
+    flag("tasks", nargs="+", metavar="TASK", help="files, folders, globs or .set files")
+    flag("--property", metavar="P", help="as for verify")
+    flag("--data-model", metavar="ILP32|LP64", type=str.upper, help="default: the task's own, or LP64")
+    flag("--function", metavar="NAME", action="append", help="count this function with its harness")
+    flag("--include", "-I", metavar="FOLDER", action="append", help="look for headers there")
+    flag("--define", "-D", metavar="NAME[=VALUE]", action="append", help="define a macro")
+    flag("--no-install", dest="install", action="store_false", help="never install a missing tool")
+    flag("--csv", metavar="FILE", help="save a table that `train --features` takes, and print nothing")
+    flag("--json", action="store_true", help="print one JSON object for each task")
+
+
+def run(arguments: argparse.Namespace) -> int:
+    with flags.starting():
+        import json
+        from pathlib import Path
+
+        from verijury.app.learning.survey import Counted, counted, save_features
+        from verijury.report.learning.features import describe_features
+        from verijury.report.progress import PlainProgress
+        from verijury.report.text import printable
+
+    # Counting makes many small objects and no cycles.
+    gc.set_threshold(200_000)
+    rows, has_failed = [], False
+    for row in counted(arguments.tasks, flags.given_options(arguments), PlainProgress(quiet=True)):
+        if not isinstance(row, Counted):
+            has_failed = True
+            print(printable(f"verijury: error: {row}"), file=sys.stderr)
+            continue
+        rows.append(row)
+        if arguments.json or not arguments.csv:
+            print(json.dumps(row.to_json()) if arguments.json else describe_features(row.task, row.features))
+    if arguments.csv and rows:
+        save_features(rows, Path(arguments.csv))
+    return 2 if has_failed else 0

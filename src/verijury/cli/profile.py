@@ -1,0 +1,28 @@
+"""`verijury profile`."""
+
+import argparse
+from collections.abc import Callable
+
+from verijury.cli import train
+
+
+def add_parser(add: Callable[..., argparse.ArgumentParser]) -> None:
+    parser = add("profile", help="find the constructs that make verification slow", allow_abbrev=False)
+    parser.set_defaults(run=run)
+    flag = parser.add_argument
+    flag("results", nargs="*", metavar="SOURCE", help="a store, other results, or a profile's folder (default: .learn)")
+    flag("--use", metavar="NAME,...", help="only these verifiers")
+    flag("--tasks", metavar="FOLDER", help=train.TASKS)
+    flag("--learn", action="store_true", help="add the source's runs to the profile in .learn")
+    flag("--profile", metavar="FOLDER", help="add them to the profile in this folder")
+    flag("--fraction", type=float, metavar="F", help="how far each run moves a unit time (default: 0.25)")
+    flag("--slow", type=float, metavar="S", help="prefer tasks that took longer as representatives (default: 10)")
+    flag("--json", action="store_true", help="print every construct, as one JSON object")
+    flag("--quiet", "-q", action="store_true", help="show no progress")
+
+
+def run(arguments: argparse.Namespace) -> int:
+    from verijury.app.learning.profile import profile
+    from verijury.report.learning.profile import describe_profile
+
+    return train.answer(arguments, profile, describe_profile)

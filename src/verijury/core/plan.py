@@ -1,0 +1,52 @@
+"""Which verifier is to run when, and why."""
+
+import math
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+#: The limit of a turn that may take all the time that is left.
+REST = math.inf
+
+
+class Turn(NamedTuple):
+    """A verifier that has given up skips its later turns."""
+
+    verifier: str
+    seconds: float = REST
+
+
+Lane = tuple[Turn, ...]
+
+
+class Influence(NamedTuple):
+    """With the `typical` value for this feature, the lead of the `favoured` verifier would be `effect` less."""
+
+    feature: str
+    value: float
+    typical: float
+    favoured: str
+    effect: float
+
+
+class Plan(NamedTuple):
+    """The lanes run side by side. `scores` rate each verifier by the `measure`, and the best comes first.
+
+    `trust` is how far, from 0 to 1, the plan follows the tasks that are like this one and not all tasks.
+    """
+
+    selector: str
+    lanes: tuple[Lane, ...]
+    scores: Mapping[str, float] = {}
+    measure: str = ""
+    trust: float | None = None
+    influences: tuple[Influence, ...] = ()
+    #: Why the model was not followed, if it was not.
+    note: str | None = None
+
+    def to_json(self) -> dict[str, Any]:
+        lanes = [
+            [{"verifier": name, "seconds": None if seconds == REST else round(seconds, 3)} for name, seconds in lane]
+            for lane in self.lanes
+        ]
+        influences = [one._asdict() for one in self.influences]
+        return {**self._asdict(), "lanes": lanes, "scores": dict(self.scores), "influences": influences}

@@ -1,0 +1,1 @@
+"""Selectors, schedules, their evaluation, and cost profiles. This package sees only numbers."""

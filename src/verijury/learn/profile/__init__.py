@@ -1,0 +1,1 @@
+"""What the constructs of a language cost to verify."""

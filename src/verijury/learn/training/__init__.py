@@ -1,0 +1,1 @@
+"""From measured runs to the content of a model."""

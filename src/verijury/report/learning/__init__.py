@@ -1,0 +1,1 @@
+"""Features, plans, models and profiles, for the terminal."""
