@@ -39,7 +39,7 @@ def main() -> None:
             writer = csv.writer(file)
             writer.writerow(["task", "property", *VERIFIERS])
             writer.writerows([task, "unreach-call", *(row[name] for name in VERIFIERS)] for task, row in rows.items())
-        print(verijury.train(table, options.model, selector="encoder", tasks=options.data, observer=print))
+        print(verijury.train(table, options.model, selector="encoder", tasks=options.data))
 
 
 if __name__ == "__main__":

@@ -13,14 +13,12 @@ from verijury.c.features.calls import recursion_and_depth
 from verijury.c.features.shapes import OPERAND, VARIABLE, Code, Letters
 
 _CAST = re.compile(r"(?<![FXYZnp])\([TQU][TQUa-zFX*]*\)")
-_DECLARED = re.compile(
-    r"(?:(?<=[;{}])|(?<=R\())(?:[TQ]|U[a-zTFX])+[*Q]*(?:[a-z](?:\[[^\]]*\])*(?![FXY])|(?=[FXY]\([TQU)]))"
-)
-#: Each is counted in the shapes of the bodies, in which a cast is `c` and a declaration's head is `t`.
+_UNDECLARED, _CONTROL = re.compile(r"n\((?<![.@]n\()"), re.compile(r"[IWR]\(")
+#: Each is counted in the shapes of the bodies, in which a cast is `c` and what declares a variable is `t___`.
 _PATTERNS = {
     "expressions.additive": rf"[{OPERAND}][-+]",
     "expressions.multiplications": rf"[{OPERAND}]\*",
-    "expressions.dereferences": rf"\*(?<![{OPERAND}TQ*]\*)|(?<=[^{OPERAND}TQ]\*)\*|@",
+    "expressions.dereferences": rf"\*(?<![{OPERAND}TQ]\*)|@",
     "expressions.addresses": rf"&(?<![{OPERAND}]&)",
     "expressions.bitwise": rf"[{OPERAND}]&|[|^~]",
     "expressions.pointer_arithmetic": r"[pa][-+#u]|#p",
@@ -72,7 +70,7 @@ _DENSITIES = (
 
 def count_features(program: Program) -> dict[str, float]:
     reader = _Reader(program)
-    shape = _DECLARED.sub("t", _CAST.sub("c", "".join(reader.bodies)))
+    shape = _CAST.sub("c", "".join(reader.bodies))
     found: dict[str, float] = {"size.tokens": len(shape)}
     declared = reader.variables.totals()
     found |= {name: declared[name] for name in _variable_names()}
@@ -92,7 +90,7 @@ def count_features(program: Program) -> dict[str, float]:
         one.kind == "asm" for item in reader.functions.values() for one in program.extensions(item)
     )
     found["statements.deepest"] = max(
-        accumulate(1 if one == "{" else -1 for one in re.findall("[{}]", shape)), default=0
+        accumulate(map({"{": 1, "}": -1}.__getitem__, re.findall("[{}]", shape)), initial=0)
     )
     found |= {f"loops.{name}": reader.loops.counts[name] for name in loops.COUNTED + loops.LARGEST}
     found |= _of_library(reader) | _of_functions(reader)
@@ -130,11 +128,17 @@ class _Reader:
         body = next((opening for opening, end in reversed(code.closers.items()) if end == len(code.shape) - 1), 0)
         own, parameters = self.variables.read_function(code, name, body)
         # A function that is called without a declaration is one without a body.
-        for call in re.finditer(r"(?<![.@])n\(", code.shape):
+        for call in _UNDECLARED.finditer(code.shape) if "n(" in code.shape else ():
             if (word := code.tokens[call.start()]) not in own:
                 letters[word] = own[word] = "Y" if word.startswith(library.NONDET) else "X"
                 self.externals.add(word)
-        code = code._replace(shape="".join(map(own.get, code.tokens, code.shape)))
+        marks = list(map(own.get, code.tokens, code.shape))
+        for start, end in self.variables.heads:
+            marks[start:end] = "t".ljust(end - start, "_")[: len(marks[start:end])]
+        # The parenthesis that ends a condition ends no operand, as in `if (x) *p = 0`.
+        for head in _CONTROL.finditer(code.shape) if ")*" in code.shape else ():
+            marks[code.closers.get(head.end() - 1, 0)] = "_"
+        code = code._replace(shape="".join(marks))
         self.loops.read(code)
         self.bodies.append(code.shape[body:])
         self.tokens.update(code.tokens[body:])

@@ -16,7 +16,7 @@ _FLOATING = re.compile(r"(?i)float|double")
 _BROAD = {"bool": "int", "short": "int", "long": "int", "enum": "int", "struct": "aggregate", "union": "aggregate"}
 _START = re.compile(r"(?:(?<=[;{}:])|(?<=R\())[TQU]")
 _DECLARATOR = re.compile(r"([*Q]*)(\([(*Q]*)?([a-zFXYT])?(\)*)([\[(]?)")
-_SEPARATOR = re.compile(r"[,;(\[{)\]}]")
+_SEPARATOR, _END_OF_HEAD = re.compile(r"[,;(\[{)\]}]"), re.compile(r"[=,;(\[{)\]}]")
 
 
 class Type(NamedTuple):
@@ -49,6 +49,8 @@ class Variables:
         self._types: dict[str, Type] = {}
         self._found: Counter[tuple[str, Type]] = Counter()
         self._globals: set[str] = set()
+        #: In the last function that was read, the spans of its declarations without their initialisers.
+        self.heads: list[tuple[int, int]] = []
 
     def read_global(self, code: Code) -> None:
         for name, kind in self._declared(code, 0):
@@ -67,13 +69,13 @@ class Variables:
                 self._found["parameter", kind] += 1
                 own[parameter] = kind.letter
             position = _next_separator(code, position) + 1
-        parameters, members = len(own), 0
+        parameters, members, self.heads = len(own), 0, []
         for start in _START.finditer(code.shape, body):
             if start.start() >= members:
                 for variable, kind in self._declared(code, start.start()):
                     self._found["local", kind] += 1
                     own[variable] = kind.letter
-                members = self._specifiers(code, start.start())[1]
+                members = self.heads[-1][1] if self.heads else 0
         return own, parameters
 
     def totals(self) -> Counter[str]:
@@ -124,7 +126,8 @@ class Variables:
                 self._types[tokens[found.start(3)]], self._letters[tokens[found.start(3)]] = kind, "T"
             elif name and kind.form != "function":
                 yield tokens[found.start(3)], kind
-            position = _next_separator(code, position) + 1
+            self.heads.append((start, end := _next_separator(code, position, _END_OF_HEAD)))
+            start = position = _next_separator(code, end) + 1
             if only_one or shape[position - 1 : position] != ",":
                 return
 
@@ -136,8 +139,8 @@ class Variables:
             self.longest_array = max(self.longest_array, integer(code.tokens[opening + 1]) or 0)
 
 
-def _next_separator(code: Code, position: int) -> int:
+def _next_separator(code: Code, position: int, separator: re.Pattern[str] = _SEPARATOR) -> int:
     """The next comma, semicolon or closing bracket that is outside all brackets."""
-    while (found := _SEPARATOR.search(code.shape, position)) and found[0] in "([{":
+    while (found := separator.search(code.shape, position)) and found[0] in "([{":
         position = code.after(found.start())
     return found.start() if found else len(code.shape)

@@ -88,7 +88,7 @@ def _forest(ranks: Array, targets: Array, seed: int) -> Json:
     forest = ExtraTreesRegressor(
         max(30, min(_TREES, _MOST_LEAF_ENTRIES // len(ranks))),
         min_samples_leaf=1 if len(ranks) < 50 else 2 if len(ranks) < 2_000 else 3,
-        max_features=_TRIED_FEATURES,
+        max_features=max(min(3, ranks.shape[1]), int(_TRIED_FEATURES * ranks.shape[1])),
         random_state=seed,
         n_jobs=len(os.sched_getaffinity(0)) if len(ranks) > 500 else 1,
     ).fit(ranks, targets)
