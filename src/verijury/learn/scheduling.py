@@ -125,7 +125,7 @@ class _Search:
         return best, (verifier, chosen)
 
     def starts(self) -> Iterator[_Turns]:
-        """Greedy choices (Streeter and Smith 2008), each with every verifier for the time that they leave."""
+        """Ever longer lists of the quickest turns, each with every verifier for the time that they leave."""
         turns: _Turns = ()
         still_open, verifiers = EVERY, range(len(self._curves))
         for _ in range(2 * _MOST_TURNS):
