@@ -2,8 +2,8 @@
 
     python benchmarks/portfolios.py benchmarks/results/selection
 
-Each verifier is alone first. The subsets of 2, 3, 4 and all are those that solve most between them. Sequence and race are
-simulated within the table's CPU limit, and selection is cross-validated.
+Each verifier is alone first. The subsets of 2, 3, 4 and all are those that solve most between them.
+Sequence and race are simulated within the table's CPU limit, and selection is cross-validated.
 """
 
 import argparse

@@ -48,7 +48,9 @@ class Tables:
             raise InputError(f"it has none of the tasks of the results, such as {self.table.tasks[0]}", sheet.path)
         if sheet.path and len(values) < len(self._keys):
             self.notes.append(f"{len(self._keys) - len(values):,} tasks are left out, as they have no features.")
-        tasks = [task for task in self.table.tasks if task in values and (outlines is None or task in outlines)]
+        if disputed := {row.task for row in self.table.rows if row.confirmed and row.category is Category.WRONG}:
+            self.notes.append(f"Left out, as a confirmed failure belies the label: {', '.join(sorted(disputed)[:10])}.")
+        tasks = sorted((values.keys() if outlines is None else outlines.keys()) - disputed)
         if len(tasks) < 2:
             raise UsageError("at least 2 tasks with features are needed")
         names, rows = self._with_properties(sheet.names, {task: values[task] for task in tasks})

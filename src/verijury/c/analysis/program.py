@@ -16,8 +16,9 @@ _ROOTING = frozenset({"constructor", "destructor", "section", "ifunc", "alias", 
 _MARKER = re.compile(r'^[ \t]*# (\d+) "((?:[^"\\\n]|\\.)*)".*\n', re.MULTILINE)
 _DIRECTIVE = re.compile(r"^[ \t]*#.*", re.MULTILINE)
 _TAG = re.compile(rf"(?<![\w$])(struct|union|enum)\s+({NAME})\s*(?=(.))", re.DOTALL)
+_TAG_WORD = re.compile("struct|union|enum")
 _CALLED = re.compile(r"\s*\(")
-_LOCAL_TYPEDEF = re.compile(r"(?<![\w$])typedef(?![\w$])")
+_LOCAL_TYPEDEF = re.compile(r"typedef(?<![\w$]typedef)(?![\w$])")
 
 
 class Program:
@@ -109,12 +110,14 @@ class Program:
 
     @cached_property
     def records(self) -> list[Record]:
-        return [record for item in self.live for record in find_records(self.plain, item, self.types)]
+        tagged = (item for item in self.live if _TAG_WORD.search(self.plain, item.start, item.end))
+        return [record for item in tagged for record in find_records(self.plain, item, self.types)]
 
     @cached_property
     def directives(self) -> list[re.Match[str]]:
         """The lines that start with `#`, but not those inside a raw string."""
-        found = _DIRECTIVE.finditer(self.text)
+        starts = dict.fromkeys(self.text.rfind("\n", 0, mark.start()) + 1 for mark in re.finditer("#.*", self.text))
+        found = filter(None, (_DIRECTIVE.match(self.text, start) for start in starts))
         return [line for line in found if not self._in_string(line.start())] if 'R"' in self.text else [*found]
 
     def _in_string(self, offset: int) -> bool:
@@ -179,6 +182,8 @@ class Program:
     def _declared(self, item: Item) -> set[str]:
         names = {declarator.name for declarator in item.declarators}
         end = item.body or item.end
+        if not _TAG_WORD.search(self.plain, item.start, end):
+            return names
         names.update(tag for _, tag, after in _TAG.findall(self.plain, item.start, end) if after in "{;")
         for enum in re.finditer(r"(?<![\w$])enum\b[^{};]*\{([^}]*)", self.plain[item.start : end]):
             names.update(re.findall(rf"(?:^|,)\s*({NAME})", enum[1]))

@@ -4,7 +4,7 @@ import math
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from itertools import accumulate, compress
+from itertools import accumulate
 
 from verijury.c.analysis import library
 from verijury.c.analysis.program import Program
@@ -13,7 +13,7 @@ from verijury.c.features.calls import recursion_and_depth
 from verijury.c.features.shapes import OPERAND, VARIABLE, Code, Letters
 
 _CAST = re.compile(r"(?<![FXYZnp])\([TQU][TQUa-zFX*]*\)")
-_UNDECLARED, _CONTROL = re.compile(r"n\((?<![.@]n\()"), re.compile(r"[IWR]\(")
+_UNDECLARED, _CONTROL, _DEFINED = re.compile(r"n\((?<![.@]n\()"), re.compile(r"[IWR]\("), re.compile("F")
 #: Each is counted in the shapes of the bodies, in which a cast is `c` and what declares a variable is `t___`.
 _PATTERNS = {
     "expressions.additive": rf"[{OPERAND}][-+]",
@@ -92,7 +92,7 @@ def count_features(program: Program) -> dict[str, float]:
     found["statements.deepest"] = max(
         accumulate(map({"{": 1, "}": -1}.__getitem__, re.findall("[{}]", shape)), initial=0)
     )
-    found |= {f"loops.{name}": reader.loops.counts[name] for name in loops.COUNTED + loops.LARGEST}
+    found |= {f"loops.{name}": count for name, count in reader.loops.totals().items()}
     found |= _of_library(reader) | _of_functions(reader)
     found |= {f"density.{name}": found[name] / max(1, len(shape)) for name in _DENSITIES}
     return {name: round(found[name], 6) for name in sorted(found)}
@@ -111,7 +111,7 @@ class _Reader:
         letters.update({name: "Y" if name.startswith(library.NONDET) else "X" for name in self.externals})
         self.variables, self.loops = variables.Variables(letters), loops.Loops()
         self.bodies: list[str] = []
-        self.tokens: Counter[str] = Counter()
+        self._words: list[str] = []
         self.callees: dict[str, set[str]] = {name: set() for name in self.functions}
         self.parameters: list[int] = []
         #: The functions that call the error function themselves.
@@ -123,6 +123,7 @@ class _Reader:
             elif item.declarators and self.functions.get(item.declarators[0].name) is item:
                 self._read_function(code, item.declarators[0].name, letters)
         self.largest = letters.largest
+        self.tokens = Counter(self._words)
 
     def _read_function(self, code: Code, name: str, letters: Letters) -> None:
         body = next((opening for opening, end in reversed(code.closers.items()) if end == len(code.shape) - 1), 0)
@@ -141,8 +142,8 @@ class _Reader:
         code = code._replace(shape="".join(marks))
         self.loops.read(code)
         self.bodies.append(code.shape[body:])
-        self.tokens.update(code.tokens[body:])
-        self.callees[name].update(compress(code.tokens[body:], map("F".__eq__, code.shape[body:])))
+        self._words += code.tokens[body:]
+        self.callees[name] = {code.tokens[found.start()] for found in _DEFINED.finditer(code.shape, body)}
         self.parameters.append(parameters)
         self.checkers += [name] if self.error_function in code.tokens else []
 

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
+from itertools import compress
 
 from verijury.c.features.shapes import OPERAND, Code
 
@@ -29,8 +30,6 @@ _BODIES = {
     "with_float": re.compile("[fd]"),
     "with_non_linear": NON_LINEAR,
 }
-COUNTED = ("all", "for", "while", "do", "goto", "nested", *_CONDITIONS, *_BODIES)
-LARGEST = ("deepest", "longest", "bound_digits")
 _LOOP = re.compile(r"[RW]\(|D")
 _LABEL = re.compile(r"(?<=[;{}:])[a-zFX]:|G.")
 _HEADS = re.compile(r"[RWIS]\(")
@@ -39,23 +38,36 @@ _SEARCHED = 2_000
 
 
 class Loops:
+    """Gathers the loops of each function. Those of one shape are then looked at once."""
+
     def __init__(self) -> None:
-        self.counts: Counter[str] = Counter()
+        self._heads: list[tuple[str, str]] = []
+        self._bodies: list[str] = []
+        self._depths, self._longest = [0], 0
 
     def read(self, code: Code) -> None:
-        counts, shape, around = self.counts, code.shape, [len(code.shape) + 1]
-        for start, end, kind, condition in sorted([*_structured(code), *_by_goto(code)]):
+        shape, around = code.shape, [len(code.shape) + 1]
+        for start, end, kind, condition in sorted([*_structured(code), *(_by_goto(code) if "G" in shape else ())]):
             while around[-1] <= start:
                 around.pop()
+            self._depths.append(len(around))
             around.append(end)
-            body = shape[start : min(end, start + _SEARCHED)]
-            found = [name for name, pattern in _BODIES.items() if pattern.search(body)]
+            self._heads.append((kind, condition))
+            self._bodies.append(shape[start : min(end, start + _SEARCHED)])
+            self._longest = max(self._longest, end - start)
+
+    def totals(self) -> dict[str, int]:
+        counts = dict.fromkeys(("for", "while", "do", "goto", "bound_digits", *_CONDITIONS), 0)
+        for (kind, condition), number in Counter(self._heads).items():
+            counts[kind] += number
             if kind != "goto":
-                found.append(next(name for name, pattern in _CONDITIONS.items() if pattern.search(condition)))
-            counts.update(["all", kind, *found, *["nested"] * (len(around) > 2)])
-            digits = max(map(int, filter(str.isdigit, condition)), default=0) if "to_constant" in found else 0
-            for name, value in zip(LARGEST, (len(around) - 1, end - start, digits), strict=True):
-                counts[name] = max(counts[name], value)
+                counts[form := next(name for name, one in _CONDITIONS.items() if one.search(condition))] += number
+                digits = filter(str.isdigit, condition) if form == "to_constant" else ()
+                counts["bound_digits"] = max([counts["bound_digits"], *map(int, digits)])
+        bodies = Counter(self._bodies)
+        counts |= {name: sum(compress(bodies.values(), map(one.search, bodies))) for name, one in _BODIES.items()}
+        nesting = {"nested": sum(depth > 1 for depth in self._depths), "deepest": max(self._depths)}
+        return counts | nesting | {"all": len(self._heads), "longest": self._longest}
 
 
 def _structured(code: Code) -> Iterator[tuple[int, int, str, str]]:
@@ -89,7 +101,7 @@ def _statement_end(code: Code, position: int, known: dict[int, int]) -> int:
 def _by_goto(code: Code) -> Iterator[tuple[int, int, str, str]]:
     labels: dict[str, int] = {}
     ends = {}
-    for found in _LABEL.finditer(code.shape) if "G" in code.shape else ():
+    for found in _LABEL.finditer(code.shape):
         if found[0][0] != "G":
             labels[code.tokens[found.start()]] = found.start()
         elif (start := labels.get(code.tokens[found.start() + 1])) is not None:

@@ -13,9 +13,12 @@ Brackets and most operators stand for themselves. The other characters are:
 import re
 from typing import NamedTuple
 
-from verijury.c.analysis.lexer import NAME, NUMBER, QUALIFIERS, TAGS, TYPE_WORDS
+from verijury.c.analysis.lexer import NUMBER, QUALIFIERS, TAGS, TYPE_WORDS
 
-_TOKEN = re.compile(rf"""{NAME}|[;,(){{}}\[\]]|{NUMBER}|"[^"]*"|'0'|->|\+\+|--|<<=?|>>=?|[-+*/%&|^<>=!]=|&&|\|\||\S""")
+_TOKEN = re.compile(
+    r"""\s*+([;,(){}\[\]]|[A-Za-z_$\\\x80-\xff][A-Za-z0-9_$\\\x80-\xff]*+"""
+    rf"""|{NUMBER}|"[^"]*"|'0'|->|\+\+|--|<<=?|>>=?|[-+*/%&|^<>=!]=|&&|\|\||\S|\Z)"""
+)
 _BRACKET = re.compile(r"[()\[\]{}]")
 _SPELLED = {
     "I": "if", "E": "else", "W": "while", "D": "do", "R": "for", "S": "switch", "K": "case default", "B": "break",
@@ -63,6 +66,8 @@ class Code(NamedTuple):
     @staticmethod
     def of(plain: str, start: int, end: int, letters: Letters) -> "Code":
         tokens = _TOKEN.findall(plain, start, end)
+        while tokens and not tokens[-1]:
+            tokens.pop()
         shape = "".join(map(letters.__getitem__, tokens))
         closers, opened = {}, []
         for bracket in _BRACKET.finditer(shape):

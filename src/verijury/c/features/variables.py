@@ -14,7 +14,7 @@ TARGETS = (*ELEMENTS, "void", "function")
 _BASES = {"_Bool": "bool", "char": "char", "short": "short", "long": "long", "void": "void"}
 _FLOATING = re.compile(r"(?i)float|double")
 _BROAD = {"bool": "int", "short": "int", "long": "int", "enum": "int", "struct": "aggregate", "union": "aggregate"}
-_START = re.compile(r"(?:(?<=[;{}:])|(?<=R\())[TQU]")
+_START = re.compile(r"[TQU](?:(?<=[;{}:].)|(?<=R\(.))")
 _DECLARATOR = re.compile(r"([*Q]*)(\([(*Q]*)?([a-zFXYT])?(\)*)([\[(]?)")
 _SEPARATOR, _END_OF_HEAD = re.compile(r"[,;(\[{)\]}]"), re.compile(r"[=,;(\[{)\]}]")
 
@@ -113,7 +113,7 @@ class Variables:
         while found := _DECLARATOR.match(shape, position):
             stars, inner, name, closed, suffix = found.groups("")
             kind = specified
-            for _ in range(min(stars.count("*"), 2)):
+            for _ in range(min(stars.count("*"), 2)) if stars else ():
                 kind = kind.within("pointer")
             if closed and "*" in inner:
                 kind = Type("pointer", "function") if suffix == "(" else kind.within("pointer")
@@ -127,7 +127,7 @@ class Variables:
             elif name and kind.form != "function":
                 yield tokens[found.start(3)], kind
             self.heads.append((start, end := _next_separator(code, position, _END_OF_HEAD)))
-            start = position = _next_separator(code, end) + 1
+            start = position = (_next_separator(code, end) if shape.startswith("=", end) else end) + 1
             if only_one or shape[position - 1 : position] != ",":
                 return
 

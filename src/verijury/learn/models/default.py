@@ -35,7 +35,7 @@ class Default(Model):
         self._landmarks = unpack(content["landmarks"])
         self._near, self._far, self._most = map(float, content["trust"])
         self._forest = [
-            unpack(content["forest"][key]) for key in ("roots", "tests", "ranks", "links", "starts", "tasks")
+            unpack(content["forest"][key]) for key in ("roots", "tests", "ranks", "skips", "sizes", "tasks")
         ]
 
     def scores(self, row: Sequence[float]) -> list[float]:
@@ -75,17 +75,23 @@ class Default(Model):
             UNKNOWN if math.isnan(value) else bisect_left(self._quantiles, value, start, start + QUANTILES) - start
             for value, start in zip(row, range(0, len(self._quantiles), QUANTILES), strict=True)
         ]
-        roots, tests, bounds, links, starts, tasks = self._forest
-        shares: dict[int, float] = defaultdict(float)
-        for node in roots:
-            while (test := tests[node]) != LEAF:
-                node += 1 if ranks[test] <= bounds[node] else 2 + links[node]
-            leaf = tasks[starts[links[node]] : starts[links[node] + 1]]
-            share = 1 / len(leaf) / len(roots)
-            for task in leaf:
-                shares[task] += share
         distance = min(map(math.dist, self._points, repeat(ranks)))
-        return shares, self._most * max(0.0, min(1.0, (self._far - distance) / (self._far - self._near)))
+        familiarity = max(0.0, min(1.0, (self._far - distance) / (self._far - self._near)))
+        return self._alike(ranks), self._most * familiarity
+
+    def _alike(self, ranks: Sequence[int]) -> dict[int, float]:
+        roots, tests, bounds, skips, sizes, tasks = self._forest
+        shares: dict[int, float] = defaultdict(float)
+        for node, start in zip(roots, range(0, len(tasks), len(self._prior)), strict=True):
+            while (test := tests[node]) != LEAF:
+                if ranks[test] <= bounds[node]:
+                    node += 1
+                else:
+                    node, start = node + 2 + skips[node], start + sizes[node + 1]
+            share = 1 / sizes[node] / len(roots)
+            for task in tasks[start : start + sizes[node]]:
+                shares[task] += share
+        return shares
 
     @cached_property
     def _points(self) -> list[tuple[int, ...]]:

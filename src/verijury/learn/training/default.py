@@ -14,11 +14,11 @@ from verijury.learn.training.common import best_first, heading, packed
 
 #: A wrong answer costs so many unsolved tasks: what SV-COMP charges for one, against a right one.
 WRONG_PENALTY = 16.0
-_TREES, _TRIED_FEATURES, _LANDMARKS = 200, 0.3, 1_000
+_TREES, _LANDMARKS = 200, 1_000
 #: A table of more tasks has fewer trees, so that a model stays quick to read.
 _MOST_LEAF_ENTRIES = 700_000
 #: The targets say who has answered at the limit, and at these parts of it.
-_HORIZONS = (1, 8, 64)
+_HORIZONS = (1, 4, 16)
 #: The most trust in similar tasks. A schedule can hedge at little cost, and a single choice cannot.
 _TRUST_IN_A_SCHEDULE, _TRUST_IN_A_CHOICE = 0.9, 0.97
 
@@ -84,31 +84,27 @@ def _targets(data: Dataset) -> Array:
 
 
 def _forest(ranks: Array, targets: Array, seed: int) -> Json:
-    """Nodes are in depth-first order. A node links to its leaf, or says how many nodes its left side has less one."""
+    """Nodes are in depth-first order, and so are the tasks of each tree. `skips` are a left side's nodes less one."""
     forest = ExtraTreesRegressor(
         max(30, min(_TREES, _MOST_LEAF_ENTRIES // len(ranks))),
         min_samples_leaf=1 if len(ranks) < 50 else 2 if len(ranks) < 2_000 else 3,
-        max_features=max(min(3, ranks.shape[1]), int(_TRIED_FEATURES * ranks.shape[1])),
+        max_features=min(ranks.shape[1], round(2 * ranks.shape[1] ** 0.5)),
         random_state=seed,
         n_jobs=len(os.sched_getaffinity(0)) if len(ranks) > 500 else 1,
     ).fit(ranks, targets)
-    parts: dict[str, list[Array]] = {key: [] for key in ("tests", "ranks", "links", "sizes", "tasks")}
-    leaves = 0
-    for estimator, places in zip(forest.estimators_, forest.apply(ranks).T, strict=True):
-        tree = estimator.tree_
-        is_leaf = tree.children_left < 0
-        parts["tests"].append(np.where(is_leaf, LEAF, tree.feature))
-        parts["ranks"].append(np.where(is_leaf, 0, np.floor(tree.threshold)).astype(int))
-        skips = tree.children_right - np.arange(tree.node_count) - 2
-        parts["links"].append(np.where(is_leaf, leaves + np.cumsum(is_leaf) - 1, skips))
-        parts["sizes"].append(np.bincount(places, minlength=tree.node_count)[is_leaf])
-        parts["tasks"].append(np.argsort(places, kind="stable"))
-        leaves += is_leaf.sum()
-    whole = {key: np.concatenate(arrays) for key, arrays in parts.items()}
-    whole["roots"] = np.cumsum([0, *map(len, parts["tests"][:-1])])
-    whole["starts"] = np.concatenate([[0], np.cumsum(whole["sizes"])])
-    codes = {"roots": "I", "tests": "H", "ranks": "B", "links": "I", "starts": "I", "tasks": "H"}
-    return {key: packed(code, whole[key]) for key, code in codes.items()}
+    trees = [estimator.tree_ for estimator in forest.estimators_]
+    tests, thresholds, sizes = (
+        np.concatenate([getattr(tree, key) for tree in trees]) for key in ("feature", "threshold", "n_node_samples")
+    )
+    skips = np.concatenate([tree.children_right - np.arange(tree.node_count) - 2 for tree in trees])
+    return {
+        "roots": packed("I", np.cumsum([0, *(tree.node_count for tree in trees[:-1])])),
+        "tests": packed("H", np.where(tests < 0, LEAF, tests)),
+        "ranks": packed("B", np.maximum(thresholds, 0).astype(int)),
+        "skips": packed("H", np.maximum(skips, 0)),
+        "sizes": packed("H", sizes),
+        "tasks": packed("H", np.argsort(forest.apply(ranks).T, kind="stable")),
+    }
 
 
 def _trust(ranks: Array, landmarks: Array, data: Dataset) -> list[float]:
