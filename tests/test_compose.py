@@ -126,6 +126,13 @@ def test_a_retry_is_only_for_a_timeout():
     assert [run.verifier for run in consult(strategies.sequence(turns), cpu=100).runs] == ["v1", "v0", "v0"]
 
 
+def test_a_prover_whose_turn_was_short_gets_its_fair_slice_after_an_alarm():
+    prover, alarmist = jurors((PROOF, 2), ALARM)
+    turns = [(prover, 0.3), (alarmist, 1), (prover, 0.5)]
+    slices = [strategies.Slice(actor, seconds=seconds, retry=True) for actor, seconds in turns]
+    assert consult(strategies.sequence(slices), cpu=100).verdict is Verdict.CONFLICT
+
+
 @pytest.mark.parametrize("winner", [PROOF, CONFIRMED])
 def test_a_race_cancels_the_losers(winner):
     outcome = consult(strategies.race(jurors(None, winner)))

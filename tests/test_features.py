@@ -73,12 +73,27 @@ def test_the_counts_are_those_that_a_reader_finds():
         ("struct s { int a, b; } v; return v.a;", "local.all", 1),
         ("for (;;) break; while (1) { break; } return 0;", "loops.endless", 2),
         ('char *s = "for (;;) while (1) x * y"; return 0;', "loops.all", 0),
+        ("int x = 1; x <<= 3; x >>= 1; return x;", "expressions.shifts", 2),
+        ("int s = 0; for (;;) if (s) s++; else for (;;) s--;", "loops.nested", 1),
+        ("int s = 0; if (s) for (;;) s++; else for (;;) s--;", "loops.nested", 0),
+        ("int free = 1, abort = 2; return free + abort;", "functions.external", 0),
+        ("struct { int main; } s; s.main = 1; return s.main;", "functions.addressed", 0),
+        ("return strange() + strlen(0);", "calls.memory", 1),
         ("goto end; end: return 0;", "loops.goto", 0),
         ("double x = 1e3, y = .5f; return x < y;", "constants.floats", 2),
     ],
 )
 def test_lookalikes_are_told_apart(body, feature, count):
     assert described(f"int main(void) {{ {body} }}").features()[feature] == count
+
+
+def test_an_enum_constant_is_no_variable():
+    found = described("enum { N = 4, K }; int main(void) { int a[N], x = 0; while (x < K) x = x * K; }").features()
+    assert [found[name] for name in ("arrays.variable_length", "expressions.non_linear", "loops.to_constant")] == [
+        0,
+        0,
+        1,
+    ]
 
 
 def test_names_paths_layout_and_unused_headers_change_nothing(program, tmp_path):
@@ -99,12 +114,15 @@ def test_the_command_gives_what_a_verification_uses(program):
     from verijury.app.setting import setting
     from verijury.c.language import C
 
-    file = program("#include <stdlib.h>\nint main(void) { int *p = malloc(4); if (p) *p = 1; free(p); }", head="")
+    file = program(
+        "#include <assert.h>\n#include <stdlib.h>\nint main(void) { int *p = malloc(4); assert(p); free(p); }", head=""
+    )
     with setting(verijury.Options(), file, lambda event: None) as context:
         used = loaded(C().ask_all(file, verijury.Options())[0], context).description().features()
     printed = json.loads(cli("features", file, "--json").stdout)
     assert printed["features"] == used
     assert (used["property.valid-memsafety"], used["property.unreach-call"], used["calls.free"]) == (1, 0, 1)
+    assert used["property.check_sites"] == 1
 
 
 def test_a_file_without_main_or_with_bad_syntax_is_still_counted(program):

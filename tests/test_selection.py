@@ -60,6 +60,13 @@ def test_when_the_choice_gives_up_the_next_goes_on(measured, program):
     assert "does not know search" in result.plans["unreach-call"].note
 
 
+def test_a_shipped_model_does_not_plan_for_a_property_that_it_has_not_seen(program):
+    result = verijury.verify(
+        program("int main(void) { while (1); }"), strategy="select", property="termination", explain=True
+    )
+    assert (result.verdict.value, result.plans["termination"].selector) == ("false", "the fixed schedule")
+
+
 def test_a_model_that_knows_no_member_leaves_the_fixed_schedule(measured, program):
     result = verijury.verify(program(UNSAFE), model=measured / "mux.json", use="search,esbmc", explain=True)
     assert (result.confirmed, result.plans["unreach-call"].selector) == (True, "the fixed schedule")

@@ -1,5 +1,6 @@
 """`train` and `evaluate`, on tables in which the right choice is known."""
 
+import itertools
 import json
 import math
 import random
@@ -91,6 +92,7 @@ def test_any_plan_gives_each_verifier_one_lane_and_uses_all_the_time(models, sec
     assert len(crews) == min(lanes, len(among))
     for crew, lane in zip(crews, plan.lanes, strict=True):
         assert {name for name, limit in lane if limit == math.inf} == crew
+        assert all(one.verifier != other.verifier for one, other in itertools.pairwise(lane))
         assert all(0 < limit <= seconds for _, limit in lane if limit < math.inf)
 
 
@@ -266,10 +268,35 @@ def test_features_as_a_spreadsheet_saves_them_give_the_same_arrays(tmp_path):
     assert (one.names, one.features.tolist()) == (other.names, other.features.tolist())
 
 
+def test_odd_runs_are_noted_and_spoil_no_others(tmp_path):
+    runs = [["task", "verifier", "expected", "verdict", "confirmed", "cpu_time", "cpu_limit"]]
+    runs += [[f"t{n}", "a", "true", "false" if n == 1 else "true", n == 1, n or "", 10] for n in range(5)]
+    runs += [[f"t{n}", "b", "true", "true", False, 20, 100] for n in range(5)]
+    write_csv(tmp_path / "runs.csv", runs)
+    (tmp_path / "features.csv").write_text(
+        "task;x;feature_cost (ms)\nt0;0,5;20\n" + "".join(f"t{n};1.200;20\n" for n in range(1, 5))
+    )
+    tables = Tables(Source(tmp_path), ignore)
+    data = tables.dataset()
+    assert (data.limit, data.answers.tolist()) == (10, [[0, 0], [1, 0], [1, 0], [1, 0]])
+    assert (data.features[:2, 0].tolist(), data.feature_costs[0]) == ([0.5, 1200], 0.02)
+    assert all(any(words in note for note in tables.notes) for words in ("a on t0", "different limits", "label: t1"))
+
+
+def test_a_family_that_is_nearly_the_whole_table_can_be_held_out(tmp_path):
+    planted(tmp_path, count=8)
+    write_csv(tmp_path / "kin.txt", [["task", "family"], *([f"family{n % 6}/t{n}.c", n == 0] for n in range(8))])
+    found = verijury.evaluate(tmp_path, selectors="mux", folds=2, families=tmp_path / "kin.txt")
+    assert found["selectors"]["mux"]["solved_unseen_families"] is not None
+
+
 def test_results_and_labels_are_never_taken_for_features(tmp_path):
     table = [line.split(",") for line in (planted(tmp_path) / "features.csv").read_text().splitlines()]
     write_csv(tmp_path / "times.csv", [["task", "flat", "loopy"], *([row[0], 1.5, 2] for row in table[1:])])
-    write_csv(tmp_path / "labelled.txt", [[*table[0], "expected", "solvable"], *([*row, 1, 1] for row in table[1:])])
+    write_csv(
+        tmp_path / "labelled.txt",
+        [[*table[0], "expected", "solvable", "label", "cpu_time", "flat"], *([*row, *[1] * 5] for row in table[1:])],
+    )
     assert (
         dataset(tmp_path / "runs.csv").names
         == dataset(tmp_path, features=tmp_path / "labelled.txt").names

@@ -16,11 +16,14 @@ from verijury.core.budget import Budget
 from verijury.core.outcome import Outcome
 from verijury.core.verdict import Reason, Verdict
 
+_FAIR = 3.0
+
 
 class Slice(NamedTuple):
     """An actor's turn: `share` of the time that is left when it starts, and at most `seconds` of CPU time.
 
     With `retry`, an actor that has had a turn takes this one only if it ran out of time and nobody has answered.
+    After an unconfirmed alarm, such a turn is the fair slice, for an actor that has not yet had as much.
     """
 
     actor: Actor
@@ -71,7 +74,7 @@ def _patience(artifacts: Artifacts, budget: Budget) -> float:
     It is 3 s or twice what the alarm took, but leaves time to report the alarm within the budget.
     """
     outcome: Outcome = artifacts["outcome"]
-    slices = [min(max(3.0, 2 * run.wall_time), budget.left / 3) for run in outcome.saying(Verdict.FALSE)]
+    slices = [min(max(_FAIR, 2 * run.wall_time), budget.left / 3) for run in outcome.saying(Verdict.FALSE)]
     return min(slices, default=math.inf)
 
 
@@ -79,15 +82,22 @@ def _wanted(turn: Slice) -> Test:
     def condition(artifacts: Artifacts) -> bool:
         outcome: Outcome = artifacts["outcome"]
         earlier = [run for run in outcome.runs if run.verifier == turn.actor.name]
-        if turn.retry and earlier:
-            return outcome.verdict is Verdict.UNKNOWN and all(run.reason is Reason.TIMEOUT for run in earlier)
-        return not outcome.settled
+        if outcome.settled or not (turn.retry and earlier):
+            return not outcome.settled
+        if any(run.reason is not Reason.TIMEOUT for run in earlier):
+            return False
+        alarms = [index for index, run in enumerate(outcome.runs) if run.verdict is Verdict.FALSE]
+        has_opposed = alarms and any(run.verifier == turn.actor.name for run in outcome.runs[alarms[0] :])
+        return not alarms or not (has_opposed or any(run.cpu_time >= _FAIR for run in earlier))
 
     return condition
 
 
 def _limited(turn: Slice, hurry: bool) -> Actor:
     def part(budget: Budget, artifacts: Artifacts) -> Budget:
-        return budget.part(min(turn.seconds, _patience(artifacts, budget) if hurry else math.inf), turn.share)
+        fair = _patience(artifacts, budget) if hurry else math.inf
+        if turn.retry and fair < math.inf:
+            return budget.part(fair, max(turn.share, 1 / 3))
+        return budget.part(min(turn.seconds, fair), turn.share)
 
     return Rationed(turn.actor, part)

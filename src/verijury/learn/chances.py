@@ -21,8 +21,8 @@ LEVELS = 64
 RIGHT, WRONG, GAVE_UP, TIMEOUT = range(4)
 #: The level of the limit under which the runs were measured.
 LIMIT = 28
-#: A task that is like a measured one takes up to two levels more or less, with these chances.
-_BLUR = {-2: 0.06, -1: 0.22, 0: 0.44, 1: 0.22, 2: 0.06}
+#: A task that is like a measured one takes a level less, as much, or a level more, with these chances.
+_BLUR = {-1: 0.2, 0: 0.6, 1: 0.2}
 
 
 def seconds_at(level: int, limit: float) -> float:

@@ -96,6 +96,9 @@ def _plans(
     default = Default(trained("default", known, recipe))
     fixed = default.fixed_plan(data.verifiers, Allowance(limit)).lanes[0]
     yield from ((name, task, turns, 0.0) for name, turns in ((WINNER, winner), (FIXED, fixed)) for task in tested)
+    if len(set(known.programs)) < 2:
+        yield from ((name, task, winner, 0.0) for name in selectors for task in tested)
+        return
     for name in selectors:
         model = default if name == "default" else model_of(trained(name, known, recipe))
         for task in tested:

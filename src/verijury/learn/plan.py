@@ -2,9 +2,13 @@
 
 import math
 from collections.abc import Sequence
+from itertools import groupby
 from typing import NamedTuple
 
 from verijury.core.plan import REST, Lane, Turn
+
+#: A turn with a limit takes at most this share of the time that is left, so that the next one is sure to start.
+MOST_OF_THE_REST = 0.8
 
 
 class Allowance(NamedTuple):
@@ -33,9 +37,8 @@ def in_lanes(turns: Sequence[Turn], others: Sequence[str], allowance: Allowance)
         min(crews, key=lambda crew: (sum(map(needs.__getitem__, crew)), len(crew))).append(name)
     lanes = []
     for crew in crews:
-        own = [turn for turn in turns if turn.verifier in crew]
-        while len(own) > 1 and own[-2].verifier == own[-1].verifier:
-            del own[-2]
+        runs = groupby((turn for turn in turns if turn.verifier in crew), key=lambda turn: turn.verifier)
+        own = [max(repeated) for _, repeated in runs]
         shrink = min(1.0, allowance.seconds / (sum(turn.seconds for turn in own) or 1.0)) if len(crews) > 1 else 1.0
         limited = [Turn(name, seconds * shrink) for name, seconds in own[:-1]]
         rest = dict.fromkeys([*(turn.verifier for turn in own[-1:]), *(name for name in others if name in crew)])

@@ -7,6 +7,7 @@ from operator import itemgetter, mul, sub
 from typing import NamedTuple
 
 from verijury.learn.chances import EVERY, SIZE, STEP, Curve
+from verijury.learn.plan import MOST_OF_THE_REST
 
 #: A verifier and the level at which it is stopped.
 _Turn = tuple[int, int]
@@ -88,7 +89,8 @@ class _Search:
         """For each turn that there is time for: its limit, the time that it takes, and the cost that it saves."""
         still_open, elapsed, times, stakes = EVERY, 0.0, self._times, self._stakes
         for index, (verifier, level) in enumerate(turns):
-            seconds = min(times[self._top if index == len(turns) - 1 else level], stakes.seconds - elapsed)
+            left = stakes.seconds - elapsed
+            seconds = min(times[-1], left) if index == len(turns) - 1 else min(times[level], MOST_OF_THE_REST * left)
             if seconds < times[0] and index:
                 return
             level = max(0, bisect_right(times, seconds * (1 + 1e-9)) - 1)

@@ -15,7 +15,7 @@ from verijury.core.plan import REST, Lane, Plan, Turn
 from verijury.learn.models.base import Model
 from verijury.learn.models.default import Default
 from verijury.learn.models.stored import DAMAGE, SHIPPED, damaged, read_model
-from verijury.learn.plan import Allowance
+from verijury.learn.plan import MOST_OF_THE_REST, Allowance
 
 #: Features are counted only if that should take less than this share of the time, at so many bytes a second.
 _AFFORDABLE, _BYTES_A_SECOND = 0.1, 2e6
@@ -34,6 +34,8 @@ def planned(file: Path, task: Task, names: Sequence[str], context: Context, core
     known = [name for name in names if name in model.verifiers]
     if not known:
         return f"the model knows only {', '.join(model.verifiers)}"
+    if file in SHIPPED.values() and task.property_name not in model.properties:
+        return f"the model has seen no task of {task.property_name}"
     description = task.shared("description", budget, task.description)
     is_large = isinstance(model, Default) and description.size > max(_AFFORDABLE * budget.left, 0.1) * _BYTES_A_SECOND
     values, note = (None, _TOO_LARGE) if is_large else _values(model, description, file)
@@ -45,6 +47,8 @@ def planned(file: Path, task: Task, names: Sequence[str], context: Context, core
         influences = model.influences(row, known) if context.workspace.options.explain else ()
     except DAMAGE as error:
         raise damaged(error, file) from None
+    if model.feature_set not in ("", description.kind):
+        note = f"the model was trained on the features {model.feature_set}, and these are {description.kind}"
     if others := [name for name in names if name not in known]:
         note = f"the model does not know {', '.join(others)}, which will run only if the others give up"
     lanes = (*plan.lanes[:-1], (*plan.lanes[-1], *map(Turn, others)))
@@ -84,7 +88,7 @@ def _slices(lane: Lane, members: Mapping[str, Actor], seconds: float) -> list[Sl
     """A turn's limit is on CPU time. Its share of the wall time is wider, and stops a verifier that only waits."""
     slices = []
     for name, limit in lane:
-        share = 1.0 if limit == REST else min(1.0, max(0.3, 1.5 * limit / max(seconds, limit)))
+        share = 1.0 if limit == REST else min(MOST_OF_THE_REST, max(0.3, 1.5 * limit / max(seconds, limit)))
         slices.append(Slice(members[name], share, limit, retry=True))
         seconds -= 0 if math.isinf(limit) else limit
     return slices

@@ -52,7 +52,13 @@ def counted(words: Sequence[str], given: Mapping[str, Any], observer: Observer) 
             before = time.thread_time()
             features = description.features()
             seconds = round(time.thread_time() - before, 4)
-            yield Counted(task, _property(Path(task), options), description.kind, seconds, features)
+            yield Counted(
+                " ".join(filter(None, (task, options.function))),
+                _property(Path(task), options),
+                description.kind,
+                seconds,
+                features,
+            )
         except InputError as error:
             yield error
 

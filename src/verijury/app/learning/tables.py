@@ -45,7 +45,8 @@ class Tables:
         sheet, outlines = self._features(with_outlines)
         values = self._matched(sheet.values)
         if not values:
-            raise InputError(f"it has none of the tasks of the results, such as {self.table.tasks[0]}", sheet.path)
+            first = " for ".join(filter(None, self._keys[self.table.tasks[0]]))
+            raise InputError(f"it has none of the tasks of the results, such as {first}", sheet.path)
         if sheet.path and len(values) < len(self._keys):
             self.notes.append(f"{len(self._keys) - len(values):,} tasks are left out, as they have no features.")
         if disputed := {row.task for row in self.table.rows if row.confirmed and row.category is Category.WRONG}:
@@ -55,6 +56,8 @@ class Tables:
             raise UsageError("at least 2 tasks with features are needed")
         names, rows = self._with_properties(sheet.names, {task: values[task] for task in tasks})
         costs, folds = (self._matched(sheet.about.get(name, {})) for name in (COST, "fold"))
+        if folds and not all(map(folds.get, tasks)):
+            self.notes.append("The source's folds are not used, as some tasks are in none.")
         kinds = set(sheet.about.get(KIND, {}).values())
         cells = self._cells(tasks)
         limit = self._limit(cells)
@@ -73,12 +76,16 @@ class Tables:
             families=_numbered(self._families(tasks, sheet)),
             folds=_numbered(folds[task] for task in tasks) if all(map(folds.get, tasks)) else None,
             outlines=(outlines and [outlines[task] for task in tasks]) or None,
-            origin={"features": kinds.pop() if len(kinds) == 1 else ""},
+            origin={"features": kinds.pop() if len(kinds) == 1 else "", "properties": self._properties(tasks)},
         )
         if lacking := int((~data.measured).sum()):
             self.notes.append(f"{lacking:,} runs are lacking. They count as timeouts, but not for a hardness model.")
         self.notes += sheet.notes + self._programs.notes
         return data.within(limit) if limit else data
+
+    def _properties(self, tasks: Sequence[str]) -> list[str]:
+        asked = {self._keys[task][1].partition(" ")[0] for task in tasks}
+        return sorted({name.partition("(")[0] for names in asked for name in names.split(",") if name})
 
     def _verifiers(self) -> tuple[str, ...]:
         """A column goes by its verifier's name, unless another column has that verifier too."""
@@ -87,7 +94,16 @@ class Tables:
 
     def _cells(self, tasks: Sequence[str]) -> list[tuple[Row | None, ...]]:
         rows = dict(zip(self.table.tasks, zip(*self.table.columns.values(), strict=True), strict=True))
-        return [rows[task] for task in tasks]
+        cells = [rows[task] for task in tasks]
+        answers = [cell for row in cells for cell in row if cell and cell.answered]
+        untimed = {cell: 0 for cell in answers if cell.cpu_time is None}
+        if not 0 < 2 * len(untimed) < len(answers):
+            return cells
+        first = next(iter(untimed))
+        self.notes.append(
+            f"{len(untimed):,} answers have no time and are left out: {first.setup.name} on {first.task}."
+        )
+        return [tuple(None if cell in untimed else cell for cell in row) for row in cells]
 
     def _limit(self, cells: Sequence[Sequence[Row | None]]) -> float | None:
         times = [cell.cpu_time for row in cells for cell in row if cell and cell.answered]
@@ -95,10 +111,18 @@ class Tables:
         if None in times or not (times or measured):
             if asked:
                 raise UsageError("--cpu-time needs a table in which every answer has a CPU time")
-            self.notes.append("The table has no times, so each task allows one choice.")
+            self.notes.append("Most answers have no time, so each task allows one choice.")
             return None
+        stated = sorted({setup.cpu_limit for setup in self.table.setups.values() if setup.cpu_limit})
+        if len(stated) > 1:
+            measured = stated[0]
+            self.notes += [f"The verifiers had different limits, so the lowest holds for all: {measured:g} s."] * (
+                not asked
+            )
         if asked and measured and asked > measured:
-            self.notes.append(f"The runs had {measured:g} s, so what a verifier would solve with more is not known.")
+            self.notes.append(
+                f"Some runs had only {measured:g} s, so what a verifier would solve with more is not known."
+            )
         limit = asked or measured or max(filter(None, times), default=1.0)
         if not asked and not all(setup.cpu_limit for setup in self.table.setups.values()):
             self.notes.append(f"The table states no CPU limit. It is taken to be {limit:g} s; --cpu-time sets it.")
@@ -106,7 +130,7 @@ class Tables:
 
     def _features(self, with_outlines: bool) -> tuple[FeatureSheet, Mapping[str, Outline] | None]:
         named = self._source.features
-        sheet = read_features(Path(named)) if named is not None else self._found_features()
+        sheet = read_features(Path(named), barred=self._verifiers()) if named is not None else self._found_features()
         if sheet:
             tasks = list(self._matched(sheet.values))
             return sheet, self._programs.read(tasks, _outline) if with_outlines and tasks else None

@@ -25,7 +25,7 @@ class Lines:
         self.delimiter = stated[1] if stated else max(_DELIMITERS, key=self._fit)
 
     @cached_property
-    def _has_commas(self) -> bool:
+    def has_commas(self) -> bool:
         """Whether a comma stands for the decimal point."""
         fraction = re.compile(r"0,\d+|\d+,(?:\d{1,2}|\d{4,})")
         return any(fraction.fullmatch(cell.rstrip("s ")) for _, cells in self for cell in cells)
@@ -57,7 +57,7 @@ class Lines:
             text = text.replace(min(",.", key=text.rfind), "").replace(",", ".")
         elif text.count(",") > 1 or text.count(".") > 1:
             text = re.sub(r"[.,](?=\d{3}(?!\d))", "", text) if re.match(r"\d{1,3}([.,]\d{3}){2}", text) else text
-        elif re.match(r"[1-9]\d{0,2},\d{3}(?!\d)", text) and not self._has_commas:
+        elif re.match(r"[1-9]\d{0,2},\d{3}(?!\d)", text) and not self.has_commas:
             raise BadCell(f"{text!r} may be a fraction or thousands; write it with a decimal point, or without a comma")
         return quantity(text.replace(",", "."), UNITS[kind], unit)
 

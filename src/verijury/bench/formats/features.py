@@ -2,15 +2,16 @@
 
 import math
 import os
+import re
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from verijury.bench.formats import aslib
-from verijury.bench.formats.cells import SIZE_LIMIT, BadCell, is_absent
+from verijury.bench.formats.cells import SECONDS, SIZE_LIMIT, BadCell, is_absent
 from verijury.bench.formats.delimited import Line, Lines, from_cell, title
-from verijury.bench.formats.titles import fields_of
+from verijury.bench.formats.titles import TITLES, fields_of
 from verijury.core.errors import InputError
 from verijury.files.read import read_text
 from verijury.files.yaml_text import parse_yaml
@@ -20,6 +21,9 @@ VALUES, _COSTS, _FOLDS = "feature_values.arff", "feature_costs.arff", "cv.arff"
 #: Columns that are about a task, and no features of it.
 COST, KIND = "feature_cost", "feature_set"
 _ABOUT = {"family": "family", "fold": "fold", "featurecost": COST, "featureset": KIND, "split": "", "solvable": ""}
+#: What a task is expected to be, or turned out to be, may not help to decide it.
+_OUTCOMES = {*TITLES["expected"].split(), *TITLES["verdict"].split(), "cputime", "walltime", "runtime"}
+_THOUSANDS = re.compile(r"-?[1-9]\d{0,2}\.\d{3}")
 #: A task, and its property if the file names one.
 Key = tuple[str, str]
 
@@ -35,8 +39,8 @@ class FeatureSheet:
     notes: list[str] = field(default_factory=list)
 
 
-def read_features(path: Path, only_about: bool = False) -> FeatureSheet:
-    """With `only_about` a CSV file may be one of results, and gives no values."""
+def read_features(path: Path, only_about: bool = False, barred: Sequence[str] = ()) -> FeatureSheet:
+    """With `only_about` a CSV file may be one of results, and gives no values. `barred` titles are no features."""
     if path.suffix.lower() == ".arff":
         return _scenario(path)
     text = read_text(path, SIZE_LIMIT)
@@ -59,16 +63,17 @@ def read_features(path: Path, only_about: bool = False) -> FeatureSheet:
     about = {index: _ABOUT[title(text)[0]] for index, text in enumerate(titles) if title(text)[0] in _ABOUT}
     for index, name in about.items():
         cells_of = ((at, cells[index]) for at, cells in body)
-        texts = [str(_number(lines, text, at, index)) if name == COST else text for at, text in cells_of]
+        unit = SECONDS.get(title(titles[index])[1], 1)
+        texts = [str(_number(lines, text, at, index) * unit) if name == COST else text for at, text in cells_of]
         sheet.about[name] = dict(zip(keys, texts, strict=True))
     if only_about:
         return sheet
-    # What a task is expected to be, or turned out to be, may not help to decide it.
-    taken = {task, named, *about, *(fields[name][0] for name in ("expected", "verdict") if name in fields)}
+    taken = {task, named, *about}
     columns = [index for index, text in enumerate(titles) if text and index not in taken]
     if len(columns) > FEATURE_LIMIT:
         raise InputError(f"{len(columns):,} features are over the limit of {FEATURE_LIMIT:,}", str(path), first)
-    numeric = [index for index in columns if _is_numeric(cells[index] for _, cells in body)]
+    allowed = (index for index in columns if titles[index] not in barred and title(titles[index])[0] not in _OUTCOMES)
+    numeric = [index for index in allowed if _is_numeric(cells[index] for _, cells in body)]
     sheet.names = [from_cell(titles[index]) for index in numeric]
     if not numeric:
         raise InputError("expected a column of tasks, and a column of numbers for each feature", str(path), first)
@@ -96,6 +101,8 @@ def _is_numeric(cells: Iterable[str]) -> bool:
 
 
 def _number(lines: Lines, text: str, at: int, index: int) -> float:
+    if lines.delimiter != "," and _THOUSANDS.fullmatch(text) and lines.has_commas:
+        text = text.replace(".", "")
     try:
         value = float(text)
     except ValueError:

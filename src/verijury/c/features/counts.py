@@ -13,7 +13,10 @@ from verijury.c.features.calls import recursion_and_depth
 from verijury.c.features.shapes import OPERAND, VARIABLE, Code, Letters
 
 _CAST = re.compile(r"(?<![FXYZnp])\([TQU][TQUa-zFX*]*\)")
-_UNDECLARED, _CONTROL, _DEFINED = re.compile(r"n\((?<![.@]n\()"), re.compile(r"[IWR]\("), re.compile("F")
+_UNDECLARED, _CONTROL = re.compile(r"n\((?<![.@]n\()"), re.compile(r"[IWR]\(")
+_MEMBER, _FUNCTION = re.compile(r"([.@])[A-Za-mo-z1]"), re.compile("[FXY]")
+#: The macro, and what it is after preprocessing.
+_ASSERTS = ("assert", "__verijury_assert", "__assert_fail")
 #: Each is counted in the shapes of the bodies, in which a cast is `c` and what declares a variable is `t___`.
 _PATTERNS = {
     "expressions.additive": rf"[{OPERAND}][-+]",
@@ -50,7 +53,6 @@ _LETTERS = {
 _LIBRARY = {
     "calls.allocation": "(?:__builtin_)?(?:[mc]alloc|realloc|alloca)$",
     "calls.free": "free$",
-    "calls.memory": "(?:__builtin_)?(?:mem|str)",
     "calls.exit": "(?:abort|_?exit)$",
     "calls.assume": f"{library.ASSUME}$",
     "calls.float_inputs": f"{library.NONDET}(?:float|double)",
@@ -60,6 +62,12 @@ _LIBRARY = {
     "threads.locks": "pthread_(?:mutex|rwlock|spin|cond)|mtx_|cnd_|sem_",
     "threads.atomic": f"{library.ATOMIC}|__sync_|__atomic_",
 }
+_MEMORY = {name for name in library.WRITING | library.READING if name.startswith(("mem", "str"))}
+#: The assignments that compute too.
+_COMPOUND = {
+    "additive": "+= -=", "multiplications": "*=", "divisions": "/=", "remainders": "%=", "shifts": "<<= >>=",
+    "bitwise": "&= |= ^=",
+}  # fmt: skip
 #: These are also given for each token, so that programs of one kind look alike whatever their size.
 _DENSITIES = (
     "expressions.additive", "expressions.dereferences", "expressions.bitwise", "expressions.indexing",
@@ -81,7 +89,8 @@ def count_features(program: Program) -> dict[str, float]:
     found["types.bit_fields"] = sum(member.bit_field for record in program.records for member in record.members)
     found |= {name: len(re.findall(pattern, shape)) for name, pattern in _PATTERNS.items()}
     found |= {name: sum(map(shape.count, letters)) for name, letters in _LETTERS.items()}
-    found["expressions.bitwise"] += sum(reader.tokens[word] for word in ("&=", "|=", "^="))
+    for kind, operators in _COMPOUND.items():
+        found[f"expressions.{kind}"] += sum(reader.tokens[word] for word in operators.split())
     arithmetic = ("additive", "multiplications", "divisions", "remainders")
     found["expressions.arithmetic"] = sum(found[f"expressions.{kind}"] for kind in arithmetic)
     found["constants.largest_digits"] = math.log10(reader.largest + 1)
@@ -99,19 +108,20 @@ def count_features(program: Program) -> dict[str, float]:
 
 
 class _Reader:
-    """`bodies` are the shapes of the functions, and `tokens` counts what is in them."""
+    """`bodies` are the shapes of the functions, `tokens` counts what is in them, and `uses` the functions."""
 
     def __init__(self, program: Program) -> None:
         letters = Letters()
         self.error_function = program.error_function
         self.functions = {name: item for name, item in program.functions.items() if name != program.error_function}
         declared = (d.name for item in program.live if not item.typedef for d in item.declarators if d.function)
-        self.externals = {program.error_function, *declared} - self.functions.keys()
+        externals = {program.error_function, *declared} - self.functions.keys()
         letters.update(dict.fromkeys(self.functions, "F"))
-        letters.update({name: "Y" if name.startswith(library.NONDET) else "X" for name in self.externals})
+        letters.update({name: "Y" if name.startswith(library.NONDET) else "X" for name in externals})
         self.variables, self.loops = variables.Variables(letters), loops.Loops()
         self.bodies: list[str] = []
         self._words: list[str] = []
+        self._named: list[str] = []
         self.callees: dict[str, set[str]] = {name: set() for name in self.functions}
         self.parameters: list[int] = []
         #: The functions that call the error function themselves.
@@ -123,7 +133,7 @@ class _Reader:
             elif item.declarators and self.functions.get(item.declarators[0].name) is item:
                 self._read_function(code, item.declarators[0].name, letters)
         self.largest = letters.largest
-        self.tokens = Counter(self._words)
+        self.tokens, self.uses = Counter(self._words), Counter(self._named)
 
     def _read_function(self, code: Code, name: str, letters: Letters) -> None:
         body = next((opening for opening, end in reversed(code.closers.items()) if end == len(code.shape) - 1), 0)
@@ -132,20 +142,21 @@ class _Reader:
         for call in _UNDECLARED.finditer(code.shape) if "n(" in code.shape else ():
             if (word := code.tokens[call.start()]) not in own:
                 letters[word] = own[word] = "Y" if word.startswith(library.NONDET) else "X"
-                self.externals.add(word)
         marks = list(map(own.get, code.tokens, code.shape))
         for start, end in self.variables.heads:
             marks[start:end] = "t".ljust(end - start, "_")[: len(marks[start:end])]
         # The parenthesis that ends a condition ends no operand, as in `if (x) *p = 0`.
         for head in _CONTROL.finditer(code.shape) if ")*" in code.shape else ():
             marks[code.closers.get(head.end() - 1, 0)] = "_"
-        code = code._replace(shape="".join(marks))
+        code = code._replace(shape=_MEMBER.sub(r"\1n", "".join(marks)))
         self.loops.read(code)
         self.bodies.append(code.shape[body:])
         self._words += code.tokens[body:]
-        self.callees[name] = {code.tokens[found.start()] for found in _DEFINED.finditer(code.shape, body)}
+        named = [code.tokens[found.start()] for found in _FUNCTION.finditer(code.shape, body)]
+        self._named += named
+        self.callees[name] = {callee for callee in named if callee in self.functions}
         self.parameters.append(parameters)
-        self.checkers += [name] if self.error_function in code.tokens else []
+        self.checkers += [name] if self.error_function in named else []
 
 
 def _variable_names() -> Iterator[str]:
@@ -164,14 +175,16 @@ def _variable_names() -> Iterator[str]:
 
 
 def _of_library(reader: _Reader) -> dict[str, float]:
-    uses = {name: reader.tokens[name] for name in reader.externals}
+    uses = {name: count for name, count in reader.uses.items() if name not in reader.functions}
     found: dict[str, float] = {
         feature: sum(count for name, count in uses.items() if re.match(pattern, name))
         for feature, pattern in _LIBRARY.items()
     }
+    found["calls.memory"] = sum(count for name, count in uses.items() if library.base_name(name) in _MEMORY)
+    found["functions.external"] = len(uses)
     found["calls.mathematics"] = sum(count for name, count in uses.items() if name in library.EXACT)
-    found["property.check_sites"] = uses[reader.error_function]
-    found["property.checking_calls"] = sum(reader.tokens[name] for name in reader.checkers)
+    found["property.check_sites"] = sum(uses.get(name, 0) for name in (reader.error_function, *_ASSERTS))
+    found["property.checking_calls"] = sum(reader.uses[name] for name in reader.checkers)
     return found
 
 
@@ -181,7 +194,6 @@ def _of_functions(reader: _Reader) -> dict[str, float]:
     recursive, depth = recursion_and_depth(reader.callees)
     return {
         "functions.defined": len(reader.bodies),
-        "functions.external": len(reader.externals),
         "functions.recursive": recursive,
         "functions.call_depth": depth,
         "functions.longest": max(map(len, reader.bodies), default=0),

@@ -88,14 +88,20 @@ def _structured(code: Code) -> Iterator[tuple[int, int, str, str]]:
 
 def _statement_end(code: Code, position: int, known: dict[int, int]) -> int:
     """`known` has the ends of the heads that were passed before."""
-    shape, passed = code.shape, []
-    while position not in known and _HEADS.match(shape, position):
-        passed.append(position)
-        position = code.after(position + 1)
-    end = known.get(position) or (code.after(position) if shape.startswith("{", position) else 0)
-    end = end or shape.find(";", position) + 1 or len(shape)
-    known.update(dict.fromkeys(passed, end))
-    return end
+    shape = code.shape
+    #: The heads that are open, each with whether it may still have an `else`.
+    passed: list[tuple[int, bool]] = []
+    while True:
+        while position not in known and _HEADS.match(shape, position):
+            passed.append((position, shape[position] == "I"))
+            position = code.after(position + 1)
+        end = known.get(position) or (code.after(position) if shape.startswith("{", position) else 0)
+        end = end or shape.find(";", position) + 1 or len(shape)
+        while passed and not (passed[-1][1] and shape.startswith("E", end)):
+            known[passed.pop()[0]] = end
+        if not passed:
+            return end
+        passed[-1], position = (passed[-1][0], False), end + 1
 
 
 def _by_goto(code: Code) -> Iterator[tuple[int, int, str, str]]:

@@ -15,6 +15,7 @@ _BASES = {"_Bool": "bool", "char": "char", "short": "short", "long": "long", "vo
 _FLOATING = re.compile(r"(?i)float|double")
 _BROAD = {"bool": "int", "short": "int", "long": "int", "enum": "int", "struct": "aggregate", "union": "aggregate"}
 _START = re.compile(r"[TQU](?:(?<=[;{}:].)|(?<=R\(.))")
+_CONSTANT = re.compile(r"[{,]n")
 _DECLARATOR = re.compile(r"([*Q]*)(\([(*Q]*)?([a-zFXYT])?(\)*)([\[(]?)")
 _SEPARATOR, _END_OF_HEAD = re.compile(r"[,;(\[{)\]}]"), re.compile(r"[=,;(\[{)\]}]")
 
@@ -96,7 +97,10 @@ class Variables:
             if shape[position] == "U":
                 kind = Type("scalar" if word == "enum" else "aggregate", word)
                 position += shape[position + 1 : position + 2] != "{"
-                position = code.after(position + 1) - 1 if shape.startswith("{", position + 1) else position
+                if shape.startswith("{", position + 1):
+                    constants = _CONSTANT.finditer(shape, position, code.after(position + 1)) if word == "enum" else ()
+                    self._letters.update((tokens[found.end() - 1], "1") for found in constants)
+                    position = code.after(position + 1) - 1
             elif word in self._types:
                 kind = self._types[word]
             elif kind.base != "float" and (word in _BASES or _FLOATING.search(word)):

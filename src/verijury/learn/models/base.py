@@ -26,6 +26,7 @@ class Model(ABC):
         self.features: tuple[str, ...] = tuple(content["features"])
         #: The set of features that it was trained on, if they are Verijury's.
         self.feature_set: str = content["origin"]["features"]
+        self.properties: list[str] = list(content["origin"]["properties"])
         self.encoder = Encoder(content["origin"]["encoder"]) if "encoder" in content["origin"] else None
         self._typical = [float(value) for value in content["typical"]]
         if len(self._typical) != len(self.features) or not all(type(n) is str for n in self.verifiers + self.features):

@@ -5,7 +5,7 @@ from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from functools import cached_property
-from itertools import repeat
+from itertools import pairwise, repeat
 
 from verijury.core.plan import Plan, Turn
 from verijury.learn import chances
@@ -33,10 +33,12 @@ class Default(Model):
         self._lowest = int(content["lowest"])
         self._prior = unpack(content["prior"])
         self._landmarks = unpack(content["landmarks"])
-        self._near, self._far, self._most = map(float, content["trust"])
+        self._trust = [(float(distance), float(trust)) for distance, trust in content["trust"]]
         self._forest = [
             unpack(content["forest"][key]) for key in ("roots", "tests", "ranks", "skips", "sizes", "tasks")
         ]
+        if max(self._forest[0]) >= len(self._forest[1]):
+            raise ValueError("a tree has no root")
 
     def scores(self, row: Sequence[float]) -> list[float]:
         return self._worth(*self._belief(row))
@@ -76,8 +78,10 @@ class Default(Model):
             for value, start in zip(row, range(0, len(self._quantiles), QUANTILES), strict=True)
         ]
         distance = min(map(math.dist, self._points, repeat(ranks)))
-        familiarity = max(0.0, min(1.0, (self._far - distance) / (self._far - self._near)))
-        return self._alike(ranks), self._most * familiarity
+        for (near, more), (far, less) in pairwise(self._trust):
+            if distance < far:
+                return self._alike(ranks), more + (less - more) * (distance - near) / (far - near)
+        return {}, 0.0
 
     def _alike(self, ranks: Sequence[int]) -> dict[int, float]:
         roots, tests, bounds, skips, sizes, tasks = self._forest

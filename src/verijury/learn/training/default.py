@@ -19,8 +19,8 @@ _TREES, _LANDMARKS = 200, 1_000
 _MOST_LEAF_ENTRIES = 700_000
 #: The targets say who has answered at the limit, and at these parts of it.
 _HORIZONS = (1, 4, 16)
-#: The most trust in similar tasks. A schedule can hedge at little cost, and a single choice cannot.
-_TRUST_IN_A_SCHEDULE, _TRUST_IN_A_CHOICE = 0.9, 0.97
+#: The trust in similar tasks, for one that was measured and for one within reach. Only a schedule can hedge cheaply.
+_MOST_TRUST, _TRUST_IN_A_SCHEDULE = 0.99, 0.9
 
 
 def train(data: Dataset, seed: int = 0, wrong: float = WRONG_PENALTY) -> Json:
@@ -107,14 +107,15 @@ def _forest(ranks: Array, targets: Array, seed: int) -> Json:
     }
 
 
-def _trust(ranks: Array, landmarks: Array, data: Dataset) -> list[float]:
-    """Two distances from the nearest landmark, and the trust at the first. At the second it is none.
+def _trust(ranks: Array, landmarks: Array, data: Dataset) -> list[tuple[float, float]]:
+    """Distances from the nearest landmark, each with the trust there. It is linear between them.
 
-    The first is within reach of nine tasks in ten, and the second is that of two tasks that are taken at random.
+    Nine tasks in ten are within the second. The third is that of two tasks that are taken at random.
     """
     points, programs = ranks[landmarks].astype(float), data.programs[landmarks]
     squares = (points**2).sum(1)
     distances = np.sqrt(np.maximum(squares[:, None] + squares - 2 * points @ points.T, 0))
     nearest = np.where(programs[:, None] == programs, distances.max(), distances).min(1)
     near, usual = float(np.quantile(nearest, 0.9)), float(np.median(distances))
-    return [near, max(usual, 1.5 * near + 1), _TRUST_IN_A_SCHEDULE if data.limit else _TRUST_IN_A_CHOICE]
+    within_reach = _TRUST_IN_A_SCHEDULE if data.limit else _MOST_TRUST
+    return [(0, _MOST_TRUST), (near + 1, within_reach), (max(usual, 1.5 * near + 2), 0)]
