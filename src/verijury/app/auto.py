@@ -1,6 +1,8 @@
 """The schedule of `--strategy auto`.
 
-Most answers come within a second, so every verifier first gets a short turn. Then invariants get a long
+For SCR, the cheap verifiers come first, and a complete search is made only for what they leave.
+
+For C, most answers come within a second, so every verifier first gets a short turn. Then invariants get a long
 one, and what is left goes mostly to CBMC. A verifier that gave up gets no second turn. Verifiers that
 are not in the schedule take the cores that it leaves free, or else share its last lane.
 """
@@ -45,18 +47,25 @@ _SCHEDULES: tuple[tuple[_Lane, ...], ...] = (
         (("eva", 0.05, 0.5), ("search", 0.5, _ALL), ("eva", 1, _ALL)),
     ),
 )
-
-
+#: One lane, as each verifier is asked only what those before it have left open.
+_SCR: _Lane = (
+    *(("induction", 0.25, 5), ("search", 0.15, 1.5), ("nusmv", 0.25, 3), ("pdr", 0.5, 15), ("spin", 0.3, _ALL)),
+    *(("induction", 0.3, _ALL), ("search", 0.2, _ALL), ("nusmv", 0.5, _ALL), ("pdr", 1, _ALL), ("spin", 1, _ALL)),
+    *(("nusmv", 1, _ALL), ("induction", 1, _ALL), ("search", 1, _ALL)),
+)
 #: A lane's first turns, which come before those of outside verifiers.
 _SHORT_TURNS = 3
 
 
-def auto(members: Mapping[str, Actor], cores: int, cpu_bound: bool) -> Actor:
+def auto(members: Mapping[str, Actor], cores: int, cpu_bound: bool, language: str = "C") -> Actor:
     """`cpu_bound` says that CPU time runs out before wall time, so that more cores gain nothing."""
-    return side_by_side(auto_lanes(members, cores, cpu_bound))
+    return side_by_side(auto_lanes(members, cores, cpu_bound, language))
 
 
-def auto_lanes(members: Mapping[str, Actor], cores: int, cpu_bound: bool) -> list[list[Slice]]:
+def auto_lanes(members: Mapping[str, Actor], cores: int, cpu_bound: bool, language: str = "C") -> list[list[Slice]]:
+    if language == "SCR" and len(members) > 1:
+        turns = [Slice(members[name], share, most, retry=True) for name, share, most in _SCR if name in members]
+        return [turns + equal_slices([one for name, one in members.items() if all(name != n for n, _, _ in _SCR)])]
     members = dict(members)
     # esbmc-kind does all that esbmc does, so esbmc only stands in for it.
     if plain := members.pop("esbmc", None):

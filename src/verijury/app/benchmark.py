@@ -10,9 +10,9 @@ from time import time as now
 from typing import Any
 
 from verijury.app.contestants import Contestant, contestants
-from verijury.app.members import default_members, resolve
+from verijury.app.members import default_jury, resolve
 from verijury.app.provide import provide
-from verijury.app.registry import LANGUAGES
+from verijury.app.registry import language_of
 from verijury.app.task_set import Listed, register, task_set
 from verijury.bench.campaign import Campaign, Planned, versions_of
 from verijury.bench.jobs import Job, Request, Runner
@@ -86,11 +86,12 @@ def benchmark(
     for note in found.notes:
         observer(Notice(note))
     needs = sorted({need for task in found.tasks for need in task.survey.needs})
-    requests = [_request(one, options, needs) for one in chosen]
+    languages = sorted({language_of(task.path).name for task in found.tasks if task.error is None}) or ["C"]
+    requests = [_request(one, options, needs) | {"languages": languages} for one in chosen]
     total = len(found.tasks) * len(chosen) * repeat
     with writing(Path(store)) as keeper:
         if scheduler is None:
-            _provide_here(chosen, needs, options, observer)
+            _provide_here(chosen, needs, languages, options, observer)
         with closing(_runner(chosen, options, jobs, scheduler, observer)) as runner:
             columns = [Job(request, None, one.files) for request, one in zip(requests, chosen, strict=True)]
             versions = versions_of(runner, columns)
@@ -168,15 +169,16 @@ def _unread(error: str, version: str) -> dict[str, Any]:
     return failed_run(ERROR, error, version, now())
 
 
-def _provide_here(chosen: Sequence[Contestant], needs: list[str], options: Options, observer: Observer) -> None:
+def _provide_here(
+    chosen: Sequence[Contestant], needs: list[str], languages: list[str], options: Options, observer: Observer
+) -> None:
     """Workers would install what is missing too, but nobody would see it."""
     if options.isolation == "benchexec":
         from verijury.process.isolation import check_isolation
 
         check_isolation()
     for contestant in chosen:
-        jury = [one for language in LANGUAGES for one in default_members(language)]
-        provide(needs, list(map(resolve, contestant.members or jury)), options, observer)
+        provide(needs, list(map(resolve, contestant.members or default_jury(languages))), options, observer)
 
 
 def _runner(

@@ -124,7 +124,7 @@ def version_of(verifiers: Sequence[Verifier[Any]], digest: str, options: Options
         if packaged := getattr(verifier, "packaged", None):
             parts += [] if verifier.absence() else [f"{packaged.name} {packaged.version}".strip()]
         elif isinstance(verifier, Composed):
-            parts += [_tool_version(one.tool) for one in built_in().values() if one.tool]
+            parts += [_tool_version(one.tool) for one in built_in().values() if one.tool and one.language == "C"]
         elif tool := verifier.tool or getattr(verifier, "origin", "").partition(" ")[0]:
             parts.append(_tool_version(tool) if tool in CATALOGUE else "")
     if options.selects():

@@ -24,6 +24,8 @@ class Evidence:
     def save_reproducer(self, path: str | os.PathLike[str]) -> str:
         """Write the confirmed failure as a source file, and return the shell command that shows it."""
         reproducer = self._failure().reproducer
+        if self._failure().steps:
+            raise UsageError("a reproducer is for C; the counterexample has the steps")
         if reproducer is None:
             raise UsageError("a data race has no reproducer, as nothing shows when it happens")
         target = Path(path)

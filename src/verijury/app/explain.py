@@ -8,11 +8,15 @@ from verijury.core.actor import Actor
 from verijury.core.plan import REST, Lane, Plan, Turn
 
 
-def fixed_plan(members: Mapping[str, Actor], strategy: str, cores: int, cpu_bound: bool, seconds: float) -> Plan:
+def fixed_plan(
+    members: Mapping[str, Actor], strategy: str, cores: int, cpu_bound: bool, seconds: float, language: str
+) -> Plan:
     """The seconds are those that each turn has if all before it use theirs up."""
     jurors = list(members.values())
     if strategy in ("auto", "select"):
-        return Plan("the fixed schedule", tuple(_lane(one, seconds) for one in auto_lanes(members, cores, cpu_bound)))
+        return Plan(
+            "the fixed schedule", tuple(_lane(one, seconds) for one in auto_lanes(members, cores, cpu_bound, language))
+        )
     count = {"sequence": 1, "race": len(jurors)}.get(strategy, min(cores, len(jurors)))
     return Plan(strategy, tuple(_lane(equal_slices(jurors[index::count]), seconds) for index in range(count)))
 

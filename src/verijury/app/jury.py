@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 from verijury.app.auto import auto
@@ -10,8 +11,8 @@ from verijury.compose.juror import Juror, undecided_run
 from verijury.compose.perform import perform
 from verijury.core.actor import Actor, Context, metered
 from verijury.core.events import Notice
-from verijury.core.language import Task, Verifier
-from verijury.core.outcome import Outcome
+from verijury.core.language import JointTask, Task, Verifier
+from verijury.core.outcome import JointOutcome, Outcome, Run
 from verijury.core.plan import Plan
 from verijury.core.verdict import Reason, Undecided
 from verijury.tools.catalogue import absence
@@ -24,7 +25,8 @@ def consult(
     options = context.workspace.options
     lacks = {verifier: _unfit(verifier, task) or absence(verifier) for verifier in verifiers}
     present = [verifier for verifier, why in lacks.items() if why is None]
-    absent = tuple(undecided_run(verifier.name, why) for verifier, why in lacks.items() if why)
+    asked: Sequence[str | None] = task.asked if isinstance(task, JointTask) else [None]
+    absent = tuple(_undecided(verifier.name, why, name) for verifier, why in lacks.items() if why for name in asked)
     if isinstance(task, Undecided):
         return Outcome(tuple(undecided_run(verifier.name, task) for verifier in present) + absent)
     if not present:
@@ -33,17 +35,31 @@ def consult(
     cores = min(options.cores or len(available), len(available))
     if options.strategy == "race" and cores < min(len(present), len(available)):
         context = context._replace(cpus=some_processors(cores))
-    jury = _jury({verifier.name: Juror(verifier) for verifier in present}, task, context, cores)
-    given = {"task": task, "outcome": Outcome()}
+    jurors = {verifier.name: Juror(verifier, options.strategy == "ensemble") for verifier in present}
+    jury = _jury(jurors, task, context, cores)
+    given = {"task": task, "outcome": JointOutcome((), task.asked) if isinstance(task, JointTask) else Outcome()}
     outcome: Outcome = (perform(jury, given, context) if traced else jury.act(given, context))["outcome"]
-    heard = {run.verifier for run in outcome.runs}
-    unheard = [verifier.name for verifier in present if verifier.name not in heard and not outcome.settled]
+    parts: Mapping[Any, Outcome] = outcome.parts if isinstance(outcome, JointOutcome) else {None: outcome}
     no_turn = Undecided(Reason.CANCELLED if context.budget.left else Reason.TIMEOUT, "it had no turn")
-    return Outcome((*outcome.runs, *(undecided_run(name, no_turn) for name in unheard), *absent))
+    unheard = (
+        _undecided(juror, no_turn, name)
+        for name, part in parts.items()
+        for juror in jurors
+        if not part.settled and all(run.verifier != juror for run in part.runs)
+    )
+    return Outcome((*outcome.runs, *unheard, *absent))
+
+
+def _undecided(verifier: str, why: Undecided, property_name: str | None) -> Run:
+    return replace(undecided_run(verifier, why), property_name=property_name)
 
 
 def _unfit(verifier: Verifier[Any], task: Task | Undecided) -> Undecided | None:
-    if isinstance(task, Undecided) or task.property_name in verifier.properties:
+    if isinstance(task, Undecided):
+        return None
+    if verifier.language != task.language:
+        return Undecided(Reason.UNSUPPORTED, f"it does not take {task.language}", "")
+    if isinstance(task, JointTask) or task.property_name in verifier.properties:
         return None
     return Undecided(Reason.UNSUPPORTED, f"it does not decide {task.property_name}", "")
 
@@ -77,7 +93,7 @@ def _jury(members: Mapping[str, Actor], task: Task, context: Context, cores: int
     if options.explain:
         from verijury.app.explain import fixed_plan
 
-        fixed = fixed_plan(members, options.strategy, cores, cpu_bound, budget.left)
+        fixed = fixed_plan(members, options.strategy, cores, cpu_bound, budget.left, task.language)
         plans(context).setdefault(task.property_name, fixed._replace(note=plan if isinstance(plan, str) else None))
     jurors = list(members.values())
     if len(jurors) == 1:
@@ -88,4 +104,4 @@ def _jury(members: Mapping[str, Actor], task: Task, context: Context, cores: int
         return strategies.race(jurors)
     if options.strategy == "ensemble":
         return strategies.ensemble(jurors, cores)
-    return auto(members, cores, cpu_bound)
+    return auto(members, cores, cpu_bound, task.language)

@@ -10,10 +10,9 @@ import sys
 import time
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 from verijury.app.contestants import described, version_of
-from verijury.app.members import default_members, resolve
+from verijury.app.members import default_jury, resolve
 from verijury.app.provide import provide
 from verijury.app.registry import LANGUAGES, language_of
 from verijury.app.result import Result
@@ -82,7 +81,7 @@ def _prepared(verifier: Request) -> tuple[Options, str]:
     members = named and [resolve(_copy_of(one, verifier) if isinstance(one, str) else one) for one in named]
     model = verifier.get("model")
     options = Options(**verifier["options"], use=members, model=model and _copy_of(model, verifier))
-    jury = members or [one for language in LANGUAGES for one in default_members(language)]
+    jury = members or default_jury(verifier["languages"])
     provide(verifier["needs"], jury, options, ignore)
     for member in members or ():
         if why := absence(member):
@@ -127,7 +126,8 @@ def _answer(result: Result, options: Options) -> tuple[Verdict, str | None, str]
     """A jury that gives up has the most telling of its members' reasons."""
     if late := late_answer(result.verdict, result.cpu_time, options.cpu_time):
         return Verdict.UNKNOWN, TIMEOUT, late
-    telling = [run for run in result.runs if run.verdict is not Verdict.UNKNOWN] or result.runs
+    runs = [run for part in result.parts.values() if part.verdict is result.verdict for run in part.runs]
+    telling = [run for run in runs if run.verdict is not Verdict.UNKNOWN] or runs
     said = {
         run.verifier: run.proof.method
         if run.proof
@@ -138,7 +138,7 @@ def _answer(result: Result, options: Options) -> tuple[Verdict, str | None, str]
     detail = "; ".join(text if is_alone else f"{name}: {text}" for name, text in said.items())
     if result.verdict is not Verdict.UNKNOWN:
         return result.verdict, None, detail
-    reasons = [run.reason for run in result.runs if run.reason and run.reason is not Reason.MISSING]
+    reasons = [run.reason for run in runs if run.reason and run.reason is not Reason.MISSING]
     reason = min(reasons, key=list(Reason).index, default=Reason.INCONCLUSIVE)
     return Verdict.UNKNOWN, reason.value, detail
 
@@ -146,7 +146,10 @@ def _answer(result: Result, options: Options) -> tuple[Verdict, str | None, str]
 def _heading(result: Result) -> str:
     lines = [f"{result.task}: {result.verdict.value} ({result.property_name})"]
     for run in result.runs:
-        lines.append(f"  {run.verifier}: {run.verdict.value} after {run.cpu_time:.2f} s. {run.detail or ''}".rstrip())
+        about = f" on {run.property_name}" * (len(result.parts) > 1)
+        lines.append(
+            f"  {run.verifier}{about}: {run.verdict.value} after {run.cpu_time:.2f} s. {run.detail or ''}".rstrip()
+        )
         lines += (
             [f"    by {run.proof.method}", *(f"    assuming: {one}" for one in run.proof.assumptions)]
             if run.proof
@@ -156,14 +159,14 @@ def _heading(result: Result) -> str:
         lines += [f"  {found.note}"] if found.note else []
         lines += [f"  fails at {found.location}"] if found.location else []
         lines += [f"    {one.source} = {one.value}" for one in found.inputs[:20]]
+        lines += [f"    {step.action}" for step in found.steps[-20:] if step.action]
     return "\n".join(lines)
 
 
 def serve(folder: Path) -> None:
     """Everything is imported beforehand, so that a worker's first run costs no more than its others."""
-    for language in LANGUAGES:
-        package: Any = sys.modules[type(language).__module__.rpartition(".")[0]]
-        for module in pkgutil.walk_packages(package.__path__, f"{package.__name__}."):
+    for name in {type(language).__module__.rpartition(".")[0] for language in LANGUAGES}:
+        for module in pkgutil.walk_packages(sys.modules[name].__path__, f"{name}."):
             importlib.import_module(module.name)
     importlib.import_module("verijury.app.learning.select")
     gc.freeze()

@@ -1,13 +1,14 @@
 """From what a user names to a verifier."""
 
 import os
+from collections.abc import Sequence
 from contextvars import ContextVar
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from verijury.app.registry import LANGUAGES
 from verijury.core.actor import Actor
-from verijury.core.errors import UsageError
+from verijury.core.errors import InputError, UsageError
 from verijury.core.language import Language, Verifier
 from verijury.core.options import Options
 from verijury.tools.cache import tool_folder
@@ -21,7 +22,11 @@ LOADING: ContextVar[Path | None] = ContextVar("loading", default=None)
 
 
 def built_in() -> dict[str, Verifier[Any]]:
-    return {verifier.name: verifier for language in LANGUAGES for verifier in language.verifiers}
+    """A name that several languages have stands for the first one's, until `chosen_members` knows the task."""
+    found: dict[str, Verifier[Any]] = {}
+    for verifier in (one for language in LANGUAGES for one in language.verifiers):
+        found.setdefault(verifier.name, verifier)
+    return found
 
 
 def default_members(language: Language[Any]) -> list[Verifier[Any]]:
@@ -31,6 +36,10 @@ def default_members(language: Language[Any]) -> list[Verifier[Any]]:
     from verijury.tools.packaged.tool import installed
 
     return [*language.verifiers, *(_competitor(tool) for tool in installed().values() if tool.verifies_c)]
+
+
+def default_jury(languages: Sequence[str]) -> list[Verifier[Any]]:
+    return [one for language in LANGUAGES if language.name in languages for one in default_members(language)]
 
 
 def chosen_members(language: Language[Any], options: Options) -> list[Verifier[Any]]:
@@ -43,10 +52,18 @@ def chosen_members(language: Language[Any], options: Options) -> list[Verifier[A
     given = [use] if isinstance(use, os.PathLike | Actor | Verifier) else use
     distinct = dict.fromkeys(one.strip() if isinstance(one, str) else one for one in given)
     members = [resolve(one) for one in [one for one in distinct if one != ""] or [""]]
+    own = {verifier.name: verifier for verifier in language.verifiers}
+    members = [own.get(one.name, one) if one is built_in().get(one.name) else one for one in members]
     names = [member.name for member in members]
     if twice := next((name for name in names if names.count(name) > 1), None):
         raise UsageError(f"two members of the jury are named {twice!r}; give one another name")
     return members
+
+
+def check_fit(language: Language[Any], verifiers: Sequence[Verifier[Any]], path: Path) -> None:
+    if all(verifier.language != language.name for verifier in verifiers):
+        names, own = (", ".join(one.name for one in group) for group in (verifiers, language.verifiers))
+        raise InputError(f"{names} cannot verify {language.name}; its verifiers are {own}", str(path))
 
 
 def resolve(member: "Member", version: str | None = None) -> Verifier[Any]:

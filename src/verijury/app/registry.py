@@ -6,8 +6,9 @@ from typing import Any
 from verijury.c.language import C
 from verijury.core.errors import InputError
 from verijury.core.language import Language
+from verijury.scr.language import Promela, Scr, Smv
 
-LANGUAGES: tuple[Language[Any], ...] = (C(),)
+LANGUAGES: tuple[Language[Any], ...] = (C(), Scr(), Promela(), Smv())
 
 
 def language_of(path: Path) -> Language[Any]:

@@ -39,6 +39,8 @@ class Result(Outcome, Evidence):
     cached: bool = False
     #: With the option `explain`, the plan for each property.
     plans: Mapping[str, Plan] = field(default_factory=dict, compare=False)
+    #: The warnings that hold whatever the verdict.
+    remarks: tuple[str, ...] = field(default=(), repr=False)
     subjects: Mapping[str, Subject] = field(default_factory=dict, repr=False, compare=False)
 
     @cached_property
@@ -77,9 +79,9 @@ class Result(Outcome, Evidence):
 
     @property
     def warnings(self) -> tuple[str, ...]:
-        """Where a proof says less than it seems to."""
+        """Where a proof says less than it seems to, and the flaws of a specification."""
         proofs = (run.proof for part in self.parts.values() if part.verdict is Verdict.TRUE for run in part.runs)
-        return tuple(dict.fromkeys(warning for proof in proofs if proof for warning in proof.warnings))
+        return self.remarks + tuple(dict.fromkeys(warning for proof in proofs if proof for warning in proof.warnings))
 
     @property
     def bounds(self) -> tuple[str, ...]:
@@ -155,6 +157,7 @@ def counterexample_json(found: Counterexample) -> dict[str, Any]:
         "confirmed": found.confirmed,
         "fault": found.fault,
         "arguments": [one._asdict() for one in found.arguments],
+        "steps": [{"action": step.action, "state": dict(step.values)} for step in found.steps],
     }
 
 

@@ -9,14 +9,14 @@ from typing import Any
 
 from verijury.app.cases import loaded
 from verijury.app.jury import consult, plans
-from verijury.app.members import chosen_members
+from verijury.app.members import check_fit, chosen_members
 from verijury.app.provide import provide
 from verijury.app.registry import language_of
 from verijury.app.result import Result
 from verijury.app.setting import setting
 from verijury.core.actor import Context
 from verijury.core.events import Asked, Notice, Observer, ignore
-from verijury.core.language import Question, Task, Verifier
+from verijury.core.language import JointTask, Question, Task, Verifier
 from verijury.core.options import Options
 from verijury.core.outcome import Outcome, Run
 from verijury.core.verdict import Reason, Undecided, Verdict
@@ -37,6 +37,7 @@ def verify(
     path = Path(task)
     language = language_of(path)
     verifiers = chosen_members(language, options)
+    check_fit(language, verifiers, path)
     questions = language.ask_all(path, options)
     provide({need for question in questions for need in question.needs}, verifiers, options, observer)
     if options.model is not None and not options.selects():
@@ -55,12 +56,15 @@ def verify(
             cache = Cache([_fingerprint(question, context) for question in questions], verifiers, options)
         recalled = cache and cache.recall()
         needed = [question for question in questions if not (recalled and question.fingerprint)]
-        tasks = {question.property: _ready(question, context) for question in needed}
-        runs = recalled or _consult_on_each(verifiers, tasks, context)
+        tasks = {question.property: ready(question, context) for question in needed}
+        joint = [one for one in tasks.values() if isinstance(one, JointTask)]
+        remarks = tuple(warning for one in joint for warning in one.warnings(context))
+        runs = recalled or consult_on_each(verifiers, tasks, context)
     result = Result(
         runs,
         task=os.fspath(task),
-        property_name=", ".join(question.property for question in questions),
+        property_name=", ".join(joint[0].asked if joint else (question.property for question in questions)),
+        remarks=remarks,
         cpu_time=context.budget.cpu_time,
         wall_time=context.budget.wall_time,
         memory=context.budget.peak_memory,
@@ -87,17 +91,20 @@ def _fingerprint(question: Question[Any], context: Context) -> bytes | None:
         return None
 
 
-def _ready(question: Question[Any], context: Context) -> Task | Undecided:
+def ready(question: Question[Any], context: Context) -> Task | Undecided:
     try:
         return loaded(question, context)
     except Undecided as why:
         return why
 
 
-def _consult_on_each(
+def consult_on_each(
     verifiers: Sequence[Verifier[Any]], tasks: Mapping[str, Task | Undecided], context: Context
 ) -> tuple[Run, ...]:
     """Each property has an equal share of the time that is left. Those that run out of it share what remains."""
+    if isinstance(joint := next(iter(tasks.values())), JointTask):
+        places = {name: index for index, name in enumerate(joint.asked)}
+        return tuple(sorted(consult(verifiers, joint, context).runs, key=lambda run: places[run.property_name or ""]))
     outcomes: dict[str, Outcome] = {}
     waiting = list(tasks)
     for is_last in (False, True):

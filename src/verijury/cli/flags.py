@@ -17,7 +17,8 @@ if TYPE_CHECKING:
 
 _PROPERTIES = (
     "assertions, valid-memsafety, no-overflow, no-division-by-zero, valid-shifts (the default for ordinary C); "
-    "valid-memcleanup, termination, no-data-race, unreach-call; several with commas; or a .prp file"
+    "valid-memcleanup, termination, no-data-race, unreach-call; several with commas; a .prp file; "
+    "or in SCR, Promela and SMV the names of the file's own"
 )
 MODEL = "for select: a file from `verijury train`, or default, hardness or encoder"
 #: The flags that save a confirmed failure, by their destination.
@@ -127,6 +128,8 @@ def save_failure(result: "Evidence", arguments: argparse.Namespace) -> bool:
         elif not (result.counterexample and result.counterexample.confirmed):
             proved = ", and unreach-call was not proved of a whole program" * (flag == "witness")
             remark = f"No {what} was saved, as no failure was confirmed{proved}."
+        elif result.counterexample.steps:
+            remark = f"No {what} was saved, as those are for C. --json has the steps."
         elif flag == "reproducer" and not result.counterexample.reproducer:
             remark = "No reproducer was saved, as nothing shows when a data race happens."
         elif flag != "reproducer" and (result.counterexample.fault or getattr(result, "function", None)):

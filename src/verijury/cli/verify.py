@@ -15,14 +15,19 @@ if TYPE_CHECKING:
     from verijury.report.findings import Answer
 
 _EXIT_CODES = "exit codes: 0 true, 1 false, 2 bad usage or input, 3 unknown, 4 conflict, 70 internal fault"
-_MEMBERS = "cbmc, esbmc, esbmc-kind, eva, search, invariants, a competition tool, or a .toml, .cvt, .yml or .py file"
+_MEMBERS = (
+    "for C: cbmc, esbmc, esbmc-kind, eva, search, invariants, a competition tool, or a .toml, .cvt, .yml or .py file; "
+    "for SCR: induction, search, nusmv, pdr, spin"
+)
 
 
 def add_parser(add: Callable[..., argparse.ArgumentParser]) -> None:
-    parser = add("verify", help="decide whether a program can fail", epilog=_EXIT_CODES, allow_abbrev=False)
+    parser = add(
+        "verify", help="decide whether a program or specification can fail", epilog=_EXIT_CODES, allow_abbrev=False
+    )
     parser.set_defaults(run=run)
     flag = parser.add_argument
-    flag("tasks", nargs="+", metavar="TASK", help="a .c or .i file, or an SV-COMP task .yml")
+    flag("tasks", nargs="+", metavar="TASK", help="a .c, .i, .scr, .pml or .smv file, or an SV-COMP task .yml")
     flag("--use", metavar="NAME,...", help=f"{_MEMBERS} (default: all that are installed)")
     flag("--strategy", metavar="NAME", help="auto (the default), sequence, race, select or ensemble")
     flag("--model", metavar="FILE", help=flags.MODEL)

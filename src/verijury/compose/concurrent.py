@@ -42,7 +42,7 @@ class Portfolio(Composition):
 
     The result is `join` of all members' outputs, where the one that succeeded or else ended last comes last.
     By default that one is the result. `patience` may say, of outputs that are no success, for how many more
-    seconds the others may run.
+    seconds the others may run. With `jointly`, it is the `join` of all outputs so far that must meet `success`.
     """
 
     def __init__(
@@ -51,10 +51,12 @@ class Portfolio(Composition):
         success: Test = DECIDED,
         join: Callable[[Sequence[Artifacts]], Artifacts] = lambda results: results[-1],
         patience: Callable[[Artifacts, Budget], float] = lambda outputs, budget: math.inf,
+        jointly: bool = False,
     ) -> None:
         super().__init__("portfolio", members)
         _check_width(members)
         self._success, self._join, self._patience = Condition.of(success), join, patience
+        self._jointly = jointly
         self.inputs = all_inputs(ends(member, member.inputs) for member in members)
         self.outputs = same_outputs(members)
         for port, needed in self._success.ends("the success condition").items():
@@ -66,7 +68,11 @@ class Portfolio(Composition):
                 )
 
     def act(self, artifacts: Artifacts, context: Context) -> Artifacts:
+        seen: list[Artifacts] = []
+
         def grace(outputs: Artifacts) -> float:
+            seen.append(outputs)
+            outputs = self._join(seen) if self._jointly else outputs
             return 0 if self._success({**artifacts, **outputs}) else self._patience(outputs, context.budget)
 
         return self._join(_together(self.parts, artifacts, context, grace))

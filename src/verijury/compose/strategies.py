@@ -44,7 +44,7 @@ def sequence(slices: Listing[Slice]) -> Actor:
 
 def race(members: Listing[Actor]) -> Actor:
     """All at once, until the outcome is settled. An unconfirmed alarm leaves the others a fair slice."""
-    return Portfolio(*members, success=_settled, join=_join, patience=_patience)
+    return Portfolio(*members, success=_settled, join=_join, patience=_patience, jointly=True)
 
 
 def ensemble(members: Listing[Actor], cores: int) -> Actor:
@@ -65,7 +65,7 @@ def _settled(artifacts: Artifacts) -> bool:
 
 
 def _join(results: Listing[Artifacts]) -> Artifacts:
-    return {"outcome": sum((result["outcome"] for result in results), Outcome())}
+    return {"outcome": sum((result["outcome"] for result in results[1:]), results[0]["outcome"])}
 
 
 def _patience(artifacts: Artifacts, budget: Budget) -> float:
@@ -74,20 +74,21 @@ def _patience(artifacts: Artifacts, budget: Budget) -> float:
     It is 3 s or twice what the alarm took, but leaves time to report the alarm within the budget.
     """
     outcome: Outcome = artifacts["outcome"]
-    slices = [min(max(_FAIR, 2 * run.wall_time), budget.left / 3) for run in outcome.saying(Verdict.FALSE)]
+    slices = [min(max(_FAIR, 2 * run.wall_time), budget.left / 3) for run in outcome.pending.saying(Verdict.FALSE)]
     return min(slices, default=math.inf)
 
 
 def _wanted(turn: Slice) -> Test:
     def condition(artifacts: Artifacts) -> bool:
         outcome: Outcome = artifacts["outcome"]
-        earlier = [run for run in outcome.runs if run.verifier == turn.actor.name]
+        runs = outcome.pending.runs
+        earlier = [run for run in runs if run.verifier == turn.actor.name]
         if outcome.settled or not (turn.retry and earlier):
             return not outcome.settled
         if any(run.reason is not Reason.TIMEOUT for run in earlier):
             return False
-        alarms = [index for index, run in enumerate(outcome.runs) if run.verdict is Verdict.FALSE]
-        has_opposed = alarms and any(run.verifier == turn.actor.name for run in outcome.runs[alarms[0] :])
+        alarms = [index for index, run in enumerate(runs) if run.verdict is Verdict.FALSE]
+        has_opposed = alarms and any(run.verifier == turn.actor.name for run in runs[alarms[0] :])
         return not alarms or not (has_opposed or any(run.cpu_time >= _FAIR for run in earlier))
 
     return condition

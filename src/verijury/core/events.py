@@ -44,6 +44,13 @@ class Finished(NamedTuple):
     run: Run
 
 
+class Answered(NamedTuple):
+    """A verifier has ended on several properties at once. Each of the runs was `Finished` just before."""
+
+    verifier: str
+    runs: tuple[Run, ...]
+
+
 class Acted(NamedTuple):
     """An actor has ended. `parent` is the `step` of the one that ran it, and `started` is by `time.monotonic`."""
 
@@ -73,7 +80,7 @@ class Measured(NamedTuple):
     seconds_left: float
 
 
-Event = Notice | Asked | Started | Progress | Executed | Finished | Acted | Measured
+Event = Notice | Asked | Started | Progress | Executed | Finished | Answered | Acted | Measured
 Observer = Callable[[Event], None]
 
 

@@ -1,5 +1,6 @@
 """What backs a verdict."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -35,6 +36,13 @@ class Argument(NamedTuple):
     value: str
 
 
+class Moment(NamedTuple):
+    """A state of a model, and what led to it. `action` is empty for the first."""
+
+    action: str
+    values: Mapping[str, bool | int | str]
+
+
 @dataclass(frozen=True)
 class Counterexample:
     """Inputs on which the program fails.
@@ -56,6 +64,8 @@ class Counterexample:
     fault: str | None = None
     #: Those of the function that a harness called.
     arguments: tuple[Argument, ...] = ()
+    #: The run of a specification or model.
+    steps: tuple[Moment, ...] = field(default=(), hash=False)
 
     @property
     def location(self) -> Location | None:

@@ -1,24 +1,28 @@
 """What a language contributes. Everything else is written once and knows no language."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Hashable, Mapping
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Generic, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Generic, NamedTuple, TypeVar
 
 from verijury.core.actor import Context
 from verijury.core.description import Description
-from verijury.core.errors import UsageError
+from verijury.core.errors import InputError, UsageError
 from verijury.core.events import Observer
 from verijury.core.evidence import Counterexample, Overruled, Proof
 from verijury.core.options import Options
-from verijury.core.verdict import Undecided, Verdict
+from verijury.core.verdict import Reason, Undecided, Verdict
 from verijury.core.workspace import Sharing
+
+if TYPE_CHECKING:
+    from verijury.core.mutation import Mutable
 
 
 class Task(Sharing):
     """One question about one program, ready to be verified. Each language has a subclass."""
 
     property_name = ""
+    language = "C"
 
     def fingerprint(self) -> bytes | None:
         """All that the answer depends on, but for options and tools. Without one, no answer is cached."""
@@ -28,13 +32,29 @@ class Task(Sharing):
         return Description()
 
 
+class JointTask(Task):
+    """Several properties of one model, which a verifier decides in one go."""
+
+    def __init__(self, asked: Sequence[str]) -> None:
+        super().__init__()
+        self.asked = tuple(asked)
+        self.property_name = self.language
+
+    def warnings(self, context: Context) -> list[str]:
+        """What the user should know of the model, whatever the verdict."""
+        return []
+
+
 T = TypeVar("T", bound=Task)
+Finding = Proof | Counterexample | Undecided
 
 
 class Verifier(ABC, Generic[T]):
     """An adapter: it builds commands and reads their output, and keeps no state."""
 
     name: str
+    #: That of the tasks that it takes.
+    language = "C"
     #: The entry of the tool catalogue that it runs, if it runs one.
     tool: str | None = None
     #: The entries that it uses too, where they are installed.
@@ -62,6 +82,22 @@ class Verifier(ABC, Generic[T]):
     @abstractmethod
     def verify(self, task: T, context: Context) -> Proof | Counterexample | Overruled:
         """A proof that passed its guards, or an alarm that no replay refuted. Else raises `Undecided`."""
+
+
+class JointVerifier(Verifier[T]):
+    """One for a `JointTask`."""
+
+    def verify(self, task: T, context: Context) -> Proof | Counterexample | Overruled:
+        raise Undecided(Reason.UNSUPPORTED, f"it takes only {self.language}", "")
+
+    @abstractmethod
+    def verify_all(
+        self, task: T, names: Sequence[str], proved: Sequence[str], context: Context
+    ) -> Iterator[tuple[str, Finding]]:
+        """What it finds on the properties `names`, given that others are `proved`. A later finding replaces an earlier.
+
+        If it raises `Undecided`, that is the finding on the rest.
+        """
 
 
 class Question(NamedTuple, Generic[T]):
@@ -116,6 +152,10 @@ class Language(ABC, Generic[T]):
     def describe(self, path: Path, options: Options, context: Context) -> Description:
         """That of the loaded task. A language may give it at less cost, and for a file that cannot be verified."""
         return self.ask_all(path, options)[0].load(context.workspace.scratch, context).description()
+
+    def mutable(self, path: Path, options: Options, of_assertions: bool) -> "Mutable":
+        """The task as a subject of mutation. `of_assertions` allows changes to its properties too."""
+        raise InputError(f"there are no mutation operators for {self.name}", str(path))
 
     def tasks_among(self, files: list[Path]) -> list[Path]:
         """Of files with its suffixes that a search has found, those that are tasks of their own."""

@@ -1,6 +1,9 @@
 """What each verifier answered, and the one verdict that follows."""
 
+from collections import defaultdict
+from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cached_property
 
 from verijury.core.evidence import Counterexample, Proof
 from verijury.core.verdict import Reason, Verdict
@@ -34,7 +37,8 @@ class Outcome:
     runs: tuple[Run, ...] = ()
 
     def __add__(self, other: "Outcome") -> "Outcome":
-        return Outcome(self.runs + tuple(run for run in other.runs if not any(run is r for r in self.runs)))
+        known = set(map(id, self.runs))
+        return Outcome(self.runs + tuple(run for run in other.runs if id(run) not in known))
 
     def __str__(self) -> str:
         return f"{self.verdict.value} ({self.summary})"
@@ -65,6 +69,11 @@ class Outcome:
         return self.confirmed or bool(self.saying(Verdict.TRUE))
 
     @property
+    def pending(self) -> "Outcome":
+        """The runs on what is not settled."""
+        return Outcome() if self.settled else self
+
+    @property
     def counterexample(self) -> Counterexample | None:
         """A confirmed counterexample if there is one, else the first."""
         alarms = sorted(self.saying(Verdict.FALSE), key=lambda run: not run.confirmed)
@@ -74,3 +83,33 @@ class Outcome:
     def overruled(self) -> tuple[str, ...]:
         """The verifiers whose proof a confirmed failure shows to be wrong."""
         return tuple(run.verifier for run in self.saying(Verdict.TRUE)) if self.confirmed else ()
+
+
+@dataclass(frozen=True)
+class JointOutcome(Outcome):
+    """The runs on several properties that are asked together. Each run names its own."""
+
+    asked: tuple[str, ...] = ()
+
+    def __add__(self, other: Outcome) -> "JointOutcome":
+        return JointOutcome(super().__add__(other).runs, self.asked)
+
+    @cached_property
+    def parts(self) -> Mapping[str, Outcome]:
+        own: dict[str | None, list[Run]] = defaultdict(list)
+        for run in self.runs:
+            own[run.property_name].append(run)
+        return {name: Outcome(tuple(own[name])) for name in self.asked}
+
+    @property
+    def verdict(self) -> Verdict:
+        return Verdict.of_all(part.verdict for part in self.parts.values())
+
+    @property
+    def settled(self) -> bool:
+        return all(part.settled for part in self.parts.values())
+
+    @property
+    def pending(self) -> Outcome:
+        open_names = {name for name, part in self.parts.items() if not part.settled}
+        return Outcome(tuple(run for run in self.runs if run.property_name in open_names))

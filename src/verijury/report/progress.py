@@ -4,9 +4,10 @@ import os
 import sys
 import threading
 import time
+from collections import Counter
 from typing import TYPE_CHECKING, Self
 
-from verijury.core.events import Asked, Event, Finished, Notice, Progress, Started
+from verijury.core.events import Answered, Asked, Event, Finished, Notice, Progress, Started
 from verijury.report.text import describe_run, printable
 
 if TYPE_CHECKING:
@@ -36,7 +37,9 @@ class PlainProgress:
             self._say(f"checking {event.property_name}")
         elif isinstance(event, Started) and not self._quiet:
             self._say(f"{event.verifier}: started")
-        elif isinstance(event, Finished) and not self._quiet:
+        elif isinstance(event, Answered) and not self._quiet:
+            self._say(f"{event.verifier}: {_tally(event)} [{sum(run.cpu_time for run in event.runs):.2f} s]")
+        elif isinstance(event, Finished) and not (self._quiet or event.run.property_name):
             self._say(f"{event.run.verifier}: {describe_run(event.run)} [{event.run.cpu_time:.2f} s]")
 
     def _say(self, line: str) -> None:
@@ -72,6 +75,8 @@ class LiveProgress(PlainProgress):
             self._rows[event.verifier] = (self._rows[event.verifier][0], None, event.message)
         elif isinstance(event, Finished):
             self._rows[event.run.verifier] = (0, event.run.wall_time, describe_run(event.run))
+        elif isinstance(event, Answered):
+            self._rows[event.verifier] = (0, sum(run.wall_time for run in event.runs), _tally(event))
 
     def _show(self) -> None:
         from rich.console import Console
@@ -96,6 +101,11 @@ class LiveProgress(PlainProgress):
             status = Text(printable(doing), style="" if took is None else "dim", overflow="ellipsis")
             table.add_row(spinner if took is None else " ", Text(name, "bold"), f"{seconds:5.1f} s", status)
         return table
+
+
+def _tally(event: Answered) -> str:
+    counts = Counter(run.verdict.value for run in event.runs)
+    return ", ".join(f"{count} {verdict}" for verdict, count in counts.items())
 
 
 def has_terminal() -> bool:

@@ -97,6 +97,7 @@ def _failure(result: Result, name: str, part: Outcome, found: Counterexample, st
     steps = [
         (one.location, f"{one.source} gives {one.value}", 0) for one in found.inputs[:_INPUT_STEPS] if one.location
     ]
+    steps += [(place, step.action, 0) for step in found.steps[-_INPUT_STEPS:] if step.action]
     frames = list(reversed(found.stack))
     for depth, frame in enumerate(frames):
         action = f"it calls {frames[depth + 1].function}" if depth + 1 < len(frames) else fault

@@ -10,6 +10,7 @@ from verijury.core.evidence import Counterexample, Proof
 from verijury.core.outcome import Outcome, Run
 from verijury.core.verdict import Reason, Verdict
 from verijury.report.findings import Answer, arguments_of, reasons_of, source_line, title_of
+from verijury.report.steps import step_table
 from verijury.tools.status import ToolStatus
 
 if TYPE_CHECKING:
@@ -17,7 +18,7 @@ if TYPE_CHECKING:
 
 _HEADINGS = {"loop": "Invariant of the loop", "lemma": "Before the statement"}
 _CLAUSES = {"precondition": "requires ", "postcondition": "ensures "}
-_SHOWN_INPUTS = 20
+_SHOWN_INPUTS, _NAMED = 20, 8
 
 
 def printable(text: str) -> str:
@@ -38,9 +39,10 @@ def describe_result(result: Result, everyone: bool) -> str:
     failing = [name for name, verdict in result.properties.items() if verdict is result.verdict]
     scope = ", within the bounds below" if result.verdict is Verdict.TRUE and result.bounds else ""
     scope += ", but see the warnings" if result.verdict is Verdict.TRUE and result.warnings else ""
-    lines = [f"{title_of(result)}: {result.verdict.value} ({', '.join(failing)}){scope}"]
+    named = ", ".join(failing) if len(failing) <= _NAMED else f"{len(failing)} of {len(result.parts)} properties"
+    lines = [f"{title_of(result)}: {result.verdict.value} ({named}){scope}"]
     if len(result.parts) == 1:
-        lines += [*describe_part(result), *_jury(result, everyone)]
+        lines += [*describe_part(result), *_jury(result, everyone), *(f"  Warning: {one}." for one in result.remarks)]
     else:
         lines += _several(result, everyone)
     if result.advice:
@@ -53,6 +55,12 @@ def describe_result(result: Result, everyone: bool) -> str:
 def _jury(part: Outcome, everyone: bool) -> list[str]:
     if everyone or part.verdict in (Verdict.UNKNOWN, Verdict.CONFLICT):
         return ["  Verifiers:", *_table(part.runs), *_disagreements(part)]
+    return _set_aside(part)
+
+
+def _set_aside(part: Outcome) -> list[str]:
+    if part.verdict is Verdict.UNKNOWN:
+        return []
     dropped = [run for run in part.runs if run.reason in (Reason.REFUTED, Reason.CRASH)]
     return ["  Set aside:", *_table(dropped)] if dropped else []
 
@@ -72,7 +80,7 @@ def _several(result: Result, everyone: bool) -> Iterator[str]:
         if part.verdict is Verdict.UNKNOWN and not everyone:
             lines = [f"  {reason}" for reason in reasons_of(part)]
             lines = lines if said.setdefault(tuple(lines), name) == name else [f"  as for {said[tuple(lines)]}"]
-        yield from (f"  {line}" for line in lines + (_jury(part, everyone) if everyone else []))
+        yield from (f"  {line}" for line in lines + (_jury(part, everyone) if everyone else _set_aside(part)))
     yield from _listed("Bounds:", result.bounds)
     assumed = dict.fromkeys(one for proof in proofs for one in proof.assumptions)
     if "the program has no other undefined behaviour" in assumed:
@@ -114,7 +122,8 @@ def describe_part(part: Outcome) -> Iterator[str]:
     if found := part.counterexample:
         finder = next(run.verifier for run in part.runs if run.counterexample is found)
         if found.confirmed:
-            yield f"  Found by {finder}, and confirmed by running the program."
+            how = "replaying its steps" if found.steps else "running the program"
+            yield f"  Found by {finder}, and confirmed by {how}."
         else:
             yield f"  Found by {finder}, but not confirmed: {found.note}."
         yield from _counterexample(found)
@@ -147,6 +156,10 @@ def _counterexample(found: Counterexample) -> Iterator[str]:
             yield f"    {frame.line} | {line[:200]}"
     if found.fault and not found.stack:
         yield f"  The failure is {found.fault}."
+    if found.steps:
+        yield from (f"  {line}" for line in step_table(found.steps))
+        yield from [f"  Note: {found.note}."] * bool(found.note and found.confirmed)
+        return
     if found.arguments:
         yield f"  Arguments: {arguments_of(found)}"
     if found.inputs or not found.arguments:

@@ -41,6 +41,8 @@ def _install(tool: Tool, allow_third_party: bool, observer: Observer) -> ToolSta
                 debian.fetch(source, work, result, context)
             else:
                 wheel.fetch(source, work, result, context)
+                if source.libraries:
+                    debian.fetch(source.libraries, work, result, context)
             if problem := examine(tool, launch(result)).problem:
                 raise InstallError(f"it does not run here: {problem}")
     status = examine(tool, launch(target))

@@ -53,7 +53,7 @@ def _version(tool: Tool, program: Program) -> tuple[str | None, str | None]:
         except Undecided as why:
             return None, why.detail
     found = re.search(r"(\d{1,9})\.\d+(?:\.\d+)?", result.text)
-    if result.code or not found:
+    if result.code not in tool.version_codes or not found:
         return None, f"`{tool.version_flag}` gave no version ({result.status})"
     if int(found[1]) < tool.oldest:
         return found[0], f"version {tool.oldest} or later is needed"

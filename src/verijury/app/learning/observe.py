@@ -7,7 +7,7 @@ from pathlib import Path
 
 from verijury.core.errors import VerijuryError
 from verijury.core.events import Notice, Observer
-from verijury.core.language import Task
+from verijury.core.language import JointTask, Task
 from verijury.core.outcome import Run
 from verijury.core.verdict import Reason, Undecided, Verdict
 from verijury.learn.profile import folder as folders
@@ -27,10 +27,11 @@ def learn_from(
     """
     is_alone = len({run.verifier for run in runs}) == 1
     loaded = {name: task for name, task in tasks.items() if isinstance(task, Task)}
+    known = {one for name, task in loaded.items() for one in (task.asked if isinstance(task, JointTask) else (name,))}
     seconds: dict[str, float] = defaultdict(float)
     for run in runs:
         has_ended = run.verdict is not Verdict.UNKNOWN or (is_alone and run.reason is Reason.TIMEOUT)
-        if has_ended and run.cpu_time and run.property_name in loaded:
+        if has_ended and run.cpu_time and run.property_name in known:
             seconds[run.verifier] += run.cpu_time
     if not seconds:
         return

@@ -1,0 +1,1 @@
+"""SCR specifications, and the models of the two checkers that they are translated for."""

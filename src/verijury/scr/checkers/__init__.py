@@ -1,0 +1,1 @@
+"""Running SPIN and NuSMV, and reading what they print."""

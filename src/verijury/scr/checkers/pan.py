@@ -1,0 +1,86 @@
+"""Building SPIN's verifier for a model, and searching with it until the search is complete."""
+
+import re
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from verijury.core.actor import Context
+from verijury.core.verdict import Reason, Undecided
+from verijury.process.run import Command, Exit, run
+from verijury.tools.catalogue import require
+
+MODEL = "model.pml"
+#: SPIN's own limit on the depth of a search.
+DEFAULT_DEPTH = 10_000
+_DEEPER, _DEEPEST, _WIDEST = 10, 1_000_000_000, 1 << 20
+
+
+class Search(NamedTuple):
+    """`errors` are in the order of their trails. `is_complete` says that every state was visited."""
+
+    depth: int
+    errors: list[str]
+    is_complete: bool
+
+
+def spin(arguments: Sequence[str], folder: Path, context: Context) -> Exit:
+    program = require("spin")
+    return run(Command([*program.argv, *arguments, MODEL], folder, program.environment, merged=True), context)
+
+
+def generate(text: str, folder: Path, context: Context) -> str | None:
+    """Write the verifier's source in the folder, or give what SPIN says against the model."""
+    (folder / MODEL).write_bytes(text.encode())
+    ended = spin(["-a"], folder, context)
+    if "merge requires more than" in ended.text:
+        ended = spin(["-o3", "-a"], folder, context)
+    if ended.code < 0:
+        raise Undecided(Reason.CRASH, f"SPIN failed {ended.ending}")
+    return ended.text if ended.code or "Error:" in ended.text or not (folder / "pan.c").exists() else None
+
+
+class Pan:
+    """The verifier of a model that `generate` has accepted. `defines` are options of its compilation."""
+
+    def __init__(self, folder: Path, defines: Sequence[str], context: Context, vector: int = 1024) -> None:
+        self._folder, self._defines, self._vector = folder, defines, vector
+        self._compile(context)
+
+    def _compile(self, context: Context) -> None:
+        context.progress("compiling")
+        defines = [f"-D{name}" for name in (*self._defines, f"VECTORSZ={self._vector}")]
+        argv = [*require("gcc").argv, "-O1", "-w", "-std=gnu99", "-fwrapv", *defines, "-o", "pan", "pan.c"]
+        if (ended := run(Command(argv, self._folder), context)).code:
+            raise Undecided(Reason.UNSUPPORTED, f"GCC rejects the verifier that SPIN wrote {ended.ending}")
+
+    def searches(self, flags: Sequence[str], depth: int, context: Context) -> Iterator[Search]:
+        """Ever deeper ones, until one is complete or stops at an error. Raises `Undecided`."""
+        while depth <= _DEEPEST:
+            context.progress(f"searching to a depth of {depth:,}")
+            argv = [str(self._folder / "pan"), "-n", "-w20", f"-m{depth}", *flags]
+            ended = run(Command(argv, self._folder, member=True, merged=True), context)
+            if "VECTORSZ" in ended.text and self._vector < _WIDEST:
+                self._vector *= 8
+                self._compile(context)
+                continue
+            yield (found := _read(ended, depth))
+            if found.is_complete or "Search not completed" in ended.text:
+                return
+            depth *= _DEEPER
+        raise Undecided(Reason.INCONCLUSIVE, f"the search is cut short even at a depth of {_DEEPEST:,}")
+
+
+def _read(ended: Exit, depth: int) -> Search:
+    """`pan` exits with 0 after a violation, and prints `errors: 0` after a search that was cut short."""
+    text = ended.text
+    if re.search(r"out of memory|reached -DMEMLIM", text):
+        raise Undecided(Reason.OUT_OF_MEMORY, "SPIN ran out of memory")
+    count = re.search(r"^State-vector \d+ byte, depth reached -?\d+, errors: (\d+)$", text, re.MULTILINE)
+    if ended.code or not count or "Full statespace search for:" not in text:
+        raise Undecided(Reason.CRASH, f"SPIN's verifier failed {ended.ending}")
+    errors = re.findall(r"^pan:\d+: (.*?)(?: \(at depth -?\d+\))?$", text, re.MULTILINE)
+    has_stopped = "Search not completed" in text
+    if len(errors) != int(count[1]) or (has_stopped and not errors):
+        raise Undecided(Reason.CRASH, f"SPIN's verifier stopped without saying why {ended.ending}")
+    return Search(depth, errors, not has_stopped and "max search depth too small" not in text)

@@ -1,0 +1,86 @@
+"""Loading a Promela model: preprocessing it, and finding out what it claims."""
+
+import os
+import re
+from collections.abc import Sequence
+from pathlib import Path
+
+from verijury.core.actor import Context
+from verijury.core.errors import InputError
+from verijury.core.evidence import Location
+from verijury.core.language import JointTask
+from verijury.core.options import Options, listed
+from verijury.core.verdict import Reason, Undecided
+from verijury.files.read import as_text
+from verijury.process.run import Command, run
+from verijury.scr.asking import chosen
+from verijury.scr.checkers.pan import MODEL, generate, spin
+from verijury.scr.plain.promela_text import PromelaText
+from verijury.tools.catalogue import require
+
+ASSERTIONS, DEADLOCK, ACCEPTANCE, PROGRESS = "assertions", "deadlock", "acceptance", "progress"
+_EXPANDED_LIMIT = 20_000_000
+
+
+class PromelaTask(JointTask):
+    """`files` are the user's, by the plain names that the text has for them. `claims` has SPIN's name for each."""
+
+    language = "Promela"
+
+    def __init__(
+        self,
+        asked: Sequence[str],
+        text: PromelaText,
+        files: dict[str, str],
+        claims: dict[str, str],
+        accepting: set[str],
+    ) -> None:
+        super().__init__(asked)
+        self.text, self.files, self.claims, self.accepting = text, files, claims, accepting
+
+    def place(self, file: str, line: str) -> Location | None:
+        return Location(self.files[file], int(line)) if file in self.files else None
+
+
+def load(path: Path, source: str, options: Options, folder: Path, context: Context) -> PromelaTask:
+    require("spin")
+    expanded, files = _preprocessed(path, source, options, folder, context)
+    if (text := PromelaText(expanded)).embeds_c:
+        raise Undecided(Reason.UNSUPPORTED, "the model has embedded C, which is not run", "rewrite that in Promela")
+    if complaint := generate(text.variant(), folder, context):
+        found = re.search(r"spin: (\S+):(\d+), Error: (.*)", complaint)
+        cause = " ".join((found[3] if found else complaint.replace("spin: ", "")).split())[:300]
+        is_placed = found is not None and found[1] in files
+        raise InputError(cause, *((files[found[1]], int(found[2])) if found and is_placed else (str(path), None)))
+    code = (folder / "pan.c").read_text(errors="replace")
+    names = re.findall(r'"(.*)",', code.partition("char *procname[] = {")[2].partition("};")[0])
+    kinds = re.findall(r"^ +(\d)", code.partition("int Btypes[] = {")[2].partition("};")[0], re.MULTILINE)
+    own = [name for name, kind in zip(names, kinds, strict=True) if kind == "1"]
+    labels = re.findall(r"^label\t(\w+)\t\d+\t<(.*?)>", spin(["-d"], folder, context).text, re.MULTILINE)
+    marks = {label for label, owner in labels if owner not in own}
+    accepting = {label for label in marks if label.startswith("accept")}
+    built_in = [ASSERTIONS, DEADLOCK, *[ACCEPTANCE] * bool(accepting)]
+    built_in += [PROGRESS] * any(label.startswith("progress") for label in marks)
+    claims = {f"claim_{name}" if name in (ASSERTIONS, DEADLOCK, ACCEPTANCE, PROGRESS) else name: name for name in own}
+    return PromelaTask(chosen(options, [*built_in, *claims], (), path), text, files, claims, accepting)
+
+
+def _preprocessed(
+    path: Path, source: str, options: Options, folder: Path, context: Context
+) -> tuple[str, dict[str, str]]:
+    """SPIN writes the names of files into C, so it gets plain ones."""
+    folders = [os.path.abspath(one) for one in (str(path.parent), *listed(options.include))]
+    flags = [*(word for one in folders for word in ("-I", one)), *(f"-D{one}" for one in listed(options.define))]
+    argv = [*require("gcc").argv, "-std=gnu99", "-nostdinc", "-w", "-E", "-x", "c", *flags, MODEL]
+    ended = run(Command(argv, folder, files={MODEL: source.encode()}), context, _EXPANDED_LIMIT)
+    if ended.code:
+        found = re.search(r"^(.*?):(\d+):(?:\d+:)? (?:fatal )?error: (.*)", ended.stderr.decode(errors="replace"), re.M)
+        file = found[1] if found and found[1] != MODEL else str(path)
+        raise InputError(found[3] if found else f"GCC failed {ended.ending}", file, int(found[2]) if found else None)
+    plain = {MODEL: MODEL}
+
+    def renamed(marker: re.Match[str]) -> str:
+        return f'# {marker[1]} "{plain.setdefault(marker[2], f"file{len(plain)}.pml")}"'
+
+    text = re.sub(r'(?m)^# (\d+) "(.*)"[ \d]*$', renamed, as_text(ended.stdout))
+    return text, {name: str(path) if name == MODEL else file for file, name in plain.items()}

@@ -1,0 +1,75 @@
+"""The tokens of a preprocessed Promela model, and the variants of it that a check needs."""
+
+import re
+from collections.abc import Collection, Iterator
+from functools import cached_property
+
+_TOKEN = re.compile(r"""^#.*|"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)'|\w+|::|\S""", re.MULTILINE)
+_EMBEDDED = ("c_code", "c_expr", "c_decl", "c_state", "c_track")
+#: With any of these, partial-order reduction may lose runs.
+_UNREDUCIBLE = {"never", "trace", "notrace", "provided", "priority", "set_priority", "get_priority", "_priority"}
+_UNREDUCIBLE |= {"_last", "enabled", "pc_value", "unless", "X", "next", "np_", "xr", "xs", "_nr_pr"}
+
+
+class PromelaText:
+    def __init__(self, text: str) -> None:
+        self.text = text
+        self._tokens = [token for token in _TOKEN.finditer(text) if not token[0].startswith("#")]
+        self._words = [token[0] for token in self._tokens]
+
+    def _named(self, *keywords: str) -> set[str]:
+        return {name for word, name in zip(self._words, self._words[1:], strict=False) if word in keywords}
+
+    def _blocks(self, keyword: str) -> Iterator[range]:
+        """From each such keyword to the brace that closes its block."""
+        for start in (index for index, word in enumerate(self._words) if word == keyword):
+            depth = 0
+            for end in range(start, len(self._words)):
+                depth += {"{": 1, "}": -1}.get(self._words[end], 0)
+                if self._words[end] == "}" and depth <= 0:
+                    yield range(start, end)
+                    break
+
+    @property
+    def embeds_c(self) -> bool:
+        return any(word in _EMBEDDED for word in self._words)
+
+    @property
+    def may_be_reduced(self) -> bool:
+        """Not with a reference to another process's variable either, as `P:x` or `P[1]:x`."""
+        processes = "|".join(map(re.escape, self._named("proctype", "D_proctype"))) or "init"
+        return not _UNREDUCIBLE & set(self._words) and not re.search(
+            rf"\b({processes})\s*(\[.*\]\s*)?:(?!:)", self.text
+        )
+
+    @cached_property
+    def choosing_d_steps(self) -> list[int]:
+        """The tokens `d_step` whose blocks may hold a choice."""
+        signs = {"::", "select", "?", *self._named("inline")}
+        return [block.start for block in self._blocks("d_step") if any(self._words[index] in signs for index in block)]
+
+    @property
+    def claims_call_inlines(self) -> bool:
+        inlines = self._named("inline")
+        return any(self._words[index] in inlines for block in self._blocks("never") for index in block)
+
+    def variant(self, *, choosing: bool = False, asserting: bool = True, unlabelled: Collection[str] = ()) -> str:
+        """`hidden` and `local` always go, as SPIN takes them on trust. Lines stay where they are.
+
+        `choosing` makes a `d_step` with a choice `atomic`. Outside claims, assertions hold unless `asserting`, and
+        the labels `unlabelled` lose their meaning.
+        """
+        in_claims = {index for block in self._blocks("never") for index in block}
+        changes = dict.fromkeys(self.choosing_d_steps if choosing else (), "atomic")
+        for index, word in enumerate(self._words):
+            if word in ("hidden", "local"):
+                changes[index] = ""
+            elif word == "assert" and not asserting and index not in in_claims:
+                changes[index] = "assert 1 ||"
+            elif word in unlabelled and (index not in in_claims or self._words[index - 1] == "@"):
+                changes[index] = f"plain_{word}"
+        pieces, done = [], 0
+        for index in sorted(changes):
+            pieces += [self.text[done : self._tokens[index].start()], changes[index]]
+            done = self._tokens[index].end()
+        return "".join([*pieces, self.text[done:]])

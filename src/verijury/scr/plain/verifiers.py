@@ -1,0 +1,36 @@
+"""SPIN and NuSMV on models in their own languages."""
+
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING
+
+from verijury.core.actor import Context
+from verijury.core.language import Finding, JointVerifier
+
+if TYPE_CHECKING:
+    from verijury.scr.plain.promela import PromelaTask
+    from verijury.scr.plain.smv import SmvTask
+
+
+class PlainSpin(JointVerifier["PromelaTask"]):
+    name = tool = "spin"
+    other_tools = ("gcc",)
+    language = "Promela"
+
+    def verify_all(
+        self, task: "PromelaTask", names: Sequence[str], proved: Sequence[str], context: Context
+    ) -> Iterator[tuple[str, Finding]]:
+        from verijury.scr.plain.promela_checks import check_all
+
+        return check_all(task, names, context)
+
+
+class PlainNusmv(JointVerifier["SmvTask"]):
+    name = tool = "nusmv"
+    language = "SMV"
+
+    def verify_all(
+        self, task: "SmvTask", names: Sequence[str], proved: Sequence[str], context: Context
+    ) -> Iterator[tuple[str, Finding]]:
+        from verijury.scr.plain.smv import check_all
+
+        return check_all(task, names, context)

@@ -1,0 +1,1 @@
+"""The five verifiers of SCR."""

@@ -1,0 +1,110 @@
+"""Seeded random walks, after Lurch."""
+
+import random
+from collections.abc import Iterator, Sequence
+
+from verijury.scr.expression import nodes
+from verijury.scr.machine import Judge, Machine
+from verijury.scr.spec import State
+
+DEPTH_LIMIT = 20_000
+#: The search is saturated once nothing was new for so many steps, and for as many as came before them.
+_PATIENCE = 25_000
+_FIRST_DEPTH, _TRIES, _REMEMBERED = 60, 40, 300_000
+
+
+class Walker:
+    """Each walk has its own taste in inputs and values, as one mix for all would seldom get far."""
+
+    def __init__(self, machine: Machine, seed: int) -> None:
+        spec, self._machine, self._random = machine.spec, machine, random.Random(seed)
+        self._inputs = [index for index in machine.inputs if spec.variables[index].type.size > 1]
+        claims = (claim.on_step for claim in (*spec.assumptions, *spec.assertions))
+        expressions = [*claims, *(expr for table in spec.tables for expr in table.expressions)]
+        self._numbers = sorted({0, 1} | {node.value for node in nodes(*expressions) if node.op == "int"})
+        self._numeric = [index for index, variable in enumerate(spec.variables) if variable.type.kind == "int"]
+        self.tries = 0
+
+    def walk(self) -> Iterator[tuple[State, State]]:
+        """Steps from the initial state, until none is found. One that violates `range` is not taken."""
+        machine, dice, state = self._machine, self._random, self._machine.spec.initial
+        sharpness = dice.choice((0, 1, 3, 8))
+        weights = [dice.random() ** sharpness + 1e-4 for _ in self._inputs]
+        stride = dice.choice((1, 1, dice.choice(self._numbers) or 2))
+        taste = (dice.choice((0.05, 0.5, 0.95, 1)), dice.choice((0.1, 0.5, 0.9, 1)), stride)
+        failures = 0
+        while self._inputs and failures < _TRIES + 2 * len(self._inputs):
+            self.tries += 1
+            is_stuck = failures > _TRIES // 4
+            variable = dice.choice(self._inputs) if is_stuck else dice.choices(self._inputs, weights)[0]
+            value = self._value(state, variable, *((0.5, 0.5, 1) if is_stuck else taste))
+            following = machine.move(state, variable, value, self._choose)
+            failures += 1
+            if not machine.broken_assumption(state + following):
+                yield state, following
+                if machine.out_of_range(following) is None:
+                    state, failures = following, 0
+
+    def _choose(self, variable: int, values: Sequence[int]) -> int:
+        return self._random.choice(values)
+
+    def _value(self, state: State, variable: int, nearby: float, upward: float, stride: int) -> int:
+        own, dice, now = self._machine.spec.variables[variable].type, self._random, state[variable]
+        if own.kind == "int" and own.size > 2:
+            if dice.random() < nearby:
+                value = now + (1 if dice.random() < upward else -1) * dice.choice((stride, dice.randint(1, stride)))
+            else:
+                known = dice.choice(self._numbers) * dice.choice((1, 1, 1, -1)) + dice.choice((-1, 0, 0, 1))
+                value = dice.choice((known, state[dice.choice(self._numeric)], now, own.values[-dice.getrandbits(1)]))
+            if value != now and value in own.values:
+                return value
+        value = own.values[dice.randrange(own.size - 1)]
+        return own.values[-1] if value == now else value
+
+
+def search(machine: Machine, names: Sequence[str], seed: int) -> Iterator[tuple[str, list[State] | str]]:
+    """A trace for each property that a walk violates. At saturation, what was done for each of the others."""
+    spec, walker, left = machine.spec, Walker(machine, seed), list(names)
+    for name in Judge(machine, left).initially():
+        left.remove(name)
+        yield name, [spec.initial]
+    judge, novelty = Judge(machine, left), _Novelty(machine)
+    walks = last_news = 0
+    while left and walker.tries + walks - last_news < max(_PATIENCE, last_news):
+        trace, depth, walks = [spec.initial], _FIRST_DEPTH << min(_twos(walks + 1), 8), walks + 1
+        for state, following in walker.walk():
+            for name in (failed := judge.on(state, following)):
+                left.remove(name)
+                yield name, [*trace, following]
+            judge = Judge(machine, left) if failed else judge
+            depth -= 1
+            if machine.out_of_range(following) is None:
+                trace.append(following)
+                if novelty.has_news(state, following):
+                    last_news, depth = walker.tries, max(depth, _FIRST_DEPTH + len(trace) // 4)
+            if not left or depth <= 0 or len(trace) > DEPTH_LIMIT:
+                break
+    yield from ((name, f"no violation in {walks:,} walks, and they find nothing new") for name in left)
+
+
+def _twos(number: int) -> int:
+    """Every second walk is twice as deep, every fourth four times, and so on."""
+    return (number & -number).bit_length() - 1
+
+
+class _Novelty:
+    """New is a value that a variable has not had, or a combination of values of the variables with tables."""
+
+    def __init__(self, machine: Machine) -> None:
+        variables = machine.spec.variables
+        self._dependent = [table.variable for table in machine.spec.tables]
+        self._coarse = [(i, one.type.size // 2000 + 1) for i, one in enumerate(variables) if one.role == "monitored"]
+        self._seen: set[object] = set()
+
+    def has_news(self, state: State, following: State) -> bool:
+        if len(self._seen) > _REMEMBERED:
+            return False
+        count = len(self._seen)
+        self._seen.add(hash(tuple([following[index] for index in self._dependent])))
+        self._seen.update((i, following[i] // grain) for i, grain in self._coarse if following[i] != state[i])
+        return len(self._seen) > count
