@@ -2,14 +2,15 @@
 
 import random
 from collections.abc import Iterator, Sequence
+from itertools import islice
 
 from verijury.scr.expression import nodes
 from verijury.scr.machine import Judge, Machine
 from verijury.scr.spec import State
 
 DEPTH_LIMIT = 20_000
-#: The search is saturated once nothing was new for so many steps, and for as many as came before them.
-_PATIENCE = 25_000
+#: The search is saturated once the last so many steps have found less than this share of all that was new.
+_PATIENCE, _TRICKLE = 25_000, 0.01
 _FIRST_DEPTH, _TRIES, _REMEMBERED = 60, 40, 300_000
 
 
@@ -69,8 +70,8 @@ def search(machine: Machine, names: Sequence[str], seed: int) -> Iterator[tuple[
         left.remove(name)
         yield name, [spec.initial]
     judge, novelty = Judge(machine, left), _Novelty(machine)
-    walks = last_news = 0
-    while left and walker.tries + walks - last_news < max(_PATIENCE, last_news):
+    walks = 0
+    while left and not novelty.is_saturated(walker.tries + walks):
         trace, depth, walks = [spec.initial], _FIRST_DEPTH << min(_twos(walks + 1), 8), walks + 1
         for state, following in walker.walk():
             for name in (failed := judge.on(state, following)):
@@ -80,11 +81,11 @@ def search(machine: Machine, names: Sequence[str], seed: int) -> Iterator[tuple[
             depth -= 1
             if machine.out_of_range(following) is None:
                 trace.append(following)
-                if novelty.has_news(state, following):
-                    last_news, depth = walker.tries, max(depth, _FIRST_DEPTH + len(trace) // 4)
+                if novelty.has_news(state, following, walker.tries):
+                    depth = max(depth, _FIRST_DEPTH + len(trace) // 4)
             if not left or depth <= 0 or len(trace) > DEPTH_LIMIT:
                 break
-    yield from ((name, f"no violation in {walks:,} walks, and they find nothing new") for name in left)
+    yield from ((name, f"no violation in {walks:,} walks, and they find little that is new") for name in left)
 
 
 def _twos(number: int) -> int:
@@ -99,12 +100,18 @@ class _Novelty:
         variables = machine.spec.variables
         self._dependent = [table.variable for table in machine.spec.tables]
         self._coarse = [(i, one.type.size // 2000 + 1) for i, one in enumerate(variables) if one.role == "monitored"]
-        self._seen: set[object] = set()
+        #: The step at which each was first seen.
+        self._seen: dict[object, int] = {}
 
-    def has_news(self, state: State, following: State) -> bool:
-        if len(self._seen) > _REMEMBERED:
+    def has_news(self, state: State, following: State, now: int) -> bool:
+        if (count := len(self._seen)) > _REMEMBERED:
             return False
-        count = len(self._seen)
-        self._seen.add(hash(tuple([following[index] for index in self._dependent])))
-        self._seen.update((i, following[i] // grain) for i, grain in self._coarse if following[i] != state[i])
+        self._seen.setdefault(hash(tuple([following[index] for index in self._dependent])), now)
+        for index, grain in self._coarse:
+            if following[index] != state[index]:
+                self._seen.setdefault((index, following[index] // grain), now)
         return len(self._seen) > count
+
+    def is_saturated(self, now: int) -> bool:
+        earlier = islice(reversed(self._seen.values()), int(_TRICKLE * len(self._seen)), None)
+        return now - next(earlier, 0) > _PATIENCE

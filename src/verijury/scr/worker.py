@@ -38,7 +38,7 @@ def _by_z3(job: str, spec: Spec, terms: dict[str, Any]) -> Iterator[Any]:
     if job == "induction":
         yield from induction.prove(Machine(spec), terms["names"], terms["proved"])
     elif job == "pdr":
-        yield from pdr.decide(Machine(spec), terms["names"], terms["seconds"])
+        yield from pdr.decide(Machine(spec), terms["names"], terms["proved"], terms["seconds"])
     elif job == "invariants":
         yield from induction.Induction(Machine(spec)).invariants([claim.state for claim in spec.assertions])
     elif job == "unreachable":

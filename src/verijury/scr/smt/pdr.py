@@ -6,19 +6,26 @@ from collections.abc import Iterator, Sequence
 import z3
 
 from verijury.scr.answers import Answer, Hint, Proved
-from verijury.scr.expression import Expr, all_of, any_of, of
+from verijury.scr.expression import all_of, any_of, of
 from verijury.scr.machine import Judge, Machine
 from verijury.scr.smt.encoding import Encoding, GaveUp, Term, is_possible, state_of
 from verijury.scr.spec import RANGE, State
 
 #: Slicing and inlining would change the relation whose ground facts are the trace.
 _SETTINGS = {"engine": "spacer", "xform.slice": False, "xform.inline_linear": False, "xform.inline_eager": False}
-_SETTINGS |= {"xform.subsumption_checker": False, "xform.compress_unbound": False, "xform.tail_simplifier_pve": False}
+_SETTINGS |= {
+    "spacer.iuc": 0,
+    "xform.subsumption_checker": False,
+    "xform.compress_unbound": False,
+    "xform.tail_simplifier_pve": False,
+}
 
 
-def decide(machine: Machine, names: Sequence[str], seconds: float) -> Iterator[tuple[str, Answer]]:
+def decide(
+    machine: Machine, names: Sequence[str], proved: Sequence[str], seconds: float
+) -> Iterator[tuple[str, Answer]]:
     """All are asked together, as they share most of an invariant. If that is too hard, each gets its share of time."""
-    spacer, end = _Spacer(machine), time.monotonic() + seconds
+    spacer, end = _Spacer(machine, proved), time.monotonic() + seconds
     for name in (failed := Judge(machine, names).initially()):
         yield name, [machine.spec.initial]
     groups = [own] if (own := [name for name in names if name not in failed]) else []
@@ -48,11 +55,12 @@ def decide(machine: Machine, names: Sequence[str], seconds: float) -> Iterator[t
 
 
 class _Spacer:
-    def __init__(self, machine: Machine) -> None:
+    def __init__(self, machine: Machine, proved: Sequence[str]) -> None:
         self._spec, self._encoding = machine.spec, Encoding(machine.spec)
         encoding = self._encoding
-        formulas: list[Expr | str] = [encoding.is_in(machine.spec.initial), encoding.step(), encoding.in_range()]
-        self._start, self._step, self._in_range = encoding.terms(formulas)
+        known = all_of([encoding.conditions_hold(), *(machine.spec.claim(name).state for name in proved)])
+        self._start, self._in_range = encoding.terms([encoding.is_in(machine.spec.initial), encoding.in_range()])
+        self._step = z3.And(encoding.terms([encoding.step(), known]))
         self._reached = z3.Function("reached", *(term.sort() for term in encoding.old), z3.BoolSort())
 
     def violation(self, names: Sequence[str], seconds: float | None) -> list[State] | None:
