@@ -21,9 +21,11 @@ if TYPE_CHECKING:
     from verijury.app.learning.describe import features
     from verijury.app.learning.profile import profile
     from verijury.app.learning.train import evaluate, train
+    from verijury.app.mutation.study import mutate
     from verijury.app.result import Result
     from verijury.app.script import ScriptResult, run_script
     from verijury.app.tools import install_tool, list_tools
+    from verijury.app.toolset import check_spec, spec_invariants, translate_spec
     from verijury.app.validate import Validation, validate
     from verijury.app.verify import verify
     from verijury.bench.compare import compare
@@ -61,28 +63,29 @@ if TYPE_CHECKING:
         UsageError,
         VerijuryError,
     )
-    from verijury.core.events import Acted, Asked, Executed, Finished, Measured, Notice, Progress, Started
-    from verijury.core.evidence import Argument, Counterexample, Input, Invariant, Location, Proof
+    from verijury.core.events import Acted, Answered, Asked, Executed, Finished, Measured, Notice, Progress, Started
+    from verijury.core.evidence import Argument, Counterexample, Input, Invariant, Location, Moment, Proof
     from verijury.core.options import Options
     from verijury.core.outcome import Run
     from verijury.core.plan import Plan
     from verijury.core.verdict import Confirmation, Reason, Undecided, Verdict
     from verijury.report.results.save import save_benchexec, save_csv, save_page, save_plots
+    from verijury.scr.simulator import Simulator
     from verijury.tools.status import ToolStatus
 
 __all__ = [
-    "DECIDED", "Acted", "Actor", "Answer", "Argument", "Asked", "BenchError", "Benchmarked", "Category", "Check",
-    "Classification", "CommandVerifier", "Comparator", "CompositionError", "Condition", "Confirmation", "Context",
-    "Counterexample", "Executed", "Execution", "FeatureVector", "Finished", "Function", "Identity", "Input",
-    "InputError", "InstallError", "Invariant", "Ite", "Job", "Joiner", "Limit", "Location", "Measured", "Named",
-    "Notice", "Options", "Outsider", "Parallel", "Plan", "Portfolio", "Program", "Progress", "Proof", "Reason",
-    "Rename", "Repeat", "Reply", "Result", "Row", "Rule", "Run", "ScriptResult", "Sequence", "Setter", "Specification",
-    "Started", "Step", "StoreError", "Table", "TestSpecification", "TestSuite", "ToolStatus", "Trace", "Undecided",
-    "UsageError", "Validation", "Verdict", "VerijuryError", "Witness", "__version__", "benchmark", "check_verifier",
-    "classifier", "compare", "encoder", "evaluate", "execute", "features", "harness", "install_tool", "list_tools",
-    "merge_stores", "profile", "read_results", "run_script", "save_benchexec", "save_csv", "save_page", "save_plots",
-    "selector", "simulate", "suite_validator", "summarize", "tester", "train", "validate", "validator", "verdict_in",
-    "verifier", "verify", "witness_to_test",
+    "DECIDED", "Acted", "Actor", "Answer", "Answered", "Argument", "Asked", "BenchError", "Benchmarked", "Category",
+    "Check", "Classification", "CommandVerifier", "Comparator", "CompositionError", "Condition", "Confirmation",
+    "Context", "Counterexample", "Executed", "Execution", "FeatureVector", "Finished", "Function", "Identity", "Input",
+    "InputError", "InstallError", "Invariant", "Ite", "Job", "Joiner", "Limit", "Location", "Measured", "Moment",
+    "Named", "Notice", "Options", "Outsider", "Parallel", "Plan", "Portfolio", "Program", "Progress", "Proof", "Reason",
+    "Rename", "Repeat", "Reply", "Result", "Row", "Rule", "Run", "ScriptResult", "Sequence", "Setter", "Simulator",
+    "Specification", "Started", "Step", "StoreError", "Table", "TestSpecification", "TestSuite", "ToolStatus", "Trace",
+    "Undecided", "UsageError", "Validation", "Verdict", "VerijuryError", "Witness", "__version__", "benchmark",
+    "check_spec", "check_verifier", "classifier", "compare", "encoder", "evaluate", "execute", "features", "harness",
+    "install_tool", "list_tools", "merge_stores", "mutate", "profile", "read_results", "run_script", "save_benchexec",
+    "save_csv", "save_page", "save_plots", "selector", "simulate", "spec_invariants", "suite_validator", "summarize",
+    "tester", "train", "translate_spec", "validate", "validator", "verdict_in", "verifier", "verify", "witness_to_test",
 ]  # fmt: skip
 
 _HOMES = {
@@ -96,6 +99,8 @@ _HOMES = {
     "app.learning.describe": "features",
     "app.learning.profile": "profile",
     "app.learning.train": "evaluate train",
+    "app.mutation.study": "mutate",
+    "app.toolset": "check_spec spec_invariants translate_spec",
     "app.result": "Result",
     "app.script": "ScriptResult run_script",
     "app.tools": "install_tool list_tools",
@@ -121,13 +126,14 @@ _HOMES = {
     "compose.utilities": "Comparator Identity Joiner Rename Setter",
     "core.actor": "Actor Context",
     "core.errors": "BenchError CompositionError InputError InstallError StoreError UsageError VerijuryError",
-    "core.events": "Acted Asked Executed Finished Measured Notice Progress Started",
-    "core.evidence": "Argument Counterexample Input Invariant Location Proof",
+    "core.events": "Acted Answered Asked Executed Finished Measured Notice Progress Started",
+    "core.evidence": "Argument Counterexample Input Invariant Location Moment Proof",
     "core.options": "Options",
     "core.outcome": "Run",
     "core.plan": "Plan",
     "core.verdict": "Confirmation Reason Undecided Verdict",
     "report.results.save": "save_benchexec save_csv save_page save_plots",
+    "scr.simulator": "Simulator",
     "tools.status": "ToolStatus",
 }
 

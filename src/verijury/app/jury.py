@@ -6,16 +6,21 @@ from dataclasses import replace
 from typing import Any
 
 from verijury.app.auto import auto
+from verijury.app.members import built_in
+from verijury.c.properties import UNREACH
 from verijury.compose import strategies
 from verijury.compose.juror import Juror, undecided_run
 from verijury.compose.perform import perform
 from verijury.core.actor import Actor, Context, metered
 from verijury.core.events import Notice
 from verijury.core.language import JointTask, Task, Verifier
+from verijury.core.options import Options
 from verijury.core.outcome import JointOutcome, Outcome, Run
 from verijury.core.plan import Plan
 from verijury.core.verdict import Reason, Undecided
 from verijury.tools.catalogue import absence
+
+_MODEL_SECONDS = 15
 
 
 def consult(
@@ -75,21 +80,28 @@ def plans(context: Context) -> dict[str, Plan]:
     return context.workspace.shared("plans", context.budget, dict)
 
 
+def _is_as_measured(members: Mapping[str, Actor], task: Task, options: Options, has_one_lane: bool) -> bool:
+    """Whether `auto` is in the case in which the shipped model was measured to beat the fixed schedule."""
+    is_short = min(options.time, options.cpu_time or options.time) <= _MODEL_SECONDS
+    fits = task.property_name == UNREACH and members.keys() <= built_in().keys()
+    return options.strategy == "auto" and has_one_lane and is_short and fits
+
+
 def _jury(members: Mapping[str, Actor], task: Task, context: Context, cores: int) -> Actor:
     options, budget = context.workspace.options, context.budget
     plan: Plan | str | None = None
-    if len(members) > 1 and options.selects():
+    cpu_bound = options.cpu_time is not None and options.cpu_time <= options.time
+    if len(members) > 1 and (options.selects() or _is_as_measured(members, task, options, cores == 1 or cpu_bound)):
         from verijury.app.learning.select import as_jury, model_file, planned
 
         with metered(budget):
-            plan = planned(model_file(options.model), task, list(members), context, cores)
-        if note := plan if isinstance(plan, str) else plan.note:
+            plan = planned(model_file(options.model), task, list(members), context, cores if options.selects() else 1)
+        if options.selects() and (note := plan if isinstance(plan, str) else plan.note):
             context.observer(Notice(f"Selection: {note}."))
         if isinstance(plan, Plan):
             if options.explain:
                 plans(context).setdefault(task.property_name, plan)
             return as_jury(plan, members, min(budget.wall_left, budget.cpu_left / len(plan.lanes)))
-    cpu_bound = options.cpu_time is not None and options.cpu_time <= options.time
     if options.explain:
         from verijury.app.explain import fixed_plan
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from verijury.c.compiler import Compiler
 from verijury.c.definition import SOURCE_LIMIT, SOURCE_SUFFIXES, TASK_SUFFIXES, Definition, define, define_all
@@ -20,6 +21,9 @@ from verijury.core.language import Language, Question, Survey
 from verijury.core.options import Options
 from verijury.core.verdict import Reason, Undecided
 from verijury.files.read import read_raw
+
+if TYPE_CHECKING:
+    from verijury.core.mutation import Mutable
 
 
 class C(Language[CTask]):
@@ -46,14 +50,26 @@ class C(Language[CTask]):
         text = unchecked_text(first, read_raw(first.source, SOURCE_LIMIT), options, context)
         return CDescription(whole_program(text, first.error_function), first.checks, first.data_model)
 
+    def mutable(self, path: Path, options: Options, of_assertions: bool) -> "Mutable":
+        from verijury.c.mutation import CMutable
+
+        definitions = define_all(path, options)
+        source = definitions[0].source
+
+        def ask(content: bytes) -> list[Question[CTask]]:
+            return [question for one in definitions for question in _questions(one, options, content)]
+
+        return CMutable(source, read_raw(source, SOURCE_LIMIT), options.function or "main", of_assertions, ask)
+
     def tasks_among(self, files: list[Path]) -> list[Path]:
         from verijury.c.survey import tasks_among
 
         return tasks_among(files)
 
 
-def _questions(definition: Definition, options: Options) -> Iterator[Question[CTask]]:
-    source = read_raw(definition.source, SOURCE_LIMIT)
+def _questions(definition: Definition, options: Options, content: bytes | None = None) -> Iterator[Question[CTask]]:
+    """`content` stands in for that of the source."""
+    source = content or read_raw(definition.source, SOURCE_LIMIT)
     identity = (definition.source.absolute(), source, *definition[1:])
 
     def preprocessed(context: Context) -> bytes:

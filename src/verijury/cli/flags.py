@@ -32,13 +32,17 @@ def add_common(parser: argparse.ArgumentParser, each: str) -> None:
 
 
 def add_options(
-    parser: argparse.ArgumentParser, each: str, memory: str = "3/4 of the machine's", cores: str = "all"
+    parser: argparse.ArgumentParser,
+    each: str,
+    memory: str = "3/4 of the machine's",
+    cores: str = "all",
+    time: str = "60",
 ) -> None:
     """`each` says what the limits are for, and the rest what their defaults are."""
     flag = parser.add_argument
     flag("--property", metavar="P", help=_PROPERTIES)
     flag("--data-model", metavar="ILP32|LP64", type=str.upper, help="default: the task's own, or LP64")
-    flag("--time", type=float, metavar="S", help=f"wall time for {each} (default: 60)")
+    flag("--time", type=float, metavar="S", help=f"wall time for {each} (default: {time})")
     flag("--cpu-time", type=float, metavar="S", help=f"CPU time for {each}, over all processes")
     flag("--memory", metavar="SIZE", help=f"memory over all processes, such as 2GB (default: {memory})")
     flag("--cores", type=int, metavar="N", help=f"cores to use (default: {cores})")

@@ -11,9 +11,11 @@ from verijury.cli import (
     evaluate,
     features,
     merge,
+    mutate,
     profile,
     report,
     run,
+    scr,
     simulate,
     tools,
     train,
@@ -33,7 +35,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
     )
     parser.add_argument("--version", action="version", version=f"verijury {__version__}")
     commands = parser.add_subparsers(title="commands", metavar="COMMAND", required=True)
-    for command in (verify, validate, run, bench, report, simulate, merge, features, train, evaluate, profile, tools):
+    learning = (features, train, evaluate, profile)
+    for command in (verify, validate, run, scr, mutate, bench, report, simulate, merge, *learning, tools):
         command.add_parser(commands.add_parser)
     parsed = parser.parse_args(arguments)
     for number in (signal.SIGTERM, signal.SIGHUP):

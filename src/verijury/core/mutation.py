@@ -39,9 +39,9 @@ class Mutable(ABC):
     def encoded(self, text: str) -> bytes:
         return text.encode()
 
-    def flaws(self, task: Task, context: Context) -> dict[str, str]:
-        """What sets a mutant aside though it loads, by keys that are the same in each mutant."""
-        return {}
+    def flaws(self, task: Task, context: Context) -> list[str]:
+        """What sets a mutant aside though it loads, unless the original has it too."""
+        return []
 
 
 def applied(text: str, edits: Sequence[Edit]) -> str:

@@ -51,7 +51,11 @@ def guesses(machine: Machine) -> list[Guess]:
 def _samples(machine: Machine) -> list[State]:
     walker, seen = Walker(machine, 0), {machine.spec.initial: None}
     for _ in range(_EFFORT // (len(machine.spec.tables) + 10) // 60 + 1):
-        seen |= {state: None for _, state in islice(walker.walk(), 60) if machine.out_of_range(state) is None}
+        seen |= {
+            state: None
+            for _, state in islice(walker.walk(machine.spec.initial), 60)
+            if machine.out_of_range(state) is None
+        }
     return list(seen)
 
 

@@ -36,12 +36,12 @@ class ScrMutable(Mutable):
     def ask(self, text: str) -> list[Question[Any]]:
         return [self._question(text)]
 
-    def flaws(self, task: Task, context: Context) -> dict[str, str]:
+    def flaws(self, task: Task, context: Context) -> list[str]:
         spec = cast(ScrTask, task).spec
         found = look_for_flaws(spec, context)
         if found.stop:
             raise found.stop
-        return {flaw.message(spec): flaw.message(spec) for flaw in found.flaws}
+        return [flaw.message(spec) for flaw in found.flaws]
 
     def edits(self) -> Iterator[Edit]:
         by_line = {table.line: table for table in self._spec.tables}

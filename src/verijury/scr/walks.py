@@ -11,11 +11,11 @@ from verijury.scr.spec import State
 DEPTH_LIMIT = 20_000
 #: The search is saturated once the last so many steps have found less than this share of all that was new.
 _PATIENCE, _TRICKLE = 25_000, 0.01
-_FIRST_DEPTH, _TRIES, _REMEMBERED = 60, 40, 300_000
+_FIRST_DEPTH, _TRIES, _REMEMBERED, _LEADS = 60, 40, 300_000, 1_000
 
 
 class Walker:
-    """Each walk has its own taste in inputs and values, as one mix for all would seldom get far."""
+    """A walk keeps a taste in inputs and values for a while, as one mix for all steps would seldom get far."""
 
     def __init__(self, machine: Machine, seed: int) -> None:
         spec, self._machine, self._random = machine.spec, machine, random.Random(seed)
@@ -26,25 +26,27 @@ class Walker:
         self._numeric = [index for index, variable in enumerate(spec.variables) if variable.type.kind == "int"]
         self.tries = 0
 
-    def walk(self) -> Iterator[tuple[State, State]]:
-        """Steps from the initial state, until none is found. One that violates `range` is not taken."""
-        machine, dice, state = self._machine, self._random, self._machine.spec.initial
-        sharpness = dice.choice((0, 1, 3, 8))
-        weights = [dice.random() ** sharpness + 1e-4 for _ in self._inputs]
-        stride = dice.choice((1, 1, dice.choice(self._numbers) or 2))
-        taste = (dice.choice((0.05, 0.5, 0.95, 1)), dice.choice((0.1, 0.5, 0.9, 1)), stride)
-        failures = 0
+    def walk(self, state: State) -> Iterator[tuple[State, State]]:
+        """Steps from a state, until none is found. One that violates `range` is not taken."""
+        machine, dice, failures, until = self._machine, self._random, 0, 0
         while self._inputs and failures < _TRIES + 2 * len(self._inputs):
+            if self.tries >= until:
+                until, sharpness = self.tries + dice.choice((20, 60, 200, 5_000)), dice.choice((0, 1, 3, 8))
+                weights = [dice.random() ** sharpness + 1e-4 for _ in self._inputs]
+                nearby, upward = dice.choice((0.1, 0.5, 0.9, 1)), dice.choice((0, 0.1, 0.5, 0.9, 1))
+                stride = dice.choice((1, dice.choice(self._numbers) or 2))
             self.tries += 1
             is_stuck = failures > _TRIES // 4
             variable = dice.choice(self._inputs) if is_stuck else dice.choices(self._inputs, weights)[0]
-            value = self._value(state, variable, *((0.5, 0.5, 1) if is_stuck else taste))
+            value = self._value(state, variable, *((0.5, 0.5, 1) if is_stuck else (nearby, upward, stride)))
             following = machine.move(state, variable, value, self._choose)
             failures += 1
-            if not machine.broken_assumption(state + following):
-                yield state, following
-                if machine.out_of_range(following) is None:
-                    state, failures = following, 0
+            if machine.broken_assumption(state + following):
+                stride -= stride // 4
+                continue
+            yield state, following
+            if machine.out_of_range(following) is None:
+                state, failures = following, 0
 
     def _choose(self, variable: int, values: Sequence[int]) -> int:
         return self._random.choice(values)
@@ -70,10 +72,12 @@ def search(machine: Machine, names: Sequence[str], seed: int) -> Iterator[tuple[
         left.remove(name)
         yield name, [spec.initial]
     judge, novelty = Judge(machine, left), _Novelty(machine)
-    walks = 0
+    #: Runs that ended in something new. Most walks go on from one of those.
+    leads, dice, walks = [([spec.initial], 1)], random.Random(seed + 1), 0
     while left and not novelty.is_saturated(walker.tries + walks):
-        trace, depth, walks = [spec.initial], _FIRST_DEPTH << min(_twos(walks + 1), 8), walks + 1
-        for state, following in walker.walk():
+        earlier, length = dice.choice(leads[-dice.choice((5, 50, _LEADS)) :]) if dice.random() < 0.6 else leads[0]
+        trace, depth, walks = earlier[:length], _FIRST_DEPTH << min(_twos(walks + 1), 4), walks + 1
+        for state, following in walker.walk(trace[-1]):
             for name in (failed := judge.on(state, following)):
                 left.remove(name)
                 yield name, [*trace, following]
@@ -83,8 +87,10 @@ def search(machine: Machine, names: Sequence[str], seed: int) -> Iterator[tuple[
                 trace.append(following)
                 if novelty.has_news(state, following, walker.tries):
                     depth = max(depth, _FIRST_DEPTH + len(trace) // 4)
+                    leads.append((trace, len(trace)))
             if not left or depth <= 0 or len(trace) > DEPTH_LIMIT:
                 break
+        del leads[1:-_LEADS]
     yield from ((name, f"no violation in {walks:,} walks, and they find little that is new") for name in left)
 
 

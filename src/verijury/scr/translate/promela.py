@@ -57,7 +57,7 @@ class Promela:
     def _process(self) -> Iterator[str]:
         yield "active proctype scr_step() {"
         initial = [(nth, claim.state) for nth, claim in enumerate(self._claims) if claim.name != RANGE]
-        yield from _indented(self._checks([one for one in initial if one[1] != TRUE]) or ["skip;"])
+        yield from _indented(self._together(self._checks([one for one in initial if one[1] != TRUE])) or ["skip;"])
         if inputs := [index for index in self.spec.monitored if self.spec.variables[index].type.size > 1]:
             yield from ("scr_end:", "  do", "  :: atomic {")
             yield from _indented(_indented(self._step(inputs)))
@@ -74,18 +74,19 @@ class Promela:
         for claim in spec.assumptions:
             yield from ("", f"/* assume {Namer(())(claim.name)} */", _only_if(text(claim.on_step)))
         yield ""
-        if self._once:
-            yield f'printf("{STATE_MARK}");'
-            yield from (f'printf(" %d", {name});' for name in self._new)
-            yield 'printf("\\n");'
         narrowed = (index for index, variable in enumerate(spec.variables) if variable.type != self._types[index])
         in_range = all_of(spec.variables[index].type.has(new(index)) for index in narrowed)
-        yield from self._checks([(nth, in_range) for nth, claim in enumerate(self._claims) if claim.name == RANGE])
+        prints = [f'printf("{STATE_MARK}");', *(f'printf(" %d", {name});' for name in self._new), 'printf("\\n");']
+        claims = list(enumerate(self._claims))
+        yield from self._together(
+            prints * self._once + self._checks([(n, in_range) for n, c in claims if c.name == RANGE])
+        )
         yield from [_only_if(text(in_range))] * (in_range != TRUE)
-        yield from self._checks([(nth, claim.on_step) for nth, claim in enumerate(self._claims) if claim.name != RANGE])
-        yield from ("", *self._together([f"{old} = {new};" for old, new in zip(self._old, self._new, strict=True)]))
-        yield from ("scr_undo: /* A step that does not exist leaves the state as it was. */", "skip;")
-        yield from self._together([f"{new} = {old};" for old, new in zip(self._old, self._new, strict=True)])
+        checks = self._checks([(nth, claim.on_step) for nth, claim in claims if claim.name != RANGE])
+        pairs = list(zip(self._old, self._new, strict=True))
+        yield from self._together([*checks, *(f"{before} = {after};" for before, after in pairs)])
+        yield "scr_undo: /* A step that does not exist leaves the state as it was. */"
+        yield from self._together([f"{after} = {before};" for before, after in pairs])
         yield "skip"
 
     def _input(self, index: int) -> Iterator[str]:
@@ -114,7 +115,7 @@ class Promela:
             lines.append(
                 f"{once if self._once else f'assert({text(expr)});'} /* {Namer(())(self._claims[nth].name)} */"
             )
-        return self._together(lines)
+        return lines
 
     def _together(self, statements: list[str]) -> list[str]:
         """Statements without a choice. Backtracking over a `d_step` leaves hidden variables as they are."""

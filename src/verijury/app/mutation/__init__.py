@@ -1,0 +1,1 @@
+"""Mutation studies."""

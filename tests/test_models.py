@@ -1,0 +1,115 @@
+"""Plain Promela and SMV."""
+
+import pytest
+from specs import saved, verdicts
+from support import cli
+
+import verijury
+from verijury.tools.catalogue import in_cache
+
+PAIR = "byte x; active proctype p() { do :: x < 2 -> x++ :: x == 2 -> x = 0 od }\n"
+COUNTER = "MODULE main\nVAR x : 0..3;\nASSIGN init(x) := 0; next(x) := case x < 3 : {x, x + 1}; TRUE : 0; esac;\n"
+STUCK = "MODULE main\nVAR y : 0..2;\nINIT y = 0\nTRANS y = 0 & next(y) != 1\n"
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "code", "trap"),
+    [
+        ("m.smv", STUCK + "SPEC AG y = 0", 1, "dead end"),
+        ("m.smv", STUCK + "SPEC AG (y = 2 -> AF y = 1)", 3, "dead end"),
+        ("m.smv", STUCK + "FAIRNESS y = 0\nLTLSPEC G y = 0", 3, "dead end"),
+        ("m.smv", "MODULE main\nVAR y : 0..2;\nINIT y = 5\nINVARSPEC y = 1", 3, "no initial state"),
+        ("m.smv", COUNTER + "FAIRNESS x = 7\nSPEC AG x = 1", 3, "no run of the model is fair"),
+        ("m.pml", "bit b; init { d_step { if :: b = 0 :: b = 1 fi }; assert(!b) }", 3, "d_step hides a choice"),
+        (
+            "m.pml",
+            "byte b; inline f() { select(b : 0 .. 1) }\ninit { d_step { skip; f() }; assert(!b) }",
+            3,
+            "d_step hides a choice",
+        ),
+        ("m.pml", "short k; init { do :: k < 9000 -> k++ :: else -> break od; assert(k == 0) }", 1, "depth limit"),
+        ("m.pml", "hidden byte h; init { do :: h++ :: assert(h < 3) od }", 1, "assertion violated"),
+        ("m.pml", "init { c_code { exit(0); }; assert(false) }", 3, "embedded C"),
+    ],
+    ids=lambda value: str(value)[-20:],
+)
+def test_a_trap_is_never_true_and_is_named(tmp_path, name, text, code, trap):
+    done = cli("verify", saved(tmp_path, text, name), *(["--property", "assertions"] if name == "m.pml" else []))
+    assert (done.returncode, trap in done.stdout) == (code, True), done.stdout
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        (
+            PAIR
+            + "ltl safe { [] (x < 3) }\nltl live { []<> (x == 0) }\nltl low { [] (x < 2) }\nltl rest { <>[] (x == 1) }",
+            {"safe": "true", "live": "true", "low": "false", "rest": "false"},
+        ),
+        (
+            "byte x; init { assert(x); accept: do :: x = 1 od }\nltl fine { [] (x < 2) }",
+            {"assertions": "false", "acceptance": "false", "fine": "true"},
+        ),
+        ("chan c = [0] of { bit }; active [2] proctype p() { c?1; assert(false) }", {"deadlock": "false"}),
+        ("bit b; init { do :: progress: b = 1 :: b = 0; b = 0 od }", {"progress": "false"}),
+        (PAIR + "never { do :: x == 2 -> break :: else od }", {"never_0": "false"}),
+        (
+            "int a[600]; init { byte i; d_step { do :: i < 3 -> i++ :: else -> break od; skip }; a[i] = a[i + 1]; assert(i == 3) }",
+            {},
+        ),
+    ],
+    ids=range(6),
+)
+def test_each_property_of_a_promela_model_has_its_verdict(tmp_path, text, expected):
+    result = verijury.verify(saved(tmp_path, text, "m.pml"), time=200)
+    assert verdicts(result) == {"assertions": "true", "deadlock": "true"} | expected
+    assert all(run.confirmed for run in result.runs if run.counterexample)
+
+
+@pytest.mark.parametrize(
+    ("name", "expected"),
+    [("peterson.pml", {}), ("LTL/bakery.pml", {"invariant": "false"}), ("Book_1991/p104.2.pml", {})],
+)
+def test_the_models_that_come_with_spin(name, expected):
+    path = in_cache("spin").root / "usr/share/doc/spin/examples/Examples" / name
+    assert verdicts(verijury.verify(path, time=200)) == {"assertions": "true", "deadlock": "true"} | expected
+
+
+def test_includes_and_defines_are_followed_from_any_folder(tmp_path):
+    (folder := tmp_path / 'a "b" $(c)').mkdir()
+    saved(folder, "inline check() {\nassert(N < 3) }\n", "part.h")
+    (folder / "m.pml").write_bytes('/* K\xf6ln */\r\n#include "part.h"\r\ninit { check() }\r\n'.encode("utf-8-sig"))
+    found = verijury.verify(folder / "m.pml", define=["N=3"], property="assertions").counterexample
+    assert (found.confirmed, found.location.file, found.location.line) == (True, str(folder / "part.h"), 2)
+
+
+def test_each_kind_of_smv_property_is_decided(tmp_path):
+    text = (
+        COUNTER
+        + "SPEC NAME back := AG EF x = 0\nLTLSPEC NAME live := G F x = 3\nINVARSPEC x < 3\nPSLSPEC always (x < 4);\nSPEC EF x = 9\nCOMPUTE MIN[x = 0, x = 3]"
+    )
+    result = verijury.verify(saved(tmp_path, text, "m.smv"), property="all,deadlock")
+    assert verdicts(result) == {
+        "back": "true",
+        "EF x = 9": "false",
+        "live": "false",
+        "always (x < 4)": "true",
+        "x < 3": "false",
+        "deadlock": "true",
+    }
+    assert [step.values["x"] for step in result.parts["x < 3"].counterexample.steps] == [0, 1, 2, 3]
+    assert [result.parts[name].confirmed for name in ("live", "x < 3", "EF x = 9")] == [True, True, False]
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "place"),
+    [
+        ("m.pml", "init {\n y = 1 }", "m.pml:2: undeclared variable: y"),
+        ("m.pml", '#include "gone.h"', "m.pml:1: gone.h"),
+        ("m.smv", COUNTER + "SPEC AG y = 1", "m.smv:4: undefined identifier 'y'"),
+        ("m.smv", "MODULE main\nVAR x : ;", "m.smv:2: "),
+    ],
+)
+def test_an_error_in_a_model_has_its_place(tmp_path, name, text, place):
+    done = cli("verify", saved(tmp_path, text, name))
+    assert (done.returncode, place in done.stderr) == (2, True), done.stderr + done.stdout

@@ -1,0 +1,145 @@
+"""`verijury mutate`."""
+
+import json
+
+import pytest
+from specs import ACCESS, BOILER, saved
+from support import cli
+
+import verijury
+from verijury.app.mutation.tally import disagreements
+from verijury.app.registry import language_of
+from verijury.core.mutation import OPERATORS, applied, drawn
+
+CLAMP = """#include <assert.h>
+enum side { LOW, HIGH };
+static int unused(int q) { return q * 77; }
+int clamp(int x, int top, long wide) { /* K\xf6ln: x < 0 */
+  enum side s = LOW;
+  if (!(x < 5) && top > 0) { x = 5-1; s = HIGH; } else if (x > 4) x = 4;
+  assert(x <= 4 + 0);
+  return s == HIGH ? x : 0;
+}
+"""
+
+
+def changes(path, of_assertions=False, **options):
+    subject = language_of(path).mutable(path, verijury.Options(**options), of_assertions)
+    return {(edit.operator, subject.text[edit.start : edit.end], edit.text) for edit in subject.edits()}
+
+
+def test_each_operator_of_the_paper_applies_to_scr():
+    found = changes(ACCESS)
+    assert {operator for operator, _, _ in found} == set(OPERATORS) - {"SND"}
+    assert {
+        ("AOR", "+", "-"),
+        ("CRP", "3", "4"),
+        ("EVR", "On", "Off"),
+        ("IOR", "=>", "<=>"),
+        ("LCR", "and", "or"),
+        ("ROR", "<", "<="),
+        ("SOR", "@T", "@F"),
+        ("UOD", "not ", ""),
+        ("VRP", "mDigit1", "mDigit2"),
+    } <= found
+    assert ("SND", "'", "") in changes(ACCESS, of_assertions=True)
+    assert not any(old.startswith("m") and new == "tWaited" for _, old, new in found)
+
+
+def test_the_operators_for_c_leave_assertions_comments_and_dead_code(tmp_path):
+    (path := tmp_path / "clamp.c").write_bytes(CLAMP.encode("latin-1"))
+    found = changes(path, function="clamp")
+    assert {
+        ("LCR", "&&", "||"),
+        ("UOD", "!", ""),
+        ("EVR", "HIGH", "LOW"),
+        ("VRP", "x", "top"),
+        ("CRP", "5", "6"),
+        ("AOR", "-", "+"),
+    } <= found
+    assert not {old for _, old, _ in found} & {"77", "<=", "+"}
+    assert "wide" not in {new for _, _, new in found}
+
+
+def test_the_draw_is_seeded_and_has_no_repeats():
+    subject = language_of(ACCESS).mutable(ACCESS, verijury.Options(), False)
+    edits = list(subject.edits())[:40]
+    first, again, other = (list(drawn(edits, (1, 2), seed)) for seed in (1, 1, 2))
+    assert first == again != other
+    assert (len(set(first)), sum(len(one) == 1 for one in first)) == (len(first), 40)
+    assert all(applied(subject.text, one) != subject.text for one in first)
+
+
+def test_a_study_sets_aside_catches_and_goes_on_from_its_folder(tmp_path):
+    words = [
+        "mutate",
+        saved(tmp_path, BOILER),
+        "-n",
+        6,
+        "--use",
+        "search,nusmv,auto",
+        "--seeds",
+        2,
+        "--time",
+        60,
+        "-o",
+        tmp_path / "out",
+    ]
+    study = json.loads(cli(*words, "--json").stdout)
+    assert (study["original"]["violated"], study["disagreements"], study["counts"]["undecided"]) == (
+        ["FewAlarms"],
+        [],
+        0,
+    )
+    assert all(study["counts"][status] for status in ("caught", "survived", "set-aside"))
+    assert (
+        study["verifiers"]["auto"]["caught"]
+        == study["counts"]["caught"]
+        == sum(study["reliability"]["search"].values())
+    )
+    for mutant in study["mutants"]:
+        result = verijury.verify(tmp_path / "out" / f"spec-{mutant['id']}.scr", use="pdr")
+        assert {name for name, verdict in result.properties.items() if verdict.value == "false"} - {"FewAlarms"} == set(
+            mutant["violated"]
+        )
+    journal = (tmp_path / "out" / "journal.jsonl").read_text()
+    text = cli(*words).stdout
+    assert (tmp_path / "out" / "journal.jsonl").read_text() == journal
+    survivor = next(one for one in study["mutants"] if one["status"] == "survived")
+    assert " ".join(survivor["diff"][0]["after"].split()) in text.partition("Survivors")[2]
+
+
+def test_a_study_of_c(tmp_path):
+    (path := tmp_path / "clamp.c").write_bytes(CLAMP.encode("latin-1"))
+    study = verijury.mutate(
+        path, function="clamp", property="assertions", use="cbmc", operators="crp", order=1, time=60
+    )
+    fates = {one["diff"][0]["after"].strip(): one["status"] for one in study["mutants"]}
+    assert fates["if (!(x < 5) && top > 0) { x = 6-1; s = HIGH; } else if (x > 4) x = 4;"] == "caught"
+    assert fates["return s == HIGH ? x : 1;"] == "survived"
+    assert path.read_bytes() == CLAMP.encode("latin-1")
+
+
+def test_a_proof_against_an_alarm_is_a_contradiction():
+    trials = {
+        name: {"properties": {"A": a, "B": b, "C": "timeout"}}
+        for name, a, b in [("x", "true", "true"), ("y", "false", "refuted")]
+    }
+    assert [(one["property"], one["contradiction"]) for one in disagreements("m", trials)] == [
+        ("A", True),
+        ("B", False),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("flags", "message"),
+    [
+        (["--operators", "ABS"], "'ABS' is not one"),
+        (["--order", "3"], "1 or 2 changes"),
+        (["-n", "0"], "count must be"),
+        (["--property", "FewAlarms", "--use", "nusmv"], "violates FewAlarms as it stands"),
+    ],
+)
+def test_a_study_that_shows_nothing_is_refused(tmp_path, flags, message):
+    done = cli("mutate", saved(tmp_path, BOILER), *flags)
+    assert (done.returncode, message in done.stderr) == (2, True), done.stderr
