@@ -51,7 +51,7 @@ def test_a_trap_is_never_true_and_is_named(tmp_path, name, text, code, trap):
             {"assertions": "false", "acceptance": "false", "fine": "true"},
         ),
         ("chan c = [0] of { bit }; active [2] proctype p() { c?1; assert(false) }", {"deadlock": "false"}),
-        ("bit b; init { do :: progress: b = 1 :: b = 0; b = 0 od }", {"progress": "false"}),
+        ("bit b; init { do :: b = 1; progress: b = 1 :: b = 0; b = 0 od }", {"progress": "false"}),
         (PAIR + "never { do :: x == 2 -> break :: else od }", {"never_0": "false"}),
         (
             "int a[600]; init { byte i; d_step { do :: i < 3 -> i++ :: else -> break od; skip }; a[i] = a[i + 1]; assert(i == 3) }",

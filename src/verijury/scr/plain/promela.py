@@ -83,4 +83,4 @@ def _preprocessed(
         return f'# {marker[1]} "{plain.setdefault(marker[2], f"file{len(plain)}.pml")}"'
 
     text = re.sub(r'(?m)^# (\d+) "(.*)"[ \d]*$', renamed, as_text(ended.stdout))
-    return text, {name: str(path) if name == MODEL else file for file, name in plain.items()}
+    return text, {name: str(path) if name == MODEL else re.sub(r"\\(.)", r"\1", file) for file, name in plain.items()}

@@ -53,8 +53,8 @@ class Induction:
         return alive
 
     def counterexample(self, claim: Claim) -> tuple[State, State] | None:
-        """A step that violates the claim, from a state that may be unreachable."""
-        broken = self._encoding.term(of("not", claim.on_step))
+        """A step that violates the claim, from a state that meets it and may be unreachable."""
+        broken = self._encoding.term(all_of((claim.state, of("not", claim.on_step))))
         self._solver.push()
         try:
             self._solver.add(broken, *[self._in_range] * (claim.name != RANGE))
