@@ -208,7 +208,7 @@ def test_a_benchmark_takes_specifications_beside_c(tmp_path, program):
     program("int main(void) { reach_error(); }")
     verijury.benchmark(tmp_path, tmp_path / "r.db", use="search,pdr")
     rows = {
-        (row.task.rpartition(".")[2], row.column): row.verdict.value
+        (row.task.rpartition(".")[2], row.setup.verifier): row.verdict.value
         for row in verijury.read_results(tmp_path / "r.db").rows
     }
     assert rows == {

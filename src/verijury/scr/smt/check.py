@@ -6,10 +6,14 @@ from typing import Any
 
 import z3
 
-from verijury.scr.expression import of
+from verijury.scr.expression import of, reads
 from verijury.scr.flaws import OVERLAP_LIMIT, Flaw
-from verijury.scr.smt.encoding import Encoding, Term, is_possible, smt
+from verijury.scr.machine import Machine
+from verijury.scr.smt.encoding import Encoding, Term, is_possible, relation, smt
 from verijury.scr.spec import Spec, Table
+from verijury.scr.walks import Walker
+
+_RINGS = 3
 
 
 class Checker:
@@ -18,6 +22,7 @@ class Checker:
     def __init__(self, spec: Spec) -> None:
         self._spec, self._encoding = spec, Encoding(spec)
         self._alone = self._solver(self._encoding.one_input(), spec.well_typed, self._encoding.in_range())
+        self._tables = {table.variable: table for table in spec.tables}
 
     def _solver(self, *formulas: Any) -> Any:
         solver = z3.SimpleSolver()
@@ -30,6 +35,8 @@ class Checker:
 
     def can_start(self) -> bool:
         """Whether the initial state has a step."""
+        if next(Walker(Machine(self._spec), 0).walk(self._spec.initial), None):
+            return True
         return is_possible(self._solver(self._encoding.step(), self._encoding.is_in(self._spec.initial)))
 
     def flaws(self) -> Iterator[Flaw]:
@@ -50,7 +57,7 @@ class Checker:
         )
         question = self._encoding.terms([*picks, "(< first second)", "(distinct one other)"], **own)
         found = []
-        for model in self._models(question, OVERLAP_LIMIT, [own["first"], own["second"]]):
+        for model in self._models(question, table, [own["first"], own["second"]]):
             pair = (model.eval(own["first"]).as_long(), model.eval(own["second"]).as_long())
             found.append(Flaw("overlap", index, pair, *self._encoding.states(model)))
         yield from sorted(found)
@@ -58,25 +65,36 @@ class Checker:
     def _gaps(self, index: int, table: Table) -> Iterator[Flaw]:
         question = self._encoding.terms([of("not", table.any_row)])
         found = []
-        for model in self._models(question, OVERLAP_LIMIT, [] if table.by is None else [self._encoding.new[table.by]]):
+        for model in self._models(question, table, [] if table.by is None else [self._encoding.new[table.by]]):
             state, following = self._encoding.states(model)
             mode = None if table.by is None else following[table.by]
             rows = tuple(nth for nth, row in enumerate(table.rows) if not row.modes or mode in row.modes)
             found.append(Flaw("gap", index, rows, state, following, mode))
         yield from sorted(found, key=lambda flaw: flaw.mode or 0)
 
-    def _models(self, question: list[Term], limit: int, distinct: list[Term]) -> list[Any]:
+    def _is_ruled_out(self, question: list[Term], table: Table) -> bool:
+        """By the table alone, or with the tables whose new values it reads, and then with theirs."""
+        solver, known, nearest = self._alone, {table.variable}, [table]
+        solver.push()
+        solver.add(question)
+        for _ in range(_RINGS):
+            if (answer := solver.check()) == z3.unsat:
+                break
+            read = reads(*(expr for one in nearest for expr in one.expressions), states=("new",))
+            nearest = [self._tables[one] for one in read if one in self._tables and one not in known]
+            known.update(read)
+            solver.add(self._encoding.terms(map(relation, nearest)))
+        solver.pop()
+        return bool(answer == z3.unsat)
+
+    def _models(self, question: list[Term], table: Table, distinct: list[Term]) -> list[Any]:
         """Steps that meet the question, and differ in the terms `distinct`."""
-        self._alone.push()
-        self._alone.add(question)
-        is_ruled_out = self._alone.check() == z3.unsat
-        self._alone.pop()
-        if is_ruled_out:
+        if self._is_ruled_out(question, table):
             return []
         models: list[Any] = []
         self._whole.push()
         self._whole.add(question)
-        while len(models) < limit and is_possible(self._whole):
+        while len(models) < OVERLAP_LIMIT and is_possible(self._whole):
             models.append(model := self._whole.model())
             self._whole.add(z3.Or([term != model.eval(term, model_completion=True) for term in distinct]))
         self._whole.pop()

@@ -52,7 +52,7 @@ class Encoding:
         """From a well-typed state that meets the assumptions. The new values may be outside their types."""
         spec = self.spec
         assumed = (part for claim in spec.assumptions for part in (claim.state, claim.on_step))
-        return f"(and {self.one_input()} {smt(all_of([spec.well_typed, *map(_relation, spec.tables), *assumed]))})"
+        return f"(and {self.one_input()} {smt(all_of([spec.well_typed, *map(relation, spec.tables), *assumed]))})"
 
     def in_range(self) -> Expr:
         return after(self.spec.well_typed)
@@ -80,6 +80,6 @@ def is_possible(solver: Any, *assumed: Term) -> bool:
     return bool(answer == z3.sat)
 
 
-def _relation(table: Table) -> Expr:
+def relation(table: Table) -> Expr:
     kept = of("=", new(table.variable), old(table.variable))
     return any_of((table.by_a_row, all_of((of("not", table.any_row), kept))))
