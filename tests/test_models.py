@@ -29,6 +29,28 @@ STUCK = "MODULE main\nVAR y : 0..2;\nINIT y = 0\nTRANS y = 0 & next(y) != 1\n"
         ),
         ("m.pml", "short k; init { do :: k < 9000 -> k++ :: else -> break od; assert(k == 0) }", 1, "depth limit"),
         ("m.pml", "hidden byte h; init { do :: h++ :: assert(h < 3) od }", 1, "assertion violated"),
+        (
+            "m.pml",
+            "byte g; active proctype p() { g = 1 }\nactive proctype w() { byte l[2]; l[1] = 1; assert(l[g] == 0) }",
+            1,
+            "violated",
+        ),
+        (
+            "m.pml",
+            "proctype w() { byte v; v = 1 }\ninit { pid a, b; a = run w(); b = run w(); assert(a != b) }",
+            1,
+            "violated",
+        ),
+        (
+            "m.pml",
+            "byte x; init { d_step { x = 1; { x = 2; x = 3 } unless { x == 2 -> x = 7 } }; assert(x == 3) }",
+            3,
+            "unless in d_step",
+        ),
+        ("m.smv", STUCK + "IVAR i : boolean;\nINVARSPEC y = 0 & (i | !i)", 3, "dead end"),
+        ("m.smv", STUCK + "DEFINE d := next(y) != 1;\nINVARSPEC y = 0 & d", 3, "dead end"),
+        ("m.smv", COUNTER + "COMPASSION (TRUE, FALSE)\nLTLSPEC G x = 1", 3, "COMPASSION"),
+        ("m.smv", COUNTER + "COMPASSION (x = 1, FALSE)\nSPEC AG x = 0", 3, "COMPASSION"),
         ("m.pml", "init { c_code { exit(0); }; assert(false) }", 3, "embedded C"),
     ],
     ids=lambda value: str(value)[-20:],
@@ -52,13 +74,17 @@ def test_a_trap_is_never_true_and_is_named(tmp_path, name, text, code, trap):
         ),
         ("chan c = [0] of { bit }; active [2] proctype p() { c?1; assert(false) }", {"deadlock": "false"}),
         ("bit b; init { do :: b = 1; progress: b = 1 :: b = 0; b = 0 od }", {"progress": "false"}),
+        (
+            "bit b; init { do :: progress: b = 1 :: b = 0; atomic { b = 1; accept: b = 0 } od }",
+            {"progress": "unknown", "acceptance": "unknown"},
+        ),
         (PAIR + "never { do :: x == 2 -> break :: else od }", {"never_0": "false"}),
         (
             "int a[600]; init { byte i; d_step { do :: i < 3 -> i++ :: else -> break od; skip }; a[i] = a[i + 1]; assert(i == 3) }",
             {},
         ),
     ],
-    ids=range(6),
+    ids=range(7),
 )
 def test_each_property_of_a_promela_model_has_its_verdict(tmp_path, text, expected):
     result = verijury.verify(saved(tmp_path, text, "m.pml"), time=200)

@@ -47,6 +47,7 @@ from verijury.scr.reading.reader import spec_of
             "12:3: expected the header row",
         ),
         ("| from    | event            | to  ", "| to    | event            | from  ", "12:3: expected the header row"),
+        ("| modes      | condition   | value |", "| Cold | ture | Off |", "25:3: expected the header row"),
         ("| Cold, Warm | true        | Off   |", "| true | Off |", "27:3: expected 3 cells"),
         ("tAlarms by mcState", "tAlarms by mcStat", "19:19: 'mcStat' is not a mode class; the nearest is 'mcState'"),
         ("term tAlarms", "term tMore : bool = true\nterm tAlarms", "7:1: tMore has no table"),

@@ -100,6 +100,11 @@ def test_spin_deepens_a_search_that_is_cut_short(tmp_path):
     assert any("5,000,000" in getattr(event, "message", "") for event in events)
 
 
+def test_a_negative_constant_is_one_like_any_other(tmp_path):
+    path = saved(tmp_path, "const K = -5\nmonitored n : -9..9 = 0\nassert A: n != K")
+    assert verdicts(verijury.verify(path, use="search")) == {"A": "false", "range": "unknown"}
+
+
 def test_overlaps_are_warned_of_and_can_be_verified(tmp_path):
     result = verijury.verify(saved(tmp_path, OVERLAP), property="disjointness,coverage", strategy="ensemble")
     assert verdicts(result) == {"disjointness": "false", "coverage": "true"}

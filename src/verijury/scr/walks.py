@@ -22,7 +22,7 @@ class Walker:
         self._inputs = [index for index in machine.inputs if spec.variables[index].type.size > 1]
         claims = (claim.on_step for claim in (*spec.assumptions, *spec.assertions))
         expressions = [*claims, *(expr for table in spec.tables for expr in table.expressions)]
-        self._numbers = sorted({0, 1} | {node.value for node in nodes(*expressions) if node.op == "int"})
+        self._numbers = sorted({0, 1} | {abs(node.value) for node in nodes(*expressions) if node.op == "int"})
         self._numeric = [index for index, variable in enumerate(spec.variables) if variable.type.kind == "int"]
         self.tries = 0
 

@@ -1,6 +1,7 @@
 """Building SPIN's verifier for a model, and searching with it until the search is complete."""
 
 import re
+import signal
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -29,19 +30,25 @@ def spin(arguments: Sequence[str], folder: Path, context: Context) -> Exit:
     return run(Command([*program.argv, *arguments, MODEL], folder, program.environment, merged=True), context)
 
 
-def generate(text: str, folder: Path, context: Context) -> str | None:
-    """Write the verifier's source in the folder, or give what SPIN says against the model."""
+def generate(text: str, folder: Path, context: Context, merging: bool = False) -> tuple[bool, str]:
+    """Write the verifier's source in the folder. Gives whether SPIN took the model, and what it said.
+
+    `merging` statements is right only for a single process, as SPIN takes some shared accesses for local ones.
+    """
     (folder / MODEL).write_bytes(text.encode())
-    ended = spin(["-a"], folder, context)
-    if "merge requires more than" in ended.text:
-        ended = spin(["-o3", "-a"], folder, context)
+    ended = spin([*["-o3"] * (not merging), "-a"], folder, context)
+    if merging and "merge requires more than" in ended.text:
+        return generate(text, folder, context)
     if ended.code < 0:
         raise Undecided(Reason.CRASH, f"SPIN failed {ended.ending}")
-    return ended.text if ended.code or "Error:" in ended.text or not (folder / "pan.c").exists() else None
+    return not ended.code and "Error:" not in ended.text and (folder / "pan.c").exists(), ended.text
 
 
 class Pan:
-    """The verifier of a model that `generate` has accepted. `defines` are options of its compilation."""
+    """The verifier of a model that `generate` has accepted. `defines` are options of its compilation.
+
+    Partial-order reduction is off, as it loses runs that index a local array by a global, or reuse a process's number.
+    """
 
     def __init__(self, folder: Path, defines: Sequence[str], context: Context, vector: int = 1024) -> None:
         self._folder, self._defines, self._vector = folder, defines, vector
@@ -49,7 +56,7 @@ class Pan:
 
     def _compile(self, context: Context) -> None:
         context.progress("compiling")
-        defines = [f"-D{name}" for name in (*self._defines, f"VECTORSZ={self._vector}")]
+        defines = [f"-D{name}" for name in (*self._defines, "NOREDUCE", f"VECTORSZ={self._vector}")]
         argv = [*require("gcc").argv, "-O1", "-w", "-std=gnu99", "-fwrapv", *defines, "-o", "pan", "pan.c"]
         if (ended := run(Command(argv, self._folder), context)).code:
             raise Undecided(Reason.UNSUPPORTED, f"GCC rejects the verifier that SPIN wrote {ended.ending}")
@@ -76,6 +83,8 @@ def _read(ended: Exit, depth: int) -> Search:
     text = ended.text
     if re.search(r"out of memory|reached -DMEMLIM", text):
         raise Undecided(Reason.OUT_OF_MEMORY, "SPIN ran out of memory")
+    if ended.code == -signal.SIGFPE:
+        raise Undecided(Reason.INCONCLUSIVE, "the model divides by zero", "correct that first")
     count = re.search(r"^State-vector \d+ byte, depth reached -?\d+, errors: (\d+)$", text, re.MULTILINE)
     if ended.code or not count or "Full statespace search for:" not in text:
         raise Undecided(Reason.CRASH, f"SPIN's verifier failed {ended.ending}")

@@ -37,6 +37,8 @@ class PromelaTask(JointTask):
     ) -> None:
         super().__init__(asked)
         self.text, self.files, self.claims, self.accepting = text, files, claims, accepting
+        #: For each property that SPIN would check in another sense than the model's, why.
+        self.doubts: dict[str, str] = {}
 
     def place(self, file: str, line: str) -> Location | None:
         return Location(self.files[file], int(line)) if file in self.files else None
@@ -47,10 +49,13 @@ def load(path: Path, source: str, options: Options, folder: Path, context: Conte
     expanded, files = _preprocessed(path, source, options, folder, context)
     if (text := PromelaText(expanded)).embeds_c:
         raise Undecided(Reason.UNSUPPORTED, "the model has embedded C, which is not run", "rewrite that in Promela")
-    if complaint := generate(text.variant(), folder, context):
+    is_taken, complaint = generate(text.variant(), folder, context)
+    if not is_taken:
         found = re.search(r"spin: (\S+):(\d+), Error: (.*)", complaint)
         cause = " ".join((found[3] if found else complaint.replace("spin: ", "")).split())[:300]
-        is_placed = found is not None and found[1] in files
+        is_placed = (
+            found is not None and found[1] in files and (found[1] != MODEL or int(found[2]) <= source.count("\n") + 1)
+        )
         raise InputError(cause, *((files[found[1]], int(found[2])) if found and is_placed else (str(path), None)))
     code = (folder / "pan.c").read_text(errors="replace")
     names = re.findall(r'"(.*)",', code.partition("char *procname[] = {")[2].partition("};")[0])
@@ -62,7 +67,14 @@ def load(path: Path, source: str, options: Options, folder: Path, context: Conte
     built_in = [ASSERTIONS, DEADLOCK, *[ACCEPTANCE] * bool(accepting)]
     built_in += [PROGRESS] * any(label.startswith("progress") for label in marks)
     claims = {f"claim_{name}" if name in (ASSERTIONS, DEADLOCK, ACCEPTANCE, PROGRESS) else name: name for name in own}
-    return PromelaTask(chosen(options, [*built_in, *claims], (), path), text, files, claims, accepting)
+    task = PromelaTask(chosen(options, [*built_in, *claims], (), path), text, files, claims, accepting)
+    about = {"accept": [ACCEPTANCE, *claims], "progress": [PROGRESS], "end": [DEADLOCK]}
+    for kind in text.invisible_labels:
+        task.doubts[about[kind][0]] = f"SPIN does not see a label `{kind}` inside `atomic` or `d_step`"
+    for line in re.findall(r"(?m)^(?!ltl ).*(?:\berror\b|invisible).*", complaint):
+        kind = next((kind for kind in about if re.search(f"label {kind}|{kind} label", line)), "")
+        task.doubts |= dict.fromkeys(about.get(kind, task.asked), f"SPIN says: {' '.join(line.split())[:200]}")
+    return task
 
 
 def _preprocessed(

@@ -39,6 +39,8 @@ class Checks:
 
     def decide(self, name: str, context: Context) -> Finding:
         text = self._task.text
+        if doubt := self._task.doubts.get(name):
+            raise Undecided(Reason.GUARD, doubt)
         search, folder = self._search(name, False, context)
         if search.errors:
             return self._counterexample(name, search, folder, context)
@@ -50,7 +52,8 @@ class Checks:
         return Proof(f"a complete search of the states{deeper}")
 
     def _search(self, name: str, choosing: bool, context: Context) -> tuple[Search, Path]:
-        task, defines = self._task, ["NOREDUCE"] * (not self._task.text.may_be_reduced)
+        task = self._task
+        defines: list[str] = []
         if name in task.claims:
             if task.text.claims_call_inlines:
                 raise Undecided(Reason.UNSUPPORTED, "a never claim calls an inline", "write the inline out there")
@@ -62,7 +65,8 @@ class Checks:
             flags = {ASSERTIONS: "-E", DEADLOCK: "-A", ACCEPTANCE: "-a -A -E", PROGRESS: "-l -A -E"}[name].split()
         if (key := (model, *defines)) not in self._built:
             (folder := self._folder / str(len(self._built))).mkdir(exist_ok=True)
-            if complaint := generate(model, folder, context):
+            is_taken, complaint = generate(model, folder, context)
+            if not is_taken:
                 raise Undecided(
                     Reason.UNSUPPORTED, f"SPIN rejects a variant of it: {' '.join(complaint.split())[-200:]}"
                 )

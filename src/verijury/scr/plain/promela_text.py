@@ -6,9 +6,6 @@ from functools import cached_property
 
 _TOKEN = re.compile(r"""^#.*|"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)'|\w+|::|\S""", re.MULTILINE)
 _EMBEDDED = ("c_code", "c_expr", "c_decl", "c_state", "c_track")
-#: With any of these, partial-order reduction may lose runs.
-_UNREDUCIBLE = {"never", "trace", "notrace", "provided", "priority", "set_priority", "get_priority", "_priority"}
-_UNREDUCIBLE |= {"_last", "enabled", "pc_value", "unless", "X", "next", "np_", "xr", "xs", "_nr_pr"}
 
 
 class PromelaText:
@@ -35,12 +32,11 @@ class PromelaText:
         return any(word in _EMBEDDED for word in self._words)
 
     @property
-    def may_be_reduced(self) -> bool:
-        """Not with a reference to another process's variable either, as `P:x` or `P[1]:x`."""
-        processes = "|".join(map(re.escape, self._named("proctype", "D_proctype"))) or "init"
-        return not _UNREDUCIBLE & set(self._words) and not re.search(
-            rf"\b({processes})\s*(\[.*\]\s*)?:(?!:)", self.text
-        )
+    def invisible_labels(self) -> set[str]:
+        """The kinds of label that stand where SPIN passes them without a state."""
+        inside = (index for word in ("atomic", "d_step") for block in self._blocks(word) for index in block)
+        labels = (self._words[index] for index in inside if self._words[index + 1] == ":")
+        return {kind for label in labels for kind in ("accept", "progress") if label.startswith(kind)}
 
     @cached_property
     def choosing_d_steps(self) -> list[int]:

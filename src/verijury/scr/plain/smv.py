@@ -38,7 +38,7 @@ class SmvTask(JointTask):
 
     def __init__(self, asked: Sequence[str], text: str, properties: dict[str, Property]) -> None:
         super().__init__(asked)
-        self.text, self.properties = text, properties
+        self.text, self.properties, self.code = text, properties, re.sub(r"(?s:/--.*?--/)|--.*", "", text)
 
 
 def load(path: Path, source: str, options: Options, folder: Path, context: Context) -> SmvTask:
@@ -71,7 +71,9 @@ def check_all(task: SmvTask, names: Sequence[str], context: Context) -> Iterator
     has_dead_end = "not deadlock-free" in printed
     if not (has_dead_end or re.search("No deadlock state|is deadlock-free", printed)) or "fair states: " not in printed:
         raise stop
-    yield from invariants.items()
+    yield from (
+        (name, _guarded(task, own[name], found) if has_dead_end else found) for name, found in invariants.items()
+    )
     if DEADLOCK in names:
         state = _moment("", dict(re.findall(r"(\S+) = (.*)", printed.partition("deadlock-free")[2])))
         alarm = Counterexample(fault="a dead end", note="NuSMV gives the state, and no run to it", steps=(state,))
@@ -79,6 +81,15 @@ def check_all(task: SmvTask, names: Sequence[str], context: Context) -> Iterator
     others = {name: one for name, one in own.items() if one.kind != "Invar"}
     if not has_dead_end and ("fair states: 0 " in printed or "Fair initial states set" in printed):
         raise Undecided(Reason.VACUOUS, "no run of the model is fair, so everything holds in it", "correct FAIRNESS")
+    if re.search(r"\bCOMPASSION\b", task.code):
+        ignored = Undecided(Reason.GUARD, "NuSMV ignores COMPASSION in CTL and PSL", "write the property as an LTLSPEC")
+        yield from ((name, ignored) for name, one in others.items() if one.kind != "LTL")
+        others = {name: one for name, one in others.items() if one.kind == "LTL"}
+        (output,), _, stop = session(task.text, "go", ['check_ltlspec {} -p "FALSE"'], context)
+        if not (fair := checked(output)) or fair.holds:
+            raise (
+                Undecided(Reason.VACUOUS, "no run of the model meets its COMPASSION", "correct that") if fair else stop
+            )
     answers = _ask(task, {name: commands[name] for name in others if own[name].kind != "PSL"}, context)
     for name in (name for name in others if own[name].kind == "PSL"):
         answers |= _ask(task, {name: commands[name]}, context)
@@ -89,7 +100,7 @@ def _despite_dead_ends(
     task: SmvTask, own: dict[str, Property], answers: dict[str, Finding], context: Context
 ) -> Iterator[tuple[str, Finding]]:
     """A run that violates a property stays one. Else only what is an invariant can be decided."""
-    has_fairness = re.search(r"\b(FAIRNESS|JUSTICE|COMPASSION)\b", re.sub(r"--.*", "", task.text))
+    has_fairness = re.search(r"\b(FAIRNESS|JUSTICE|COMPASSION)\b", task.code)
     doubt = Undecided(Reason.GUARD, _DEAD_END, "give each state a successor, or write the property as an INVARSPEC")
     again: dict[str, str] = {}
     for name, one in own.items():
@@ -100,7 +111,21 @@ def _despite_dead_ends(
             again |= {name: f'check_invar {{}} -p "{one.invariant}"'} if one.invariant else {}
     for name, found in _ask(task, again, context, _DEAD_END).items():
         if isinstance(found, Proof) or not has_fairness:
-            yield name, found
+            yield name, _guarded(task, own[name], found)
+
+
+def _guarded(task: SmvTask, own: Property, found: Finding) -> Finding:
+    """An invariant that may read an input or a next value is checked on steps only, so not in a dead end."""
+    sections = re.findall(r"(?s)\b(?:DEFINE|VAR)\b.*?(?=\b(?:ASSIGN|TRANS|INIT|INVAR|\w*SPEC|MODULE)\b|\Z)", task.code)
+    reads_steps = re.search(r"\b(IVAR|process)\b", task.code) or re.search(
+        r"\bnext\b", " ".join([own.formula, *sections])
+    )
+    detail = "the model has a dead end, which NuSMV ignores in an invariant that may read an input or a next value"
+    return (
+        Undecided(Reason.GUARD, detail, "give each state a successor")
+        if isinstance(found, Proof) and reads_steps
+        else found
+    )
 
 
 def _ask(task: SmvTask, commands: dict[str, str], context: Context, note: str | None = None) -> dict[str, Finding]:

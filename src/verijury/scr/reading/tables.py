@@ -65,8 +65,9 @@ def _body(declaration: Declaration, table: Table, scope: Scope) -> list[list[Pie
     given, labels = [cell.text.lower().rstrip("s") for cell in header], [one.rstrip("s") for one in _labels(table)]
     if given != labels:
         is_data = any("@" in cell.text for cell in header)
-        with suppress(Mistake):
-            is_data = is_data or bool(_row(header, table, scope))
+        for cell, own in zip(header[::-1], (scope.variables[table.variable].type, BOOL), strict=False):
+            with suppress(Mistake):
+                is_data = is_data or bool(scope.value(cast(Node, parse(cell, "cell").children[0]), own))
         if is_data or not has_rule or len(given) != len(labels) or sorted(given) == sorted(labels):
             by = "; a column of modes needs `by MODECLASS` in the heading" * (len(given) > len(labels) == 2)
             raise header[0].mistake(wanted + by)

@@ -35,11 +35,12 @@ class Spin(ScrVerifier):
 
         spec, left = task.spec, list(names)
         with scratch_folder(context.workspace.scratch) as folder:
-            if complaint := generate(self.text(spec, names), folder, context):
+            is_taken, complaint = generate(self.text(spec, names), folder, context, merging=True)
+            if not is_taken:
                 raise Undecided(
                     Reason.UNSUPPORTED, f"SPIN rejects the translation: {' '.join(complaint.split())[:200]}"
                 )
-            pan = Pan(folder, ("SAFETY", "NOREDUCE", "NOFAIR"), context, 1024 + 8 * len(spec.variables))
+            pan = Pan(folder, ("SAFETY", "NOFAIR"), context, 1024 + 8 * len(spec.variables))
             try:
                 for search in pan.searches([f"-c{len(names)}", "-e", "-E"], _FIRST_DEPTH, context):
                     for number, error in enumerate(search.errors, 1):
