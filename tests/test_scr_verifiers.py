@@ -92,12 +92,13 @@ def test_no_value_wraps(tmp_path, top):
     assert result.counterexample.fault == f"t = {top + 1}, outside {top - 2}..{top}"
 
 
-def test_spin_deepens_a_search_that_is_cut_short(tmp_path):
-    text = "monitored m : bool = false\nterm t : 0..90000 = 0\nevents t\n|event|value|\n|@C(m) when t < 90000|t + 1|\nassert A: t < 90000"
+def test_spin_deepens_a_search_that_is_cut_short(tmp_path, monkeypatch):
+    monkeypatch.setattr("verijury.scr.verifiers.spin._FIRST_DEPTH", 100)
+    text = "monitored m : bool = false\nterm t : 0..900 = 0\nevents t\n|event|value|\n|@C(m) when t < 900|t + 1|\nassert A: t < 900"
     events = []
     result = verijury.verify(saved(tmp_path, text), use="spin", observer=events.append, time=200)
-    assert (verdicts(result), len(result.counterexample.steps)) == ({"A": "false", "range": "true"}, 90_001)
-    assert any("5,000,000" in getattr(event, "message", "") for event in events)
+    assert (verdicts(result), len(result.counterexample.steps)) == ({"A": "false", "range": "true"}, 901)
+    assert any("10,000" in getattr(event, "message", "") for event in events)
 
 
 def test_a_negative_constant_is_one_like_any_other(tmp_path):

@@ -28,6 +28,7 @@ if TYPE_CHECKING:
     from verijury.app.toolset import check_spec, spec_invariants, translate_spec
     from verijury.app.validate import Validation, validate
     from verijury.app.verify import verify
+    from verijury.app.viper import to_viper
     from verijury.bench.compare import compare
     from verijury.bench.formats.sources import read_results
     from verijury.bench.merge import merge_stores
@@ -64,7 +65,7 @@ if TYPE_CHECKING:
         VerijuryError,
     )
     from verijury.core.events import Acted, Answered, Asked, Executed, Finished, Measured, Notice, Progress, Started
-    from verijury.core.evidence import Argument, Counterexample, Input, Invariant, Location, Moment, Proof
+    from verijury.core.evidence import Argument, Counterexample, Failure, Input, Invariant, Location, Moment, Proof
     from verijury.core.options import Options
     from verijury.core.outcome import Run
     from verijury.core.plan import Plan
@@ -76,16 +77,17 @@ if TYPE_CHECKING:
 __all__ = [
     "DECIDED", "Acted", "Actor", "Answer", "Answered", "Argument", "Asked", "BenchError", "Benchmarked", "Category",
     "Check", "Classification", "CommandVerifier", "Comparator", "CompositionError", "Condition", "Confirmation",
-    "Context", "Counterexample", "Executed", "Execution", "FeatureVector", "Finished", "Function", "Identity", "Input",
-    "InputError", "InstallError", "Invariant", "Ite", "Job", "Joiner", "Limit", "Location", "Measured", "Moment",
-    "Named", "Notice", "Options", "Outsider", "Parallel", "Plan", "Portfolio", "Program", "Progress", "Proof", "Reason",
-    "Rename", "Repeat", "Reply", "Result", "Row", "Rule", "Run", "ScriptResult", "Sequence", "Setter", "Simulator",
-    "Specification", "Started", "Step", "StoreError", "Table", "TestSpecification", "TestSuite", "ToolStatus", "Trace",
-    "Undecided", "UsageError", "Validation", "Verdict", "VerijuryError", "Witness", "__version__", "benchmark",
-    "check_spec", "check_verifier", "classifier", "compare", "encoder", "evaluate", "execute", "features", "harness",
-    "install_tool", "list_tools", "merge_stores", "mutate", "profile", "read_results", "run_script", "save_benchexec",
-    "save_csv", "save_page", "save_plots", "selector", "simulate", "spec_invariants", "suite_validator", "summarize",
-    "tester", "train", "translate_spec", "validate", "validator", "verdict_in", "verifier", "verify", "witness_to_test",
+    "Context", "Counterexample", "Executed", "Execution", "Failure", "FeatureVector", "Finished", "Function",
+    "Identity", "Input", "InputError", "InstallError", "Invariant", "Ite", "Job", "Joiner", "Limit", "Location",
+    "Measured", "Moment", "Named", "Notice", "Options", "Outsider", "Parallel", "Plan", "Portfolio", "Program",
+    "Progress", "Proof", "Reason", "Rename", "Repeat", "Reply", "Result", "Row", "Rule", "Run", "ScriptResult",
+    "Sequence", "Setter", "Simulator", "Specification", "Started", "Step", "StoreError", "Table", "TestSpecification",
+    "TestSuite", "ToolStatus", "Trace", "Undecided", "UsageError", "Validation", "Verdict", "VerijuryError", "Witness",
+    "__version__", "benchmark", "check_spec", "check_verifier", "classifier", "compare", "encoder", "evaluate",
+    "execute", "features", "harness", "install_tool", "list_tools", "merge_stores", "mutate", "profile", "read_results",
+    "run_script", "save_benchexec", "save_csv", "save_page", "save_plots", "selector", "simulate", "spec_invariants",
+    "suite_validator", "summarize", "tester", "to_viper", "train", "translate_spec", "validate", "validator",
+    "verdict_in", "verifier", "verify", "witness_to_test",
 ]  # fmt: skip
 
 _HOMES = {
@@ -106,6 +108,7 @@ _HOMES = {
     "app.tools": "install_tool list_tools",
     "app.validate": "Validation validate",
     "app.verify": "verify",
+    "app.viper": "to_viper",
     "bench.compare": "compare",
     "bench.formats.sources": "read_results",
     "bench.merge": "merge_stores",
@@ -127,7 +130,7 @@ _HOMES = {
     "core.actor": "Actor Context",
     "core.errors": "BenchError CompositionError InputError InstallError StoreError UsageError VerijuryError",
     "core.events": "Acted Answered Asked Executed Finished Measured Notice Progress Started",
-    "core.evidence": "Argument Counterexample Input Invariant Location Moment Proof",
+    "core.evidence": "Argument Counterexample Failure Input Invariant Location Moment Proof",
     "core.options": "Options",
     "core.outcome": "Run",
     "core.plan": "Plan",

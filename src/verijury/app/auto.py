@@ -66,6 +66,8 @@ def auto_lanes(members: Mapping[str, Actor], cores: int, cpu_bound: bool, langua
     if language == "SCR" and len(members) > 1:
         turns = [Slice(members[name], share, most, retry=True) for name, share, most in _SCR if name in members]
         return [turns + equal_slices([one for name, one in members.items() if all(name != n for n, _, _ in _SCR)])]
+    if language == "contracts" and len(members) > 1:
+        return [_in_rounds(list(members.values()))]
     members = dict(members)
     # esbmc-kind does all that esbmc does, so esbmc only stands in for it.
     if plain := members.pop("esbmc", None):
@@ -73,6 +75,18 @@ def auto_lanes(members: Mapping[str, Actor], cores: int, cpu_bound: bool, langua
     if len(members) == 1 or (cores >= len(members) and not cpu_bound):
         return [[Slice(actor)] for actor in sorted(members.values(), key=lambda actor: actor.name != "cbmc")]
     return _lanes(members, 1 if cpu_bound else cores)
+
+
+def _in_rounds(variants: Sequence[Actor]) -> list[Slice]:
+    """One lane, as a second would need a JVM of its own. The best has the longest turns."""
+    best, *others = variants
+    first = [Slice(best, 0.3, retry=True), *(Slice(one, 0.15, retry=True) for one in others)]
+    return [
+        *first,
+        Slice(best, 0.7, retry=True),
+        *(Slice(one, 0.7, retry=True) for one in others),
+        Slice(best, retry=True),
+    ]
 
 
 def side_by_side(lanes: Sequence[Sequence[Slice]]) -> Actor:

@@ -29,7 +29,7 @@ from verijury.core.verdict import Reason
 _WORKER = "verijury.app.measure"
 _JOB_LIMIT, _REPEAT_LIMIT = 1_000, 10_000
 #: The options that make one setup another. The property and the data model belong to the task.
-_SETTINGS = ("time", "cpu_time", "memory", "cores", "isolation", "seed", "assume_harmless")
+_SETTINGS = ("time", "cpu_time", "memory", "cores", "isolation", "seed", "assume_harmless", "arrays", "triggers")
 Paths = str | os.PathLike[str] | Iterable[str | os.PathLike[str]]
 
 

@@ -110,7 +110,7 @@ def _run(run: dict[str, Any]) -> Run:
             key: tuple(Input(*one)._replace(location=one[4] and Location(*one[4])) for one in found[key])
             for key in ("inputs", "script")
         }
-        found["steps"] = ()
+        found["steps"] = found["failures"] = ()
         found["stack"] = tuple(Location(*frame) for frame in found["stack"])
         found["arguments"] = tuple(Argument(*pair) for pair in found["arguments"])
         found["reproducer"] = made and Reproducer(made[0].encode("latin-1"), tuple(made[1]), tuple(made[2]))

@@ -28,6 +28,7 @@ def consult(
 ) -> Outcome:
     """Each verifier has a run in the outcome, unless it was not needed. `task` may be the reason for having none."""
     options = context.workspace.options
+    verifiers = verifiers if isinstance(task, Undecided) else task.fitting(verifiers, options)
     lacks = {verifier: _unfit(verifier, task) or absence(verifier) for verifier in verifiers}
     present = [verifier for verifier, why in lacks.items() if why is None]
     asked: Sequence[str | None] = task.asked if isinstance(task, JointTask) else [None]
@@ -36,6 +37,7 @@ def consult(
         return Outcome(tuple(undecided_run(verifier.name, task) for verifier in present) + absent)
     if not present:
         return Outcome(absent)
+    present[0].warm_up(context)
     available = sorted(os.sched_getaffinity(0))
     cores = min(options.cores or len(available), len(available))
     if options.strategy == "race" and cores < min(len(present), len(available)):

@@ -22,6 +22,8 @@ from verijury.bench.logs import Transcript
 from verijury.bench.machine import failed_run, full_disk, host
 from verijury.bench.rows import ERROR, TIMEOUT, late_answer
 from verijury.bench.store import Record
+from verijury.core.actor import Context
+from verijury.core.budget import Budget
 from verijury.core.errors import InputError, UsageError, VerijuryError
 from verijury.core.events import ignore
 from verijury.core.options import Options
@@ -86,6 +88,8 @@ def _prepared(verifier: Request) -> tuple[Options, str]:
     for member in members or ():
         if why := absence(member):
             raise UsageError("; ".join(filter(None, (why.detail, why.advice))))
+    for member in (one for one in jury if not absence(one)):
+        member.warm_up(Context.of(Budget(wall=60)))
     return replace(options, install=False), version_of(jury, verifier["digest"], options)
 
 
@@ -167,7 +171,8 @@ def serve(folder: Path) -> None:
     """Everything is imported beforehand, so that a worker's first run costs no more than its others."""
     for name in {type(language).__module__.rpartition(".")[0] for language in LANGUAGES}:
         for module in pkgutil.walk_packages(sys.modules[name].__path__, f"{name}."):
-            importlib.import_module(module.name)
+            if not module.name.endswith("backend.worker"):
+                importlib.import_module(module.name)
     importlib.import_module("verijury.app.learning.select")
     gc.freeze()
     measurer = Measurer()

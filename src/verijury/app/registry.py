@@ -4,11 +4,12 @@ from pathlib import Path
 from typing import Any
 
 from verijury.c.language import C
+from verijury.contracts.language import Contracts
 from verijury.core.errors import InputError
 from verijury.core.language import Language
 from verijury.scr.language import Promela, Scr, Smv
 
-LANGUAGES: tuple[Language[Any], ...] = (C(), Scr(), Promela(), Smv())
+LANGUAGES: tuple[Language[Any], ...] = (C(), Scr(), Promela(), Smv(), Contracts())
 
 
 def language_of(path: Path) -> Language[Any]:

@@ -68,6 +68,10 @@ class Result(Outcome, Evidence):
         return subject, max((run.proof for run in part.runs if run.proof), key=lambda proof: len(proof.invariants))
 
     @property
+    def alarms(self) -> tuple[Run, ...]:
+        return tuple(run for part in self.parts.values() for run in part.alarms)
+
+    @property
     def overruled(self) -> tuple[str, ...]:
         return tuple(dict.fromkeys(name for part in self.parts.values() for name in part.overruled))
 
@@ -144,6 +148,7 @@ def _run_json(run: Run) -> dict[str, Any]:
         "cpu_time": round(run.cpu_time, 3),
         "wall_time": round(run.wall_time, 3),
         "memory": run.memory,
+        "phases": {name: round(seconds, 3) for name, seconds in run.phases.items()},
     }
 
 
@@ -158,6 +163,7 @@ def counterexample_json(found: Counterexample) -> dict[str, Any]:
         "fault": found.fault,
         "arguments": [one._asdict() for one in found.arguments],
         "steps": [{"action": step.action, "state": dict(step.values)} for step in found.steps],
+        "failures": [one._asdict() | {"location": _place(one.location)} for one in found.failures],
     }
 
 

@@ -57,7 +57,10 @@ def install_tool(name: str, *, allow_third_party: bool = False, observer: Observ
     from verijury.tools.install import install
     from verijury.tools.packaged import install as archives
 
-    if (name := tool_name(name)) not in CATALOGUE:
+    *others, name = tools_of(name)
+    for other in others:
+        install_tool(other, observer=observer)
+    if name not in CATALOGUE:
         archives.install(packaged(name), observer)
         return _packaged_status(packaged(name))
     tool = CATALOGUE[name]
@@ -69,6 +72,12 @@ def install_tool(name: str, *, allow_third_party: bool = False, observer: Observ
             return status
         observer(Notice(f"{status.path} is broken, and comes before an installed copy while it is on PATH"))
     return install(tool, allow_third_party, observer)
+
+
+def tools_of(name: str) -> list[str]:
+    """A back end of Viper needs several. Its own comes last."""
+    verifier = built_in().get(name)
+    return [*(verifier.other_tools if verifier and verifier.language == "contracts" else ()), tool_name(name)]
 
 
 def tool_name(name: str) -> str:

@@ -58,8 +58,11 @@ def verify(
         needed = [question for question in questions if not (recalled and question.fingerprint)]
         tasks = {question.property: ready(question, context) for question in needed}
         joint = [one for one in tasks.values() if isinstance(one, JointTask)]
-        remarks = tuple(warning for one in joint for warning in one.warnings(context))
+        read = [one for one in tasks.values() if isinstance(one, Task)]
+        remarks = tuple(warning for one in read for warning in one.warnings(context))
         runs = recalled or consult_on_each(verifiers, tasks, context)
+        for one in read:
+            one.check_read()
     result = Result(
         runs,
         task=os.fspath(task),

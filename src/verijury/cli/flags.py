@@ -48,6 +48,8 @@ def add_options(
     flag("--cores", type=int, metavar="N", help=f"cores to use (default: {cores})")
     flag("--isolation", metavar="none|benchexec", help="run verifiers in BenchExec's container and cgroups")
     flag("--seed", type=int, metavar="N", help="seed of the random search (default: 0)")
+    flag("--arrays", metavar="domain|sequence", help="for PVL: only this encoding of arrays")
+    flag("--triggers", metavar="0|1|2|3|minimal", help="for PVL and Viper: only this choice of triggers")
     flag("--assume-harmless", action="store_true", help="assume that functions without a body write nothing")
     flag("--allow-unsandboxed", action="store_true", help="run the program even where it cannot be confined")
     flag("--no-install", dest="install", action="store_false", help="never install a missing tool")

@@ -48,13 +48,13 @@ def run_list(arguments: argparse.Namespace) -> int:
 
 
 def run_install(arguments: argparse.Namespace) -> int:
-    from verijury.app.tools import install_tool, tool_name
+    from verijury.app.tools import install_tool, tools_of
     from verijury.core.errors import InstallError
     from verijury.report.progress import PlainProgress
     from verijury.report.text import printable
 
     code = 0
-    for name in dict.fromkeys([*map(tool_name, arguments.names)]):
+    for name in dict.fromkeys([tool for word in arguments.names for tool in tools_of(word)]):
         try:
             install_tool(name, allow_third_party=arguments.allow_third_party, observer=PlainProgress())
         except InstallError as error:

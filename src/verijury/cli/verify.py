@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 _EXIT_CODES = "exit codes: 0 true, 1 false, 2 bad usage or input, 3 unknown, 4 conflict, 70 internal fault"
 _MEMBERS = (
     "for C: cbmc, esbmc, esbmc-kind, eva, search, invariants, a competition tool, or a .toml, .cvt, .yml or .py file; "
-    "for SCR: induction, search, nusmv, pdr, spin"
+    "for SCR: induction, search, nusmv, pdr, spin; for contracts: silicon, carbon, or a variant such as silicon-t3"
 )
 
 
@@ -27,7 +27,12 @@ def add_parser(add: Callable[..., argparse.ArgumentParser]) -> None:
     )
     parser.set_defaults(run=run)
     flag = parser.add_argument
-    flag("tasks", nargs="+", metavar="TASK", help="a .c, .i, .scr, .pml or .smv file, or an SV-COMP task .yml")
+    flag(
+        "tasks",
+        nargs="+",
+        metavar="TASK",
+        help="a .c, .i, .scr, .pml, .smv, .pvl or .vpr file, or an SV-COMP task .yml",
+    )
     flag("--use", metavar="NAME,...", help=f"{_MEMBERS} (default: all that are installed)")
     flag("--strategy", metavar="NAME", help="auto (the default), sequence, race, select or ensemble")
     flag("--model", metavar="FILE", help=flags.MODEL)
@@ -36,6 +41,7 @@ def add_parser(add: Callable[..., argparse.ArgumentParser]) -> None:
     flag("--profile", metavar="FOLDER", help="add them to the cost profile in this folder")
     flags.add_common(parser, "each task")
     flags.add_saving(parser)
+    flag("--print-viper", action="store_true", help="print the Viper of a .pvl or .vpr file, and verify nothing")
     flag("--witness", metavar="FILE", help="save the failure or the proof as a witness in format 2.0")
 
     flag = parser.add_argument_group("functions").add_argument
@@ -72,7 +78,7 @@ def run(arguments: argparse.Namespace) -> int:
     # A switch that is not given leaves the project's default as it is.
     given = {key: value for key, value in given.items() if (key, value) != ("assume_harmless", False)}
     waiting = assignments(arguments.tasks, given, arguments.config)
-    single = (*flags.SAVING, "print_harness", "save_harness")
+    single = (*flags.SAVING, "print_harness", "save_harness", "print_viper")
     if len(waiting) > 1 and (saving := next((flag for flag in single if getattr(arguments, flag)), None)):
         raise UsageError(f"--{saving.replace('_', '-')} is for one file, so it takes one task")
     if arguments.jobs is not None and arguments.jobs < 1:
@@ -81,6 +87,11 @@ def run(arguments: argparse.Namespace) -> int:
         print(printable(f"Using {file}"), file=sys.stderr)
     if arguments.print_harness or arguments.save_harness:
         return _show_harness(waiting[0], arguments.save_harness)
+    if arguments.print_viper:
+        from verijury.app.viper import to_viper
+
+        sys.stdout.write(to_viper(waiting[0].task, waiting[0].options))
+        return 0
     answers: list[Answer] = []
     _save_reports(answers, arguments, only_try=True)
     with flags.tracing(arguments) as trace:

@@ -30,14 +30,16 @@ class Juror(Actor):
         if context.budget.stop():
             return {"outcome": outcome}
         own, checking = context.budget.part(), context.whole.part()
-        context = context._replace(budget=own, whole=checking, actor=self.name)
+        context = context._replace(budget=own, whole=checking, actor=self.name, phases=(phases := dict[str, float]()))
         context.observer(Started(self.name))
         is_joint = isinstance(outcome, JointOutcome)
         with metered(own):
             runs = self._answers(task, outcome, context) if is_joint else self._answer(task, context)
         count, memory = len(runs) if is_joint else 1, max(own.peak_memory, checking.peak_memory)
         cpu, wall = (own.cpu_time + checking.cpu_time) / count, own.wall_time / count
-        runs[:count] = (replace(run, cpu_time=cpu, wall_time=wall, memory=memory) for run in runs[:count])
+        runs[:count] = (
+            replace(run, cpu_time=cpu, wall_time=wall, memory=memory, phases=phases) for run in runs[:count]
+        )
         for one in runs:
             context.observer(Finished(one))
         if is_joint:

@@ -32,6 +32,8 @@ class Context(NamedTuple):
     cpus: frozenset[int] | None = None
     step: int | None = None
     common: Workspace | None = None
+    #: The wall time of each phase of a verifier that tells them apart.
+    phases: dict[str, float] | None = None
 
     @staticmethod
     def of(budget: Budget, observer: Observer = ignore, workspace: Workspace | None = None) -> "Context":
@@ -45,6 +47,10 @@ class Context(NamedTuple):
 
     def within(self, budget: Budget) -> "Context":
         return self._replace(budget=budget)
+
+    def spent(self, phase: str, seconds: float) -> None:
+        if self.phases is not None:
+            self.phases[phase] = self.phases.get(phase, 0) + seconds
 
     def progress(self, message: str) -> None:
         self.observer(Progress(self.actor, message))

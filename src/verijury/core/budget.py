@@ -56,6 +56,12 @@ class Budget:
         return min(budget.memory_limit for budget in self._chain())
 
     @property
+    def memory(self) -> int:
+        """What is held now."""
+        with self._lock:
+            return sum(self._held.values())
+
+    @property
     def left(self) -> float:
         """The seconds that one busy process could still run."""
         return min(self.wall_left, self.cpu_left)

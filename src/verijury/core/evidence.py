@@ -43,6 +43,14 @@ class Moment(NamedTuple):
     values: Mapping[str, bool | int | str]
 
 
+class Failure(NamedTuple):
+    """Something that a deductive verifier could not prove. `code` is the verifier's name for its kind."""
+
+    location: Location
+    message: str
+    code: str
+
+
 @dataclass(frozen=True)
 class Counterexample:
     """Inputs on which the program fails.
@@ -66,6 +74,8 @@ class Counterexample:
     arguments: tuple[Argument, ...] = ()
     #: The run of a specification or model.
     steps: tuple[Moment, ...] = field(default=(), hash=False)
+    #: If there are any, this is a failed proof and no run.
+    failures: tuple[Failure, ...] = ()
 
     @property
     def location(self) -> Location | None:

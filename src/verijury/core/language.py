@@ -3,14 +3,14 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Generic, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Any, Generic, NamedTuple, TypeVar
 
 from verijury.core.actor import Context
 from verijury.core.description import Description
 from verijury.core.errors import InputError, UsageError
 from verijury.core.events import Observer
 from verijury.core.evidence import Counterexample, Overruled, Proof
-from verijury.core.options import Options
+from verijury.core.options import PROJECT_OPTIONS, Options
 from verijury.core.verdict import Reason, Undecided, Verdict
 from verijury.core.workspace import Sharing
 
@@ -31,6 +31,17 @@ class Task(Sharing):
     def description(self) -> Description:
         return Description()
 
+    def warnings(self, context: Context) -> list[str]:
+        """What the user should know of it, whatever the verdict."""
+        return []
+
+    def fitting(self, verifiers: "Sequence[Verifier[Any]]", options: Options) -> "Sequence[Verifier[Any]]":
+        """Those of a jury that are worth running on it, in the order in which to try them."""
+        return verifiers
+
+    def check_read(self) -> None:
+        """Raises `InputError` if a verifier has found the file to be at fault."""
+
 
 class JointTask(Task):
     """Several properties of one model, which a verifier decides in one go."""
@@ -39,10 +50,6 @@ class JointTask(Task):
         super().__init__()
         self.asked = tuple(asked)
         self.property_name = self.language
-
-    def warnings(self, context: Context) -> list[str]:
-        """What the user should know of the model, whatever the verdict."""
-        return []
 
 
 T = TypeVar("T", bound=Task)
@@ -74,6 +81,9 @@ class Verifier(ABC, Generic[T]):
 
     def prepare(self, options: Options, observer: Observer) -> None:
         """Get what it needs before the clock starts."""
+
+    def warm_up(self, context: Context) -> None:
+        """Start what lasts from task to task, so that no turn has to pay for it."""
 
     def configured(self, parameters: Mapping[str, object]) -> "Verifier[T]":
         """The same verifier with other values for some of its parameters. Raises `UsageError`."""
@@ -152,6 +162,10 @@ class Language(ABC, Generic[T]):
     def describe(self, path: Path, options: Options, context: Context) -> Description:
         """That of the loaded task. A language may give it at less cost, and for a file that cannot be verified."""
         return self.ask_all(path, options)[0].load(context.workspace.scratch, context).description()
+
+    def refuse_project_options(self, path: Path, options: Options, but: Sequence[str] = ()) -> None:
+        if flag := next((one for one in PROJECT_OPTIONS if getattr(options, one) and one not in but), None):
+            raise InputError(f"--{flag.replace('_', '-')} does not apply to {self.name}", str(path))
 
     def mutable(self, path: Path, options: Options, of_assertions: bool) -> "Mutable":
         """The task as a subject of mutation. `of_assertions` allows changes to its properties too."""

@@ -19,6 +19,8 @@ if TYPE_CHECKING:
 STRATEGIES = ("auto", "sequence", "race", "select", "ensemble")
 ISOLATIONS = ("none", "benchexec")
 DATA_MODELS = ("ILP32", "LP64")
+ARRAY_ENCODINGS = ("domain", "sequence")
+TRIGGER_LEVELS = ("0", "1", "2", "3", "minimal")
 LENGTH_LIMIT = 4096
 #: The options that say what the program is, beyond its one file.
 PROJECT_OPTIONS = ("function", "assume", "length", "max_length", "link", "include", "define", "compile_commands")
@@ -56,10 +58,16 @@ class Options:
     explain: bool = False
     learn: bool = False
     profile: str | PathLike[str] | None = None
+    arrays: str | None = None
+    triggers: int | str | None = None
 
     def __post_init__(self) -> None:
         _one_of("strategy", self.strategy, STRATEGIES)
         _one_of("isolation", self.isolation, ISOLATIONS)
+        if self.arrays is not None:
+            _one_of("arrays", self.arrays, ARRAY_ENCODINGS)
+        if self.triggers is not None:
+            _one_of("triggers", str(self.triggers), TRIGGER_LEVELS)
         if self.data_model is not None:
             _one_of("data model", self.data_model, DATA_MODELS)
         for name, value in (("time", self.time), ("CPU time", self.cpu_time), ("cores", self.cores)):

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 from verijury.core.evidence import Counterexample, Proof
@@ -24,6 +24,8 @@ class Run:
     wall_time: float = 0.0
     memory: int = 0
     property_name: str | None = None
+    #: The wall time of its `front_end` and `back_end`, if it tells them apart.
+    phases: Mapping[str, float] = field(default_factory=dict, hash=False)
 
     @property
     def confirmed(self) -> bool:
@@ -51,12 +53,19 @@ class Outcome:
         return tuple(run for run in self.runs if run.verdict is verdict)
 
     @property
+    def alarms(self) -> tuple[Run, ...]:
+        """A proof that failed is none beside one that succeeded, as a deductive verifier is incomplete."""
+        is_proved = bool(self.saying(Verdict.TRUE))
+        own = self.saying(Verdict.FALSE)
+        return tuple(run for run in own if not (is_proved and run.counterexample and run.counterexample.failures))
+
+    @property
     def confirmed(self) -> bool:
         return any(run.confirmed for run in self.runs)
 
     @property
     def verdict(self) -> Verdict:
-        proofs, alarms = self.saying(Verdict.TRUE), self.saying(Verdict.FALSE)
+        proofs, alarms = self.saying(Verdict.TRUE), self.alarms
         if self.confirmed or (alarms and not proofs):
             return Verdict.FALSE
         if proofs:
@@ -75,8 +84,11 @@ class Outcome:
 
     @property
     def counterexample(self) -> Counterexample | None:
-        """A confirmed counterexample if there is one, else the first."""
-        alarms = sorted(self.saying(Verdict.FALSE), key=lambda run: not run.confirmed)
+        """A confirmed counterexample if there is one, else the first. Of failed proofs, the one that got furthest."""
+        alarms = sorted(
+            self.alarms,
+            key=lambda run: (not run.confirmed, len(run.counterexample.failures if run.counterexample else ())),
+        )
         return alarms[0].counterexample if alarms else None
 
     @property

@@ -4,7 +4,7 @@ import json
 import os
 import select
 import threading
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -43,8 +43,34 @@ class Service:
             ended = run(command, Context.of(self._budget)._replace(cpus=cpus))
             self._last_words = " ".join(ended.text.split())[-200:] or ended.status
 
-    def ask(self, request: Any, budget: Budget) -> Any:
-        """Raises `Undecided` if the budget or the helper ends first. The helper is then of no more use."""
+    @property
+    def memory(self) -> int:
+        return self._budget.memory
+
+    def ask(self, request: Any, budget: Budget, is_charged: bool = False) -> Any:
+        """Raises `Undecided` if the budget or the helper ends first. The reply may then still come.
+
+        If the budget `is_charged`, it pays for the helper's CPU time and holds its memory meanwhile.
+        """
+        paid = self._budget.cpu_time
+
+        def check() -> None:
+            nonlocal paid
+            if is_charged:
+                budget.charge((used := self._budget.cpu_time) - paid)
+                budget.hold(self, self.memory)
+                paid = used
+            if stop := budget.stop(self):
+                raise stop
+
+        try:
+            return self._reply(request, check)
+        finally:
+            with suppress(Undecided):
+                check()
+            budget.hold(self, 0)
+
+    def _reply(self, request: Any, check: Callable[[], None]) -> Any:
         unsent, reply = json.dumps(request).encode() + b"\n", b""
         poller = select.poll()
         poller.register(self._replies, select.POLLIN)
@@ -58,7 +84,7 @@ class Service:
             elif not is_alive:
                 raise Undecided(Reason.CRASH, f"a helper process ended: {self._last_words}")
             else:
-                budget.check()
+                check()
         return json.loads(reply)
 
     def close(self) -> None:

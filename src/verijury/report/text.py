@@ -1,6 +1,7 @@
 """Results and tools as plain text."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 from typing import TYPE_CHECKING
@@ -29,6 +30,9 @@ def printable(text: str) -> str:
 def describe_run(run: Run) -> str:
     if run.proof:
         return f"true, {'as' if run.proof.method.startswith('the program has') else 'by'} {run.proof.method}"
+    if run.counterexample and run.counterexample.failures:
+        lines = dict.fromkeys(str(one.location.line) for one in run.counterexample.failures)
+        return f"no proof, at line {', '.join(lines)}"
     if run.counterexample:
         return "false, confirmed by replay" if run.confirmed else "false, not confirmed"
     return f"unknown ({run.reason.value if run.reason else 'no reason'}): {run.detail}"
@@ -114,14 +118,22 @@ def describe_validation(validation: "Validation") -> str:
 
 
 def _cost(result: "Result | Validation") -> str:
-    return f"  {result.wall_time:.2f} s, {result.cpu_time:.2f} s of CPU time, {result.memory / 1e6:.0f} MB"
+    phases: dict[str, float] = defaultdict(float)
+    for name, seconds in (one for run in getattr(result, "runs", ()) for one in run.phases.items()):
+        phases[name] += seconds
+    parts = "; " * bool(phases) + ", ".join(
+        f"{name.replace('_', ' ')} {seconds:.2f} s" for name, seconds in phases.items()
+    )
+    return f"  {result.wall_time:.2f} s, {result.cpu_time:.2f} s of CPU time, {result.memory / 1e6:.0f} MB{parts}"
 
 
 def describe_part(part: Outcome) -> Iterator[str]:
     """The evidence on one property."""
     if found := part.counterexample:
         finder = next(run.verifier for run in part.runs if run.counterexample is found)
-        if found.confirmed:
+        if found.failures:
+            yield f"  {finder} has no proof, and no other variant has one in time. Mind that {found.note}."
+        elif found.confirmed:
             how = "replaying its steps" if found.steps else "running the program"
             yield f"  Found by {finder}, and confirmed by {how}."
         else:
@@ -150,6 +162,11 @@ def _invariants(proof: Proof) -> Iterator[str]:
 
 
 def _counterexample(found: Counterexample) -> Iterator[str]:
+    for at, message, _ in found.failures:
+        yield f"  {at}: {message}"
+        yield from (f"    {at.line} | {line[:200]}" for line in [source_line(at)] if line)
+    if found.failures:
+        return
     for depth, frame in enumerate(found.stack):
         yield f"    called from {frame}" if depth else f"  Fails at {frame}" + f": {found.fault}" * bool(found.fault)
         if not depth and found.fault and (line := source_line(frame)):
@@ -178,7 +195,7 @@ def _table(runs: Sequence[Run]) -> Iterator[str]:
 
 def _disagreements(result: Outcome) -> Iterator[str]:
     provers = [run.verifier for run in result.saying(Verdict.TRUE)]
-    alarms = dict.fromkeys(run.verifier for run in result.saying(Verdict.FALSE))
+    alarms = dict.fromkeys(run.verifier for run in result.alarms)
     refuted = [run.verifier for run in result.runs if run.reason is Reason.REFUTED]
     if provers and alarms:
         yield f"  Disagreement: true from {', '.join(provers)}; false from {', '.join(alarms)}."

@@ -9,9 +9,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from verijury.core.actor import Context
-from verijury.core.errors import InputError
 from verijury.core.language import JointTask, Language, Question, Survey
-from verijury.core.options import PROJECT_OPTIONS, Options
+from verijury.core.options import Options
 from verijury.files.read import as_text, read_text
 from verijury.scr.asking import ALL, SIZE_LIMIT, chosen
 from verijury.scr.plain.verifiers import PlainNusmv, PlainSpin
@@ -34,8 +33,7 @@ class _Joint(Language[Any]):
     def load(self, path: Path, text: str, options: Options, folder: Path, context: Context) -> JointTask: ...
 
     def ask(self, path: Path, options: Options) -> Question[Any]:
-        if flag := next((one for one in PROJECT_OPTIONS if getattr(options, one) and one not in self.takes), None):
-            raise InputError(f"--{flag.replace('_', '-')} does not apply to {self.name}", str(path))
+        self.refuse_project_options(path, options, self.takes)
         return self.question(path, read_text(path, SIZE_LIMIT), options)
 
     def question(self, path: Path, text: str, options: Options) -> Question[Any]:

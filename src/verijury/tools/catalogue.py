@@ -50,12 +50,21 @@ class Wheel(NamedTuple):
         return f"Python package {self.requirement}" + (", a third party's copy" if self.third_party else "")
 
 
+class Conda(NamedTuple):
+    """Packages of conda-forge, without those that they depend on. Only the folders `keep` are installed."""
+
+    packages: tuple[str, ...]
+    keep: tuple[str, ...]
+    third_party: bool = False
+    origin: str = "conda-forge"
+
+
 class Tool(NamedTuple):
     name: str
     purpose: str
     #: How to get it other than by `tools install`.
     elsewhere: str
-    source: Debs | Wheel | None = None
+    source: Debs | Wheel | Conda | None = None
     launch: Callable[[Path], Program] | None = None
     version_flag: str = "--version"
     #: The oldest major version whose flags and output the adapter knows.
@@ -172,6 +181,39 @@ _ALL = (
         version_codes=(0, 2),
         commands=("NuSMV", "nusmv", "nuXmv", "nuxmv"),
     ),
+    Tool(
+        "viper",
+        "the verifiers silicon and carbon",
+        "name a viperserver.jar in VIPER_JAR",
+        Wheel(
+            "nagini==1.3.1",
+            "56d85c9a55baa3a769d849138ff2e49c0a1627424e680aea96f76fce96c4206c",
+            ("nagini_translation/resources/backends/viperserver.jar",),
+            third_party=False,
+        ),
+        lambda root: Program((str(root / "viperserver.jar"),), root=root),
+    ),
+    Tool(
+        "java",
+        "the verifiers silicon and carbon",
+        "put Java 11 or later on PATH",
+        Debs("bookworm", ("openjdk-17-jre-headless",), ("usr/lib/jvm", "etc/java-17-openjdk", "usr/share/doc")),
+        lambda root: Program((str(root / "usr/lib/jvm/java-17-openjdk-amd64/bin/java"),), root=root),
+        oldest=11,
+    ),
+    Tool(
+        "boogie",
+        "the verifier carbon",
+        "put Boogie 3 on PATH",
+        Conda(("boogie=3.5.8", "dotnet-runtime=9.0.4"), ("lib/dotnet", "libexec/boogie")),
+        lambda root: Program(
+            (str(root / "lib/dotnet/dotnet"), "exec", str(root / "libexec/boogie/BoogieDriver.dll")),
+            {"DOTNET_SYSTEM_GLOBALIZATION_INVARIANT": "1"},
+            root,
+        ),
+        version_flag="/version",
+        oldest=3,
+    ),
     Tool("gcc", "every C task, the verifiers search and spin, and replay", "install your system's gcc package"),
     Tool(
         "multilib",
@@ -197,6 +239,9 @@ def _on_system(name: str) -> Program | None:
             os.path.exists(f"/usr/include/{folder}gnu/stubs-32.h") for folder in ("", "x86_64-linux-gnu/")
         )
         return Program(()) if found else None
+    if name == "viper":
+        archive = os.environ.get("VIPER_JAR")
+        return Program((os.path.abspath(archive),)) if archive else None
     path = next(filter(None, map(shutil.which, CATALOGUE[name].commands or (name,))), None)
     return Program((os.path.abspath(path),)) if path else None
 

@@ -6,9 +6,9 @@ from verijury.core.actor import Context
 from verijury.core.budget import Budget
 from verijury.core.errors import InstallError
 from verijury.core.events import Notice, Observer
-from verijury.tools import debian, wheel
+from verijury.tools import conda, debian, wheel
 from verijury.tools.cache import locked, staged, tool_folder
-from verijury.tools.catalogue import Debs, Tool
+from verijury.tools.catalogue import Conda, Debs, Tool
 from verijury.tools.status import ToolStatus, examine
 
 _SECONDS = 1800
@@ -39,6 +39,8 @@ def _install(tool: Tool, allow_third_party: bool, observer: Observer) -> ToolSta
         with staged(target) as (work, result):
             if isinstance(source, Debs):
                 debian.fetch(source, work, result, context)
+            elif isinstance(source, Conda):
+                conda.fetch(source, work, result, context)
             else:
                 wheel.fetch(source, work, result, context)
                 if source.libraries:

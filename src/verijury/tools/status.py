@@ -46,6 +46,8 @@ def _version(tool: Tool, program: Program) -> tuple[str | None, str | None]:
     if not program.argv:
         whole = program.root and (program.root / "usr/lib32/crt1.o").exists()
         return None, None if whole else "files are missing"
+    if tool.name == "viper":
+        return _archive_version(program.argv[0])
     with scratch_folder() as folder:
         command = Command([*program.argv, tool.version_flag], folder, program.environment)
         try:
@@ -58,3 +60,16 @@ def _version(tool: Tool, program: Program) -> tuple[str | None, str | None]:
     if int(found[1]) < tool.oldest:
         return found[0], f"version {tool.oldest} or later is needed"
     return found[0], None
+
+
+def _archive_version(path: str) -> tuple[str | None, str | None]:
+    """Viper's archive has no number, so the commit of its Silicon stands for one."""
+    import zipfile
+
+    try:
+        with zipfile.ZipFile(path) as archive:
+            archive.getinfo("viper/silicon/SiliconFrontend.class")
+            built = re.search(rb"[0-9a-f]{8}", archive.read("viper/silicon/BuildInfo$.class"))
+    except (OSError, KeyError, zipfile.BadZipFile):
+        return None, "this is no archive with Silicon in it"
+    return built[0].decode() if built else None, None

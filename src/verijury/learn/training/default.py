@@ -20,7 +20,7 @@ _MOST_LEAF_ENTRIES = 700_000
 #: The targets say who has answered at the limit, and at these parts of it.
 _HORIZONS = (1, 4, 16)
 #: The trust in similar tasks, for one that was measured and for one within reach. Only a schedule can hedge cheaply.
-_MOST_TRUST, _TRUST_IN_A_SCHEDULE = 0.99, 0.9
+_MOST_TRUST, _TRUST_IN_A_SCHEDULE = 0.99, 0.97
 
 
 def train(data: Dataset, seed: int = 0, wrong: float = WRONG_PENALTY) -> Json:

@@ -52,7 +52,7 @@ def load(path: Path, source: str, options: Options, folder: Path, context: Conte
     is_taken, complaint = generate(text.variant(), folder, context)
     if not is_taken:
         found = re.search(r"spin: (\S+):(\d+), Error: (.*)", complaint)
-        cause = " ".join((found[3] if found else complaint.replace("spin: ", "")).split())[:300]
+        cause = " ".join((found[3] if found else re.sub(r"(?m)^ltl .*|spin: ", "", complaint)).split())[:300]
         is_placed = (
             found is not None and found[1] in files and (found[1] != MODEL or int(found[2]) <= source.count("\n") + 1)
         )

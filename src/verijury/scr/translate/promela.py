@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 
+from verijury.core.spelling import Namer
 from verijury.scr.expression import TRUE, Expr, all_of, new
 from verijury.scr.spec import RANGE, Spec, Table, Type
-from verijury.scr.translate.writing import Dialect, Namer, widened
+from verijury.scr.translate.writing import Dialect, widened
 
 #: What a replay prints before the values of each state.
 STATE_MARK = "state:"

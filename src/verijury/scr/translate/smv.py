@@ -2,9 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 
+from verijury.core.spelling import Namer
 from verijury.scr.expression import TRUE, Expr, all_of, any_of, new, of, old
 from verijury.scr.spec import RANGE, Spec, Table, Type
-from verijury.scr.translate.writing import Dialect, Namer, widened
+from verijury.scr.translate.writing import Dialect, widened
 
 #: The keywords of NuSMV and nuXmv. Those in capitals are matched by their form.
 _RESERVED = """

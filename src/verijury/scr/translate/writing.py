@@ -1,7 +1,5 @@
-"""What the translations share: safe names, and expressions with the brackets that they need."""
+"""What the translations share: expressions with the brackets that they need, in types that are wide enough."""
 
-import re
-import unicodedata
 from collections.abc import Callable, Iterable, Mapping
 from typing import NamedTuple
 
@@ -11,23 +9,6 @@ from verijury.scr.spec import Spec
 from verijury.scr.translate.intervals import Intervals
 
 _LEVELS = {"<=>": 0, "=>": 0, "or": 1, "and": 1, **dict.fromkeys(COMPARISONS, 2), "+": 3, "*": 4, "not": 5, "neg": 5}
-
-
-class Namer:
-    """Gives each name a spelling in ASCII that is no keyword and no other name's."""
-
-    def __init__(self, reserved: Iterable[str]) -> None:
-        self._taken = set(reserved)
-
-    def __call__(self, name: str, ending: str = "") -> str:
-        plain = re.sub(r"\W", "", unicodedata.normalize("NFKD", name), flags=re.ASCII)[:60]
-        plain = plain if plain[:1].isalpha() else f"v{plain}"
-        spelling, count = plain + ending, 1
-        while spelling in self._taken:
-            count += 1
-            spelling = f"{plain}_{count}{ending}"
-        self._taken.add(spelling)
-        return spelling
 
 
 class Dialect(NamedTuple):

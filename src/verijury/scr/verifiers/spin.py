@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from verijury.scr.spec import Spec, State
     from verijury.scr.task import ScrTask
 
-_FIRST_DEPTH = 500_000
+_FIRST_DEPTH = 1_000_000
 
 
 class Spin(ScrVerifier):

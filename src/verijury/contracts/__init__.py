@@ -1,0 +1,1 @@
+"""Programs with contracts, in PVL and Viper."""

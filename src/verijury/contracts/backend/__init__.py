@@ -1,0 +1,1 @@
+"""Silicon and Carbon in warm JVMs."""

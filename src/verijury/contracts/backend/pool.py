@@ -1,0 +1,106 @@
+"""This process's JVMs. Each stays warm from task to task, and is charged to the budget of the one that it works for."""
+
+import atexit
+import os
+import sys
+import threading
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from typing import Any
+
+from verijury.contracts.backend.programs import jvm_library, solver
+from verijury.core.actor import Context
+from verijury.core.budget import Budget
+from verijury.core.verdict import Reason, Undecided
+from verijury.process.pool import scratch_folder
+from verijury.process.service import Service
+from verijury.tools.catalogue import require
+
+#: A JVM that has not stopped its work after so many seconds is killed.
+_PATIENCE = 1.5
+#: One that has grown past so many bytes is not used again.
+_LARGEST = 2_000_000_000
+_FIRST_PROGRAM = "field f: Int\nmethod m(r: Ref) requires acc(r.f) { r.f := 1 }\n"
+
+
+def silicon_arguments() -> list[str]:
+    return ["--z3Exe", solver(), "--numberOfParallelVerifiers", "1"]
+
+
+class Jvm:
+    def __init__(self, context: Context) -> None:
+        argv = [sys.executable, "-P", "-m", f"{__package__}.worker", jvm_library(), require("viper").argv[-1]]
+        self._cleanup = ExitStack()
+        self._folder = self._cleanup.enter_context(scratch_folder())
+        self._service = Service([*argv, str(self._folder)], self._folder, cpus=context.cpus)
+        self._cleanup.callback(self._service.close)
+        self.is_sound = True
+
+    def warm_up(self, budget: Budget) -> None:
+        """Most of a cold start goes to loading classes."""
+        (file := self._folder / "first.vpr").write_text(_FIRST_PROGRAM)
+        self.ask(
+            {"back_end": "silicon", "arguments": silicon_arguments(), "file": str(file), "only_read": True}, budget, 0
+        )
+
+    def ask(self, request: dict[str, Any], budget: Budget, patience: float = _PATIENCE) -> dict[str, Any]:
+        """Raises `Undecided` at a limit. The JVM is then kept only if it stops its work in time."""
+        self.is_sound = False
+        try:
+            reply: dict[str, Any] = self._service.ask(request, budget, is_charged=True)
+        except Undecided as why:
+            if patience and why.reason in (Reason.TIMEOUT, Reason.CANCELLED):
+                self.is_sound = self._has_stopped(patience)
+            raise
+        self.is_sound = reply["stage"] != "crash" and self._service.memory < _LARGEST
+        return reply
+
+    def _has_stopped(self, patience: float) -> bool:
+        try:
+            self._service.ask("stop", Budget(wall=patience))
+        except (Undecided, ValueError):
+            return False
+        return self._service.memory < _LARGEST
+
+    def close(self) -> None:
+        self._cleanup.close()
+
+
+class _Pool:
+    """There are no more JVMs than cores, and each works on one file at a time."""
+
+    def __init__(self) -> None:
+        self.forget()
+
+    def forget(self) -> None:
+        self._idle: list[Jvm] = []
+        self._places = threading.BoundedSemaphore(len(os.sched_getaffinity(0)))
+
+    @contextmanager
+    def taken(self, context: Context) -> Iterator[Jvm]:
+        """The start of a JVM is paid by the whole composition, as it serves all its members. Raises `Undecided`."""
+        while not self._places.acquire(timeout=0.02):
+            context.budget.check()
+        jvm = None
+        try:
+            try:
+                jvm = self._idle.pop()
+            except IndexError:
+                context.progress("starting the JVM")
+                (jvm := Jvm(context)).warm_up(context.whole)
+            yield jvm
+        finally:
+            if jvm and jvm.is_sound:
+                self._idle.append(jvm)
+            elif jvm:
+                jvm.close()
+            self._places.release()
+
+    def close(self) -> None:
+        while self._idle:
+            self._idle.pop().close()
+
+
+JVMS = _Pool()
+atexit.register(JVMS.close)
+os.register_at_fork(after_in_child=JVMS.forget)

@@ -1,0 +1,80 @@
+"""Running Silicon or Carbon on a text, and telling its ways of ending apart."""
+
+import re
+from typing import Any, NamedTuple
+
+from verijury.contracts.backend.pool import JVMS, silicon_arguments
+from verijury.contracts.backend.programs import boogie_script, solver
+from verijury.core.actor import Context
+from verijury.core.events import Executed
+from verijury.core.verdict import Reason, Undecided
+from verijury.process.pool import scratch_folder
+
+_FINISHED = re.compile(r"^Boogie program verifier finished with \d+ verified, \d+ errors?$", re.MULTILINE)
+
+
+class Place(NamedTuple):
+    """`file` is empty for the text itself."""
+
+    file: str
+    line: int
+    column: int
+
+
+class Error(NamedTuple):
+    """`code` is Viper's, as `assert.failed:assertion.false`. `cause` is the place of the part that may not hold."""
+
+    code: str
+    message: str
+    place: Place | None
+    cause: Place | None
+
+
+class Report(NamedTuple):
+    """Without errors, the text is proved. If it `is_rejected`, they are those of parsing and checking types."""
+
+    errors: list[Error]
+    is_rejected: bool
+
+
+def run_viper(back_end: str, text: str, context: Context) -> Report:
+    """Raises `Undecided` for whatever is neither a proof, a failed proof nor an error in the text."""
+    with scratch_folder(context.workspace.scratch) as folder:
+        (file := folder / "program.vpr").write_bytes(text.encode())
+        arguments, printed = silicon_arguments(), None
+        if back_end == "carbon":
+            script, printed = boogie_script(folder)
+            arguments = ["--z3Exe", solver(), "--boogieExe", str(script)]
+        with JVMS.taken(context) as jvm:
+            context.progress("verifying")
+            reply = jvm.ask({"back_end": back_end, "arguments": arguments, "file": str(file)}, context.budget)
+        said = printed.read_text(errors="replace") if printed and printed.exists() else ""
+    errors = [_error(one, str(file)) for one in reply["errors"]]
+    log = "\n".join([*(f"{one.code}: {one.message}" for one in errors), reply.get("message", ""), said]).encode()
+    context.observer(
+        Executed(
+            context.actor, (back_end, *arguments, file.name), {}, {file.name: text.encode()}, reply["stage"], log, b""
+        )
+    )
+    context.spent("front_end", reply.get("reading", 0))
+    context.spent("back_end", reply.get("proving", 0))
+    if reply["stage"] == "reading":
+        return Report(errors, is_rejected=True)
+    others = [one["message"] for one in reply["errors"] if "cause" not in one]
+    if reply["stage"] == "crash" or others or reply["success"] == bool(errors):
+        raise Undecided(
+            Reason.CRASH,
+            f"{back_end.title()} failed: {' '.join((others or [reply.get('message', '')])[0].split())[:200]}",
+        )
+    # Carbon takes the silence of a Boogie that has died for a proof.
+    if printed and not _FINISHED.search(said):
+        raise Undecided(Reason.CRASH, f"Boogie did not finish: {' '.join(said.split())[-200:] or 'it printed nothing'}")
+    return Report(errors, is_rejected=False)
+
+
+def _error(found: dict[str, Any], own: str) -> Error:
+    place, cause = (
+        one and Place("" if one[0] == own else one[0], *one[1:]) for one in (found["place"], found.get("cause"))
+    )
+    message = re.sub(r"\s*\([^()]*@[\d.-]+\)|\. Occurred while parsing.*", "", " ".join(found["message"].split()))
+    return Error(found["id"], message[:400], place, cause)

@@ -1,0 +1,109 @@
+"""A process that holds a JVM, and verifies one Viper file after another in it.
+
+Its arguments are the JVM's library, Viper's archive and the folder with the pipes. Each request gets one reply.
+The request `"stop"` gets none of its own: it makes the current one end soon.
+"""
+
+import json
+import os
+import sys
+import time
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+import jpype
+
+#: On few cores, the optimising compiler takes more time than it saves.
+_FLAGS = ("-Xss128m", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", "-XX:-UsePerfData", "-Dfile.encoding=UTF-8")
+_PHASES = ("parsing", "semanticAnalysis", "translation", "consistencyCheck")
+
+
+def _listed(sequence: Any) -> list[Any]:
+    return list(jpype.JClass("scala.jdk.javaapi.CollectionConverters").asJava(sequence))
+
+
+def _front_end(back_end: str, arguments: list[str]) -> Any:
+    reporter = jpype.JClass("viper.silver.reporter.NoopReporter$").class_.getField("MODULE$").get(None)
+    logger = jpype.JClass("org.slf4j.LoggerFactory").getLogger("viper")
+    front = jpype.JClass(f"viper.{back_end}.{back_end.title()}Frontend")(reporter, logger)
+    front.setStartTime()
+    front.setVerifier(front.createVerifier(""))
+    words = jpype.JClass("java.util.ArrayList")(arguments)
+    if not front.prepare(jpype.JClass("scala.jdk.javaapi.CollectionConverters").asScala(words).toSeq()):
+        raise RuntimeError(f"{back_end} does not take its arguments")
+    front.init(front.verifier())
+    return front
+
+
+def _place(position: Any) -> list[Any] | None:
+    if not hasattr(position, "line"):
+        return None
+    return [str(position.file()) if hasattr(position, "file") else "", int(position.line()), int(position.column())]
+
+
+def _error(error: Any) -> dict[str, Any]:
+    found = {"id": str(error.fullId()), "place": _place(error.pos()), "message": str(error.readableMessage())}
+    if isinstance(error, jpype.JClass("viper.silver.verifier.VerificationError")):
+        return found | {"cause": _place(error.reason().pos())}
+    return found
+
+
+def verify(request: dict[str, Any]) -> dict[str, Any]:
+    """The `stage` is the one that gave the `errors`. Only those of a failed proof have a `cause`."""
+    started = time.monotonic()
+    front = _front_end(request["back_end"], [*request["arguments"], request["file"]])
+    try:
+        front.reset(jpype.JClass("java.nio.file.Paths").get(request["file"]))
+        for phase in _PHASES:
+            if front.errors().isEmpty():
+                getattr(front, phase)()
+        read = time.monotonic()
+        if not front.errors().isEmpty() or request.get("only_read"):
+            return {"stage": "reading", "errors": list(map(_error, _listed(front.errors()))), "reading": read - started}
+        front.verification()
+        result = front.plugins().beforeFinish(front.result())
+        is_success = str(result.getClass().getName()) == "viper.silver.verifier.Success$"
+        errors = [] if is_success else list(map(_error, _listed(result.errors())))
+        times = {"reading": read - started, "proving": time.monotonic() - read}
+        return {"stage": "proving", "success": is_success, "errors": errors, **times}
+    finally:
+        with suppress(Exception):
+            front.verifier().stop()
+
+
+def _end_solvers() -> None:
+    for process in jpype.JClass("java.lang.ProcessHandle").current().descendants().toArray():
+        process.destroyForcibly()
+
+
+def serve(library: str, archive: str, folder: Path) -> None:
+    (folder / "log.xml").write_text('<configuration><root level="OFF"/></configuration>')
+    own = [f"-Dlogback.configurationFile={folder / 'log.xml'}", f"-Djava.io.tmpdir={folder}"]
+    jpype.startJVM(*_FLAGS, *own, jvmpath=library, classpath=[archive], interrupt=False)
+    with (folder / "requests").open("rb") as requests, (folder / "replies").open("wb", buffering=0) as replies:
+        thread, finished = None, []
+
+        def answer(request: dict[str, Any]) -> None:
+            try:
+                reply = verify(request)
+            except BaseException as error:
+                reply = {"stage": "crash", "errors": [], "message": " ".join(str(error).split())[:300]}
+            _end_solvers()
+            finished.append(True)
+            replies.write(json.dumps(reply).encode() + b"\n")
+
+        for line in requests:
+            if (request := json.loads(line)) != "stop":
+                finished.clear()
+                # Only a thread of Java's own has the deep stack.
+                work = jpype.JProxy("java.lang.Runnable", {"run": lambda request=request: answer(request)})
+                (thread := jpype.JClass("java.lang.Thread")(work)).start()
+            while request == "stop" and thread and not finished:
+                _end_solvers()
+                time.sleep(0.02)
+
+
+if __name__ == "__main__":
+    serve(sys.argv[1], sys.argv[2], Path(sys.argv[3]))
+    os._exit(0)

@@ -1,0 +1,94 @@
+"""What Viper's report means for the user's file."""
+
+from verijury.contracts.backend.run import Error, Place, Report
+from verijury.contracts.listing import SATISFIABLE, Listing, Origin
+from verijury.contracts.task import ContractTask, Encoding
+from verijury.core.errors import InputError
+from verijury.core.evidence import Counterexample, Failure, Location, Proof
+from verijury.core.verdict import Reason, Undecided
+
+_METHODS = {"silicon": "symbolic execution", "carbon": "verification conditions"}
+_LACKING = "it may be the proof that is lacking, not the program that is wrong"
+_REASONS = {
+    "assertion.false": "may not hold",
+    "insufficient.permission": "may lack a permission",
+    "qp.not.injective": "may name one location more than once",
+    "receiver.not.injective": "may name one location more than once",
+    "division.by.zero": "may divide by zero",
+    "negative.permission": "may have a negative permission",
+    "permission.not.positive": "may have no positive permission",
+    "seq.index.negative": "may have an index out of bounds",
+    "seq.index.length": "may have an index out of bounds",
+    "refutation.true": "holds, or is not reached",
+}
+_OCCASIONS = {"invariant.not.established": "on entry, ", "invariant.not.preserved": "after an iteration, "}
+
+
+def check_open(task: ContractTask) -> None:
+    """Raises `Undecided` if another variant has shown that there is nothing to prove."""
+    if task.rejection:
+        raise Undecided(Reason.UNSUPPORTED, task.rejection.cause)
+    if task.vacuity:
+        raise task.vacuity
+
+
+def answer_of(task: ContractTask, back_end: str, encoding: Encoding, report: Report) -> Proof | Counterexample:
+    """Raises `Undecided`."""
+    listing = task.listing(encoding)
+    if report.is_rejected:
+        failure, place = _failure(task, listing, report.errors[0]), report.errors[0].place
+        if not task.program and listing == task.listing(Encoding()):
+            task.rejection = InputError(failure.message, failure.location.file, *(place[1:] if place else ()))
+        cause = f"Viper rejects this variant at line {failure.location.line}: {report.errors[0].message}"
+        raise Undecided(Reason.UNSUPPORTED, cause)
+    errors = [error for error in report.errors if not _is_vacuity(listing, error)]
+    if errors:
+        failures = tuple(
+            sorted(dict.fromkeys(_failure(task, listing, error) for error in errors), key=lambda one: one.location[:2])
+        )
+        return Counterexample(
+            stack=(failures[0].location,), note=_LACKING, fault=failures[0].message, failures=failures
+        )
+    if report.errors:
+        origin = _origin(listing, report.errors[0].place) or Origin(None, "")
+        task.vacuity = Undecided(
+            Reason.VACUOUS,
+            f"{origin.what} on line {origin.line} is unsatisfiable",
+            "write `requires false` if that is meant",
+        )
+    check_open(task)
+    pins = (
+        f"--use {back_end}" + f" --arrays {encoding.arrays}" * bool(task.program) + f" --triggers {encoding.triggers}"
+    )
+    return Proof(f"{_METHODS[back_end]}; {pins} pins this variant", task.program.assumptions if task.program else ())
+
+
+def _origin(listing: Listing, place: Place | None) -> Origin | None:
+    return (
+        listing.origins[place.line - 1] if place and not place.file and 0 < place.line <= len(listing.origins) else None
+    )
+
+
+def _is_vacuity(listing: Listing, error: Error) -> bool:
+    origin = _origin(listing, error.place)
+    return error.code.startswith("refute.failed") and origin is not None and origin.what.startswith(SATISFIABLE + " `")
+
+
+def _failure(task: ContractTask, listing: Listing, error: Error) -> Failure:
+    file = task.source.file
+    if not task.program:
+        place = error.place or Place("", 1, 1)
+        return Failure(Location(place.file or file, place.line), error.message.rstrip("."), error.code)
+    kind, _, reason = error.code.partition(":")
+    own, cause = _origin(listing, error.place), _origin(listing, error.cause)
+    own = own if own and own.line else cause if cause and cause.line else Origin(1, "the program")
+    said = _REASONS.get(reason, f"may fail ({error.message})")
+    if not cause or cause == own:
+        text = f"{own.what} {said}"
+    elif cause.line is None:
+        text = f"in {own.what}, {cause.what}"
+    elif kind in ("call.precondition", "application.precondition", "fold.failed"):
+        text = f"at {own.what}, {cause.what} on line {cause.line} {said}"
+    else:
+        own, text = cause, f"{cause.what} {said}"
+    return Failure(Location(file, own.line or 1), _OCCASIONS.get(kind, "") + text, error.code)

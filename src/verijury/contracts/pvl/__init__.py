@@ -1,0 +1,1 @@
+"""The front end for PVL: passes from its text to Viper."""

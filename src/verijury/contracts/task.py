@@ -1,0 +1,92 @@
+"""A program with contracts, and the Viper of each variant."""
+
+import os
+import re
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from verijury.contracts.cursor import Source
+from verijury.contracts.listing import Listing
+from verijury.contracts.viper.triggers import looping, with_triggers
+from verijury.core.actor import Context
+from verijury.core.description import Description
+from verijury.core.errors import InputError
+from verijury.core.language import Task, Verifier
+from verijury.core.options import Options
+from verijury.core.verdict import Undecided
+
+if TYPE_CHECKING:
+    from verijury.contracts.pvl.front_end import Lowered
+
+_WARNING_LIMIT = 10
+
+
+class Encoding(NamedTuple):
+    """The values of the options of these names."""
+
+    arrays: str = "domain"
+    triggers: str = "0"
+
+
+class ContractTask(Task):
+    """`program` is None for a file in Viper."""
+
+    language = "contracts"
+    property_name = "contracts"
+
+    def __init__(self, source: Source, program: "Lowered | None") -> None:
+        super().__init__()
+        self.source, self.program = source, program
+        #: What one variant has found out for all: an error in the file, or why a proof would say nothing.
+        self.rejection: InputError | None = None
+        self.vacuity: Undecided | None = None
+        self._listings: dict[Encoding, Listing] = {}
+
+    def listing(self, encoding: Encoding) -> Listing:
+        """Raises `Undecided` if the arrays cannot be encoded in that way."""
+        if encoding not in self._listings:
+            plain = (
+                self.listing(Encoding(encoding.arrays)) if encoding.triggers != "0" else self._plain(encoding.arrays)
+            )
+            self._listings[encoding] = plain._replace(text=with_triggers(plain.text, encoding.triggers))
+        return self._listings[encoding]
+
+    def _plain(self, arrays: str) -> Listing:
+        if self.program:
+            from verijury.contracts.pvl.arrays import ENCODINGS
+            from verijury.contracts.pvl.emit import emit
+
+            return emit(self.program.program, self.source, ENCODINGS[arrays])
+        folder = os.path.dirname(os.path.abspath(self.source.file))
+        return Listing(
+            re.sub(r'(\bimport\s*")([^"\n]*)"', lambda m: f'{m[1]}{os.path.join(folder, m[2])}"', self.source.text)
+        )
+
+    def fitting(self, verifiers: Sequence[Verifier[Any]], options: Options) -> Sequence[Verifier[Any]]:
+        from verijury.contracts.variants import worth_running
+
+        return worth_running(self, verifiers, options)
+
+    def may_loop(self, encoding: Encoding) -> bool:
+        return any(looping(self.listing(encoding).text))
+
+    def check_read(self) -> None:
+        if self.rejection:
+            raise self.rejection
+
+    def warnings(self, context: Context) -> list[str]:
+        listing, said = self.listing(Encoding()), []
+        for offset, trigger, match in looping(listing.text):
+            line: int | None = listing.text.count("\n", 0, offset) + 1
+            if listing.origins:
+                line = origin.line if (origin := listing.origins[(line or 1) - 1]) else None
+            if line:
+                said.append(
+                    f"the quantifier on line {line} may loop: the trigger {trigger} matches {match} in its own body"
+                )
+        return [*listing.warnings, *dict.fromkeys(said)][:_WARNING_LIMIT]
+
+    def description(self) -> Description:
+        from verijury.contracts.description import ContractDescription
+
+        return ContractDescription(self.listing(Encoding()).text, self.program and self.program.constructs)

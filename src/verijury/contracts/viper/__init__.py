@@ -1,0 +1,1 @@
+"""Reading Viper, and choosing its triggers."""

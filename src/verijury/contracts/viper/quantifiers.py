@@ -1,0 +1,205 @@
+"""Finding the universal quantifiers of a Viper text. One with syntax that is not known here is left as it is."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import pairwise
+from typing import NamedTuple
+
+from verijury.contracts.cursor import Cursor, Mistake, Span
+from verijury.contracts.viper.words import KEYWORDS, tokens
+
+_ORDER = (
+    "<==>",
+    "==>",
+    "--*",
+    "||",
+    "&&",
+    "== !=",
+    "< <= > >= in",
+    "+ - ++ union intersection setminus subset",
+    "* / \\ %",
+)
+_LEVELS = {op: level for level, ops in enumerate(_ORDER) for op in ops.split()}
+_VALUES = ("true", "false", "null", "none", "write", "wildcard", "result")
+_APPLIED = ("acc", "perm", "Seq", "Set", "Multiset", "domain", "range")
+_DECLARATIONS = ("method", "function", "predicate", "domain", "field", "define", "import", "adt")
+_DEPTH_LIMIT = 150
+
+
+class Term(NamedTuple):
+    """`head` is an operator, or `name`, `call`, `field` or a binder's keyword. `name` is what it names or binds."""
+
+    head: str
+    name: str
+    args: "tuple[Term, ...]"
+    span: Span
+    depth: int
+
+    @property
+    def shape(self) -> tuple[object, ...]:
+        """Equal for terms that differ only in their place."""
+        return (self.head, self.name, *(arg.shape for arg in self.args))
+
+    def below(self) -> "Iterator[Term]":
+        yield self
+        for arg in self.args:
+            yield from arg.below()
+
+    @property
+    def names(self) -> set[str]:
+        return {term.name for term in self.below() if term.head == "name"}
+
+
+class Quantifier(NamedTuple):
+    """`variables` has the type of each, as one word. `colons` is the place of `::`."""
+
+    start: int
+    variables: dict[str, str]
+    colons: Span
+    triggers: list[tuple[Term, ...]]
+    body: Term
+    #: Where the triggers end.
+    body_start: int
+
+
+class Text(NamedTuple):
+    quantifiers: list[Quantifier]
+    functions: set[str]
+    macros: set[str]
+    names: set[str]
+
+
+def read(text: str) -> Text:
+    """Quantifiers in macros are passed over, as any term may stand for a parameter there."""
+    words = tokens(text)
+    functions, macros = ({b.text for a, b in pairwise(words) if a.text == word} for word in ("function", "define"))
+    found, place = [], 0
+    while place < len(words):
+        reader = _Reader(words, place)
+        place += 1
+        with suppress(Mistake):
+            if reader.at("define"):
+                place = reader.after_macro()
+            elif reader.at("forall"):
+                found.append(reader.quantifier())
+    return Text(found, functions, macros, {word.text for word in words})
+
+
+class _Reader(Cursor):
+    def term(self, head: str, start: int, *args: Term, name: str = "") -> Term:
+        if (depth := 1 + max((arg.depth for arg in args), default=0)) > _DEPTH_LIMIT:
+            raise self.unexpected("less")
+        return Term(head, name, args, self.since(start), depth)
+
+    def after_macro(self) -> int:
+        self.place += 2
+        self.place += (
+            self.after_brackets(0) if self.at("(") and self.peek().start == self.tokens[self.place - 1].end else 0
+        )
+        start = self.place
+        if self.at("{"):
+            return start + self.after_brackets(0)
+        with suppress(Mistake):
+            self.expression()
+            return self.place
+        ends = (at for at in range(start, len(self.tokens)) if self.tokens[at].text in _DECLARATIONS)
+        return next(ends, len(self.tokens))
+
+    def quantifier(self) -> Quantifier:
+        start, triggers = self.next().start, []
+        variables: dict[str, str] = {}
+        while not variables or self.takes(","):
+            name = self.name()
+            self.expect(":")
+            variables[name] = self._type()
+        colons = self.peek().span
+        self.expect("::")
+        while self.takes("{"):
+            triggers.append(self._listed("}"))
+        body_start, body = self.since(0)[1], self.expression()
+        if self.peek().kind == "symbol" and not self.at(")", "}", "]", "{", ",", ";", ":", "@"):
+            raise self.unexpected("the end")
+        return Quantifier(start, variables, colons, triggers, body, body_start)
+
+    def _type(self) -> str:
+        name = self.name()
+        self.place += self.after_brackets(0) if self.at("[") else 0
+        return name
+
+    def _listed(self, closer: str) -> tuple[Term, ...]:
+        items: list[Term] = []
+        while not self.takes(closer):
+            if items:
+                self.expect(",")
+            items.append(self.expression())
+        return tuple(items)
+
+    def expression(self) -> Term:
+        with self.nested():
+            start, term = self.peek().start, self._binary(0)
+            if not self.takes("?"):
+                return term
+            then = self.expression()
+            self.expect(":")
+            return self.term("?", start, term, then, self.expression())
+
+    def _binary(self, lowest: int) -> Term:
+        start, term = self.peek().start, self._suffixed()
+        while _LEVELS.get(op := self.peek().text, -1) >= lowest:
+            self.next()
+            term = self.term(op, start, term, self._binary(_LEVELS[op] + 1))
+        return term
+
+    def _suffixed(self) -> Term:
+        start, term = self.peek().start, self._atom()
+        while self.at(".", "["):
+            if self.next().text == ".":
+                term = self.term("field", start, term, name=self.name())
+                continue
+            parts = [] if self.at("..") else [self.expression()]
+            head = "slice" if self.takes("..", ":=") else "index"
+            parts += [self.expression()] if head == "slice" and not self.at("]") else []
+            self.expect("]")
+            term = self.term(head, start, term, *parts)
+        return term
+
+    def _atom(self) -> Term:
+        start, word = self.peek().start, self.peek().text
+        if word in ("forall", "exists"):
+            inner = self.quantifier()
+            return self.term(word, start, inner.body, name=" ".join(inner.variables))
+        kind = self.next().kind
+        if word in ("!", "-"):
+            with self.nested():
+                return self.term(f"{word}x", start, self._suffixed())
+        if word in ("(", "|"):
+            inner_term = self.expression()
+            is_typed = word == "(" and self.takes(":") and bool(self._type())
+            self.expect(")" if word == "(" else "|")
+            head = "size" if word == "|" else "typed" if is_typed else None
+            return self.term(head, start, inner_term) if head else inner_term._replace(span=self.since(start))
+        if word == "old":
+            label = self._type_arguments()
+            self.expect("(")
+            return self.term("old", start, *self._listed(")"), name=label)
+        if word in ("unfolding", "let"):
+            name = self.name() if word == "let" and self.peek(1).text == "==" else ""
+            self.takes("==")
+            first = self._suffixed()
+            self.expect("in")
+            return self.term(word, start, first, self.expression(), name=name)
+        if kind == "number" or word in _VALUES:
+            return self.term("value", start, name=word)
+        if kind != "name" or (word in KEYWORDS and word not in _APPLIED):
+            raise self.unexpected("a value")
+        if word in _APPLIED:
+            self._type_arguments()
+        return (
+            self.term("call", start, *self._listed(")"), name=word)
+            if self.takes("(")
+            else self.term("name", start, name=word)
+        )
+
+    def _type_arguments(self) -> str:
+        count = self.after_brackets(0) if self.at("[") else 0
+        return "".join(self.next().text for _ in range(count))
