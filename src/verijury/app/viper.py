@@ -7,7 +7,8 @@ from typing import Any
 
 from verijury.app.members import chosen_members
 from verijury.app.registry import language_of
-from verijury.contracts.language import SIZE_LIMIT, task_of
+from verijury.contracts.imports import SIZE_LIMIT
+from verijury.contracts.language import task_of
 from verijury.contracts.variants import Variant
 from verijury.core.errors import InputError
 from verijury.core.options import Options

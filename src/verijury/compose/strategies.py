@@ -23,13 +23,15 @@ class Slice(NamedTuple):
     """An actor's turn: `share` of the time that is left when it starts, and at most `seconds` of CPU time.
 
     With `retry`, an actor that has had a turn takes this one only if it ran out of time and nobody has answered.
-    After an unconfirmed alarm, such a turn is the fair slice, for an actor that has not yet had as much.
+    After an unconfirmed alarm, such a turn is the fair slice, of `fair` seconds or more, for an actor that has
+    not yet had as much.
     """
 
     actor: Actor
     share: float = 1.0
     seconds: float = math.inf
     retry: bool = False
+    fair: float = _FAIR
 
 
 def equal_slices(members: Listing[Actor]) -> list[Slice]:
@@ -68,13 +70,13 @@ def _join(results: Listing[Artifacts]) -> Artifacts:
     return {"outcome": sum((result["outcome"] for result in results[1:]), results[0]["outcome"])}
 
 
-def _patience(artifacts: Artifacts, budget: Budget) -> float:
+def _patience(artifacts: Artifacts, budget: Budget, least: float = _FAIR) -> float:
     """The fair slice in which to oppose an unconfirmed alarm.
 
-    It is 3 s or twice what the alarm took, but leaves time to report the alarm within the budget.
+    It is `least` seconds or twice what the alarm took, but leaves time to report the alarm within the budget.
     """
     outcome: Outcome = artifacts["outcome"]
-    slices = [min(max(_FAIR, 2 * run.wall_time), budget.left / 3) for run in outcome.pending.saying(Verdict.FALSE)]
+    slices = [min(max(least, 2 * run.wall_time), budget.left / 3) for run in outcome.pending.saying(Verdict.FALSE)]
     return min(slices, default=math.inf)
 
 
@@ -89,14 +91,14 @@ def _wanted(turn: Slice) -> Test:
             return False
         alarms = [index for index, run in enumerate(runs) if run.verdict is Verdict.FALSE]
         has_opposed = alarms and any(run.verifier == turn.actor.name for run in runs[alarms[0] :])
-        return not alarms or not (has_opposed or any(run.cpu_time >= _FAIR for run in earlier))
+        return not alarms or not (has_opposed or any(run.cpu_time >= turn.fair for run in earlier))
 
     return condition
 
 
 def _limited(turn: Slice, hurry: bool) -> Actor:
     def part(budget: Budget, artifacts: Artifacts) -> Budget:
-        fair = _patience(artifacts, budget) if hurry else math.inf
+        fair = _patience(artifacts, budget, turn.fair) if hurry else math.inf
         if turn.retry and fair < math.inf:
             return budget.part(fair, max(turn.share, 1 / 3))
         return budget.part(min(turn.seconds, fair), turn.share)

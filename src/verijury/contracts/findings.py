@@ -19,6 +19,7 @@ _REASONS = {
     "permission.not.positive": "may have no positive permission",
     "seq.index.negative": "may have an index out of bounds",
     "seq.index.length": "may have an index out of bounds",
+    "tuple.false": "may not decrease",
     "refutation.true": "holds, or is not reached",
 }
 _OCCASIONS = {"invariant.not.established": "on entry, ", "invariant.not.preserved": "after an iteration, "}
@@ -57,6 +58,9 @@ def answer_of(task: ContractTask, back_end: str, encoding: Encoding, report: Rep
             "write `requires false` if that is meant",
         )
     check_open(task)
+    if back_end == "silicon" and task.misleads_silicon():
+        detail = "a quantified permission in a macro or an import has an amount that Silicon may prove too much from"
+        raise Undecided(Reason.GUARD, detail, "use carbon, or write the permission out")
     pins = (
         f"--use {back_end}" + f" --arrays {encoding.arrays}" * bool(task.program) + f" --triggers {encoding.triggers}"
     )

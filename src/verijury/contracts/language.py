@@ -1,22 +1,20 @@
 """PVL and Viper as the rest of Verijury sees them."""
 
 import os
-import re
-from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from verijury.contracts.imports import SIZE_LIMIT, files_of
 from verijury.contracts.variants import VARIANTS
 from verijury.core.actor import Context
 from verijury.core.errors import InputError, NotAsked
 from verijury.core.language import Language, Question, Survey
 from verijury.core.options import Options
-from verijury.files.read import as_text, read_text
+from verijury.files.read import read_text
 
 if TYPE_CHECKING:
     from verijury.contracts.task import ContractTask
 
-SIZE_LIMIT = 2_000_000
 PROPERTY = "contracts"
 
 
@@ -37,10 +35,8 @@ class Contracts(Language["ContractTask"]):
         return Question(PROPERTY, ("java", "viper"), load, (path.absolute(), text))
 
     def survey(self, path: Path, options: Options) -> Survey:
-        from verijury.files.mentions import with_mentioned
-
         needs = self.ask(path, options).needs
-        return Survey(PROPERTY, None, *with_mentioned(path, SIZE_LIMIT, _imported), needs)
+        return Survey(PROPERTY, None, *files_of(path), needs)
 
 
 def task_of(text: str, path: Path) -> "ContractTask":
@@ -54,8 +50,3 @@ def task_of(text: str, path: Path) -> "ContractTask":
     if not is_pvl and len(tokens(text)) == 1:
         raise InputError("the file declares nothing", str(path), 1, 1)
     return ContractTask(source, lowered(source) if is_pvl else None)
-
-
-def _imported(file: Path, content: bytes) -> Iterator[Path]:
-    named = (file.parent / name for name in re.findall(r'\bimport\s*"([^"\n\0]+)"', as_text(content)))
-    return filter(os.path.isfile, named)

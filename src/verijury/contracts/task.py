@@ -3,10 +3,13 @@
 import os
 import re
 from collections.abc import Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from verijury.contracts.cursor import Source
+from verijury.contracts.imports import SIZE_LIMIT, files_of
 from verijury.contracts.listing import Listing
+from verijury.contracts.viper.amounts import has_unguarded_amount, with_guarded_amounts
 from verijury.contracts.viper.triggers import looping, with_triggers
 from verijury.core.actor import Context
 from verijury.core.description import Description
@@ -14,6 +17,7 @@ from verijury.core.errors import InputError
 from verijury.core.language import Task, Verifier
 from verijury.core.options import Options
 from verijury.core.verdict import Undecided
+from verijury.files.read import read_text
 
 if TYPE_CHECKING:
     from verijury.contracts.pvl.front_end import Lowered
@@ -40,6 +44,8 @@ class ContractTask(Task):
         #: What one variant has found out for all: an error in the file, or why a proof would say nothing.
         self.rejection: InputError | None = None
         self.vacuity: Undecided | None = None
+        #: The time of a failed proof by a variant that does not loop endlessly.
+        self.failed_in: float | None = None
         self._listings: dict[Encoding, Listing] = {}
 
     def listing(self, encoding: Encoding) -> Listing:
@@ -48,7 +54,8 @@ class ContractTask(Task):
             plain = (
                 self.listing(Encoding(encoding.arrays)) if encoding.triggers != "0" else self._plain(encoding.arrays)
             )
-            self._listings[encoding] = plain._replace(text=with_triggers(plain.text, encoding.triggers))
+            text = with_guarded_amounts(plain.text) if encoding.triggers == "0" else plain.text
+            self._listings[encoding] = plain._replace(text=with_triggers(text, encoding.triggers))
         return self._listings[encoding]
 
     def _plain(self, arrays: str) -> Listing:
@@ -67,8 +74,15 @@ class ContractTask(Task):
 
         return worth_running(self, verifiers, options)
 
-    def may_loop(self, encoding: Encoding) -> bool:
-        return any(looping(self.listing(encoding).text))
+    def misleads_silicon(self) -> bool:
+        """What is imported is not rewritten."""
+        imported = (read_text(file, SIZE_LIMIT) for file in files_of(Path(self.source.file))[0][1:] if not self.program)
+        return has_unguarded_amount(self.listing(Encoding()).text) or any(
+            has_unguarded_amount(one, False) for one in imported
+        )
+
+    def loops_endlessly(self, encoding: Encoding) -> bool:
+        return any(loop.is_endless for loop in looping(self.listing(encoding).text))
 
     def check_read(self) -> None:
         if self.rejection:
@@ -76,7 +90,7 @@ class ContractTask(Task):
 
     def warnings(self, context: Context) -> list[str]:
         listing, said = self.listing(Encoding()), []
-        for offset, trigger, match in looping(listing.text):
+        for offset, trigger, match, _ in looping(listing.text):
             line: int | None = listing.text.count("\n", 0, offset) + 1
             if listing.origins:
                 line = origin.line if (origin := listing.origins[(line or 1) - 1]) else None

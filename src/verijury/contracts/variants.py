@@ -15,6 +15,9 @@ from verijury.tools.catalogue import find, missing
 if TYPE_CHECKING:
     from verijury.contracts.task import ContractTask, Encoding
 
+#: A variant that loops endlessly gets so many times as long as one that does not took to fail.
+_FOR_A_LOOP = 1.2
+
 
 class Variant(Verifier["ContractTask"]):
     """What it leaves open, the options `arrays` and `triggers` decide."""
@@ -50,7 +53,13 @@ class Variant(Verifier["ContractTask"]):
         started, encoding = time.monotonic(), self.encoding(context.workspace.options)
         listing = task.listing(encoding)
         context.spent("front_end", time.monotonic() - started)
-        return answer_of(task, self.back_end, encoding, run_viper(self.back_end, listing.text, context))
+        loops = task.loops_endlessly(encoding)
+        if loops and task.failed_in is not None and context.workspace.options.use is None:
+            context = context.within(context.budget.part(_FOR_A_LOOP * task.failed_in))
+        answer = answer_of(task, self.back_end, encoding, run_viper(self.back_end, listing.text, context))
+        if isinstance(answer, Counterexample) and not loops:
+            task.failed_in = max(task.failed_in or 0, time.monotonic() - started)
+        return answer
 
 
 def _all() -> tuple[Variant, ...]:
@@ -71,7 +80,7 @@ VARIANTS = _all()
 def worth_running(task: "ContractTask", verifiers: Sequence[Verifier[Any]], options: Options) -> list[Verifier[Any]]:
     """Of the default jury, the variants that the options allow and whose Viper no earlier one has.
 
-    If a quantifier may loop, `auto` starts with those that have triggers against it.
+    If a quantifier loops endlessly, `auto` starts with those that have triggers against it.
     """
     if options.use is not None:
         return list(verifiers)
@@ -80,5 +89,5 @@ def worth_running(task: "ContractTask", verifiers: Sequence[Verifier[Any]], opti
         if not (one.arrays and options.arrays) and not (one.triggers and options.triggers is not None):
             with suppress(Undecided):
                 distinct.setdefault((one.back_end, task.listing(one.encoding(options)).text), one)
-    ordered = sorted(distinct.values(), key=lambda one: task.may_loop(one.encoding(options)))
+    ordered = sorted(distinct.values(), key=lambda one: task.loops_endlessly(one.encoding(options)))
     return [*ordered] or [*verifiers[:1]]

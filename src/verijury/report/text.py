@@ -132,7 +132,7 @@ def describe_part(part: Outcome) -> Iterator[str]:
     if found := part.counterexample:
         finder = next(run.verifier for run in part.runs if run.counterexample is found)
         if found.failures:
-            yield f"  {finder} has no proof, and no other variant has one in time. Mind that {found.note}."
+            yield f"  No variant has a proof; {found.note}. According to {finder}:"
         elif found.confirmed:
             how = "replaying its steps" if found.steps else "running the program"
             yield f"  Found by {finder}, and confirmed by {how}."

@@ -77,4 +77,4 @@ def _error(found: dict[str, Any], own: str) -> Error:
         one and Place("" if one[0] == own else one[0], *one[1:]) for one in (found["place"], found.get("cause"))
     )
     message = re.sub(r"\s*\([^()]*@[\d.-]+\)|\. Occurred while parsing.*", "", " ".join(found["message"].split()))
-    return Error(found["id"], message[:400], place, cause)
+    return Error(found["id"], message.replace("program.vpr@", "")[:400], place, cause)

@@ -23,6 +23,7 @@ _DOMAIN = f"""{_COMMON}
 
   function nested(a: Array, i: Int): Array
   function row_number(a: Array, r: Array): Int
+  function row_owner(r: Array): Array
 }}
 
 {_LENGTH}
@@ -74,8 +75,8 @@ function flat_index(a: Array, i: Int, j: Int): Int
   ensures 0 <= result && result < alen(a) * width(a)
   ensures result % width(a) == j && result \\ width(a) == i
 """
-NAMES = "Array no_array alen loc first second nested row_number length cell row refs is_matrix width flat_refs cells"
-NAMES += " row_length flat_index a i j r"
+NAMES = "Array no_array alen loc first second nested row_number row_owner length cell row refs is_matrix"
+NAMES += " width flat_refs cells row_length flat_index a i j r"
 Text = Callable[[Node], str]
 
 
@@ -96,6 +97,7 @@ class DomainArrays:
             return own
         row = f"nested({array}, {(i := index())})"
         each = f"{self.shape(row, lengths[1:], index)} && row_number({array}, {row}) == {i}"
+        each += f" && row_owner({row}) == {array}" * (len(lengths) > 2 or array.startswith("nested("))
         return f"{own} && (forall {i}: Int :: {{ {row} }} 0 <= {i} && {i} < {lengths[0]} ==> {each})"
 
 

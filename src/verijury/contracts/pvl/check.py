@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from verijury.contracts.cursor import Mistake, unsupported
 from verijury.contracts.pvl.check_expressions import EFFECTS, OLD, RESULT, THIS, YIELDS, ExpressionChecker, bounds_of
+from verijury.contracts.pvl.forks import declare_forks, specify_forks
 from verijury.contracts.pvl.tree import (
     BOOL,
     COLLECTIONS,
@@ -30,6 +31,7 @@ def check(program: Program) -> None:
     for owner in program.classes:
         if not any(one.kind == "constructor" and one.owner == owner for one in program.routines):
             program.routines.append(_default_constructor(program, owner))
+    declare_forks(program)
     seen: set[object] = set()
     for field in program.fields:
         if (key := (field.owner, field.name)) in seen:
@@ -42,6 +44,7 @@ def check(program: Program) -> None:
     for routine in program.routines:
         if routine.span != (0, 0):
             _Checker(program, routine).check()
+    specify_forks(program)
 
 
 def default_value(own: Type, at: Node) -> Node:

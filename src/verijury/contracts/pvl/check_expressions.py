@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 
 from verijury.contracts.cursor import Mistake, unsupported
+from verijury.contracts.pvl.forks import SUFFIX
 from verijury.contracts.pvl.operators import alike, binary, built_in_member, coerced, collection, typed
 from verijury.contracts.pvl.tokens import FEATURES
 from verijury.contracts.pvl.tree import (
@@ -241,6 +242,12 @@ class ExpressionChecker:
             raise Mistake(f"{routine.name} is static, so it is called on its class", node.span)
         values = [base or self._named(node.new("this"))] if has_receiver else []
         values += [self.value(arg, one.type) for arg, one in zip(args, routine.parameters, strict=True)]
+        ghosts = [
+            _as_yielded(ghost)
+            if ghost.op == "given" and any(one.name == ghost.ref for one in routine.yields)
+            else ghost
+            for ghost in ghosts
+        ]
         given = [ghost for ghost in ghosts if ghost.op == "given"]
         if sorted(ghost.ref for ghost in given) != sorted(one.name for one in routine.given):
             raise Mistake(
@@ -318,7 +325,16 @@ def bounds_of(value: Node, own: Type) -> list[Node]:
     return [operation("<" if own.name == "frac" else "<=", none, value), operation("<=", value, write)]
 
 
+def _as_yielded(ghost: Node) -> Node:
+    """In 2019, `with { out = x; }` passes the variable for what is yielded."""
+    if ghost.args[0].op != "name":
+        raise Mistake(f"{ghost.ref} is yielded, so it takes a variable", ghost.span)
+    return ghost.new("yields", ghost.new("name", ref=ghost.ref), ref=ghost.args[0].ref)
+
+
 def _unknown(node: Node, what: str, known: list[str]) -> Mistake:
+    if node.ref.endswith(SUFFIX):
+        return Mistake("expected an object whose class has `run`", node.span)
     if node.ref in FEATURES:
         return unsupported(FEATURES[node.ref], node.span)
     return Mistake(f"{node.ref[:60]!r} {what}{nearest(node.ref, known)}", node.span)

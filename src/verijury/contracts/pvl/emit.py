@@ -49,7 +49,7 @@ class _Emitter:
 
     def listing(self) -> Listing:
         program, terms = self._program, self._terms
-        called = {node.ref for node in program.nodes() if node.op == "invoke"}
+        called = {node.ref for node in program.nodes() if node.op in ("invoke", "instance")}
         routines = [one for one in program.routines if one.span != (0, 0) or one in called]
         members: list[Variable | Routine] = [*program.fields, *routines]
         for one in members:
@@ -131,7 +131,7 @@ class _Emitter:
                 )
         for clause in (one for one in routine.clauses if one.op == "decreases"):
             self._measure(clause)
-        if routine.span == (0, 0) and self._measures:
+        if routine.span == (0, 0) and routine.kind == "constructor" and self._measures:
             self._put("  decreases")
         if body:
             self._put("{")

@@ -60,7 +60,13 @@ def _is_non_linear(node: Node) -> bool:
 def _assumptions(program: Program, source: Source) -> tuple[str, ...]:
     own = [one for one in program.routines if one.span != (0, 0)]
     abstract = [one.name for one in own if not one.body and one.kind != "predicate"]
-    lines = sorted({source.line(node.span[0]) for node in program.nodes() if node.op in ("assume", "inhale")})
+    lines = sorted(
+        {
+            source.line(node.span[0])
+            for node in program.nodes()
+            if node.op in ("assume", "inhale") and node.span != (0, 0)
+        }
+    )
     unmeasured = [
         one for one in own if one.kind == "function" and one.body and not any(c.op == "decreases" for c in one.clauses)
     ]

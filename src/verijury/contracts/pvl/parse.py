@@ -1,6 +1,7 @@
 """Parsing the statements and declarations of PVL, in the syntax of 2024 and that of 2019."""
 
 from verijury.contracts.cursor import Mistake, unsupported
+from verijury.contracts.pvl.forks import SUFFIX
 from verijury.contracts.pvl.parse_expressions import ExpressionParser
 from verijury.contracts.pvl.tokens import FEATURES
 from verijury.contracts.pvl.tree import INT, RESOURCE, VOID, Node, Program, Routine, Type, Variable
@@ -68,6 +69,13 @@ class _Parser(ExpressionParser):
         while self.at(*_MODIFIERS):
             modifiers.add(self.next().text)
         is_constructor = bool(owner) and self.at("constructor", owner) and self.peek(1).text == "("
+        if owner and self.at("run") and self.peek(1).text in ("{", ";"):
+            run, at = Variable("this", Type(owner), "this"), self.next()
+            if ghosts or modifiers:
+                raise Mistake("`run` has neither ghost parameters nor modifiers", at.span)
+            body, result = None if self.takes(";") else self._block(), Variable("result", VOID, "result")
+            program.routines.append(Routine("run", owner, "method", at.span, run, result, [], [], [], clauses, body))
+            return
         returned = VOID if is_constructor else self.type()
         at = self.peek()
         if self.peek(1).text == "(" and at.kind == "symbol":
@@ -231,6 +239,13 @@ class _Parser(ExpressionParser):
             return [self.node(word, start, self.expression())]
         if self.takes("return"):
             return [self.node(word, start, *[] if self.at(";") else [self.expression()])]
+        if self.at("fork", "join") and self.peek(1).kind == "name":
+            self.next()
+            return [
+                self.node(
+                    "evaluate", start, self.node("call", start, self.expression(), Node("list"), ref=word + SUFFIX)
+                )
+            ]
         if self.at("label", "goto") and self.peek(1).kind == "name":
             return [self.node(self.next().text, start, ref=self.name())]
         if self.at_declaration():

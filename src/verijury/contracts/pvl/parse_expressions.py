@@ -4,10 +4,20 @@ from collections.abc import Callable
 from typing import Any
 
 from verijury.contracts.cursor import Mistake, unsupported
+from verijury.contracts.pvl.forks import SUFFIX
 from verijury.contracts.pvl.tokens import PvlCursor
 from verijury.contracts.pvl.tree import Node, Type, Variable
 
-_ORDER = (("<==>",), ("==>",), ("||",), ("&&", "**"), ("==", "!="), ("<", "<=", ">", ">="), ("in", "\\in"), ("+", "-", "++"))
+_ORDER = (
+    ("<==>",),
+    ("==>",),
+    ("||",),
+    ("&&", "**"),
+    ("==", "!="),
+    ("<", "<=", ">", ">="),
+    ("in", "\\in"),
+    ("+", "-", "++"),
+)
 _LEVELS = {op: level for level, ops in enumerate((*_ORDER, ("*", "/", "%", "\\"), ("::",))) for op in ops}
 _WORDS = ("true", "false", "null", "this", "none", "write", "read", "None", "\\result")
 _DIGIT_LIMIT = 200
@@ -130,6 +140,8 @@ class ExpressionParser(PvlCursor):
         if word == "\\old":
             label = self.enclosed("[", "]").ref if self.at("[") else None
             return self.node("old", start, self.enclosed("(", ")"), ref=label)
+        if word in ("idle", "running") and self.at("(") and not self.declares(word):
+            return self.node("call", start, self.enclosed("(", ")"), Node("list"), ref=word + SUFFIX)
         if self.at("(") and (token.kind == "name" or word in ("\\array", "\\matrix")):
             return self._call(word, Node("nothing"), start)
         if token.kind != "name":

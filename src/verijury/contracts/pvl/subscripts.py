@@ -35,7 +35,7 @@ class Quantified(NamedTuple):
         return Quantified(rest, self.ranges, tuple(map(change, self.guards)), change(self.body))
 
     def at(self, variable: Variable, value: Node) -> "Quantified":
-        return self.changed(variable, lambda node: substituted(node, {variable: value}))
+        return self.changed(variable, lambda node: _folded(substituted(node, {variable: value})))
 
 
 def simplified(whole: Quantified, scaled: Callable[[Node, Node], Node]) -> Iterator[Node]:
@@ -63,6 +63,19 @@ def simplified(whole: Quantified, scaled: Callable[[Node, Node], Node]) -> Itera
             if part.variables
             else implied(guard, part.body)
         )
+
+
+def _folded(node: Node) -> Node:
+    """Without the zeros and ones that a substitution leaves."""
+    node = node.mapped(_folded)
+    if node.op not in ("+", "-", "*") or node.type != INT or not _is_arithmetic(node):
+        return node
+    (left, right), (a, b) = node.args, (arg.ref if arg.op == "number" else None for arg in node.args)
+    if node.op == "*":
+        return left if a == 0 or b == 1 else right if b == 0 or a == 1 else node
+    if node.op == "-" and right.op == "negative":
+        return operation("+", left, right.args[0])
+    return left if b == 0 else node if a != 0 else right if node.op == "+" else node.new("negative", right, type=INT)
 
 
 def _is_arithmetic(node: Node) -> bool:
@@ -122,7 +135,7 @@ def _reindexed(whole: Quantified, variable: Variable) -> Quantified:
     if not (slope := _slope(subscript, variable)):
         return whole
     fresh, at = Variable(f"{variable.name}_at", INT, "bound"), whole.body
-    distance = operation("-", use(fresh, at), substituted(subscript, {variable: number(0, at)}))
+    distance = _folded(operation("-", use(fresh, at), substituted(subscript, {variable: number(0, at)})))
     distance = at.new("negative", distance, type=INT) if slope < 0 else distance
     inverse = distance if abs(slope) == 1 else operation("/", distance, number(abs(slope), at))
     exact = [operation("==", operation("%", distance, number(abs(slope), at)), number(0, at))] * (abs(slope) > 1)

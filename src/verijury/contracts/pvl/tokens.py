@@ -26,7 +26,6 @@ _REFUSED = {
 }
 _FEATURES = {
     "locks": "lock unlock commit committed held lock_invariant wait notify",
-    "threads that are forked": "fork join idle running run",
     "models, futures and histories": "model process action create destroy split merge modifies accessible "
     "HPerm APerm Future Hist AbstractState",
     "enumerations": "enum",
@@ -70,6 +69,9 @@ class PvlCursor(Cursor):
         if self.at("\\") and self.peek(1).start == self.peek().end:
             return unsupported(f"`\\{self.peek(1).text[:40]}`", self.peek().span)
         return super().unexpected(wanted)
+
+    def declares(self, name: str) -> bool:
+        return any(word.text in _SIMPLE and following.text == name for word, following in pairwise(self.tokens))
 
     def at_generic(self) -> bool:
         return self.peek().text in _GENERIC and self.peek(1).text == "<"

@@ -67,22 +67,29 @@ class Text(NamedTuple):
     functions: set[str]
     macros: set[str]
     names: set[str]
+    #: Each macro with the place of its body, and the places of the quantifiers that were not understood.
+    definitions: list[tuple[str, Span]]
+    unread: list[Span]
 
 
 def read(text: str) -> Text:
     """Quantifiers in macros are passed over, as any term may stand for a parameter there."""
     words = tokens(text)
     functions, macros = ({b.text for a, b in pairwise(words) if a.text == word} for word in ("function", "define"))
-    found, place = [], 0
+    whole, place = Text([], functions, macros, {word.text for word in words}, [], []), 0
     while place < len(words):
-        reader = _Reader(words, place)
+        reader, word = _Reader(words, place), words[place]
         place += 1
-        with suppress(Mistake):
-            if reader.at("define"):
-                place = reader.after_macro()
-            elif reader.at("forall"):
-                found.append(reader.quantifier())
-    return Text(found, functions, macros, {word.text for word in words})
+        if word.text == "define":
+            name, place = reader.peek(1), reader.after_macro()
+            whole.definitions.append((name.text, (name.end, words[min(place, len(words)) - 1].end)))
+        elif word.text == "forall":
+            try:
+                whole.quantifiers.append(reader.quantifier())
+            except Mistake:
+                ends = (one.start for one in words[place:] if one.text in _DECLARATIONS or one.kind == "end")
+                whole.unread.append((word.start, next(ends)))
+    return whole
 
 
 class _Reader(Cursor):
@@ -147,8 +154,12 @@ class _Reader(Cursor):
         start, term = self.peek().start, self._suffixed()
         while _LEVELS.get(op := self.peek().text, -1) >= lowest:
             self.next()
-            term = self.term(op, start, term, self._binary(_LEVELS[op] + 1))
+            term = self.term(op, start, term, self._right_of(op))
         return term
+
+    def _right_of(self, op: str) -> Term:
+        with self.nested():
+            return self._binary(_LEVELS[op] + (op != "==>"))
 
     def _suffixed(self) -> Term:
         start, term = self.peek().start, self._atom()
@@ -172,6 +183,10 @@ class _Reader(Cursor):
         if word in ("!", "-"):
             with self.nested():
                 return self.term(f"{word}x", start, self._suffixed())
+        if word == "[":
+            low = self.expression()
+            self.expect("..")
+            return self.term("interval", start, low, *self._listed(")"))
         if word in ("(", "|"):
             inner_term = self.expression()
             is_typed = word == "(" and self.takes(":") and bool(self._type())

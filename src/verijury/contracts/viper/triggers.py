@@ -8,12 +8,21 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from verijury.contracts.viper.quantifiers import Quantifier, Term, Text, read
+from verijury.contracts.viper.words import Edit, edited, spelled
 
 MINIMAL = "minimal"
 #: The power set is taken of so many candidates at most, and so many sets are kept.
 CANDIDATE_LIMIT, SET_LIMIT = 8, 24
 _ARITHMETIC = ("+", "-", "*", "-x")
-_Edit = tuple[int, int, str]
+
+
+class Loop(NamedTuple):
+    """A quantifier's offset, a trigger that it has or may get, and a new match. Without a condition it is endless."""
+
+    offset: int
+    trigger: str
+    match: str
+    is_endless: bool
 
 
 class _Candidate(NamedTuple):
@@ -27,15 +36,14 @@ class _Candidate(NamedTuple):
 def with_triggers(text: str, level: str) -> str:
     """`level` is a digit, whose 2 rewrites subscripts and whose 1 adds triggers, or `MINIMAL`."""
     if level == MINIMAL:
-        rewritten = _edited(text, read(text), only_if_needed=True)
+        rewritten = _rewritten(text, read(text), only_if_needed=True)
         return _triggered(rewritten, read(rewritten), is_minimal=True)
     if int(level) & 2:
-        text = _edited(text, read(text), only_if_needed=False)
+        text = _rewritten(text, read(text), only_if_needed=False)
     return _triggered(text, read(text), is_minimal=False) if int(level) & 1 else text
 
 
-def looping(text: str) -> Iterator[tuple[int, str, str]]:
-    """For each quantifier that may loop: its offset, a trigger that it has or may get, and a new match for that."""
+def looping(text: str) -> Iterator[Loop]:
     whole = read(text)
     for quantifier in whole.quantifiers:
         sets = quantifier.triggers or [
@@ -43,20 +51,10 @@ def looping(text: str) -> Iterator[tuple[int, str, str]]:
         ]
         for term in (term for own in sets for term in own):
             if match := _new_match(term, quantifier):
-                yield quantifier.start, _spelled(text, term), _spelled(text, match)
+                yield Loop(
+                    quantifier.start, spelled(text, term.span), spelled(text, match.span), quantifier.body.head != "==>"
+                )
                 break
-
-
-def _spelled(text: str, term: Term) -> str:
-    return " ".join(text[term.span[0] : term.span[1]].split())
-
-
-def _applied(text: str, edits: Sequence[_Edit]) -> str:
-    pieces, done = [], 0
-    for start, end, new in sorted(edits, key=lambda edit: edit[:2]):
-        pieces += [text[done:start], new, "\n" * text.count("\n", start, end)]
-        done = end
-    return "".join([*pieces, text[done:]])
 
 
 def _own_terms(term: Term, hidden: frozenset[str] = frozenset(), state: str = "") -> Iterator[tuple[Term, str]]:
@@ -161,16 +159,14 @@ def _triggered(text: str, whole: Text, is_minimal: bool) -> str:
             _minimal(quantifier, whole) if is_minimal else list(_covering(_candidates(quantifier, whole), quantifier))
         )
         terms = (
-            [f"{o.state}({_spelled(text, o.term)})" if o.state else _spelled(text, o.term) for o in own]
+            [f"{o.state}({spelled(text, o.term.span)})" if o.state else spelled(text, o.term.span) for o in own]
             for own in sets[:SET_LIMIT]
         )
-        if (spelled := "".join(f" {{ {', '.join(own)} }}" for own in terms)) and not (
-            "//" in spelled or "/*" in spelled
-        ):
+        if sets_text := "".join(f" {{ {', '.join(own)} }}" for own in terms):
             edits.append(
-                (quantifier.colons[1], quantifier.body_start, spelled + " " * text[quantifier.body_start].isalnum())
+                (quantifier.colons[1], quantifier.body_start, sets_text + " " * text[quantifier.body_start].isalnum())
             )
-    return _applied(text, edits)
+    return edited(text, edits)
 
 
 def _subscripts(quantifier: Quantifier, whole: Text) -> Iterator[Term]:
@@ -196,20 +192,18 @@ def _subscripts(quantifier: Quantifier, whole: Text) -> Iterator[Term]:
                     yield arg
 
 
-def _edited(text: str, whole: Text, only_if_needed: bool) -> str:
+def _rewritten(text: str, whole: Text, only_if_needed: bool) -> str:
     """With a new variable for each complex subscript. `only_if_needed` asks that this alone gives safe triggers."""
-    edits: list[_Edit] = []
+    edits: list[Edit] = []
     fresh = (name for count in itertools.count(1) if (name := f"at_{count}") not in whole.names)
     for quantifier in (one for one in whole.quantifiers if not one.triggers):
         subscripts = list(_subscripts(quantifier, whole))
         covered = set().union(*(one.variables for one in _candidates(quantifier, whole)))
         if not subscripts or (only_if_needed and (_minimal(quantifier, whole) or covered != set(quantifier.variables))):
             continue
-        names = {spelled: next(fresh) for spelled in dict.fromkeys(_spelled(text, one) for one in subscripts)}
-        if any("/" in spelled for spelled in names):
-            continue
+        names = {own: next(fresh) for own in dict.fromkeys(spelled(text, one.span) for one in subscripts)}
         (start, end), colons = quantifier.body.span, quantifier.colons[0]
-        edits += [(*one.span, names[_spelled(text, one)]) for one in subscripts]
+        edits += [(*one.span, names[spelled(text, one.span)]) for one in subscripts]
         edits.append(
             (
                 colons - text[colons - 1].count(" "),
@@ -217,6 +211,6 @@ def _edited(text: str, whole: Text, only_if_needed: bool) -> str:
                 "".join(f", {name}: Int" for name in names.values()),
             )
         )
-        equal = " && ".join(f"{name} == {spelled}" for spelled, name in names.items())
+        equal = " && ".join(f"{name} == {own}" for own, name in names.items())
         edits += [(start, start, f"{equal} ==> ("), (end, end, ")")]
-    return _applied(text, edits)
+    return edited(text, edits)

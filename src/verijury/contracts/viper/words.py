@@ -1,8 +1,9 @@
-"""The tokens of Viper."""
+"""The tokens of Viper, and changing its text."""
 
 import re
+from collections.abc import Sequence
 
-from verijury.contracts.cursor import Token, tokens_of
+from verijury.contracts.cursor import Span, Token, tokens_of
 
 KEYWORDS = frozenset(
     """
@@ -18,7 +19,23 @@ _PATTERN = re.compile(
     |(?P<symbol><==>|==>|--\*|\+\+|::|:=|\.\.|&&|\|\||[=!<>]=|.)""",
     re.VERBOSE,
 )
+#: From where to where the text is replaced, and by what.
+Edit = tuple[int, int, str]
 
 
 def tokens(text: str) -> list[Token]:
     return tokens_of(text, _PATTERN)
+
+
+def spelled(text: str, span: Span) -> str:
+    """On one line, without comments."""
+    return " ".join(_PATTERN.sub(lambda one: " " if one.lastgroup == "skip" else one[0], text[slice(*span)]).split())
+
+
+def edited(text: str, edits: Sequence[Edit]) -> str:
+    """What follows an edit stays on its line."""
+    pieces, done = [], 0
+    for start, end, new in sorted(edits, key=lambda edit: edit[:2]):
+        pieces += [text[done:start], new, "\n" * text.count("\n", start, end)]
+        done = end
+    return "".join([*pieces, text[done:]])
