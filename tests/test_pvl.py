@@ -1,0 +1,144 @@
+"""The front end for PVL, and the triggers. Nothing here needs a JVM."""
+
+import itertools
+import random
+import re
+from pathlib import Path
+
+import pytest
+from support import ROOT, cli
+
+import verijury
+from verijury.contracts.language import task_of
+from verijury.contracts.task import Encoding
+from verijury.contracts.viper.triggers import SET_LIMIT, looping, with_triggers
+
+CLEAR = ROOT / "examples" / "clear.pvl"
+PAR = "void m(int n, int[] a) { int shared = 0; %s }"
+
+
+def viper(text, **encoding):
+    return task_of(text, Path("p.pvl")).listing(Encoding(**encoding)).text
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("void m(int count) {\n  assert cuont > 0; }", "2:10: 'cuont' is not declared; the nearest is 'count'"),
+        ("void m() { assert 1 == true; }", "1:24: expected int, but this is boolean"),
+        ("class C { int x; requires Perm(x, 1) && x > 0; void m(); }", "joined by `**`"),
+        ("class C { int x; requires x > 0; constructor() { } }", "`this` cannot stand here"),
+        ("int f(); pure int g() = f();", "a call of a method, or `new`, cannot stand here"),
+        ("requires \\old(n) > 0; void m(int n);", "`\\old` cannot stand here"),
+        ("given int g; void f(); void m() { f(); }", "f must be given g"),
+        ("void m(seq<int> s) { s[0] = 1; }", "only a variable, a field or an element of an array can be assigned"),
+        ("inline resource p() = p(); requires p(); void m();", "is recursive"),
+        ("class C { void m() { lock this; } }", "not supported: locks (`lock`)"),
+        ("void m() { assert \\sum(1); }", "not supported: `\\sum`"),
+        ("enum E { A }", "not supported: enumerations (`enum`)"),
+        ("void m(int[][] a) { a[0] = a[1]; }", "not supported: assigning a row"),
+        (PAR % "par (int t = 0 .. n) { shared = t; }", "shared cannot be assigned in this `par`"),
+        (PAR % "par { return; }", "`return` cannot leave `par`"),
+        (PAR % "par { goto out; } label out;", "no label out in reach"),
+        (PAR % "invariant i(shared == 0) { shared = 1; }", "shared cannot be assigned in this `invariant`"),
+        (PAR % "invariant i(true) { atomic(i) { atomic(i) { } } }", "no invariant i that can be opened"),
+        (PAR % "par b (int t = 0 .. n) { if (t == 0) { barrier(b) { } } }", "may not all reach equally often"),
+        (
+            PAR % "par b (int t = 0 .. n) { int u = 0; if (t > 0) u = t; barrier(b) { requires u == t; } }",
+            "names u, which may differ",
+        ),
+        ("void m() { assert " + "(" * 3000 + "true; }", "nested deeper than the limit"),
+        ("void m() { assert true" + " && true" * 3000 + "; }", "nest deeper than the limit"),
+        ("void m() { /* open", "this comment is not closed"),
+        ("// nothing", "the file declares nothing"),
+    ],
+    ids=lambda value: value[:24],
+)
+def test_what_cannot_be_verified_is_refused_with_its_place(text, message):
+    with pytest.raises(verijury.InputError) as caught:
+        viper(text)
+    assert (message in str(caught.value), bool(caught.value.column)) == (True, True), caught.value
+
+
+def test_damaged_text_is_refused_or_translated():
+    dice, text, refused = random.Random(2), CLEAR.read_text(), 0
+    words = re.findall(r"\s+|\\?\w+|.", text)
+    for _ in range(400):
+        changed = list(words)
+        changed[dice.randrange(len(words))] = dice.choice(
+            [*words, "null", "None", "read", "[]", "\\old(a)", "new int[1]", "**"]
+        )
+        try:
+            viper("".join(changed), triggers=dice.choice(["0", "3", "minimal"]))
+        except verijury.InputError:
+            refused += 1
+    assert 150 < refused < 400
+
+
+def test_the_2019_syntax_gives_the_same_viper():
+    new = "class C { int x; context_everywhere Perm(x, 1\\2); pure int f(seq<int> s) = s.head; constructor(int n) { } }"
+    old = "class C { int x; invariant Perm(x, 1/2); int f(seq<int> s) = head(s); C(int n) { } }"
+    assert viper(old) == viper(new)
+
+
+def test_names_stay_apart_from_vipers_and_each_other():
+    text = viper(
+        "pure int cell(int result) = result; void forall(int cell, int[] old, int d\xe9j\xe0) { int deja = cell(cell); }"
+    )
+    assert "method forall_2(cell_3: Int, old_2: Array, deja: Int)" in text
+    assert "var deja_2: Int := cell_2(cell_3)" in text
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_a_quantifier_over_a_linear_subscript_keeps_its_cells(seed):
+    dice = random.Random(seed)
+    slope, shift, low, high = dice.choice((-3, -1, 1, 2)), dice.randint(-4, 4), dice.randint(0, 3), dice.randint(0, 12)
+    text = viper(
+        f"requires (\\forall* int i; {low} <= i && i < {high}; Perm(a[{shift} + {abs(slope)} * {'-' * (slope < 0)}i], 1)); void m(int[] a);"
+    )
+    cells = []
+    for name, guard, index in re.findall(
+        r"requires (?:\(forall (\w+): Int :: )?(.*) ==> acc\(cell\(a, (.*)\)\._Int", text
+    ):
+        for value in range(-60, 60) if name else [0]:
+            python = [part.replace("&&", "and").replace("\\", "//") for part in (guard, index)]
+            cells += [eval(python[1], {name: value})] if eval(python[0], {name: value}) else []
+    assert sorted(cells) == sorted(shift + slope * i for i in range(low, high))
+
+
+def test_the_viper_is_printed_for_each_encoding():
+    assert "first(loc(a, i)) == a" in cli("verify", CLEAR, "--print-viper").stdout
+    assert (
+        "{ cells(a)[i] }"
+        in cli("verify", CLEAR, "--print-viper", "--arrays", "sequence", "--triggers", "minimal").stdout
+    )
+
+
+HALF = "method m(s: Seq[Int]) requires forall i: Int :: 0 <= i < |s| ==> s[i] == s[2 * // twice\n i]\n"
+
+
+@pytest.mark.parametrize(
+    ("level", "expected"),
+    [
+        ("0", "forall i: Int :: 0 <= i"),
+        ("1", "forall i: Int :: { s[i] } 0 <= i"),
+        ("2", "forall i: Int, at_1: Int :: at_1 == 2 * i ==> (0 <= i < |s| ==> s[i] == s[at_1\n])"),
+        ("3", "forall i: Int, at_1: Int :: { s[i], s[at_1 ] } at_1 == 2 * i ==>"),
+        ("minimal", "forall i: Int, at_1: Int :: { s[i], s[at_1 ] } at_1"),
+    ],
+)
+def test_each_level_of_triggers(level, expected):
+    text = with_triggers(HALF, level)
+    assert (expected in text, text.count("\n"), any(looping(text))) == (True, 2, level in "01")
+
+
+def test_triggers_follow_vipers_rules_and_are_capped():
+    head = "function f(x: Int): Int\ndefine M(x) (forall k: Int :: f(k + x) > 0)\nmethod m() requires "
+    text = with_triggers(
+        head + "forall i: Int :: (let j == (i) in f(j) > old(f(i))) && (exists k: Int :: f(k + i) > f(i + 1))", "3"
+    )
+    assert text.startswith(head + "forall i: Int :: { old(f(i)) } (let")
+    many = "".join(f"function g{n}(x: Int): Int\n" for n in range(40)) + "method m() requires forall i: Int :: "
+    assert with_triggers(many + " && ".join(f"g{n}(i) > 0" for n in range(40)), "1").count("{") == SET_LIMIT
+    own = "function f(x: Int): Int\nmethod m() requires forall i: Int :: { f(i) } f(i) > 0"
+    assert all(with_triggers(own, level) == own for level in itertools.chain("0123", ["minimal"]))
