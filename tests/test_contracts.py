@@ -34,6 +34,10 @@ ensures \result == n + 1; int parameter(int n) { n = n + 1; return n; }
 ensures \result >= 0; int early(int n) { loop_invariant true; while (n < 0) { return 0; } return n; }
 void fractions() { assert 1\2 + 1\2 == write && 1 / 2 == 0 && 7 - 2 - 1 == 4 && -(1 - 3) == 2; }
 !void halves() { assert 1\2 == 1\3; }
+!ensures Perm(c.x, 1/2 + 1/2); void sum(C c) { }
+!frac two() { return 2; }
+!void peek(C c) { assert \unfolding c.Q(1\2) \in true; }
+requires n >= 0; decreases n; pure int a(int n) = n == 0 ? 0 : a(n - 1);
 !void bounds(int n) { frac p = n\2; }
 void values() { seq<int> s = 1 :: [2, 3]; assert s.tail[1 -> 5] == [2, 5] && (1 in bag<int>{1, 1}) == 2 && {1} < {1, 2} && Some(1).get == 1; }
 !void empty(option<int> o) { int n = o.get; }
@@ -61,6 +65,9 @@ class C {{ int x; }}
 context Perm(c.x, 1) ** c.x >= 0; void count(C c, int n) {{ invariant i(Perm(c.x, 1) ** c.x >= 0) {{ par (int t = 0 .. n) {{ atomic(i) {{ c.x++; }} }} }} }}
 !context Perm(c.x, 1); void stale(C c) {{ c.x = 0; invariant i(Perm(c.x, 1\2)) {{ parallel {{ par context Perm(c.x, 1\2); {{ atomic(i) {{ c.x = 1; }} }} par {{ atomic(i) {{ assert c.x == 0; }} }} }} }} }}
 !context Perm(c.x, 1); void outside(C c) {{ invariant i(Perm(c.x, 1)) {{ c.x = 1; }} }}
+!context Perm(c.x, 1) ** c.x == 0; void unframed(C c) {{ invariant i(c.x == 0) {{ c.x = 1; }} }}
+context_everywhere Perm(c.x, 1); void reader(C c) {{ par (int t = 0 .. 2) {{ int y = c.x; }} }}
+!context_everywhere Perm(c.x, 1); void keeper(C c) {{ par (int t = 0 .. 2) ensures Perm(c.x, read); {{ }} }}
 class W {{ int y; requires Perm(y, 1); ensures Perm(y, 1) ** y == 1; run {{ y = 1; }} }}
 void forked() {{ W w = new W(); fork w; join w; assert w.y == 1; }}
 !void hasty() {{ W w = new W(); fork w; w.y = 2; }}
@@ -146,6 +153,12 @@ def test_silicon_is_kept_from_assuming_that_an_amount_is_positive(tmp_path):
         .reason
         is Reason.GUARD
     )
+
+
+def test_silicon_is_not_trusted_with_the_heap_in_an_old_subscript(tmp_path):
+    text = "class C { int f; } pure int h(int i) = i;\ncontext Perm(c.f, 1); requires c.f == 0; ensures (\\forall int i; \\old(h(i + c.f)) == i + 1); void m(C c) { c.f = 1; }"
+    result = verijury.verify(saved(tmp_path, text, "p.pvl"), time=300)
+    assert (result.verdict, result.runs[0].reason) == (Verdict.FALSE, Reason.GUARD)
 
 
 def test_each_way_of_ending_is_its_own(tmp_path, monkeypatch, fake_tool):

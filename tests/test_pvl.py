@@ -35,6 +35,11 @@ def viper(text, **encoding):
         ("inline resource p() = p(); requires p(); void m();", "is recursive"),
         ("class C { void m() { lock this; } }", "not supported: locks (`lock`)"),
         ("void m() { assert \\sum(1); }", "not supported: `\\sum`"),
+        ("int f(); void m() { seq<int> s = [1].removeAt(f()); }", "not supported: a call of a method in an operand"),
+        ("class C { int x; void m() { par requires perm(x) == write; { } } }", "`perm`, which belongs"),
+        ("void m(int n) { n = 1; assert \\old(n) == 1; }", "a parameter that is assigned"),
+        ("decreases; void m() { while (true) { } }", "this loop needs `decreases`"),
+        (PAR % "par b (int t = 0 .. n) { label l; barrier(b) { requires \\old[l](a[0]) == t; } }", "in a barrier"),
         ("enum E { A }", "not supported: enumerations (`enum`)"),
         ("void m(int[][] a) { a[0] = a[1]; }", "not supported: assigning a row"),
         (PAR % "par (int t = 0 .. n) { shared = t; }", "shared cannot be assigned in this `par`"),
@@ -140,5 +145,7 @@ def test_triggers_follow_vipers_rules_and_are_capped():
     assert text.startswith(head + "forall i: Int :: { old(f(i)) } (let")
     many = "".join(f"function g{n}(x: Int): Int\n" for n in range(40)) + "method m() requires forall i: Int :: "
     assert with_triggers(many + " && ".join(f"g{n}(i) > 0" for n in range(40)), "1").count("{") == SET_LIMIT
+    imported = 'import "macros.vpr"\nfunction f(x: Int): Int\nmethod m() requires forall i: Int :: old(f(i + N)) > 0'
+    assert with_triggers(imported, "2") == imported
     own = "function f(x: Int): Int\nmethod m() requires forall i: Int :: { f(i) } f(i) > 0"
     assert all(with_triggers(own, level) == own for level in itertools.chain("0123", ["minimal"]))

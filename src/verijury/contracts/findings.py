@@ -58,9 +58,8 @@ def answer_of(task: ContractTask, back_end: str, encoding: Encoding, report: Rep
             "write `requires false` if that is meant",
         )
     check_open(task)
-    if back_end == "silicon" and task.misleads_silicon():
-        detail = "a quantified permission in a macro or an import has an amount that Silicon may prove too much from"
-        raise Undecided(Reason.GUARD, detail, "use carbon, or write the permission out")
+    if back_end == "silicon" and (doubt := task.misleads_silicon(encoding)):
+        raise Undecided(Reason.GUARD, f"Silicon may prove too much from {doubt}", "use carbon")
     pins = (
         f"--use {back_end}" + f" --arrays {encoding.arrays}" * bool(task.program) + f" --triggers {encoding.triggers}"
     )

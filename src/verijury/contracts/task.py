@@ -10,6 +10,7 @@ from verijury.contracts.cursor import Source
 from verijury.contracts.imports import SIZE_LIMIT, files_of
 from verijury.contracts.listing import Listing
 from verijury.contracts.viper.amounts import has_unguarded_amount, with_guarded_amounts
+from verijury.contracts.viper.inference import may_lose_old
 from verijury.contracts.viper.triggers import looping, with_triggers
 from verijury.core.actor import Context
 from verijury.core.description import Description
@@ -74,12 +75,15 @@ class ContractTask(Task):
 
         return worth_running(self, verifiers, options)
 
-    def misleads_silicon(self) -> bool:
-        """What is imported is not rewritten."""
-        imported = (read_text(file, SIZE_LIMIT) for file in files_of(Path(self.source.file))[0][1:] if not self.program)
-        return has_unguarded_amount(self.listing(Encoding()).text) or any(
-            has_unguarded_amount(one, False) for one in imported
-        )
+    def misleads_silicon(self, encoding: Encoding) -> str | None:
+        """What Silicon may prove too much from. What is imported is not rewritten."""
+        files = () if self.program else files_of(Path(self.source.file))[0][1:]
+        text, imported = self.listing(encoding).text, [read_text(file, SIZE_LIMIT) for file in files]
+        if has_unguarded_amount(text) or any(has_unguarded_amount(one, False) for one in imported):
+            return "the amount of a quantified permission in a macro or an import"
+        if any(may_lose_old(one, not imported) for one in (text, *imported)):
+            return "a subscript that reads the heap under `old`, in a quantifier without triggers"
+        return None
 
     def loops_endlessly(self, encoding: Encoding) -> bool:
         return any(loop.is_endless for loop in looping(self.listing(encoding).text))

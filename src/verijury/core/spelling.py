@@ -28,6 +28,3 @@ class Namer:
             spelling = f"{plain}_{count}{ending}"
         self._taken.add(spelling)
         return spelling
-
-    def copy(self) -> "Namer":
-        return Namer(self._taken)

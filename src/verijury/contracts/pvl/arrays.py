@@ -76,7 +76,7 @@ function flat_index(a: Array, i: Int, j: Int): Int
   ensures result % width(a) == j && result \\ width(a) == i
 """
 NAMES = "Array no_array alen loc first second nested row_number row_owner length cell row refs is_matrix"
-NAMES += " width flat_refs cells row_length flat_index a i j r"
+NAMES += " width flat_refs cells row_length flat_index"
 Text = Callable[[Node], str]
 
 

@@ -4,7 +4,16 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from verijury.contracts.cursor import Mistake, unsupported
-from verijury.contracts.pvl.check_expressions import EFFECTS, OLD, RESULT, THIS, YIELDS, ExpressionChecker, bounds_of
+from verijury.contracts.pvl.check_expressions import (
+    AMOUNTS,
+    EFFECTS,
+    OLD,
+    RESULT,
+    THIS,
+    YIELDS,
+    ExpressionChecker,
+    bounds_of,
+)
 from verijury.contracts.pvl.forks import declare_forks, specify_forks
 from verijury.contracts.pvl.tree import (
     BOOL,
@@ -82,6 +91,8 @@ class _Checker(ExpressionChecker):
                 bound for one in routine.inputs for bound in bounds_of(use(one, Node("list", (), one.span)), one.type)
             ]
             own = [one for clause in routine.clauses for one in self._of_routine(clause, is_pure)]
+            at = Node("list", (), routine.span)
+            own[:0] = (b.new("ensures", b) for one in routine.outputs for b in bounds_of(use(one, at), one.type))
             own.sort(key=lambda clause: clause.op != "context_everywhere")
             routine.clauses = [*(bound.new("requires", bound) for bound in bounds), *own]
             if routine.body and is_pure:
@@ -144,7 +155,8 @@ class _Checker(ExpressionChecker):
         if op in ("fold", "unfold"):
             return node.mapped(self.foldable)
         if op in ("assert", "assume", "inhale", "exhale", "refute"):
-            return node.having(self.pure(args[0], BOOL if op == "assume" else RESOURCE))
+            with self.allowing(THIS, OLD, YIELDS, AMOUNTS):
+                return node.having(self.value(args[0], BOOL if op == "assume" else RESOURCE))
         return self._concurrent(node)
 
     def _concurrent(self, node: Node) -> Node:

@@ -36,6 +36,7 @@ _LEAVES = {"number": INT, "true": BOOL, "false": BOOL, "any": BOOL, "null": NULL
 _LEAVES |= {"none": RATIONAL, "write": RATIONAL}
 _ARITIES = {"Perm": 2, "PointsTo": 3, "Value": 1, "perm": 1, "Some": 1, "\\array": 2, "\\matrix": 3}
 #: What an expression may have only in some places.
+AMOUNTS = "`perm`, which belongs in statements such as `assert`,"
 EFFECTS, OLD, RESULT, THIS, YIELDS = (
     "a call of a method, or `new`,",
     "`\\old`",
@@ -285,6 +286,7 @@ class ExpressionChecker:
                 )
             return node.new(name, array, *(self.pure(arg, INT) for arg in args[1:]), type=BOOL)
         if name == "perm":
+            self._needs(AMOUNTS, node)
             return node.new(name, self._location(args[0]), type=RATIONAL)
         amount = (
             node.new("read", type=RATIONAL) if name == "Value" or args[1].op == "read" else self.pure(args[1], RATIONAL)

@@ -30,7 +30,15 @@ def check_flow(program: Program) -> None:
             raise Mistake("a contract cannot name a label", old.span)
         if routine.body and routine.kind in ("method", "constructor"):
             _check_labels(routine, routine.body)
+            _check_old(routine.body)
             _walk(routine.body, _Around())
+
+
+def _check_old(body: Node) -> None:
+    """VerCors takes the present value there, and other languages the first."""
+    changed = {one for one in assigned(body) if one.kind == "parameter"}
+    for old in (one for one in body.below() if one.op == "old" and one.variables & changed):
+        raise unsupported("`\\old` of a parameter that is assigned", old.span)
 
 
 def _check_labels(routine: Routine, body: Node) -> None:
@@ -38,6 +46,9 @@ def _check_labels(routine: Routine, body: Node) -> None:
     if twice := next((one for nth, one in enumerate(labels) if one in labels[:nth]), None):
         raise Mistake(f"there is a label {twice.ref} already", twice.span)
     is_delicate = any(clause.op == "decreases" for clause in routine.clauses)
+    for loop in (one for one in body.below() if one.op == "while" and is_delicate):
+        if not any(clause.op == "decreases" and clause.args for clause in loop.args[2:]):
+            raise Mistake(f"this loop needs `decreases`, as {routine.name} has it", loop.span)
     is_delicate |= any(one.op == "decreases" or (one.op == "old" and one.ref) for one in body.below())
     if is_delicate and (jump := next((one for one in body.below() if one.op == "goto"), None)):
         raise unsupported("`goto` together with `decreases` or `\\old[label]`", jump.span)
@@ -118,6 +129,8 @@ def _check_barriers(par: Node) -> None:
         count = len(varying)
         visit(par.args[2], par.has("goto"))
     for barrier, is_divergent in barriers.values():
+        if any(one.op == "old" and one.ref for one in barrier.below()):
+            raise unsupported("`\\old[label]` in a barrier", barrier.span)
         if is_divergent:
             raise unsupported("a barrier that the threads may not all reach equally often", barrier.span)
         for stray in (barrier.args[0].variables & varying - threads) | (barrier.args[1].variables & varying):

@@ -61,7 +61,7 @@ class _Emitter:
         for (own, count), name in self._allocators.items():
             self._allocator(name, own, count)
         own_lines, self._lines = self._lines, []
-        prelude = "\n".join(terms.prelude())
+        prelude = "\n".join([*["import <decreases/int.vpr>\n"] * self._measures, *terms.prelude()])
         for line in (
             re.sub(r"(?m)^(function .*)$", r"\1\n  decreases", prelude) if self._measures else prelude
         ).splitlines():

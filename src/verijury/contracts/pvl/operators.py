@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from verijury.contracts.cursor import Mistake
+from verijury.contracts.cursor import Mistake, unsupported
 from verijury.contracts.pvl.tree import (
     ARRAY,
     BOOL,
@@ -17,6 +17,8 @@ from verijury.contracts.pvl.tree import (
     number,
 )
 
+#: These stand for expressions that have their operands twice, or in another order.
+_REORDERING = ("getOrElse", "removeAt", "prepend", "contains")
 _ORDERINGS = ("<", "<=", ">", ">=")
 
 
@@ -25,15 +27,15 @@ def converted(node: Node, wanted: Type) -> Node | None:
     own = node.type
     if own == wanted or (own, wanted) == (BOOL, RESOURCE) or (own.is_fraction and wanted.is_fraction):
         return node
+    if node.op == "?:" and (then := converted(node.args[1], wanted)) and (other := converted(node.args[2], wanted)):
+        return replace(node, args=(node.args[0], then, other), type=wanted)
     if (own == NULL and (wanted.is_class or wanted.name == ARRAY)) or (own == NONE and wanted.name == "option"):
         return replace(node, type=wanted)
     if own == INT and wanted.is_fraction:
-        return _fraction(node.args[0], node.args[1], node) if node.op == "/" else node.new("whole", node, type=RATIONAL)
+        return _as_fraction(node)
     if node.op in ("collection", "Some") and own.name == wanted.name:
         items = [converted(item, wanted.inner) for item in node.args]
         return replace(node, args=tuple(filter(None, items)), type=wanted) if all(items) else None
-    if node.op == "?:" and (then := converted(node.args[1], wanted)) and (other := converted(node.args[2], wanted)):
-        return replace(node, args=(node.args[0], then, other), type=wanted)
     return None
 
 
@@ -42,6 +44,14 @@ def coerced(node: Node, wanted: Type) -> Node:
         return found
     hint = "; resources are joined by `**`, and quantified by `\\forall*`" * ((node.type, wanted) == (RESOURCE, BOOL))
     raise Mistake(f"expected {wanted}, but this is {node.type}{hint}", node.span)
+
+
+def _as_fraction(node: Node) -> Node:
+    if node.op == "/":
+        return _fraction(_as_fraction(node.args[0]), node.args[1], node)
+    if node.op in ("+", "-", "*", "negative") and node.has("/"):
+        return typed(node, RATIONAL, *map(_as_fraction, node.args))
+    return node.new("whole", node, type=RATIONAL)
 
 
 def _fraction(top: Node, bottom: Node, at: Node) -> Node:
@@ -105,6 +115,8 @@ def binary(node: Node, left: Node, right: Node) -> Node:
 def built_in_member(node: Node, base: Node, args: list[Node]) -> Node | None:
     """A property or method of an array, a collection or an option."""
     own, nothing, key = base.type, Node("nothing"), (node.ref, len(args))
+    if node.ref in _REORDERING and any(one.has("invoke", "allocate") for one in (base, *args)):
+        raise unsupported(f"a call of a method in an operand of {node.ref}", node.span)
     if own.name == ARRAY:
         return node.new("length", base, type=INT) if key == ("length", 0) else None
     if own.name == "option" and key in (("get", 0), ("getOrElse", 1), ("isEmpty", 0)):

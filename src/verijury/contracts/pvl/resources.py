@@ -48,11 +48,9 @@ class _Inliner:
         op, args = node.op, node.args
         if op in ("fold", "unfold", "unfolding"):
             instance = next(one for one in args[0].below() if one.op == "instance")
-            if instance.ref in self.bodies and op == "unfolding":
-                return self.inlined(args[1], active)
-            return replace(node, op="assert" if instance.ref in self.bodies else op).mapped(
-                lambda arg: self.inlined(arg, active)
-            )
+            checked = "asserting" if op == "unfolding" else "assert"
+            node = replace(node, op=checked) if instance.ref in self.bodies else node
+            return node.mapped(lambda arg: self.inlined(arg, active))
         if op == "perm" and args[0].op == "instance" and args[0].ref in self.bodies:
             raise unsupported("`perm` of an inline predicate", node.span)
         if op == "instance":
@@ -103,11 +101,17 @@ def scaled(node: Node, factor: Node) -> Node:
     place, amount = node.args
     if "read" not in (amount.op, factor.op):
         return node.having(place, factor if amount.op == "write" else node.new("*", factor, amount, type=RATIONAL))
-    other = factor if amount.op == "read" else amount
-    some = node.having(place, node.new("read", type=RATIONAL))
-    return (
-        some if other.op in ("read", "write") else implied(operation("<", node.new("none", type=RATIONAL), other), some)
-    )
+    return lent(node.having(place, factor if amount.op == "read" else amount), node.new("read", type=RATIONAL))
+
+
+def lent(node: Node, amount: Node) -> Node:
+    """With that amount of each location of which the resource has any."""
+    if node.type != RESOURCE:
+        return node
+    if node.op != "access":
+        return node.mapped(lambda arg: lent(arg, amount))
+    own, some = node.args[1], node.having(node.args[0], amount)
+    return some if own.op in ("read", "write") else implied(operation("<", node.new("none", type=RATIONAL), own), some)
 
 
 def spread(variables: Sequence[Variable], ranges: Mapping[Variable, Node], guard: Node, body: Node, at: Node) -> Node:

@@ -6,6 +6,7 @@ from typing import NamedTuple
 from verijury.contracts.pvl.tree import (
     BOOL,
     INT,
+    QUANTIFIERS,
     RATIONAL,
     Node,
     Variable,
@@ -85,7 +86,8 @@ def _is_arithmetic(node: Node) -> bool:
 def _subscripts(whole: Quantified, variable: Variable) -> list[Node]:
     place = whole.body if whole.body.type == BOOL else whole.body.args[0]
     found = (node.args[1] for node in place.below() if node.op in ("cell", "row", "index"))
-    return [subscript for subscript in found if variable in subscript.variables]
+    inner = {one for node in place.below() if node.op in (*QUANTIFIERS, "let") for one in node.ref}
+    return [subscript for subscript in found if variable in subscript.variables and not subscript.variables & inner]
 
 
 def _unrolled(whole: Quantified) -> Iterator[Quantified]:

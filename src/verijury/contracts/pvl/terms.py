@@ -8,7 +8,9 @@ from verijury.contracts.pvl.tree import ARRAY, BOOL, INT, QUANTIFIERS, Node, Rou
 from verijury.contracts.viper.words import KEYWORDS
 from verijury.core.spelling import Namer
 
-_OPTIONS = "Option no_value some value_of o x"
+_OPTIONS = ("Option", "no_value", "some", "value_of")
+#: Its variables, whose names no declaration may have.
+_IN_THE_PRELUDE = "aijrox"
 _SIMPLE = {
     "int": "Int",
     "boolean": "Bool",
@@ -45,20 +47,21 @@ class Terms:
     """It notes which declarations the terms need."""
 
     def __init__(self, arrays: DomainArrays) -> None:
-        self.arrays, self.globals = arrays, Namer([*KEYWORDS, *NAMES.split()[:-4], *_OPTIONS.split()[:-2]])
+        self.arrays, self._reserved = arrays, [*KEYWORDS, *NAMES.split(), *_OPTIONS]
+        self._globals = Namer([*self._reserved, *_IN_THE_PRELUDE])
         self.cell_fields: dict[str, str] = {}
         self.getters: dict[str, str] = {}
         self.used: set[str] = set()
         self.dropped_triggers: list[Node] = []
         self._names: dict[object, str] = {}
-        self._locals, self._local_names = self.globals, self._names
+        self._locals, self._local_names = self._globals, self._names
 
     def declare(self, key: object, name: str) -> str:
         """A global name."""
-        return self._names.setdefault(key, self.globals(name))
+        return self._names.setdefault(key, self._globals(name))
 
     def enter(self, routine: Routine | None) -> None:
-        self._locals = self.globals.copy()
+        self._locals = Namer([*self._reserved, *self._names.values()])
         self._local_names = {routine.result: "result"} if routine and routine.kind == "function" else {}
 
     def name(self, key: Variable | Routine | tuple[str, str]) -> str:
@@ -126,6 +129,8 @@ class Terms:
             return f"{_SIMPLE[node.type.name]}({self._listed(args)})" if args else f"{self.type(node.type)}()"
         if op == "old":
             return f"old{f'[{self.name((str(), node.ref))}]' if node.ref else ''}({text(args[0])})"
+        if op == "asserting":
+            return f"(asserting ({text(args[0])}) in {text(args[1])})"
         if op == "unfolding":
             return f"(unfolding {text(args[0])} in {text(args[1])})"
         if op in ("size", "perm"):

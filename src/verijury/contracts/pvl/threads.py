@@ -7,7 +7,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from verijury.contracts.pvl.resources import scaled, spread
+from verijury.contracts.pvl.resources import lent, spread
 from verijury.contracts.pvl.tree import (
     BOOL,
     INT,
@@ -55,13 +55,10 @@ def _lowered(node: Node, around: _Around) -> Node:
         added = (one.new("loop_invariant", one) for one in around.everywhere)
         return node.having(args[0], _lowered(args[1], around), *added, *args[2:])
     if op == "invariant":
-        body, role = (
-            _lowered(args[1], around._replace(invariants={**around.invariants, node.ref: args[0]})),
-            "the invariant",
-        )
-        return node.new(
-            "block", *_transfer("exhale", args[:1], f"at the start, {role}"), body, *_transfer("inhale", args[:1], role)
-        )
+        body = _lowered(args[1], around._replace(invariants={**around.invariants, node.ref: args[0]}))
+        taken = _transfer("inhale", args[:1], "the invariant")
+        alone = node.new("isolated", *taken, role="the invariant must have the permissions for what it reads")
+        return node.new("block", alone, *_transfer("exhale", args[:1], "at the start, the invariant"), body, *taken)
     if op == "atomic":
         return node.new("block", *_opened(node.ref, _lowered(args[0], around), around))
     if op in ("parallel", "barrier"):
@@ -102,10 +99,16 @@ def _parallel(node: Node, around: _Around) -> Iterator[Node]:
         [r for par, own in blocks for r in _of_all(_clauses(par.args[1].args, kinds), own)]
         for kinds in (_BEFORE, _AFTER)
     )
-    shared = [scaled(one, one.new("read", type=RATIONAL)) for one in around.everywhere]
+    # Each thread borrows an amount that it cannot know, so it can neither write with it nor keep any.
+    share = use(Variable("share", RATIONAL, "local"), node)
+    shared = [lent(one, share) for one in around.everywhere]
     on_heap = [one for one in shared if reads_heap(one)]
+    kept = [lent(one, one.new("read", type=RATIONAL)) for one in around.everywhere if reads_heap(one)]
+    if on_heap:
+        yield node.new("declare", ref=share.ref)
+        yield node.new("inhale", operation("<", node.new("none", type=RATIONAL), share))
     yield from _transfer("exhale", before, "for all threads together, the precondition")
-    yield from _transfer("assert", on_heap, "beside what the threads take, the context")
+    yield from _transfer("assert", kept, "beside what the threads take, the context")
     for par, ranges in blocks:
         clauses, numbers = par.args[1].args, []
         for variable, limits in ranges.items():
@@ -114,7 +117,7 @@ def _parallel(node: Node, around: _Around) -> Iterator[Node]:
             numbers += [limits.new("declare", ref=variable), limits.new("inhale", bounds, role="the range")]
         inner = _Around([*shared, *_clauses(clauses, _BEFORE[2:])], around.invariants, ranges)
         start = _transfer("inhale", [*on_heap, *_clauses(clauses, _BEFORE)], "the thread's precondition")
-        end = _transfer("exhale", _clauses(clauses, _AFTER), "the thread's postcondition")
+        end = _transfer("exhale", [*on_heap, *_clauses(clauses, _AFTER)], "the thread's postcondition")
         yield par.new(
             "isolated", *numbers, *start, _lowered(par.args[2], inner), *end, role=f"one thread of par {par.ref}"
         )

@@ -182,7 +182,9 @@ def assigned(node: Node) -> dict[Variable, Node]:
 
 def reads_heap(node: Node) -> bool:
     """Whether its value may depend on more than variables. The rows of a matrix never change."""
-    return node.has("field", "cell", "invoke", "allocate", "perm", "unfolding", "any", "old", "access") or any(
+    return node.has(
+        "field", "cell", "invoke", "allocate", "perm", "unfolding", "asserting", "any", "old", "access"
+    ) or any(
         one.op == "apply" and any(c.args and c.args[0].type == RESOURCE for c in one.ref.clauses)
         for one in node.below()
     )

@@ -70,22 +70,26 @@ class Text(NamedTuple):
     #: Each macro with the place of its body, and the places of the quantifiers that were not understood.
     definitions: list[tuple[str, Span]]
     unread: list[Span]
+    existentials: list[Quantifier]
+    #: Whether it imports a file of the user's, which may have macros.
+    has_imports: bool
 
 
 def read(text: str) -> Text:
     """Quantifiers in macros are passed over, as any term may stand for a parameter there."""
     words = tokens(text)
     functions, macros = ({b.text for a, b in pairwise(words) if a.text == word} for word in ("function", "define"))
-    whole, place = Text([], functions, macros, {word.text for word in words}, [], []), 0
+    has_imports = any(a.text == "import" and b.kind == "text" for a, b in pairwise(words))
+    whole, place = Text([], functions, macros, {word.text for word in words}, [], [], [], has_imports), 0
     while place < len(words):
         reader, word = _Reader(words, place), words[place]
         place += 1
         if word.text == "define":
             name, place = reader.peek(1), reader.after_macro()
             whole.definitions.append((name.text, (name.end, words[min(place, len(words)) - 1].end)))
-        elif word.text == "forall":
+        elif word.text in ("forall", "exists"):
             try:
-                whole.quantifiers.append(reader.quantifier())
+                (whole.quantifiers if word.text == "forall" else whole.existentials).append(reader.quantifier())
             except Mistake:
                 ends = (one.start for one in words[place:] if one.text in _DECLARATIONS or one.kind == "end")
                 whole.unread.append((word.start, next(ends)))
@@ -197,7 +201,7 @@ class _Reader(Cursor):
             label = self._type_arguments()
             self.expect("(")
             return self.term("old", start, *self._listed(")"), name=label)
-        if word in ("unfolding", "let"):
+        if word in ("unfolding", "asserting", "let"):
             name = self.name() if word == "let" and self.peek(1).text == "==" else ""
             self.takes("==")
             first = self._suffixed()

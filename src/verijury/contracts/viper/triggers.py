@@ -59,7 +59,7 @@ def looping(text: str) -> Iterator[Loop]:
 
 def _own_terms(term: Term, hidden: frozenset[str] = frozenset(), state: str = "") -> Iterator[tuple[Term, str]]:
     """Those that name no variable of an inner binder, each with its state."""
-    if term.head == "unfolding":
+    if term.head in ("unfolding", "asserting"):
         return
     if not term.names & hidden:
         yield term, state
@@ -188,6 +188,7 @@ def _subscripts(quantifier: Quantifier, whole: Text) -> Iterator[Term]:
                     and arg.names & integers
                     and arg.span in visible
                     and not arg.names & whole.macros
+                    and not (whole.has_imports and arg.names - integers)
                 ):
                     yield arg
 
