@@ -30,7 +30,7 @@ SECONDS = 30
 
 def labels() -> dict[str, bool]:
     """Whether each program should be proved."""
-    found = {}
+    found: dict[str, bool] = {}
     for folder in ("pvl", "viper"):
         with open(f"{folder}/expected.csv", newline="") as file:
             found |= {os.path.normpath(f"{folder}/{r['file']}"): r["expected"] == "pass" for r in csv.DictReader(file)}
@@ -64,23 +64,21 @@ def corpus(folder: Path) -> None:
 
 
 def against_fixed(folder: Path) -> None:
-    expected = labels()
-    taken = [row.task for row in verijury.read_results(folder / "auto.db").rows if row.reason != "error"]
-    table = measured(
-        [task for task in taken if expected[task] and task.startswith("pvl")], folder / "fixed.db", ("auto", *FIXED)
-    )
-    auto, fixed = proofs(table, "auto"), {name: proofs(table, name) for name in FIXED}
+    expected, table = labels(), verijury.read_results(folder / "auto.db")
+    tasks = [row.task for row in table.rows if row.reason != "error" and expected[row.task]]
+    tasks = [task for task in tasks if task.startswith(("pvl/current", "pvl/2019"))]
+    auto = {task: seconds for task, seconds in proofs(table, "auto").items() if task in tasks}
+    table = measured(tasks, folder / "fixed.db", FIXED)
+    fixed = {name: proofs(table, name) for name in FIXED}
     for name, own in fixed.items():
         both = own.keys() & auto.keys()
         ratio = sum(auto[task] for task in both) / sum(own[task] for task in both)
         print(
-            f"{name}: {len(own)} proofs in {sum(own.values()):.0f} s; auto has {len(both)} of those in {ratio:.2f} times that"
+            f"{name}: {len(own)} proofs in {sum(own.values()):.0f} s; auto has {len(both)}, in {ratio:.2f} times that"
         )
     ratios = sorted(auto[task] / min(own.get(task, SECONDS) for own in fixed.values()) for task in auto)
-    print(
-        f"auto: {len(auto)} proofs; against the best variant on each, median {statistics.median(ratios):.2f}, worst {ratios[-3:]}"
-    )
-    print(f"auto: median {statistics.median(auto.values()):.2f} s")
+    print(f"auto: {len(auto)} proofs of {len(tasks)}, in a median of {statistics.median(auto.values()):.2f} s")
+    print(f"against the best variant on each: median {statistics.median(ratios):.2f}, worst {ratios[-3:]}")
 
 
 def thesis(folder: Path) -> None:

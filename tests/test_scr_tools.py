@@ -9,7 +9,7 @@ from xml.etree import ElementTree
 
 import pytest
 from specs import ACCESS, BOILER, BOILER_VERDICTS, RandomSpec, saved, verdicts
-from support import VERIJURY, cli
+from support import ROOT, VERIJURY, cli
 
 import verijury
 from verijury.scr.machine import Machine
@@ -239,3 +239,9 @@ def test_the_translations_are_models_with_the_same_verdicts(tmp_path):
     assert verdicts(verijury.verify(tmp_path / "m.pml")) == {"assertions": "false", "deadlock": "true"}
     assert list(verdicts(verijury.verify(tmp_path / "m.smv")).values()) == list(BOILER_VERDICTS.values())
     assert cli("scr", "translate", tmp_path / "spec.scr", "--to", "smv", "-o", tmp_path / "spec.scr").returncode == 2
+
+
+def test_the_example_of_the_manual_holds(tmp_path):
+    text = (ROOT / "docs" / "scr.md").read_text().partition("```\nspec ")[2].partition("```")[0]
+    result = verijury.verify(saved(tmp_path, f"spec {text}"))
+    assert (verdicts(result), result.warnings) == ({"WornIsLit": "true", "NeverLess": "true", "range": "true"}, ())

@@ -200,3 +200,17 @@ def test_a_model_of_other_features_is_refused(measured, program, tmp_path):
     verijury.train(measured, tmp_path / "model.json", features=tmp_path / "other.csv")
     with pytest.raises(verijury.UsageError, match="other features than this task has, such as 'clauses'"):
         verijury.verify(program(SAFE), model=tmp_path / "model.json")
+
+
+@pytest.mark.parametrize(
+    ("options", "planner"),
+    [
+        ({"cpu_time": 10}, "default"),
+        ({"cpu_time": 10, "use": "eva,search"}, "default"),
+        ({"cpu_time": 30}, "the fixed schedule"),
+        ({"cpu_time": 10, "property": "no-overflow"}, "the fixed schedule"),
+    ],
+)
+def test_auto_uses_the_model_only_where_it_was_measured(program, options, planner):
+    (plan,) = verijury.verify(program(SAFE), explain=True, **options).plans.values()
+    assert plan[0] == planner

@@ -26,7 +26,7 @@ def bare(tmp_path, monkeypatch):
 
 def test_the_list_shows_versions_and_origins():
     tools = {tool["name"]: tool for tool in json.loads(cli("tools", "--json").stdout)["tools"]}
-    assert list(tools) == ["cbmc", "esbmc", "frama-c", "gcc", "multilib"]
+    assert list(tools) == ["cbmc", "esbmc", "frama-c", "spin", "nusmv", "viper", "java", "boogie", "gcc", "multilib"]
     assert all(tool["origin"] and (tool["version"] or name == "multilib") for name, tool in tools.items())
     assert tools["cbmc"]["version"] in cli("tools", "list").stdout
 
