@@ -16,8 +16,8 @@ from verijury.process.pool import scratch_folder
 from verijury.process.service import Service
 from verijury.tools.catalogue import require
 
-#: A JVM that has not stopped its work after so many seconds is killed.
-_PATIENCE = 1.5
+#: A JVM that has not stopped its work after so many seconds is killed: if the task's time is over, and if it is not.
+_PATIENCE = (1.5, 8.0)
 #: One that has grown past so many bytes is not used again.
 _LARGEST = 2_000_000_000
 _FIRST_PROGRAM = "field f: Int\nmethod m(r: Ref) requires acc(r.f) { r.f := 1 }\n"
@@ -36,21 +36,20 @@ class Jvm:
         self._cleanup.callback(self._service.close)
         self.is_sound = True
 
-    def warm_up(self, budget: Budget) -> None:
-        """Most of a cold start goes to loading classes."""
+    def warm_up(self, context: Context) -> None:
+        """Most of a cold start goes to loading classes, which would use up a variant's turn."""
         (file := self._folder / "first.vpr").write_text(_FIRST_PROGRAM)
-        self.ask(
-            {"back_end": "silicon", "arguments": silicon_arguments(), "file": str(file), "only_read": True}, budget, 0
-        )
+        request = {"back_end": "silicon", "arguments": silicon_arguments(), "file": str(file)}
+        self.ask(request, context.within(context.whole))
 
-    def ask(self, request: dict[str, Any], budget: Budget, patience: float = _PATIENCE) -> dict[str, Any]:
+    def ask(self, request: dict[str, Any], context: Context) -> dict[str, Any]:
         """Raises `Undecided` at a limit. The JVM is then kept only if it stops its work in time."""
         self.is_sound = False
         try:
-            reply: dict[str, Any] = self._service.ask(request, budget, is_charged=True)
+            reply: dict[str, Any] = self._service.ask(request, context.budget, is_charged=True)
         except Undecided as why:
-            if patience and why.reason in (Reason.TIMEOUT, Reason.CANCELLED):
-                self.is_sound = self._has_stopped(patience)
+            if why.reason in (Reason.TIMEOUT, Reason.CANCELLED):
+                self.is_sound = self._has_stopped(max(_PATIENCE[0], min(_PATIENCE[1], context.whole.left)))
             raise
         self.is_sound = reply["stage"] != "crash" and self._service.memory < _LARGEST
         return reply
@@ -87,7 +86,7 @@ class _Pool:
                 jvm = self._idle.pop()
             except IndexError:
                 context.progress("starting the JVM")
-                (jvm := Jvm(context)).warm_up(context.whole)
+                (jvm := Jvm(context)).warm_up(context)
             yield jvm
         finally:
             if jvm and jvm.is_sound:

@@ -47,7 +47,7 @@ def run_viper(back_end: str, text: str, context: Context) -> Report:
             arguments = ["--z3Exe", solver(), "--boogieExe", str(script)]
         with JVMS.taken(context) as jvm:
             context.progress("verifying")
-            reply = jvm.ask({"back_end": back_end, "arguments": arguments, "file": str(file)}, context.budget)
+            reply = jvm.ask({"back_end": back_end, "arguments": arguments, "file": str(file)}, context)
         said = printed.read_text(errors="replace") if printed and printed.exists() else ""
     errors = [_error(one, str(file)) for one in reply["errors"]]
     log = "\n".join([*(f"{one.code}: {one.message}" for one in errors), reply.get("message", ""), said]).encode()

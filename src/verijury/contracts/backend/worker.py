@@ -59,7 +59,7 @@ def verify(request: dict[str, Any]) -> dict[str, Any]:
             if front.errors().isEmpty():
                 getattr(front, phase)()
         read = time.monotonic()
-        if not front.errors().isEmpty() or request.get("only_read"):
+        if not front.errors().isEmpty():
             return {"stage": "reading", "errors": list(map(_error, _listed(front.errors()))), "reading": read - started}
         front.verification()
         result = front.plugins().beforeFinish(front.result())
