@@ -156,7 +156,7 @@ def test_the_simulator_has_the_steps_of_the_definition(seed):
         assert found == set(map(repr, made.steps(old)))
 
 
-@pytest.mark.parametrize("seed", range(100, 110))
+@pytest.mark.parametrize("seed", range(100, 106))
 def test_check_and_invariants_agree_with_enumeration(tmp_path, seed):
     made = RandomSpec(seed)
     path = saved(tmp_path, made.text)

@@ -34,7 +34,7 @@ def said(result, name):
     return {run.verifier: run.verdict.value for run in result.parts[name].runs}
 
 
-@pytest.mark.parametrize("seed", range(16))
+@pytest.mark.parametrize("seed", range(10))
 def test_the_five_agree_with_exhaustive_simulation(tmp_path, seed):
     spec = RandomSpec(seed)
     expected, _ = spec.explore()

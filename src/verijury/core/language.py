@@ -49,6 +49,8 @@ class JointTask(Task):
     def __init__(self, asked: Sequence[str]) -> None:
         super().__init__()
         self.asked = tuple(asked)
+        #: Whether a verifier may stop at the first failure.
+        self.is_one_enough = False
         self.property_name = self.language
 
 

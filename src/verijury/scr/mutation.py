@@ -1,4 +1,4 @@
-"""The mutation operators of Owen, Desovski and Cukic, on the tokens of a specification."""
+"""The mutation operators of Owen, Cukic and Menzies, on the tokens of a specification."""
 
 import itertools
 from collections.abc import Callable, Iterator

@@ -20,6 +20,8 @@ def results(job: str, spec: Spec, terms: dict[str, Any]) -> Iterator[Any]:
 
         for name, found in search(Machine(spec), terms["names"], terms["seed"]):
             yield name, Hint(found) if isinstance(found, str) else found
+            if terms["one"] and not isinstance(found, str):
+                break
         return
     import z3
 

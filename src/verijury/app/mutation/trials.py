@@ -75,7 +75,7 @@ class Trials:
         return list(self._journal.measured(self._key(text), measure))
 
     def run(self, text: str, jury: Sequence[Verifier[Any]], seed: int, only: Sequence[str] = ()) -> Trial:
-        """`only` are the properties that matter, which saves time where several are asked together."""
+        """`only` are properties of which any failure will do, which saves time where several are asked together."""
 
         def measure() -> Trial:
             with self._setting(replace(self._options, seed=seed)) as context:
@@ -83,7 +83,7 @@ class Trials:
                 for name, task in tasks.items():
                     if only and isinstance(task, JointTask):
                         tasks[name] = task = copy.copy(task)
-                        task.asked = tuple(only)
+                        task.asked, task.is_one_enough = tuple(only), True
                 runs = consult_on_each(jury, tasks, context)
             names = dict.fromkeys(run.property_name for run in runs)
             parts = {name: Outcome(tuple(run for run in runs if run.property_name == name)) for name in names}

@@ -17,7 +17,7 @@ class _InWorker(ScrVerifier):
     ) -> "Iterator[tuple[str, Answer]]":
         from verijury.scr.jobs import work
 
-        terms = {"seed": context.workspace.options.seed, "seconds": context.budget.left}
+        terms = {"seed": context.workspace.options.seed, "seconds": context.budget.left, "one": task.is_one_enough}
         results, stop = work(self.name, task.spec, context, names=list(names), proved=list(proved), **terms)
         yield from results
         if stop:
