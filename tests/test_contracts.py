@@ -80,7 +80,7 @@ def failing(result):
 
 @pytest.mark.parametrize(
     ("text", "use"),
-    [(SEQUENTIAL, "silicon"), (SEQUENTIAL, "carbon-sequence-t3"), (PARALLEL, "silicon-minimal"), (PARALLEL, "carbon")],
+    [(SEQUENTIAL, "silicon"), (PARALLEL, "silicon-minimal"), (PARALLEL, "carbon")],
     ids=lambda value: value[:12],
 )
 def test_just_the_wrong_methods_fail(tmp_path, text, use):

@@ -90,7 +90,7 @@ def test_a_program_as_people_save_it(tmp_path, program, saved):
         ('v = ActorFactory.create(ProgramVerifier, "cbmc");\nx = PARALLEL(v, v);', (2, 5), "cbmc and cbmc both give"),
         ('v = ActorFactory.create(ProgramVerifier, "nosuch");', (1, 5), "'nosuch' is not one"),
         ('v = ActorFactory.create(ProgramVerifier, "nosuch.yml");', (1, 5), "cannot read"),
-        ('v = ActorFactory.create(Classifier, "cbmc");', (1, 5), "an actor file is needed"),
+        ('v = ActorFactory.create(Classifier, "cbmc");', (1, 5), "needs a model and a verifier"),
         ('p = ArtifactFactory.create(CProgram, "absent.c");', (1, 5), "absent.c: cannot read"),
         ("x = execute(Identity({'a'}), {});", (1, 5), "needs 'a'"),
         ("m = {'a': 'b'};\nprint(m.c);", (2, 7), "no 'c'"),

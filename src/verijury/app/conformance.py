@@ -40,6 +40,8 @@ def check_verifier(
 
 def checks(member: "Member", options: Options, observer: Observer) -> Iterator[Check]:
     verifier = resolve(member)
+    if verifier.language != "C":
+        raise UsageError(f"the conformance suite is for verifiers of C, and {verifier.name} takes {verifier.language}")
     options = replace(options, use=[verifier], property=None)
     results = []
     with scratch_folder() as folder:
