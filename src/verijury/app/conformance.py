@@ -9,6 +9,7 @@ from verijury.app.result import Result
 from verijury.app.verify import verify
 from verijury.c.conformance import PROBES
 from verijury.compose.goals import unreachable
+from verijury.core.errors import UsageError
 from verijury.core.events import Observer, ignore
 from verijury.core.options import Options
 from verijury.core.verdict import Reason, Verdict
