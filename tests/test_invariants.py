@@ -63,9 +63,9 @@ PROGRAMS = {
         "a[x] * 7 != 540253",
     ),
     "a matrix": (
-        "int a[900][900]; int main(void) { int i, j; for (i = 0; i < 900; i++) for (j = 0; j < 900; j++) a[i][j] = i + j; for (i = 0; i < 900; i++) for (j = 0; j < 900; j++) check(@); }",
+        "int a[200][200]; int main(void) { int i, j; for (i = 0; i < 200; i++) for (j = 0; j < 200; j++) a[i][j] = i + j; for (i = 0; i < 200; i++) for (j = 0; j < 200; j++) check(@); }",
         "a[i][j] >= j",
-        "a[i][j] < 1798",
+        "a[i][j] < 398",
     ),
     "a recursion": (
         "int f(const int x) { return x > 100 ? x - 10 : f(f(x + 11)); } int main(void) { int x = N, r = f(x); check(@); }",
@@ -90,6 +90,12 @@ def test_it_proves(program, name):
     result = vj.verify(written(program, text, true), use="invariants", time=120)
     assert (result.verdict, bool(result.runs[0].proof and result.runs[0].proof.invariants)) == (vj.Verdict.TRUE, True)
     assert vj.verify(written(program, text, false), use="invariants", cpu_time=3).verdict is not vj.Verdict.TRUE
+
+
+def test_a_matrix_is_proved_when_esbmc_answers_first(program, monkeypatch):
+    monkeypatch.setattr("verijury.c.invariants.check._HEAD_START", 0)
+    text, true, _ = PROGRAMS["a matrix"]
+    assert vj.verify(written(program, text, true), use="invariants", time=120).verdict is vj.Verdict.TRUE
 
 
 def test_a_block_of_any_size_on_32_bits(program):

@@ -11,6 +11,7 @@ from verijury.c.invariants.facts import READABLE
 from verijury.c.invariants.provers import CbmcWithZ3, CutCbmc, CutEsbmc
 from verijury.c.invariants.transform import BLAME, FORGET, FORGET_ARRAY
 from verijury.c.task import CTask
+from verijury.c.tree.types import Kind
 from verijury.c.verifiers.builtin import BuiltIn
 from verijury.c.verifiers.source import original_name
 from verijury.compose.concurrent import Portfolio
@@ -114,7 +115,8 @@ def _provers(case: Case, program: Program) -> list[BuiltIn]:
     )
     provers = [CutCbmc()] * (has_reals or not wants_z3) + [CbmcWithZ3(has_products, case.is_patient)] * (not has_reals)
     can_forget = not (is_used[FORGET] or is_used[READABLE] or any(cut.declined for cut in case.plan.cuts))
-    return [*provers, *[CutEsbmc()] * can_forget]
+    has_matrices = any(part.op == "index" and part.type.kind is Kind.ARRAY for part in parts)
+    return [*provers, *[CutEsbmc(has_matrices)] * can_forget]
 
 
 def _dropped(artifacts: Artifacts) -> Artifacts:

@@ -5,13 +5,16 @@ import shlex
 import sys
 from collections.abc import Mapping, Sequence
 
+from verijury.c.analysis.program import Program
 from verijury.c.invariants.facts import READABLE
 from verijury.c.invariants.transform import FORGET, FORGET_ARRAY
 from verijury.c.task import CTask
 from verijury.c.verifiers.cbmc import Cbmc
 from verijury.c.verifiers.esbmc import Esbmc
+from verijury.c.verifiers.prover import Claim
 from verijury.c.verifiers.source import bodyless_name
 from verijury.core.actor import Context
+from verijury.core.verdict import Reason, Undecided
 from verijury.process.pool import scratch_folder
 from verijury.process.run import Exit
 
@@ -70,3 +73,13 @@ class CutEsbmc(Esbmc):
     additions = f"""
 void __ESBMC_init_object(void *);
 void {bodyless_name(FORGET_ARRAY)}({_ARGUMENT}) {{ __ESBMC_init_object((void *) p); }}"""
+
+    def __init__(self, has_matrices: bool) -> None:
+        self._has_matrices = has_matrices
+
+    def analyse(self, program: Program, task: CTask, context: Context) -> Claim:
+        """It lets an index run from one row of a matrix into another, while the facts were chosen for separate rows."""
+        claim = super().analyse(program, task, context)
+        if claim.method is None and self._has_matrices:
+            raise Undecided(Reason.INCONCLUSIVE, "its alarm may come from an index that leaves its row")
+        return claim
