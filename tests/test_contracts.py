@@ -48,13 +48,12 @@ requires c.P(); void folded(C c) { unfold c.P(); c.x++; fold c.P(); assert \unfo
 !requires [1\2]c.P(); void half(C c) { unfold [1\2]c.P(); c.x = 1; }
 requires [1\2]c.Q(1\2); ensures Perm(c.x, 1\4); void inlined(C c) { }
 given int g; yields int y; ensures y == g + 1; void ghost_() { y = g + 1; }
+yields int y; context a != null ** a.length > 1 ** Perm(a[1], 1); ensures y == 1 ** a[y] > \old(a[y]); void raised(int[] a) { a[1]++; y = 1; }
 void haunted() { int z; ghost_() given { g = 1 } yields { z = y }; assert z == 2; ghost_() with { g = z; } then { z = y; }; assert z == 3; }
-!requires (\forall* int i = 0 .. n; Perm(a[i], 1\n)); void share(int n, int[] a) { assert n >= 0; }
+!requires a != null && n <= a.length; requires (\forall* int i = 0 .. n; Perm(a[i], 1\n)); void share(int n, int[] a) { assert n >= 0; }
 pure int clamp(int n) { int low = 0; if (n < low) { return low; } return n; }
 ensures (\let int m = clamp(n); m >= 0) && (\exists int k; {: clamp(k) :} == clamp(n)); void pure_(int n) { for (int i = 0 .. 3) { assert i < 3; } }
-""".replace(
-    "!requires (\\forall* int i = 0 .. n;", "!requires a != null && n <= a.length; requires (\\forall* int i = 0 .. n;"
-)
+"""
 PARALLEL = rf"""
 class C {{ int x; }}
 {CELLS} void shift(int[] a) {{ par b (int t = 0 .. a.length) requires Perm(a[t], write); ensures Perm(a[a.length - 1 - t], write); {{ barrier(b) {{ context 0 <= t && t < a.length; requires Perm(a[t], write); ensures Perm(a[a.length - 1 - t], write); }} }} }}

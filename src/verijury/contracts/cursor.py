@@ -2,15 +2,16 @@
 
 import re
 from bisect import bisect_right
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from verijury.core.errors import InputError
 
 NESTING_LIMIT = 60
 #: From one offset in a text to another.
 Span = tuple[int, int]
+_Item = TypeVar("_Item")
 
 
 class Mistake(Exception):
@@ -80,6 +81,15 @@ class Cursor:
     def expect(self, text: str) -> None:
         if not self.takes(text):
             raise self.unexpected(repr(text))
+
+    def separated(self, closer: str, item: Callable[[], _Item]) -> list[_Item]:
+        """Items with commas between them, and then the closer."""
+        items: list[_Item] = []
+        while not self.takes(closer):
+            if items and not self.takes(","):
+                raise self.unexpected(f"',' or {closer!r}")
+            items.append(item())
+        return items
 
     def name(self) -> str:
         if self.peek().kind != "name":

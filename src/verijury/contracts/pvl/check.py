@@ -119,6 +119,8 @@ class _Checker(ExpressionChecker):
 
     def _clauses(self, clauses: Sequence[Node], kinds: Sequence[str]) -> list[Node]:
         if stray := next((clause for clause in clauses if clause.op not in kinds), None):
+            if kinds is _OF_LOOPS:
+                raise unsupported(f"a contract for the iterations of a loop (`{stray.op}`)", stray.span)
             raise Mistake(f"expected {' or '.join(kinds)}, but found `{stray.op}`", stray.span)
         return [
             one.having(*(self.pure(arg, INT if one.op == "decreases" else RESOURCE) for arg in one.args))

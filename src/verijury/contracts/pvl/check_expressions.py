@@ -191,7 +191,8 @@ class ExpressionChecker:
             )
         if op == "old":
             self._needs(OLD, node)
-        with self.allowing(*self._allowed - {YIELDS if op == "old" else ""}):
+        # In a postcondition, what is yielded can only mean its last value.
+        with self.allowing(*self._allowed - {YIELDS if op == "old" and RESULT not in self._allowed else ""}):
             inner = self.pure(args[-1])
         if inner.type in (RESOURCE, VOID, NULL, NONE):
             raise Mistake(f"expected a value, but this is {inner.type}", inner.span)

@@ -53,6 +53,8 @@ class _Parser(ExpressionParser):
             elif word == "decreases":
                 clauses.append(self.node(word, start, *self.listed(";")))
                 continue
+            elif self.peek().kind == "name" and self.peek(1).text == ":":
+                raise unsupported("labels on predicates, as witnesses have them", self.peek().span)
             else:
                 clauses.append(
                     self.node("context_everywhere" if word == "invariant" else word, start, self.expression())
@@ -91,11 +93,7 @@ class _Parser(ExpressionParser):
                     self.expect(",")
             return
         name, _ = self.name(), self.next()
-        parameters: list[Variable] = []
-        while not self.takes(")"):
-            if parameters:
-                self.expect(",")
-            parameters.append(self._variable("parameter", self.type()))
+        parameters = self.separated(")", lambda: self._variable("parameter", self.type()))
         is_pure = "pure" in modifiers or self.at("=")
         kind = "predicate" if returned == RESOURCE else "function" if is_pure else "method"
         body = self.enclosed("=", ";") if self.at("=") else None if self.takes(";") else self._block()

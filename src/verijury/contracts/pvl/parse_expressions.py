@@ -31,12 +31,7 @@ class ExpressionParser(PvlCursor):
         return Node(op, args, self.since(start), ref)
 
     def listed(self, closer: str, item: Callable[[], Node] | None = None) -> list[Node]:
-        items: list[Node] = []
-        while not self.takes(closer):
-            if items and not self.takes(","):
-                raise self.unexpected(f"',' or {closer!r}")
-            items.append((item or self.expression)())
-        return items
+        return self.separated(closer, item or self.expression)
 
     def enclosed(self, opener: str, closer: str) -> Node:
         self.expect(opener)

@@ -138,12 +138,7 @@ class _Reader(Cursor):
         return name
 
     def _listed(self, closer: str) -> tuple[Term, ...]:
-        items: list[Term] = []
-        while not self.takes(closer):
-            if items:
-                self.expect(",")
-            items.append(self.expression())
-        return tuple(items)
+        return tuple(self.separated(closer, self.expression))
 
     def expression(self) -> Term:
         with self.nested():
