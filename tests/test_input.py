@@ -8,7 +8,7 @@ from contextlib import suppress
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from support import CASES, HEAD, SAFE, UNSAFE
+from support import CASES, HEAD, ROOT, SAFE, UNSAFE
 
 import verijury
 from verijury import InputError, Options, Verdict
@@ -134,3 +134,12 @@ def test_a_damaged_task_is_read_or_refused(tmp_path_factory, at, cut, junk):
     path.write_text(TASK[:at] + junk + TASK[at + cut :])
     with suppress(InputError):
         assert define(path, Options())[1:3] == ("ILP32", "reach_error")
+
+
+@pytest.mark.parametrize("name", ["clear.pvl", "scr/access-control.scr"])
+def test_witnesses_and_compositions_refuse_other_languages(tmp_path, name):
+    (tmp_path / "w.yml").write_text("[]")
+    with pytest.raises(InputError, match="witnesses are for C programs only"):
+        verijury.validate(ROOT / "examples" / name, tmp_path / "w.yml")
+    with pytest.raises(InputError, match="compositions are for C programs only"):
+        verijury.execute(verijury.verifier("cbmc"), {"program": ROOT / "examples" / name})

@@ -90,6 +90,14 @@ def test_defaults_come_from_the_nearest_settings():
     assert cli("verify", "src/main.c", "--no-config").returncode == 2
 
 
+def test_one_settings_file_serves_every_language():
+    Path("verijury.toml").write_text('use = ["cbmc", "search"]\narrays = "sequence"\ntriggers = 1\n')
+    Path("a.c").write_text("int main(void) { return 0; }")
+    Path("a.pvl").write_text("requires a != null ** Perm(a[*], write); void m(int[] a);")
+    assert {run["verifier"] for run in answers("a.c")[0]["runs"]} <= {"cbmc", "search"}
+    assert "{ cells(a)[i] }" in cli("verify", "a.pvl", "--print-viper").stdout
+
+
 @pytest.mark.parametrize(
     ("text", "message"),
     [

@@ -10,7 +10,7 @@ from typing import Any
 from verijury.app.actors.judging import cross_checked, options_for
 from verijury.app.jury import some_processors
 from verijury.app.provide import provide
-from verijury.app.registry import language_of
+from verijury.app.registry import c_language_for
 from verijury.app.setting import setting
 from verijury.compose.answer import Answer
 from verijury.compose.artifacts import Document, Program, Specification, TestSpecification
@@ -60,7 +60,12 @@ def execute(
         # Whether the program is at fault is for the actor that reads it to say.
         with suppress(InputError):
             path = program.file(Path())
-            provide(language_of(path).ask(path, options_for(program, options)).needs, (), options, observer)
+            provide(
+                c_language_for("compositions", path).ask(path, options_for(program, options)).needs,
+                (),
+                options,
+                observer,
+            )
     with setting(options, Path(programs[0].name if programs else "actor"), observer) as context:
         cpus = some_processors(options.cores) if options.cores else None
         outputs = perform(actor, given, context._replace(cpus=cpus))

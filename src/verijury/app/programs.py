@@ -74,6 +74,11 @@ def _assignment(
     file = Path(config) if isinstance(config, str) else settings.settings_file(Path(task)) if config else None
     defaults = settings.read_settings(file, function) if file else {}
     used += [file] if file else []
+    if "use" in defaults:
+        from verijury.app.registry import is_jury_of_another_language
+
+        if is_jury_of_another_language([name.strip() for name in defaults["use"].split(",")], Path(task)):
+            del defaults["use"]
     if not is_source:
         defaults = {k: v for k, v in defaults.items() if k not in (*PROJECT_OPTIONS, "property", "data_model")}
     elif "link" in defaults:

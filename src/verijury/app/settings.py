@@ -16,10 +16,10 @@ _NUMBER, _TEXTS = (int, float), (str, list)
 _KINDS: dict[str, tuple[type, ...]] = {
     **dict.fromkeys(("time", "cpu_time"), _NUMBER),
     **dict.fromkeys(("cores", "seed", "max_length"), (int,)),
-    **dict.fromkeys(("data_model", "strategy", "model", "compile_commands"), (str,)),
+    **dict.fromkeys(("data_model", "strategy", "model", "compile_commands", "arrays"), (str,)),
     **dict.fromkeys(("property", "use", "assume", "length", "link", "include", "define"), _TEXTS),
     **dict.fromkeys(("assume_harmless", "cache"), (bool,)),
-    "memory": (str, int),
+    **dict.fromkeys(("memory", "triggers"), (str, int)),
 }
 _ABOUT_ARGUMENTS = ("assume", "length", "max_length")
 #: Values of these on the command line are added to those of the file. Others replace them.

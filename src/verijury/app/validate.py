@@ -11,7 +11,7 @@ from verijury.app.cases import loaded
 from verijury.app.evidence import Evidence
 from verijury.app.members import chosen_members
 from verijury.app.provide import provide
-from verijury.app.registry import language_of
+from verijury.app.registry import c_language_for
 from verijury.app.result import counterexample_json
 from verijury.app.setting import setting
 from verijury.c.definition import SOURCE_LIMIT, SOURCE_SUFFIXES, Subject
@@ -86,7 +86,7 @@ def validate(
     """Replay a violation witness, or check a correctness witness. `use` names the verifiers that help."""
     options = replace(options or Options(), **changes)
     path, document = Path(task), witness if isinstance(witness, Witness) else Witness(witness)
-    language = language_of(path)
+    language = c_language_for("witnesses", path)
     name = str(document.path or document.name)
     # The witness says what the task is, so it is read before the task's own clock starts.
     reading = Budget(min(options.time, options.cpu_time or math.inf))

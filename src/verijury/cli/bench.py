@@ -24,7 +24,9 @@ def add_parser(add: Callable[..., argparse.ArgumentParser]) -> None:
     flag("--shard", metavar="I/N", help="run only the Ith of N parts of the tasks")
     flag("--label", metavar="TEXT", help="keep these runs apart from others with the same options")
     flag("--retry", metavar="REASON,...", help="make the runs again that are unknown for such a reason, as crash")
-    flags.add_options(parser, "each run", memory="3/4 of the machine's, shared among the jobs", cores="1")
+    memory, time = "3/4 of the machine's, shared among the jobs", "twice the CPU limit, and at least 60"
+    flags.add_options(parser, "each run", memory, "1", time)
+    flags.add_variants(parser)
     flags.add_output(parser)
 
 

@@ -3,7 +3,7 @@
 import argparse
 import gc
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 TYPE_CHECKING = False
@@ -17,16 +17,16 @@ if TYPE_CHECKING:
 
 _PROPERTIES = (
     "assertions, valid-memsafety, no-overflow, no-division-by-zero, valid-shifts (the default for ordinary C); "
-    "valid-memcleanup, termination, no-data-race, unreach-call; several with commas; a .prp file; "
-    "or in SCR, Promela and SMV the names of the file's own"
+    "valid-memcleanup, termination, no-data-race, unreach-call; several with commas; a .prp file"
 )
+_OTHER_PROPERTIES = "; in SCR, Promela and SMV the names of the file's own; in PVL and Viper, contracts"
 MODEL = "for select: a file from `verijury train`, or default, hardness or encoder"
 #: The flags that save a confirmed failure, by their destination.
 SAVING = ("reproducer", "witness", "test_suite")
 
 
-def add_common(parser: argparse.ArgumentParser, each: str) -> None:
-    add_options(parser, each)
+def add_common(parser: argparse.ArgumentParser, each: str, is_for_c: bool = False) -> None:
+    add_options(parser, each, is_for_c=is_for_c)
     parser.add_argument("--trace", metavar="FILE", help="save which actor ran when, on what, and to what end and cost")
     add_output(parser)
 
@@ -37,10 +37,11 @@ def add_options(
     memory: str = "3/4 of the machine's",
     cores: str = "all",
     time: str = "60",
+    is_for_c: bool = False,
 ) -> None:
     """`each` says what the limits are for, and the rest what their defaults are."""
     flag = parser.add_argument
-    flag("--property", metavar="P", help=_PROPERTIES)
+    flag("--property", metavar="P", help=_PROPERTIES + _OTHER_PROPERTIES * (not is_for_c))
     flag("--data-model", metavar="ILP32|LP64", type=str.upper, help="default: the task's own, or LP64")
     flag("--time", type=float, metavar="S", help=f"wall time for {each} (default: {time})")
     flag("--cpu-time", type=float, metavar="S", help=f"CPU time for {each}, over all processes")
@@ -48,12 +49,27 @@ def add_options(
     flag("--cores", type=int, metavar="N", help=f"cores to use (default: {cores})")
     flag("--isolation", metavar="none|benchexec", help="run verifiers in BenchExec's container and cgroups")
     flag("--seed", type=int, metavar="N", help="seed of the random search (default: 0)")
-    flag("--arrays", metavar="domain|sequence", help="for PVL: only this encoding of arrays")
-    flag("--triggers", metavar="0|1|2|3|minimal", help="for PVL and Viper: only this choice of triggers")
     flag("--assume-harmless", action="store_true", help="assume that functions without a body write nothing")
     flag("--allow-unsandboxed", action="store_true", help="run the program even where it cannot be confined")
     flag("--no-install", dest="install", action="store_false", help="never install a missing tool")
     flag("--logs", metavar="FOLDER", help="keep every command line and its output")
+
+
+def add_variants(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--arrays", metavar="domain|sequence", help="for PVL: only this encoding of arrays")
+    parser.add_argument("--triggers", metavar="0|1|2|3|minimal", help="for PVL and Viper: only this choice of triggers")
+
+
+def add_harness(flag: Callable[..., object]) -> None:
+    flag("--assume", metavar="EXPR", action="append", help="a precondition, in C, on its arguments")
+    flag("--length", metavar="POINTER=N|NAME|string", action="append", help="what a pointer points to")
+    flag("--max-length", type=int, metavar="N", help="the longest buffer or string (default: 16 or more)")
+
+
+def add_project(flag: Callable[..., object]) -> None:
+    flag("--include", "-I", metavar="FOLDER", action="append", help="look for headers there")
+    flag("--define", "-D", metavar="NAME[=VALUE]", action="append", help="define a macro")
+    flag("--link", metavar="FILE", action="append", help="a further source of the program")
 
 
 def add_output(parser: argparse.ArgumentParser) -> None:

@@ -26,10 +26,9 @@ def add_parser(add: Callable[..., argparse.ArgumentParser]) -> None:
     flags.add_options(parser, "each run", "the jobs share 3/4 of the machine's", "1", "5")
     flags.add_output(parser)
     flag = parser.add_argument_group("for C, as in verify").add_argument
-    flag("--function", metavar="NAME")
-    flag("--max-length", type=int, metavar="N")
-    for names in (("--assume",), ("--length",), ("--link",), ("--include", "-I"), ("--define", "-D")):
-        flag(*names, action="append")
+    flag("--function", metavar="NAME", help="verify this function for arbitrary arguments")
+    flags.add_harness(flag)
+    flags.add_project(flag)
 
 
 def run(arguments: argparse.Namespace) -> int:

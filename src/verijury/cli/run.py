@@ -16,7 +16,7 @@ def add_parser(add: Callable[..., argparse.ArgumentParser]) -> None:
     flag("script", metavar="PROGRAM.cvt")
     flag("--input", action="append", default=[], type=_setting, metavar="KEY=VALUE", help="set a variable")
     flag("--output", metavar="FOLDER", help="save the witness, test suite and other files of the result")
-    flags.add_common(parser, "the whole program")
+    flags.add_common(parser, "the whole program", is_for_c=True)
 
 
 def _setting(text: str) -> tuple[str, str]:

@@ -18,7 +18,8 @@ def add_parser(add: Callable[..., argparse.ArgumentParser]) -> None:
         "names",
         nargs="+",
         metavar="NAME",
-        help="cbmc, esbmc, frama-c (or eva), multilib, or a competition tool as NAME[@VERSION]",
+        help="cbmc, esbmc, frama-c (or eva), multilib, spin, nusmv, silicon, carbon, viper, java, boogie, "
+        "or a competition tool as NAME[@VERSION]",
     )
     install.add_argument(
         "--allow-third-party", action="store_true", help="accept a pinned copy that its makers did not publish"
@@ -28,7 +29,7 @@ def add_parser(add: Callable[..., argparse.ArgumentParser]) -> None:
     show.add_argument("name", nargs="?", metavar="NAME[@VERSION]")
     check = actions.add_parser("check", help="run the conformance suite on a verifier", allow_abbrev=False)
     check.set_defaults(run=run_check)
-    check.add_argument("name", metavar="NAME", help="whatever `verify --use` takes")
+    check.add_argument("name", metavar="NAME", help="a verifier of C, as for `verify --use`")
     check.add_argument("--time", type=float, default=10, metavar="S", help="wall time for each program (default: 10)")
     check.add_argument("--logs", metavar="FOLDER", help="keep every command line and its output")
     for action in (show, check):

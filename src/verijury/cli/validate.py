@@ -20,7 +20,7 @@ def add_parser(add: Callable[..., argparse.ArgumentParser]) -> None:
     flag("task", metavar="PROGRAM", help="a .c or .i file, or an SV-COMP task .yml")
     flag("--witness", dest="given", required=True, metavar="FILE", help="in format 2.x, or of a violation in GraphML")
     flag("--use", metavar="NAME,...", help="the verifiers that look for inputs which the witness leaves open")
-    flags.add_common(parser, "the validation")
+    flags.add_common(parser, "the validation", is_for_c=True)
     flags.add_saving(parser)
 
 

@@ -17,7 +17,8 @@ if TYPE_CHECKING:
 _EXIT_CODES = "exit codes: 0 true, 1 false, 2 bad usage or input, 3 unknown, 4 conflict, 70 internal fault"
 _MEMBERS = (
     "for C: cbmc, esbmc, esbmc-kind, eva, search, invariants, a competition tool, or a .toml, .cvt, .yml or .py file; "
-    "for SCR: induction, search, nusmv, pdr, spin; for contracts: silicon, carbon, or a variant such as silicon-t3"
+    "for SCR: induction, search, nusmv, pdr, spin; for Promela: spin; for SMV: nusmv; "
+    "for contracts: silicon, carbon, or a variant such as silicon-t3"
 )
 
 
@@ -31,7 +32,7 @@ def add_parser(add: Callable[..., argparse.ArgumentParser]) -> None:
         "tasks",
         nargs="+",
         metavar="TASK",
-        help="a .c, .i, .scr, .pml, .smv, .pvl or .vpr file, or an SV-COMP task .yml",
+        help="a .c, .i, .scr, .pml, .smv, .pvl, .vpr or .sil file, or an SV-COMP task .yml",
     )
     flag("--use", metavar="NAME,...", help=f"{_MEMBERS} (default: all that are installed)")
     flag("--strategy", metavar="NAME", help="auto (the default), sequence, race, select or ensemble")
@@ -40,22 +41,19 @@ def add_parser(add: Callable[..., argparse.ArgumentParser]) -> None:
     flag("--learn", action="store_true", help="add the runs to the cost profile in .learn")
     flag("--profile", metavar="FOLDER", help="add them to the cost profile in this folder")
     flags.add_common(parser, "each task")
+    flags.add_variants(parser)
     flags.add_saving(parser)
     flag("--print-viper", action="store_true", help="print the Viper of a .pvl or .vpr file, and verify nothing")
     flag("--witness", metavar="FILE", help="save the failure or the proof as a witness in format 2.0")
 
     flag = parser.add_argument_group("functions").add_argument
     flag("--function", metavar="NAME,...", action="append", help="verify this function for arbitrary arguments")
-    flag("--assume", metavar="EXPR", action="append", help="a precondition, in C, on its arguments")
-    flag("--length", metavar="POINTER=N|NAME|string", action="append", help="what a pointer points to")
-    flag("--max-length", type=int, metavar="N", help="the longest buffer or string (default: 16 or more)")
+    flags.add_harness(flag)
     flag("--print-harness", action="store_true", help="print the harness, and verify nothing")
     flag("--save-harness", metavar="FILE", help="save the harness, and verify nothing")
 
     flag = parser.add_argument_group("projects and CI").add_argument
-    flag("--include", "-I", metavar="FOLDER", action="append", help="look for headers there")
-    flag("--define", "-D", metavar="NAME[=VALUE]", action="append", help="define a macro")
-    flag("--link", metavar="FILE", action="append", help="a further source of the program")
+    flags.add_project(flag)
     flag("--compile-commands", metavar="FILE", help="take flags and missing sources from there (default: the nearest)")
     flag("--config", metavar="FILE", default=True, help="take defaults from there (default: the nearest verijury.toml)")
     flag("--no-config", dest="config", action="store_false", help="look for neither of those")

@@ -6,7 +6,7 @@ from typing import Any
 
 from verijury.app.cases import loaded, runs_on
 from verijury.app.jury import consult
-from verijury.app.registry import language_of
+from verijury.app.registry import c_language_for
 from verijury.c.definition import define
 from verijury.c.properties import UNREACH
 from verijury.c.task import CTask
@@ -26,7 +26,7 @@ def question_of(program: Program, specification: Specification, context: Context
     scratch = context.workspace.scratch
     path = program.file(scratch)
     options = options_for(program, context.workspace.options)
-    return language_of(path).ask(
+    return c_language_for("compositions", path).ask(
         path, replace(options, property=specification.file(scratch)) if specification else options
     )
 
