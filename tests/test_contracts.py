@@ -40,6 +40,8 @@ void fractions() { assert 1\2 + 1\2 == write && 1 / 2 == 0 && 7 - 2 - 1 == 4 && 
 requires n >= 0; decreases n; pure int a(int n) = n == 0 ? 0 : a(n - 1);
 !void bounds(int n) { frac p = n\2; }
 void values() { seq<int> s = 1 :: [2, 3]; assert s.tail[1 -> 5] == [2, 5] && (1 in bag<int>{1, 1}) == 2 && {1} < {1, 2} && Some(1).get == 1; }
+requires Perm(c.x, 1); pure int whole(C c) = c.x;
+!requires Perm(c.x, 1\2); void partly(C c) { int n = whole(c); }
 !void empty(option<int> o) { int n = o.get; }
 !void fresh() { int[] a = new int[0]; int[] b = new int[0]; assert a == b; }
 void made() { int[][] m = new int[2][3]; m[1][2] = 4; assert m[0][2] == 0 && m[1].length == 3; C c = new C(); assert c.xs == null; }
@@ -67,6 +69,7 @@ context Perm(c.x, 1) ** c.x >= 0; void count(C c, int n) {{ invariant i(Perm(c.x
 !context Perm(c.x, 1) ** c.x == 0; void unframed(C c) {{ invariant i(c.x == 0) {{ c.x = 1; }} }}
 context_everywhere Perm(c.x, 1); void reader(C c) {{ par (int t = 0 .. 2) {{ int y = c.x; }} }}
 !context_everywhere Perm(c.x, 1); void keeper(C c) {{ par (int t = 0 .. 2) ensures Perm(c.x, read); {{ }} }}
+!void beyond(seq<int> s) {{ seq<int> t = s[5 -> 1]; }}
 class W {{ int y; requires Perm(y, 1); ensures Perm(y, 1) ** y == 1; run {{ y = 1; }} }}
 void forked() {{ W w = new W(); fork w; join w; assert w.y == 1; }}
 !void hasty() {{ W w = new W(); fork w; w.y = 2; }}
@@ -158,6 +161,12 @@ def test_silicon_is_not_trusted_with_the_heap_in_an_old_subscript(tmp_path):
     text = "class C { int f; } pure int h(int i) = i;\ncontext Perm(c.f, 1); requires c.f == 0; ensures (\\forall int i; \\old(h(i + c.f)) == i + 1); void m(C c) { c.f = 1; }"
     result = verijury.verify(saved(tmp_path, text, "p.pvl"), time=300)
     assert (result.verdict, result.runs[0].reason) == (Verdict.FALSE, Reason.GUARD)
+
+
+def test_carbon_does_not_overrule_silicon_on_the_index_of_an_update(tmp_path):
+    path = saved(tmp_path, "method m(s: Seq[Int]) { var t: Seq[Int] := s[5 := 1] }", "p.vpr")
+    result = verijury.verify(path, time=300)
+    assert (result.verdict, result.runs[1].reason) == (Verdict.FALSE, Reason.GUARD)
 
 
 def test_each_way_of_ending_is_its_own(tmp_path, monkeypatch, fake_tool):

@@ -9,8 +9,11 @@ import pytest
 from support import ROOT, cli
 
 import verijury
+from verijury.contracts.imports import files_of
 from verijury.contracts.language import task_of
 from verijury.contracts.task import Encoding
+from verijury.contracts.viper.amounts import has_unguarded_amount
+from verijury.contracts.viper.inference import may_lose_old
 from verijury.contracts.viper.triggers import SET_LIMIT, looping, with_triggers
 
 CLEAR = ROOT / "examples" / "clear.pvl"
@@ -43,6 +46,9 @@ def viper(text, **encoding):
         ("yields int y; void m() { y = 1; assert \\old(y) == 1; }", "what is yielded cannot stand here"),
         ("void m() { context true; for (int i = 0 .. 2) { } }", "not supported: a contract for the iterations"),
         ("resource p(); requires own:p(); void m();", "not supported: labels on predicates"),
+        ("void v(); void m() { boolean b = Some(v()).isEmpty; }", "there are no values of type void"),
+        ("void m(int n) { assert \\old[1](n) == n; }", "expected a name"),
+        ("class option { }", "there is a type option already"),
         ("enum E { A }", "not supported: enumerations (`enum`)"),
         ("void m(int[][] a) { a[0] = a[1]; }", "not supported: assigning a row"),
         (PAR % "par (int t = 0 .. n) { shared = t; }", "shared cannot be assigned in this `par`"),
@@ -152,3 +158,41 @@ def test_triggers_follow_vipers_rules_and_are_capped():
     assert with_triggers(imported, "2") == imported
     own = "function f(x: Int): Int\nmethod m() requires forall i: Int :: { f(i) } f(i) > 0"
     assert all(with_triggers(own, level) == own for level in itertools.chain("0123", ["minimal"]))
+
+
+@pytest.mark.parametrize(
+    ("body", "is_risky"),
+    [
+        ("old(f(i + x.g)) == i", True),
+        ("f(i + x.g) == old(i + x.g)", True),
+        ("f(i - x.g) == old[l](i)", True),
+        ("let y == (x.g) in f(i + y) == old(i)", True),
+        ("let y == (i + x.g) in f(y) == old(i)", True),
+        ("f(SHIFT(i)) == old(i)", True),
+        ("f(i + x.g) == EARLIER(i)", True),
+        ("f(i + x.g) == old(x.g)", False),
+        ("f(i + 1) == old(f(i)) + x.g", False),
+        ("{ f(i) } f(i + x.g) == old(i)", False),
+    ],
+)
+def test_where_silicon_may_read_a_subscript_in_the_wrong_state(body, is_risky):
+    head = "function f(i: Int): Int\ndefine SHIFT(k) (k + x.g)\ndefine OLD(k) old(k)\ndefine EARLIER(k) OLD(k)\n"
+    assert may_lose_old(f"{head}method m(x: Ref) ensures forall i: Int :: {body}") is is_risky
+
+
+@pytest.mark.parametrize("head", ["define when(c, b) (c ==> b)", 'import "when.vpr"'])
+def test_an_amount_in_the_argument_of_a_macro_is_not_guarded(head):
+    text = head + "\nmethod m() requires acc(x.f, p) requires forall i: Int :: when(i < n, acc(a[i].f, %s))"
+    assert [has_unguarded_amount(text % amount) for amount in ("write / n", "1/2")] == [True, False]
+
+
+def test_an_import_is_found_behind_a_comment(tmp_path):
+    (tmp_path / "part.vpr").touch()
+    (tmp_path / "p.vpr").write_text('import /* a "part" */ // of it\n "part.vpr"')
+    assert [file.name for file in files_of(tmp_path / "p.vpr")[0]] == ["p.vpr", "part.vpr"]
+
+
+@pytest.mark.parametrize(("body", "count"), [("", 0), ("while (true) { }", 1), ("m(n);", 1)])
+def test_a_measure_of_a_loop_says_nothing_of_its_body(body, count):
+    text = f"void m(int n) {{ decreases n; while (n > 0) {{ {body} n--; }} }}"
+    assert task_of(text, Path("p.pvl")).program.assumptions == ("the body of each loop with `decreases` ends",) * count

@@ -44,6 +44,7 @@ def answer_of(task: ContractTask, back_end: str, encoding: Encoding, report: Rep
         raise Undecided(Reason.UNSUPPORTED, cause)
     errors = [error for error in report.errors if not _is_vacuity(listing, error)]
     if errors:
+        task.has_doubtful_index |= back_end == "silicon" and any(":seq.index." in error.code for error in errors)
         failures = tuple(
             sorted(dict.fromkeys(_failure(task, listing, error) for error in errors), key=lambda one: one.location[:2])
         )
@@ -60,10 +61,15 @@ def answer_of(task: ContractTask, back_end: str, encoding: Encoding, report: Rep
     check_open(task)
     if back_end == "silicon" and (doubt := task.misleads_silicon(encoding)):
         raise Undecided(Reason.GUARD, f"Silicon may prove too much from {doubt}", "use carbon")
+    assumptions = task.program.assumptions if task.program else ()
+    if back_end == "carbon" and task.has_bare_update():
+        if task.has_doubtful_index:
+            raise Undecided(Reason.GUARD, "Carbon does not check the index of an update, and Silicon doubts an index")
+        assumptions = ("each update of a sequence is within its bounds, which Carbon does not check",)
     pins = (
         f"--use {back_end}" + f" --arrays {encoding.arrays}" * bool(task.program) + f" --triggers {encoding.triggers}"
     )
-    return Proof(f"{_METHODS[back_end]}; {pins} pins this variant", task.program.assumptions if task.program else ())
+    return Proof(f"{_METHODS[back_end]}; {pins} pins this variant", assumptions)
 
 
 def _origin(listing: Listing, place: Place | None) -> Origin | None:

@@ -8,6 +8,8 @@ from pathlib import Path
 from verijury.files.read import as_text
 
 SIZE_LIMIT = 2_000_000
+#: What comes before the name of an imported file, and that name.
+IMPORT = re.compile(r'(\bimport(?:\s|//[^\n]*\n|/\*.{0,10000}?\*/)*+")([^"\n\0]+)"', re.DOTALL)
 
 
 def files_of(path: Path) -> tuple[tuple[Path, ...], str]:
@@ -18,5 +20,5 @@ def files_of(path: Path) -> tuple[tuple[Path, ...], str]:
 
 
 def _imported(file: Path, content: bytes) -> Iterator[Path]:
-    named = (file.parent / name for name in re.findall(r'\bimport\s*"([^"\n\0]+)"', as_text(content)))
+    named = (file.parent / name for _, name in IMPORT.findall(as_text(content)))
     return filter(os.path.isfile, named)

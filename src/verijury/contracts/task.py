@@ -1,17 +1,17 @@
 """A program with contracts, and the Viper of each variant."""
 
 import os
-import re
 from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from verijury.contracts.cursor import Source
-from verijury.contracts.imports import SIZE_LIMIT, files_of
+from verijury.contracts.imports import IMPORT, SIZE_LIMIT, files_of
 from verijury.contracts.listing import Listing
 from verijury.contracts.viper.amounts import has_unguarded_amount, with_guarded_amounts
 from verijury.contracts.viper.inference import may_lose_old
 from verijury.contracts.viper.triggers import looping, with_triggers
+from verijury.contracts.viper.words import has_update
 from verijury.core.actor import Context
 from verijury.core.description import Description
 from verijury.core.errors import InputError
@@ -45,6 +45,8 @@ class ContractTask(Task):
         #: What one variant has found out for all: an error in the file, or why a proof would say nothing.
         self.rejection: InputError | None = None
         self.vacuity: Undecided | None = None
+        #: Whether Silicon has found that the index of a sequence may be out of bounds.
+        self.has_doubtful_index = False
         #: The time of a failed proof by a variant that does not loop endlessly.
         self.failed_in: float | None = None
         self._listings: dict[Encoding, Listing] = {}
@@ -66,23 +68,28 @@ class ContractTask(Task):
 
             return emit(self.program.program, self.source, ENCODINGS[arrays])
         folder = os.path.dirname(os.path.abspath(self.source.file))
-        return Listing(
-            re.sub(r'(\bimport\s*")([^"\n]*)"', lambda m: f'{m[1]}{os.path.join(folder, m[2])}"', self.source.text)
-        )
+        return Listing(IMPORT.sub(lambda m: f'{m[1]}{os.path.join(folder, m[2])}"', self.source.text))
 
     def fitting(self, verifiers: Sequence[Verifier[Any]], options: Options) -> Sequence[Verifier[Any]]:
         from verijury.contracts.variants import worth_running
 
         return worth_running(self, verifiers, options)
 
+    def _imported(self) -> list[str]:
+        files = () if self.program else files_of(Path(self.source.file))[0][1:]
+        return [read_text(file, SIZE_LIMIT) for file in files]
+
+    def has_bare_update(self) -> bool:
+        """Whether it may update a sequence, which Carbon does without a check of the index."""
+        return not self.program and any(map(has_update, (self.source.text, *self._imported())))
+
     def misleads_silicon(self, encoding: Encoding) -> str | None:
         """What Silicon may prove too much from. What is imported is not rewritten."""
-        files = () if self.program else files_of(Path(self.source.file))[0][1:]
-        text, imported = self.listing(encoding).text, [read_text(file, SIZE_LIMIT) for file in files]
+        text, imported = self.listing(encoding).text, self._imported()
         if has_unguarded_amount(text) or any(has_unguarded_amount(one, False) for one in imported):
             return "the amount of a quantified permission in a macro or an import"
         if any(may_lose_old(one, not imported) for one in (text, *imported)):
-            return "a subscript that reads the heap under `old`, in a quantifier without triggers"
+            return "a subscript that reads the heap, in a quantifier with `old` and without triggers"
         return None
 
     def loops_endlessly(self, encoding: Encoding) -> bool:

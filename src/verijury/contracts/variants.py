@@ -17,6 +17,8 @@ if TYPE_CHECKING:
 
 #: A variant that loops endlessly gets so many times as long as one that does not took to fail.
 _FOR_A_LOOP = 1.2
+#: Without it, any share of a permission meets a function's precondition.
+_FOR_PVL = ("--respectFunctionPrePermAmounts",)
 
 
 class Variant(Verifier["ContractTask"]):
@@ -56,7 +58,8 @@ class Variant(Verifier["ContractTask"]):
         loops = task.loops_endlessly(encoding)
         if loops and task.failed_in is not None and context.workspace.options.use is None:
             context = context.within(context.budget.part(_FOR_A_LOOP * task.failed_in))
-        answer = answer_of(task, self.back_end, encoding, run_viper(self.back_end, listing.text, context))
+        report = run_viper(self.back_end, listing.text, _FOR_PVL if task.program else (), context)
+        answer = answer_of(task, self.back_end, encoding, report)
         if isinstance(answer, Counterexample) and not loops:
             task.failed_in = max(task.failed_in or 0, time.monotonic() - started)
         return answer

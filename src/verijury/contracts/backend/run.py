@@ -1,6 +1,7 @@
 """Running Silicon or Carbon on a text, and telling its ways of ending apart."""
 
 import re
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from verijury.contracts.backend.pool import JVMS, silicon_arguments
@@ -37,7 +38,7 @@ class Report(NamedTuple):
     is_rejected: bool
 
 
-def run_viper(back_end: str, text: str, context: Context) -> Report:
+def run_viper(back_end: str, text: str, flags: Sequence[str], context: Context) -> Report:
     """Raises `Undecided` for whatever is neither a proof, a failed proof nor an error in the text."""
     with scratch_folder(context.workspace.scratch) as folder:
         (file := folder / "program.vpr").write_bytes(text.encode())
@@ -45,6 +46,7 @@ def run_viper(back_end: str, text: str, context: Context) -> Report:
         if back_end == "carbon":
             script, printed = boogie_script(folder)
             arguments = ["--z3Exe", solver(), "--boogieExe", str(script)]
+        arguments += flags
         with JVMS.taken(context) as jvm:
             context.progress("verifying")
             reply = jvm.ask({"back_end": back_end, "arguments": arguments, "file": str(file)}, context)

@@ -277,7 +277,8 @@ class ExpressionChecker:
     def _built_in(self, node: Node, args: list[Node]) -> Node:
         name = node.ref
         if name == "Some":
-            item = self.typed(args[0])
+            if (item := self.typed(args[0])).type in (VOID, RESOURCE):
+                raise Mistake(f"there are no values of type {item.type}", item.span)
             return node.new(name, item, type=Type("option", item.type))
         if name in ("\\array", "\\matrix"):
             array = self.pure(args[0])

@@ -1,6 +1,7 @@
 """From the text of a PVL program to a tree that either encoding of arrays can write out."""
 
 from collections import Counter
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from verijury.contracts.cursor import Mistake, Source
@@ -57,6 +58,10 @@ def _is_non_linear(node: Node) -> bool:
     return node.op in ("*", "/", "%") and all(arg.variables for arg in node.args[node.op != "*" :])
 
 
+def _has_measure(clauses: Sequence[Node]) -> bool:
+    return any(clause.op == "decreases" for clause in clauses)
+
+
 def _assumptions(program: Program, source: Source) -> tuple[str, ...]:
     own = [one for one in program.routines if one.span != (0, 0)]
     abstract = [one.name for one in own if not one.body and one.kind != "predicate"]
@@ -67,12 +72,15 @@ def _assumptions(program: Program, source: Source) -> tuple[str, ...]:
             if node.op in ("assume", "inhale") and node.span != (0, 0)
         }
     )
-    unmeasured = [
-        one for one in own if one.kind == "function" and one.body and not any(c.op == "decreases" for c in one.clauses)
-    ]
+    unmeasured = [one for one in own if one.kind == "function" and one.body and not _has_measure(one.clauses)]
+    loops = [node for one in own if one.body and not _has_measure(one.clauses) for node in one.body.below()]
+    inside = [part for node in loops if node.op == "while" and _has_measure(node.args) for part in node.args[1].below()]
     said = {
         f"the contracts of {', '.join(abstract)} hold, though they have no body": abstract,
         f"what is assumed or inhaled on line {', '.join(map(str, lines))} holds": lines,
         "recursive functions terminate": any(one.body and one.body.has("apply") for one in unmeasured),
+        "the body of each loop with `decreases` ends": any(
+            one.op == "invoke" or (one.op == "while" and not _has_measure(one.args)) for one in inside
+        ),
     }
     return tuple(text for text, applies in said.items() if applies)

@@ -4,7 +4,7 @@ from verijury.contracts.cursor import Mistake, unsupported
 from verijury.contracts.pvl.forks import SUFFIX
 from verijury.contracts.pvl.parse_expressions import ExpressionParser
 from verijury.contracts.pvl.tokens import FEATURES
-from verijury.contracts.pvl.tree import INT, RESOURCE, VOID, Node, Program, Routine, Type, Variable
+from verijury.contracts.pvl.tree import COLLECTIONS, INT, RESOURCE, VOID, Node, Program, Routine, Type, Variable
 
 _CLAUSES = ("requires", "ensures", "context", "context_everywhere", "invariant", "loop_invariant", "decreases")
 _SPECIFICATIONS = ("assert", "assume", "inhale", "exhale", "refute", "fold", "unfold")
@@ -25,7 +25,7 @@ class _Parser(ExpressionParser):
                 self._member(program, "")
                 continue
             at, name = self.peek(), self.name()
-            if self.classes.count(name) > 1 or not Type(name).is_class:
+            if self.classes.count(name) > 1 or not Type(name).is_class or name in (*COLLECTIONS, "option"):
                 raise Mistake(f"there is a type {name} already", at.span)
             if self.at("<", "extends", "implements"):
                 raise unsupported("generic classes" if self.at("<") else "inheritance", self.peek().span)

@@ -133,7 +133,8 @@ class ExpressionParser(PvlCursor):
                 raise self.unexpected("`in`")
             return self.node("unfolding", start, instance, self.expression())
         if word == "\\old":
-            label = self.enclosed("[", "]").ref if self.at("[") else None
+            if label := self.name() if self.takes("[") else None:
+                self.expect("]")
             return self.node("old", start, self.enclosed("(", ")"), ref=label)
         if word in ("idle", "running") and self.at("(") and not self.declares(word):
             return self.node("call", start, self.enclosed("(", ")"), Node("list"), ref=word + SUFFIX)

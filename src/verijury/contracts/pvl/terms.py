@@ -51,6 +51,7 @@ class Terms:
         self._globals = Namer([*self._reserved, *_IN_THE_PRELUDE])
         self.cell_fields: dict[str, str] = {}
         self.getters: dict[str, str] = {}
+        self.updaters: dict[str, str] = {}
         self.used: set[str] = set()
         self.dropped_triggers: list[Node] = []
         self._names: dict[object, str] = {}
@@ -137,9 +138,9 @@ class Terms:
             return f"|{text(args[0], _ATOM)}|" if op == "size" else f"perm({text(args[0])})"
         if op == "field":
             return f"{text(args[0], _ATOM)}.{self.name(node.ref)}"
-        inner = {"index": "", "slice": " .. ", "update": " := "}[op].join(
-            "" if a.op == "nothing" else text(a) for a in args[1:]
-        )
+        if op == "update":
+            return f"{self._for_type(self.updaters, node.type.inner, '_update')}({self._listed(args)})"
+        inner = {"index": "", "slice": " .. "}[op].join("" if a.op == "nothing" else text(a) for a in args[1:])
         return f"{text(args[0], _ATOM)}[{inner.strip()}]"
 
     def _amount(self, node: Node) -> str:
@@ -218,6 +219,13 @@ class Terms:
                 f"function {name}(o: Option[{own}]): {own}\n"
                 f"  requires o != (no_value(): Option[{own}]) // the option may be None\n"
                 "  ensures result == value_of(o)\n"
+            )
+        # Carbon does not check the index of an update.
+        for own, name in self.updaters.items():
+            yield (
+                f"function {name}(a: Seq[{own}], i: Int, x: {own}): Seq[{own}]\n"
+                "  requires 0 <= i && i < |a| // the index may be out of bounds\n"
+                "  ensures result == a[i := x]\n"
             )
 
 

@@ -10,7 +10,7 @@ from collections.abc import Iterator, Sequence
 
 from verijury.contracts.cursor import Cursor
 from verijury.contracts.viper.quantifiers import Term, read
-from verijury.contracts.viper.words import Edit, edited, spelled, tokens
+from verijury.contracts.viper.words import KEYWORDS, Edit, edited, spelled, tokens
 
 
 def _is_harmless(amount: str) -> bool:
@@ -43,11 +43,17 @@ def _guards(text: str, term: Term, conditions: Sequence[str]) -> Iterator[Edit]:
 
 
 def has_unguarded_amount(text: str, is_rewritten: bool = True) -> bool:
-    """Whether such an amount may stand where it cannot be guarded: in a macro, or in a quantifier that was not read."""
+    """Whether such an amount may stand where it cannot be guarded: in or under a macro, or in an unread quantifier."""
     whole, words = read(text), tokens(text)
     inside = [one.body.span for one in whole.quantifiers] + whole.unread + [span for _, span in whole.definitions]
     used = {word.text for word in words if any(start <= word.start < end for start, end in inside)}
-    spans = whole.unread + [span for name, span in whole.definitions if name in used or "forall" in text[slice(*span)]]
+    risky = [(name, span) for name, span in whole.definitions if name in used or "forall" in text[slice(*span)]]
+    spans, names = whole.unread + [span for _, span in risky], {name for name, _ in risky}
+    for place, word in enumerate(words[:-1]):
+        # Only a macro takes a permission as its argument.
+        is_imported = whole.has_imports and word.kind == "name" and word.text not in KEYWORDS | whole.macros
+        if words[place + 1].text == "(" and (word.text in names or is_imported):
+            spans.append((word.end, words[place + Cursor(words, place).after_brackets(1) - 1].end))
     for place, word in enumerate(words):
         if word.text == "acc" and (not is_rewritten or any(start <= word.start < end for start, end in spans)):
             cursor = Cursor(words, place + 2)

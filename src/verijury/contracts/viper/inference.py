@@ -1,20 +1,21 @@
 """A guard against a fault in Silicon's inference of triggers.
 
-It replaces arithmetic in a subscript by a new variable, and defines that outside any `old`. So `old(f(i + x.g))` is
-read with the present `x.g`. A quantifier that has triggers is left alone.
+It replaces `i + x.g` in a subscript by a new variable, and each other `i` by that less `x.g`, with no regard for `old`.
+So `x.g` may be read in the wrong state. A quantifier that has triggers is left alone.
 """
 
 import re
 from itertools import pairwise
 
-from verijury.contracts.viper.quantifiers import Term, Text, read
+from verijury.contracts.viper.quantifiers import Quantifier, Term, Text, read
 from verijury.contracts.viper.words import tokens
 
 _ARITHMETIC = ("+", "-", "*", "/", "\\", "%", "-x")
+_SUBSCRIPTED = ("call", "index", "slice", "in")
 
 
 def may_lose_old(text: str, is_whole: bool = True) -> bool:
-    """Whether a quantifier without triggers may have arithmetic on the heap in a subscript under `old`.
+    """Whether a quantifier without triggers may have arithmetic on the heap in a subscript, and also `old`.
 
     If the text is not `whole`, any unknown name may be a macro.
     """
@@ -22,28 +23,36 @@ def may_lose_old(text: str, is_whole: bool = True) -> bool:
     opaque = [text[slice(*span)] for span in (*whole.unread, *(span for _, span in whole.definitions))]
     if any(re.search(r"\bold\b", one) and re.search(r"\b(forall|exists)\b", one) for one in opaque):
         return True
-    wrappers = {name for name, span in whole.definitions if re.search(r"\bold\b", text[slice(*span)])}
+    bodies = {name: set(re.findall(r"[\w$']+", text[slice(*span)])) for name, span in whole.definitions}
+    wrappers = {"old"}
+    while more := {name for name, body in bodies.items() if name not in wrappers and body & wrappers}:
+        wrappers |= more
     pure = _heap_free(words, whole)
 
-    def reads_heap(term: Term, bound: set[str]) -> bool:
-        is_unknown = term.head == "name" and (term.name in whole.macros or not (is_whole or term.name in bound))
-        return term.head in ("field", "unfolding") or (term.head == "call" and term.name not in pure) or is_unknown
+    def is_risky(quantifier: Quantifier) -> bool:
+        terms, bound, on_heap = list(quantifier.body.below()), set(quantifier.variables), set(whole.macros)
 
-    def is_risky(term: Term, bound: set[str], is_old: bool, in_subscript: bool) -> bool:
-        if (
-            term.head == "call"
-            and term.name in whole.macros
-            and (is_old or term.name in wrappers)
-            and term.names & bound
-        ):
-            return True
-        if is_old and in_subscript and term.head in _ARITHMETIC and term.names & bound:
-            return any(reads_heap(one, bound) for one in term.below())
-        inside = in_subscript or term.head in ("call", "index", "slice", "in")
-        return any(is_risky(arg, bound, is_old or term.head == "old", inside) for arg in term.args)
+        def reads_heap(term: Term) -> bool:
+            return any(
+                one.head in ("field", "unfolding")
+                or (one.head == "call" and one.name not in pure)
+                or (one.head == "name" and (one.name in on_heap or not (is_whole or one.name in bound)))
+                for one in term.below()
+            )
 
-    untriggered = (one for one in (*whole.quantifiers, *whole.existentials) if not one.triggers)
-    return any(is_risky(one.body, set(one.variables), False, False) for one in untriggered)
+        for let in (one for one in terms if one.head == "let"):
+            on_heap.update([let.name] * reads_heap(let.args[0]))
+            bound.update([let.name] * bool(let.args[0].names & bound))
+        varying = [one for one in terms if one.names & bound]
+        macros = {one.name for one in varying if one.head == "call"} & whole.macros
+        if macros & wrappers or not any(one.head == "old" for one in varying):
+            return bool(macros & wrappers)
+        operands = [arg for one in varying if one.head in _SUBSCRIPTED for arg in one.args]
+        operands += [one.args[0] for one in terms if one.head == "let"]
+        sums = (part for one in operands for part in one.below() if part.head in _ARITHMETIC and part.names & bound)
+        return bool(macros) or any(map(reads_heap, sums))
+
+    return any(is_risky(one) for one in (*whole.quantifiers, *whole.existentials) if not one.triggers)
 
 
 def _heap_free(words: list[str], whole: Text) -> set[str]:

@@ -39,3 +39,13 @@ def edited(text: str, edits: Sequence[Edit]) -> str:
         pieces += [text[done:start], new, "\n" * text.count("\n", start, end)]
         done = end
     return "".join([*pieces, text[done:]])
+
+
+def has_update(text: str) -> bool:
+    """Whether it has `s[i := v]`."""
+    depth = 0
+    for word in tokens(text):
+        depth += (word.text == "[") - (word.text == "]")
+        if depth > 0 and word.text == ":=":
+            return True
+    return False
