@@ -50,7 +50,8 @@ class StandIn:
 
 
 def started(*arguments, **options):
-    command = [*VERIJURY, *map(str, arguments)]
+    """It takes Ctrl-C, even where the tests run in a shell's background and ignore that."""
+    command = ["env", "--default-signal=INT", *VERIJURY, *map(str, arguments)]
     return subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True, **options)
 
 

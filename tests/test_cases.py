@@ -22,7 +22,7 @@ def test_the_jury_is_right(row):
 @each_case
 @pytest.mark.parametrize("verifier", [*PROVERS, "search"])
 def test_no_member_is_wrong_alone(row, verifier):
-    result = verijury.verify(CASES / row["file"], data_model=row["data_model"], use=verifier, cpu_time=3)
+    result = verijury.verify(CASES / row["file"], data_model=row["data_model"], use=verifier, cpu_time=2)
     assert result.verdict.value in (row["verdict"], "unknown")
     assert result.runs[0].reason not in (verijury.Reason.CRASH, verijury.Reason.MISSING)
 

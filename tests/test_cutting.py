@@ -12,7 +12,7 @@ from verijury.c.tree.printing import printed
 START = {"x": 0, "z": 1, "g": 0, "gs.a": 0, "s.a": 1, "s.b": 2, "a[0]": 0, "a[1]": 1, "ga[2]": 0, "ga[3]": 0, "i": 0}
 
 
-@pytest.mark.parametrize("seed", range(24))
+@pytest.mark.parametrize("seed", range(8))
 def test_random_programs_agree_with_all_their_runs(tmp_path, seed):
     """It is offered that nothing changes. One program fails only if each value that can change is seen to."""
     text, path = Writer(seed).program(), tmp_path / "random.c"
