@@ -53,6 +53,14 @@ given int g; yields int y; ensures y == g + 1; void ghost_() { y = g + 1; }
 yields int y; context a != null ** a.length > 1 ** Perm(a[1], 1); ensures y == 1 ** a[y] > \old(a[y]); void raised(int[] a) { a[1]++; y = 1; }
 void haunted() { int z; ghost_() given { g = 1 } yields { z = y }; assert z == 2; ghost_() with { g = z; } then { z = y; }; assert z == 3; }
 !requires a != null && n <= a.length; requires (\forall* int i = 0 .. n; Perm(a[i], 1\n)); void share(int n, int[] a) { assert n >= 0; }
+resource all(int[] a, int n) = a != null ** n <= a.length ** (\forall* int i = 0 .. n; Perm(a[i], write));
+!requires a != null; void doubled(int[] a) { fold all(a, 0); fold all(a, 0); unfold [2]all(a, 0); assert false; }
+!void other(seq<int> s) { int n = Some(1).getOrElse(s[0]); }
+inline resource unused(int n) = true;
+!void argument(seq<int> s) { assert unused(s[0]); }
+!requires a != null ** Perm(a[*], 1); void bound(int[] a, seq<int> s) { assert (\forall* int i = 0 .. a.length; (\let int v = s[i]; Perm(a[i], 1))); }
+!void large() { assert (\let frac p = 2; p > none); }
+requires c.P(); void amount(C c) { unfold [\unfolding unused(1) \in write]c.P(); c.x++; }
 pure int clamp(int n) { int low = 0; if (n < low) { return low; } return n; }
 ensures (\let int m = clamp(n); m >= 0) && (\exists int k; {: clamp(k) :} == clamp(n)); void pure_(int n) { for (int i = 0 .. 3) { assert i < 3; } }
 """
@@ -69,6 +77,7 @@ context Perm(c.x, 1) ** c.x >= 0; void count(C c, int n) {{ invariant i(Perm(c.x
 !context Perm(c.x, 1) ** c.x == 0; void unframed(C c) {{ invariant i(c.x == 0) {{ c.x = 1; }} }}
 context_everywhere Perm(c.x, 1); void reader(C c) {{ par (int t = 0 .. 2) {{ int y = c.x; }} }}
 !context_everywhere Perm(c.x, 1); void keeper(C c) {{ par (int t = 0 .. 2) ensures Perm(c.x, read); {{ }} }}
+!void ends(seq<int> s) {{ par (int t = 0 .. |s|, int u = 0 .. s[0]) {{ }} }}
 !void beyond(seq<int> s) {{ seq<int> t = s[5 -> 1]; }}
 class W {{ int y; requires Perm(y, 1); ensures Perm(y, 1) ** y == 1; run {{ y = 1; }} }}
 void forked() {{ W w = new W(); fork w; join w; assert w.y == 1; }}

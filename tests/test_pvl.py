@@ -48,6 +48,11 @@ def viper(text, **encoding):
         ("resource p(); requires own:p(); void m();", "not supported: labels on predicates"),
         ("void v(); void m() { boolean b = Some(v()).isEmpty; }", "there are no values of type void"),
         ("void m(int n) { assert \\old[1](n) == n; }", "expected a name"),
+        ("void m(int i) { assert (\\forall int i = 0 .. i; false); }", "i cannot stand in its own range"),
+        ("void m(int i) { for (int i = 0 .. i) { } }", "i cannot stand in its own range"),
+        ("void m() { assert (\\let int a, int b = 1; a == b); }", "expected '='"),
+        ("class C { frac p; C f(); void m() { f().p = 2; } }", "in the place that a frac is assigned to"),
+        ("class C { int x; inline resource q(rational p) = true; void m() { exhale q(perm(x)); } }", "`perm` in an"),
         ("class option { }", "there is a type option already"),
         ("enum E { A }", "not supported: enumerations (`enum`)"),
         ("void m(int[][] a) { a[0] = a[1]; }", "not supported: assigning a row"),
@@ -180,10 +185,35 @@ def test_where_silicon_may_read_a_subscript_in_the_wrong_state(body, is_risky):
     assert may_lose_old(f"{head}method m(x: Ref) ensures forall i: Int :: {body}") is is_risky
 
 
-@pytest.mark.parametrize("head", ["define when(c, b) (c ==> b)", 'import "when.vpr"'])
-def test_an_amount_in_the_argument_of_a_macro_is_not_guarded(head):
-    text = head + "\nmethod m() requires acc(x.f, p) requires forall i: Int :: when(i < n, acc(a[i].f, %s))"
-    assert [has_unguarded_amount(text % amount) for amount in ("write / n", "1/2")] == [True, False]
+@pytest.mark.parametrize(
+    "text",
+    [
+        "define ALL (d) forall i: Int :: f(i + x.g) == old(i) + d",
+        "define OLD(k) old(k)\ndefine ALL (forall i: Int :: f(i + x.g) == OLD(i))",
+        "define ALL(v, b) forall v: Int :: b\nmethod m() ensures ALL(i, f(i + x.g) == old(i))",
+        "method m() ensures forall i: Int :: |domain(Map[Int, Int]())| == 0 ==> f(i + x.g) == old(i)",
+        "function h(m: Map[Int, Int]): Int requires 1 in domain(m) && acc(x.g)\n"
+        "method m() ensures forall i: Int :: f(i + h(m)) == old(i)",
+    ],
+)
+def test_macros_and_maps_do_not_hide_such_a_subscript(text):
+    assert may_lose_old(f"function f(i: Int): Int\n{text}")
+
+
+@pytest.mark.parametrize(
+    ("imported", "text"),
+    [
+        ("", "define when(c, b) (c ==> b)\nmethod m() requires forall i: Int :: when(i < n, acc(a[i].f, %s))"),
+        ("define when(c, b) (c ==> b)", "method m() requires forall i: Int :: when(i < n, acc(a[i].f, %s))"),
+        ("method m() requires forall i: Int :: i < n ==> OWN(i)", "define OWN(k) acc(a[k].f, %s)"),
+        ("", "define ALL (n) forall i: Int :: i < n ==> acc(a[i].f, %s)"),
+        ("", "method m() requires forall i: Int :: i in domain(Map[Int, Int]()) ==> acc(a[i].f, %s)"),
+        ("predicate P() { forall i: Int :: i < n ==> acc(a[i].f) }", "method m() { unfold acc(P(), %s) }"),
+    ],
+)
+def test_where_an_amount_cannot_be_guarded(imported, text):
+    text += "\nmethod other() requires acc(x.f, p)"
+    assert [has_unguarded_amount(text % amount, imported) for amount in ("write / n", "1/2")] == [True, False]
 
 
 def test_an_import_is_found_behind_a_comment(tmp_path):

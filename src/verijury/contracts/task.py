@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from verijury.contracts.cursor import Source
 from verijury.contracts.imports import IMPORT, SIZE_LIMIT, files_of
 from verijury.contracts.listing import Listing
-from verijury.contracts.viper.amounts import has_unguarded_amount, with_guarded_amounts
+from verijury.contracts.viper.amounts import has_unguarded_amount, may_multiply, with_guarded_amounts
 from verijury.contracts.viper.inference import may_lose_old
 from verijury.contracts.viper.triggers import looping, with_triggers
 from verijury.contracts.viper.words import has_update
@@ -57,7 +57,9 @@ class ContractTask(Task):
             plain = (
                 self.listing(Encoding(encoding.arrays)) if encoding.triggers != "0" else self._plain(encoding.arrays)
             )
-            text = with_guarded_amounts(plain.text) if encoding.triggers == "0" else plain.text
+            text = plain.text
+            if encoding.triggers == "0":
+                text = with_guarded_amounts(text, may_multiply(f"{self._imported()}\n{text}"))
             self._listings[encoding] = plain._replace(text=with_triggers(text, encoding.triggers))
         return self._listings[encoding]
 
@@ -75,20 +77,20 @@ class ContractTask(Task):
 
         return worth_running(self, verifiers, options)
 
-    def _imported(self) -> list[str]:
+    def _imported(self) -> str:
         files = () if self.program else files_of(Path(self.source.file))[0][1:]
-        return [read_text(file, SIZE_LIMIT) for file in files]
+        return "\n".join(read_text(file, SIZE_LIMIT) for file in files)
 
     def has_bare_update(self) -> bool:
         """Whether it may update a sequence, which Carbon does without a check of the index."""
-        return not self.program and any(map(has_update, (self.source.text, *self._imported())))
+        return not self.program and any(map(has_update, (self.source.text, self._imported())))
 
     def misleads_silicon(self, encoding: Encoding) -> str | None:
         """What Silicon may prove too much from. What is imported is not rewritten."""
         text, imported = self.listing(encoding).text, self._imported()
-        if has_unguarded_amount(text) or any(has_unguarded_amount(one, False) for one in imported):
+        if has_unguarded_amount(text, imported):
             return "the amount of a quantified permission in a macro or an import"
-        if any(may_lose_old(one, not imported) for one in (text, *imported)):
+        if may_lose_old(f"{imported}\n{text}"):
             return "a subscript that reads the heap, in a quantifier with `old` and without triggers"
         return None
 

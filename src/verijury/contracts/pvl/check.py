@@ -194,7 +194,8 @@ class _Checker(ExpressionChecker):
         if node.op not in ("declare", "assign") or not node.args:
             return [node]
         target = use(node.ref, node) if node.op == "declare" else node.args[0]
-        bounds = () if target.has("invoke", "allocate") else bounds_of(replace(target, span=node.span), target.type)
+        if (bounds := bounds_of(replace(target, span=node.span), target.type)) and target.has("invoke", "allocate"):
+            raise unsupported(f"a call of a method in the place that a {target.type} is assigned to", node.span)
         return [node, *(node.new("assert", bound, role=f"the bounds of a {target.type} in") for bound in bounds)]
 
 

@@ -163,7 +163,9 @@ class ExpressionChecker:
 
     def _binder(self, node: Node) -> Node:
         if node.op == "let":
-            value = self.pure(node.args[0], node.ref[0].type)
+            value = self.pure(node.args[0], own := node.ref[0].type)
+            if bounds := bounds_of(value, own):
+                value = value.new("asserting", joined(bounds, value), value, type=own)
         with self.declaring(*node.ref):
             if node.op == "let":
                 body = self.pure(node.args[1])
@@ -199,9 +201,7 @@ class ExpressionChecker:
         return typed(node, inner.type, *[self.foldable(args[0])] if op == "unfolding" else [], inner)
 
     def foldable(self, node: Node) -> Node:
-        found = instance = self.pure(node, RESOURCE)
-        while instance.op in ("scaled", "access"):
-            instance = instance.args[instance.op == "scaled"]
+        instance = core_of(found := self.pure(node, RESOURCE))
         if instance.op != "instance" or not instance.ref.body:
             raise Mistake("expected a predicate that has a body", node.span)
         return found
@@ -319,6 +319,13 @@ class ExpressionChecker:
         if place.op not in ("field", "cell", "instance"):
             raise Mistake("expected a field, an element of an array or a predicate", node.span)
         return typed(node, place.type, place) if node.op == "trigger" and place.op == "cell" else place
+
+
+def core_of(resource: Node) -> Node:
+    """Without its amounts."""
+    while resource.op in ("scaled", "access"):
+        resource = resource.args[resource.op == "scaled"]
+    return resource
 
 
 def bounds_of(value: Node, own: Type) -> list[Node]:

@@ -14,7 +14,9 @@ from verijury.contracts.pvl.tree import (
     RESOURCE,
     Node,
     Type,
+    Variable,
     number,
+    use,
 )
 
 #: These stand for expressions that have their operands twice, or in another order.
@@ -125,7 +127,9 @@ def built_in_member(node: Node, base: Node, args: list[Node]) -> Node | None:
             node.new("get", base, type=own.inner),
         )
         if args:
-            return node.new("?:", is_empty, coerced(args[0], own.inner), value, type=own.inner)
+            other = Variable("other", own.inner, "bound")
+            chosen = node.new("?:", is_empty, use(other, node), value, type=own.inner)
+            return node.new("let", coerced(args[0], own.inner), chosen, type=own.inner, ref=(other,))
         return value if node.ref == "get" else is_empty
     if own.name not in COLLECTIONS:
         return None

@@ -2,7 +2,7 @@
 
 from verijury.contracts.cursor import Mistake, unsupported
 from verijury.contracts.pvl.forks import SUFFIX
-from verijury.contracts.pvl.parse_expressions import ExpressionParser
+from verijury.contracts.pvl.parse_expressions import ExpressionParser, check_not_named
 from verijury.contracts.pvl.tokens import FEATURES
 from verijury.contracts.pvl.tree import COLLECTIONS, INT, RESOURCE, VOID, Node, Program, Routine, Type, Variable
 
@@ -199,7 +199,8 @@ class _Parser(ExpressionParser):
         self.expect("(")
         first = self._simple_list(";")
         if self.takes("..") and len(first) == 1 and first[0].op == "declare" and first[0].args:
-            first, test, update, bounds = self._over_a_range(first[0], self.expression())
+            check_not_named(first[0].ref, [first[0].args[0], high := self.expression()])
+            first, test, update, bounds = self._over_a_range(first[0], high)
             clauses = [bounds, *clauses]
         else:
             self.expect(";")

@@ -200,6 +200,8 @@ class ExpressionParser(PvlCursor):
         while not variables or self.takes(","):
             own, at = self.value_type(), self.peek()
             variables.append(Variable(self.name(), own, "bound", at.span))
+            if op == "let" and not self.at("="):
+                raise self.unexpected("'='")
             if self.takes("=") and (low := self.expression()):
                 name = Node("variable", (), at.span, variables[-1])
                 if op == "let":
@@ -207,8 +209,8 @@ class ExpressionParser(PvlCursor):
                     break
                 self.expect("..")
                 guards += [self.node("<=", at.start, low, name), self.node("<", at.start, name, self.expression())]
-        if op == "let" and not guards:
-            raise self.unexpected("'='")
+            if op != "let":
+                check_not_named(variables[-1], guards)
         self.expect(";")
         body = self.expression()
         if op != "let" and self.takes(";"):
@@ -218,3 +220,11 @@ class ExpressionParser(PvlCursor):
         for one in guards[1:]:
             guard = self.node("&&", start, guard, one)
         return self.node(op, start, guard, body, ref=tuple(variables))
+
+
+def check_not_named(variable: Variable, ends: list[Node]) -> None:
+    """In its own range or an earlier one, the name might mean a variable from outside."""
+    if stray := next(
+        (one for end in ends for one in end.below() if (one.op, one.ref) == ("name", variable.name)), None
+    ):
+        raise Mistake(f"{variable.name} cannot stand in its own range, nor in one before it", stray.span)

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from verijury.contracts.cursor import Mistake, Span, unsupported
-from verijury.contracts.pvl.check_expressions import bounds_of
+from verijury.contracts.pvl.check_expressions import bounds_of, core_of
 from verijury.contracts.pvl.subscripts import Quantified, simplified
 from verijury.contracts.pvl.tree import (
     BOOL,
@@ -15,6 +15,7 @@ from verijury.contracts.pvl.tree import (
     Routine,
     Variable,
     conjuncts,
+    evaluated,
     implied,
     joined,
     operation,
@@ -47,9 +48,8 @@ class _Inliner:
         """Each predicate that stands as a resource becomes an `access` to it, or its body if it is inline."""
         op, args = node.op, node.args
         if op in ("fold", "unfold", "unfolding"):
-            instance = next(one for one in args[0].below() if one.op == "instance")
             checked = "asserting" if op == "unfolding" else "assert"
-            node = replace(node, op=checked) if instance.ref in self.bodies else node
+            node = replace(node, op=checked) if core_of(args[0]).ref in self.bodies else node
             return node.mapped(lambda arg: self.inlined(arg, active))
         if op == "perm" and args[0].op == "instance" and args[0].ref in self.bodies:
             raise unsupported("`perm` of an inline predicate", node.span)
@@ -64,6 +64,8 @@ class _Inliner:
         routine = instance.ref
         if routine not in self.bodies:
             return node.having(instance, *amount)
+        if any(one.has("perm") for one in (instance, *amount)):
+            raise unsupported("`perm` in an argument or the amount of an inline predicate", node.span)
         self._count += sum(1 for _ in self.bodies[routine].below()) + sum(1 for _ in instance.below())
         if routine in active or self._count > _INLINING_LIMIT or len(active) > 20:
             raise Mistake(f"the inline predicate {routine.name} is recursive, or grows too large", node.span)
@@ -74,6 +76,7 @@ class _Inliner:
         present = (
             [operation("!=", instance.args[0], node.new("null", type=instance.args[0].type))] if routine.this else []
         )
+        present += (one for arg in instance.args[len(present) :] for one in evaluated(arg))
         return _placed(node.new("scaled", amount[0], joined([*present, body], node), type=RESOURCE), node.span)
 
 
@@ -139,7 +142,9 @@ def _parts(whole: Quantified) -> Iterator[Quantified]:
     elif body.op == "?:":
         yield from under(body.args[1], body.args[0])
         yield from under(body.args[2], body.new("!", body.args[0], type=BOOL))
-    elif body.op == "let" and not (reads_heap(body.args[0]) and body.args[1].has("old")):
+    elif body.op == "let" and not (body.args[0].has("perm") or (reads_heap(body.args[0]) and body.args[1].has("old"))):
+        for one in evaluated(body.args[0]):
+            yield from under(one)
         yield from under(substituted(body.args[1], {body.ref[0]: body.args[0]}))
     else:
         raise unsupported("a resource of this form under a quantifier", body.span)

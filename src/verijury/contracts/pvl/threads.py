@@ -15,6 +15,7 @@ from verijury.contracts.pvl.tree import (
     Node,
     Program,
     Variable,
+    is_total,
     joined,
     operation,
     reads_heap,
@@ -93,6 +94,9 @@ def _parallel(node: Node, around: _Around) -> Iterator[Node]:
             for nth in (nth for nth, end in enumerate(ends) if reads_heap(end)):
                 yield one.new("declare", ends[nth], ref=(saved := Variable("end", INT, "local")))
                 ends[nth] = use(saved, one)
+            # An earlier range may be empty, and then nothing else reads these.
+            for later in (end for end in ends if all_ranges[-1] and not is_total(end)):
+                yield one.new("declare", later, ref=Variable("end", INT, "local"))
             all_ranges[-1][one.ref] = one.having(*ends)
     blocks = list(zip(node.args, all_ranges, strict=True))
     before, after = (

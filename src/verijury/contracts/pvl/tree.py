@@ -10,6 +10,7 @@ DEPTH_LIMIT = 160
 ARRAY = "[]"
 COLLECTIONS = ("seq", "set", "bag")
 QUANTIFIERS = ("forall", "forall*", "exists")
+_TOTAL = ("variable", "number", "true", "false", "null", "None", "none", "write", "whole", "negative", "+", "-", "*")
 
 
 class Type(NamedTuple):
@@ -178,6 +179,19 @@ def assigned(node: Node) -> dict[Variable, Node]:
     """The local variables that a statement gives values, each with a place that does."""
     targets = [one.args[0] for one in node.below() if one.op in ("assign", "yielded")]
     return {target.ref: target for target in targets if target.op == "variable"}
+
+
+def is_total(node: Node) -> bool:
+    """Whether it has a value in every state."""
+    return all(
+        one.op in _TOTAL or (one.op in ("/", "%", "\\") and one.args[1].op == "number" and one.args[1].ref != 0)
+        for one in node.below()
+    )
+
+
+def evaluated(node: Node) -> list[Node]:
+    """Conditions that hold if it has a value, for where it is substituted and so may go unread."""
+    return [] if is_total(node) else [node.new("==", node, node, type=BOOL)]
 
 
 def reads_heap(node: Node) -> bool:

@@ -5,7 +5,7 @@ from contextlib import suppress
 from itertools import pairwise
 from typing import NamedTuple
 
-from verijury.contracts.cursor import Cursor, Mistake, Span
+from verijury.contracts.cursor import Cursor, Mistake, Span, Token
 from verijury.contracts.viper.words import KEYWORDS, tokens
 
 _ORDER = (
@@ -91,9 +91,28 @@ def read(text: str) -> Text:
             try:
                 (whole.quantifiers if word.text == "forall" else whole.existentials).append(reader.quantifier())
             except Mistake:
-                ends = (one.start for one in words[place:] if one.text in _DECLARATIONS or one.kind == "end")
-                whole.unread.append((word.start, next(ends)))
+                whole.unread.append((word.start, words[_next_declaration(words, place)].start))
     return whole
+
+
+def _next_declaration(words: list[Token], start: int) -> int:
+    """Or else the end. `domain(m)` declares nothing."""
+    last = len(words) - 1
+    return next(
+        (at for at in range(start, last) if words[at].text in _DECLARATIONS and words[at + 1].text != "("), last
+    )
+
+
+def declarations(words: list[Token]) -> Iterator[tuple[int, int]]:
+    """The number of the first token of each, and of the next one's."""
+    at = _next_declaration(words, 0)
+    while words[at].kind != "end":
+        yield at, (at := _next_declaration(words, at + 1))
+
+
+def macro_arguments(words: list[Token], macros: set[str]) -> list[Span]:
+    calls = (at for at, word in enumerate(words) if word.text in macros and words[at + 1].text == "(")
+    return [(words[at].end, words[at + Cursor(words, at).after_brackets(1) - 1].end) for at in calls]
 
 
 class _Reader(Cursor):
@@ -104,17 +123,18 @@ class _Reader(Cursor):
 
     def after_macro(self) -> int:
         self.place += 2
-        self.place += (
-            self.after_brackets(0) if self.at("(") and self.peek().start == self.tokens[self.place - 1].end else 0
-        )
+        bracket = self.tokens[self.place : self.place + self.after_brackets(0)]
+        if self.at("(") and all(
+            one.text == "," or (one.kind == "name" and one.text not in KEYWORDS) for one in bracket[1:-1]
+        ):
+            self.place += len(bracket)
         start = self.place
         if self.at("{"):
             return start + self.after_brackets(0)
         with suppress(Mistake):
             self.expression()
             return self.place
-        ends = (at for at in range(start, len(self.tokens)) if self.tokens[at].text in _DECLARATIONS)
-        return next(ends, len(self.tokens))
+        return _next_declaration(self.tokens, start)
 
     def quantifier(self) -> Quantifier:
         start, triggers = self.next().start, []
