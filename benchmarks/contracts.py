@@ -1,9 +1,9 @@
 """Measure the variants for contracts, and print the tables.
 
-    python benchmarks/contracts.py FOLDER
+    python benchmarks/contracts.py FOLDER [PART...]
 
 It is run in the folder that has `pvl` and `viper`, each with its `expected.csv`.
-The stores go to FOLDER, and the run is resumable.
+The stores go to FOLDER, and the run is resumable. What is timed runs one at a time.
 """
 
 import argparse
@@ -11,34 +11,43 @@ import csv
 import os
 import statistics
 from collections import Counter
+from collections.abc import Sequence
+from functools import cache
 from pathlib import Path
 
 import verijury
+from verijury.contracts.variants import VARIANTS
 
 FIXED = ("silicon", "silicon-minimal", "carbon")
 THESIS = ("silicon-sequence", "silicon", "silicon-t1", "silicon-t2", "silicon-t3", "silicon-minimal")
-THESIS_CARBON = ("carbon-sequence", "carbon")
-ARRAYS = (
-    "2019/case-studies/prefixsum-drf.pvl",
-    "current/concepts/parallel/zero-many.pvl",
-    "current/concepts/parallel/kernel-example-v2.pvl",
-    "current/concepts/algo/BinarySearch.pvl",
-    "current/verifythis/2012/lcp.pvl",
-)
 SECONDS = 30
 
 
-def labels() -> dict[str, bool]:
-    """Whether each program should be proved."""
-    found: dict[str, bool] = {}
+@cache
+def labels() -> dict[str, dict[str, str]]:
+    found: dict[str, dict[str, str]] = {}
     for folder in ("pvl", "viper"):
         with open(f"{folder}/expected.csv", newline="") as file:
-            found |= {os.path.normpath(f"{folder}/{r['file']}"): r["expected"] == "pass" for r in csv.DictReader(file)}
+            found |= {os.path.normpath(f"{folder}/{row['file']}"): row for row in csv.DictReader(file)}
     return found
 
 
-def measured(tasks: list[str], store: Path, use: tuple[str, ...], repeat: int = 1) -> verijury.Table:
-    verijury.benchmark(tasks, store, use=use, time=SECONDS, jobs=1, repeat=repeat)
+def is_read(task: str) -> bool:
+    try:
+        return bool(verijury.to_viper(task))
+    except verijury.InputError:
+        return False
+
+
+@cache
+def passing() -> list[str]:
+    """Those of VerCors's examples that should be proved, and are in the part of PVL that is read."""
+    own = (task for task in labels() if task.startswith(("pvl/current", "pvl/2019")))
+    return [task for task in own if labels()[task]["expected"] == "pass" and is_read(task)]
+
+
+def measured(tasks: Sequence[str], store: Path, use: Sequence[str], jobs: int = 1, repeat: int = 1) -> verijury.Table:
+    verijury.benchmark(tasks, store, use=use, time=SECONDS, jobs=jobs, repeat=repeat)
     return verijury.read_results(store)
 
 
@@ -47,63 +56,69 @@ def proofs(table: verijury.Table, name: str) -> dict[str, float]:
     return {row.task: row.wall_time or 0 for row in own}
 
 
-def corpus(folder: Path) -> None:
-    expected = labels()
-    table = measured(list(expected), folder / "auto.db", ("auto",))
-    counts = Counter(
-        ("/".join(row.task.split("/")[:-1][:2]), expected[row.task], row.reason or (row.verdict and row.verdict.value))
-        for row in table.rows
-    )
-    print(
-        *(
-            f"{group}, should be proved: {label}, {said}: {count}"
-            for (group, label, said), count in sorted(counts.items())
-        ),
-        sep="\n",
-    )
-
-
 def against_fixed(folder: Path) -> None:
-    expected, table = labels(), verijury.read_results(folder / "auto.db")
-    tasks = [row.task for row in table.rows if row.reason != "error" and expected[row.task]]
-    tasks = [task for task in tasks if task.startswith(("pvl/current", "pvl/2019"))]
-    auto = {task: seconds for task, seconds in proofs(table, "auto").items() if task in tasks}
-    table = measured(tasks, folder / "fixed.db", FIXED)
-    fixed = {name: proofs(table, name) for name in FIXED}
+    table = measured(passing(), folder / "fixed.db", ("auto", *FIXED))
+    auto, fixed = proofs(table, "auto"), {name: proofs(table, name) for name in FIXED}
     for name, own in fixed.items():
         both = own.keys() & auto.keys()
-        ratio = sum(auto[task] for task in both) / sum(own[task] for task in both)
-        print(
-            f"{name}: {len(own)} proofs in {sum(own.values()):.0f} s; auto has {len(both)}, in {ratio:.2f} times that"
+        total, ratio = sum(own.values()), sum(auto[task] for task in both) / sum(own[task] for task in both)
+        print(f"{name}: {len(own)} proofs in {total:.0f} s; auto has {len(both)}, in {ratio:.2f} times that")
+    ratios = {task: auto[task] / min(own.get(task, SECONDS) for own in fixed.values()) for task in auto}
+    print(f"auto: {len(auto)} proofs of {len(passing())}, in a median of {statistics.median(auto.values()):.2f} s")
+    print("quartiles of its time over the best one's:", *(f"{q:.2f}" for q in statistics.quantiles(ratios.values())))
+    for task in sorted(ratios, key=ratios.__getitem__)[-5:]:
+        print(f"  {ratios[task]:.1f} times on {task}, where it takes {auto[task]:.1f} s")
+
+
+def corpus(folder: Path) -> None:
+    rest = measured([task for task in labels() if task not in passing()], folder / "rest.db", ("auto",), jobs=2)
+    rows = [row for row in verijury.read_results(folder / "fixed.db").rows if row.setup.verifier == "auto"]
+    counts = Counter(
+        (
+            "/".join(row.task.split("/")[:2]) if row.task.startswith("pvl") else "viper",
+            labels()[row.task]["expected"],
+            str(row.reason or (row.verdict and row.verdict.value)),
         )
-    ratios = sorted(auto[task] / min(own.get(task, SECONDS) for own in fixed.values()) for task in auto)
-    print(f"auto: {len(auto)} proofs of {len(tasks)}, in a median of {statistics.median(auto.values()):.2f} s")
-    print(f"against the best variant on each: median {statistics.median(ratios):.2f}, worst {ratios[-3:]}")
+        for row in (*rows, *rest.rows)
+    )
+    for (group, label, said), count in sorted(counts.items()):
+        print(f"{group}, labelled {label}, {said}: {count}")
+
+
+def missed(folder: Path) -> None:
+    """Every other variant alone, on what `auto` does not prove."""
+    proved = proofs(verijury.read_results(folder / "fixed.db"), "auto")
+    tasks, others = [t for t in passing() if t not in proved], [v.name for v in VARIANTS if v.name not in FIXED]
+    table = measured(tasks, folder / "missed.db", others, jobs=2)
+    print(f"of {len(tasks)} that auto does not prove:", {name: own for name in others if (own := proofs(table, name))})
 
 
 def thesis(folder: Path) -> None:
-    table = measured([f"pvl/{name}" for name in ARRAYS], folder / "thesis.db", THESIS + THESIS_CARBON, repeat=5)
-    print("| Program | " + " | ".join(THESIS + THESIS_CARBON) + " |")
+    """On the programs with arrays that `auto` proves."""
+    proved = proofs(verijury.read_results(folder / "fixed.db"), "auto")
+    tasks = [task for task in passing() if task in proved and "array" in labels()[task]["features"].split()]
+    table = measured(tasks, folder / "thesis.db", THESIS, repeat=5)
+    print("| Program | " + " | ".join(THESIS) + " |")
     for task in table.tasks:
-        cells = []
-        for name in THESIS + THESIS_CARBON:
-            runs = [row for row in table.rows if (row.task, row.setup.verifier) == (task, name)]
-            times = [row.wall_time or 0 for row in runs if row.verdict is verijury.Verdict.TRUE]
-            is_proved = len(times) == len(runs)
-            cells.append(
-                f"{statistics.mean(times):.1f} ± {statistics.stdev(times):.1f}"
-                if is_proved
-                else runs[-1].reason or "no proof"
-            )
-        print(f"| `{Path(task).stem}` | {' | '.join(cells)} |")
+        cells = [cell([row for row in table.rows if (row.task, row.setup.verifier) == (task, name)]) for name in THESIS]
+        print(f"| `{task.split('/')[1]}` {Path(task).stem} | {' | '.join(cells)} |")
+
+
+def cell(runs: Sequence[verijury.Row]) -> str:
+    times = [row.wall_time or 0 for row in runs if row.verdict is verijury.Verdict.TRUE]
+    if len(times) == len(runs):
+        return f"{statistics.mean(times):.2f} ± {statistics.stdev(times):.2f}"
+    return f"{len(times)} of {len(runs)}" if times else runs[-1].reason or "fails"
 
 
 def main() -> None:
+    parts = {part.__name__: part for part in (against_fixed, corpus, missed, thesis)}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("folder", type=Path)
-    folder = parser.parse_args().folder
-    for part in (corpus, against_fixed, thesis):
-        part(folder)
+    parser.add_argument("parts", nargs="*", help=f"of {', '.join(parts)}; the others need the first")
+    arguments = parser.parse_args()
+    for name in arguments.parts or parts:
+        parts[name](arguments.folder)
 
 
 if __name__ == "__main__":
