@@ -20,7 +20,8 @@ from verijury.contracts.variants import VARIANTS
 
 FIXED = ("silicon", "silicon-minimal", "carbon")
 THESIS = ("silicon-sequence", "silicon", "silicon-t1", "silicon-t2", "silicon-t3", "silicon-minimal")
-SECONDS = 30
+#: For a variant alone. `auto` shares its time among them, and has the default.
+SECONDS, FOR_AUTO = 30, 60
 
 
 @cache
@@ -47,7 +48,7 @@ def passing() -> list[str]:
 
 
 def measured(tasks: Sequence[str], store: Path, use: Sequence[str], jobs: int = 1, repeat: int = 1) -> verijury.Table:
-    verijury.benchmark(tasks, store, use=use, time=SECONDS, jobs=jobs, repeat=repeat)
+    verijury.benchmark(tasks, store, use=use, time=FOR_AUTO if "auto" in use else SECONDS, jobs=jobs, repeat=repeat)
     return verijury.read_results(store)
 
 
@@ -57,8 +58,9 @@ def proofs(table: verijury.Table, name: str) -> dict[str, float]:
 
 
 def against_fixed(folder: Path) -> None:
-    table = measured(passing(), folder / "fixed.db", ("auto", *FIXED))
-    auto, fixed = proofs(table, "auto"), {name: proofs(table, name) for name in FIXED}
+    auto = proofs(measured(passing(), folder / "auto.db", ("auto",)), "auto")
+    table = measured(passing(), folder / "fixed.db", FIXED)
+    fixed = {name: proofs(table, name) for name in FIXED}
     for name, own in fixed.items():
         both = own.keys() & auto.keys()
         total, ratio = sum(own.values()), sum(auto[task] for task in both) / sum(own[task] for task in both)
@@ -72,7 +74,7 @@ def against_fixed(folder: Path) -> None:
 
 def corpus(folder: Path) -> None:
     rest = measured([task for task in labels() if task not in passing()], folder / "rest.db", ("auto",), jobs=2)
-    rows = [row for row in verijury.read_results(folder / "fixed.db").rows if row.setup.verifier == "auto"]
+    rows = verijury.read_results(folder / "auto.db").rows
     counts = Counter(
         (
             "/".join(row.task.split("/")[:2]) if row.task.startswith("pvl") else "viper",
@@ -87,7 +89,7 @@ def corpus(folder: Path) -> None:
 
 def missed(folder: Path) -> None:
     """Every other variant alone, on what `auto` does not prove."""
-    proved = proofs(verijury.read_results(folder / "fixed.db"), "auto")
+    proved = proofs(verijury.read_results(folder / "auto.db"), "auto")
     tasks, others = [t for t in passing() if t not in proved], [v.name for v in VARIANTS if v.name not in FIXED]
     table = measured(tasks, folder / "missed.db", others, jobs=2)
     print(f"of {len(tasks)} that auto does not prove:", {name: own for name in others if (own := proofs(table, name))})
@@ -95,7 +97,7 @@ def missed(folder: Path) -> None:
 
 def thesis(folder: Path) -> None:
     """On the programs with arrays that `auto` proves."""
-    proved = proofs(verijury.read_results(folder / "fixed.db"), "auto")
+    proved = proofs(verijury.read_results(folder / "auto.db"), "auto")
     tasks = [task for task in passing() if task in proved and "array" in labels()[task]["features"].split()]
     table = measured(tasks, folder / "thesis.db", THESIS, repeat=5)
     print("| Program | " + " | ".join(THESIS) + " |")

@@ -10,6 +10,7 @@ import sys
 import time
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from verijury.app.contestants import described, version_of
 from verijury.app.members import default_jury, resolve
@@ -26,6 +27,7 @@ from verijury.core.actor import Context
 from verijury.core.budget import Budget
 from verijury.core.errors import InputError, UsageError, VerijuryError
 from verijury.core.events import ignore
+from verijury.core.language import Verifier
 from verijury.core.options import Options
 from verijury.core.verdict import Reason, Verdict
 from verijury.process.energy import EnergyMeter
@@ -38,7 +40,7 @@ class Measurer:
     """Paths in a request are those of the machine that it comes from. Its `root` is where their copies are."""
 
     def __init__(self) -> None:
-        self._ready: dict[str, tuple[Options, str]] = {}
+        self._ready: dict[str, tuple[Options, str, list[Verifier[Any]]]] = {}
 
     def answer(self, request: Request) -> Reply:
         verifier, task = request["verifier"], request.get("task")
@@ -47,11 +49,14 @@ class Measurer:
                 self._ready[verifier["name"]] = _prepared(verifier)
         except (VerijuryError, OSError) as error:
             return {"fault": f"{verifier['name']} cannot run on {host()[0]}: {error}"}
-        options, version = self._ready[verifier["name"]]
+        options, version, present = self._ready[verifier["name"]]
         if not task:
             return {"version": version}
         if task["version"] != version:
             return {"skipped": f"a worker on {host()[0]} has {version}, not {task['version']}"}
+        # The last run may have ended what a member keeps running.
+        for member in present:
+            member.warm_up(Context.of(Budget(wall=60)))
         started = time.time()
         try:
             words = [_copy_of(one, verifier) for one in verifier["members"] or () if isinstance(one, str)]
@@ -78,7 +83,7 @@ def _copy_of(path: str, request: Request) -> str:
     return f"{request.get('root', '')}{path}" if os.path.isabs(path) else path
 
 
-def _prepared(verifier: Request) -> tuple[Options, str]:
+def _prepared(verifier: Request) -> tuple[Options, str, list[Verifier[Any]]]:
     named = verifier["members"]
     members = named and [resolve(_copy_of(one, verifier) if isinstance(one, str) else one) for one in named]
     model = verifier.get("model")
@@ -88,9 +93,8 @@ def _prepared(verifier: Request) -> tuple[Options, str]:
     for member in members or ():
         if why := absence(member):
             raise UsageError("; ".join(filter(None, (why.detail, why.advice))))
-    for member in (one for one in jury if not absence(one)):
-        member.warm_up(Context.of(Budget(wall=60)))
-    return replace(options, install=False), version_of(jury, verifier["digest"], options)
+    present = [one for one in jury if not absence(one)]
+    return replace(options, install=False), version_of(jury, verifier["digest"], options), present
 
 
 def _measured(task: Request, options: Options, version: str, started: float) -> Reply:

@@ -126,9 +126,8 @@ class _Emitter:
             if present and (keyword, routine.kind) == ("ensures", "constructor"):
                 self._put(f"  ensures {present}")
             for clause in (one for one in routine.clauses if one.op in (keyword, "context_everywhere")):
-                self._clause(
-                    f"  {keyword}", clause.args[0], f"the {'pre' if keyword == 'requires' else 'post'}condition"
-                )
+                role = clause.role or f"the {'pre' if keyword == 'requires' else 'post'}condition"
+                self._clause(f"  {keyword}", clause.args[0], role)
         for clause in (one for one in routine.clauses if one.op == "decreases"):
             self._measure(clause)
         if routine.span == (0, 0) and routine.kind == "constructor" and self._measures:

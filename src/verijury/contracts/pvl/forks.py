@@ -40,7 +40,8 @@ def specify_forks(program: Program) -> None:
             ("join", "ensures", "running", "idle"),
         ):
             taken = (one.new(keyword, *one.args) for one in run.clauses if one.op in (keyword, "context_everywhere"))
-            own[name].clauses = [at.new("requires", token(before, run)), *taken, at.new("ensures", token(after, run))]
+            needed = at.new("requires", token(before, run), role=f"the thread may not be {before}")
+            own[name].clauses = [needed, *taken, at.new("ensures", token(after, run))]
         for made in (one for one in program.routines if one.owner == run.owner and one.kind == "constructor"):
             if made.body:
                 made.body = made.body.having(at.new("inhale", token("idle", made)), *made.body.args)
