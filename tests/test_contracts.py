@@ -126,6 +126,15 @@ def test_a_failure_names_its_clause_on_its_line(tmp_path):
     ]
 
 
+def test_a_fork_or_join_out_of_turn_says_so(tmp_path):
+    text = "class W { run { } }\nvoid twice() { W w = new W(); fork w; fork w; }\nvoid early() { W w = new W(); join w; }"
+    found = verijury.verify(saved(tmp_path, text, "p.pvl"), use="silicon", time=300).counterexample.failures
+    assert [(one.location.line, one.message.partition(", ")[2]) for one in found] == [
+        (2, "the thread may not be idle"),
+        (3, "the thread may not be running"),
+    ]
+
+
 def test_an_unsatisfiable_precondition_proves_nothing(tmp_path):
     result = verijury.verify(
         saved(tmp_path, "requires n > 1 && n < 0; ensures false; void m(int n) { }", "p.pvl"), time=300

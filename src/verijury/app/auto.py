@@ -53,8 +53,10 @@ _SCR: _Lane = (
     *(("induction", 0.3, _ALL), ("search", 0.2, _ALL), ("nusmv", 0.5, _ALL), ("pdr", 1, _ALL), ("spin", 1, _ALL)),
     *(("nusmv", 1, _ALL), ("induction", 1, _ALL), ("search", 1, _ALL)),
 )
-#: For contracts: the variants that have a short turn before the best has a long one, and their fair slice.
-_NEAR, _FAIR_TO_A_VARIANT = 4, 10.0
+#: For contracts: the variants that have a short turn before the best has a long one.
+_NEAR = 4
+#: The fair slice of those, among which is the other back end, and that of the rest.
+_FAIR_TO_NEAR, _FAIR_TO_FAR = 20.0, 10.0
 #: A lane's first turns, which come before those of outside verifiers.
 _SHORT_TURNS = 3
 
@@ -84,7 +86,7 @@ def _in_rounds(variants: Sequence[Actor]) -> list[Slice]:
     best, near, far = variants[0], variants[1:_NEAR], variants[_NEAR:]
     turns = [(best, 0.3, 12.0), *((one, 0.15, 5.0) for one in near), (best, 0.4, _ALL)]
     turns += [*((one, 0.2, _ALL) for one in far), *((one, 0.7, _ALL) for one in (*near, best, *far)), (best, 1, _ALL)]
-    return [Slice(*turn, retry=True, fair=_FAIR_TO_A_VARIANT) for turn in turns]
+    return [Slice(*turn, retry=True, fair=_FAIR_TO_FAR if turn[0] in far else _FAIR_TO_NEAR) for turn in turns]
 
 
 def side_by_side(lanes: Sequence[Sequence[Slice]]) -> Actor:
