@@ -57,6 +57,9 @@ resource all(int[] a, int n) = a != null ** n <= a.length ** (\forall* int i = 0
 !requires a != null; void doubled(int[] a) { fold all(a, 0); fold all(a, 0); unfold [2]all(a, 0); assert false; }
 !void other(seq<int> s) { int n = Some(1).getOrElse(s[0]); }
 inline resource unused(int n) = true;
+!void factor(seq<int> s) { assert [s[0]]unused(1); }
+!requires Perm(c.x, 1); void negative(C c) { exhale [-1]Value(c.x); }
+pure int T(int bounded) = bounded;
 !void argument(seq<int> s) { assert unused(s[0]); }
 !requires a != null ** Perm(a[*], 1); void bound(int[] a, seq<int> s) { assert (\forall* int i = 0 .. a.length; (\let int v = s[i]; Perm(a[i], 1))); }
 !void large() { assert (\let frac p = 2; p > none); }
@@ -127,7 +130,9 @@ def test_a_failure_names_its_clause_on_its_line(tmp_path):
 
 
 def test_a_fork_or_join_out_of_turn_says_so(tmp_path):
-    text = "class W { run { } }\nvoid twice() { W w = new W(); fork w; fork w; }\nvoid early() { W w = new W(); join w; }"
+    text = (
+        "class W { run { } }\nvoid twice() { W w = new W(); fork w; fork w; }\nvoid early() { W w = new W(); join w; }"
+    )
     found = verijury.verify(saved(tmp_path, text, "p.pvl"), use="silicon", time=300).counterexample.failures
     assert [(one.location.line, one.message.partition(", ")[2]) for one in found] == [
         (2, "the thread may not be idle"),
@@ -185,6 +190,29 @@ def test_carbon_does_not_overrule_silicon_on_the_index_of_an_update(tmp_path):
     path = saved(tmp_path, "method m(s: Seq[Int]) { var t: Seq[Int] := s[5 := 1] }", "p.vpr")
     result = verijury.verify(path, time=300)
     assert (result.verdict, result.runs[1].reason) == (Verdict.FALSE, Reason.GUARD)
+
+
+def test_carbon_is_not_trusted_with_perm_in_unfolding(tmp_path):
+    text = "field g: Int\npredicate P(x: Ref) { acc(x.g) }\nmethod m(x: Ref) requires P(x) { assert (unfolding P(x) in perm(x.g)) == none }"
+    result = verijury.verify(saved(tmp_path, text, "p.vpr"), time=300)
+    assert (result.verdict, result.runs[1].reason) == (Verdict.FALSE, Reason.GUARD)
+
+
+def test_the_footprint_of_a_wand_cannot_prove_false(tmp_path):
+    head = """field f: Ref field g: Int
+    define W acc(x.f) && (x.f == y || x.f == z) --* acc(x.f) && (x.f == y ? acc(y.g) : acc(z.g))
+    method m(x: Ref, y: Ref, z: Ref) requires acc(x.f) && acc(y.g) && acc(z.g) { package W """
+    use = "x.f := perm(y.g) == write ? y : z; apply W; assert false }"
+    result = verijury.verify(saved(tmp_path, head + use, "a.vpr"), time=300)
+    assert (result.verdict, {run.reason for run in result.runs}) == (Verdict.UNKNOWN, {Reason.GUARD})
+    (assumed,) = verijury.verify(saved(tmp_path, head + "}", "b.vpr"), time=300).runs[0].proof.assumptions
+    assert "`package`" in assumed
+
+
+def test_an_inconsistent_measure_is_an_error_in_the_file(tmp_path):
+    text = "function f(n: Int): Int\n  ensures f(n) > 0\n{ 1 }"
+    with pytest.raises(verijury.InputError, match=r"p\.vpr:2:.*self-reference"):
+        verijury.verify(saved(tmp_path, text, "p.vpr"), time=300)
 
 
 def test_each_way_of_ending_is_its_own(tmp_path, monkeypatch, fake_tool):

@@ -14,6 +14,7 @@ from verijury.contracts.language import task_of
 from verijury.contracts.task import Encoding
 from verijury.contracts.viper.amounts import has_unguarded_amount
 from verijury.contracts.viper.inference import may_lose_old
+from verijury.contracts.viper.introspection import may_see_into_unfolding
 from verijury.contracts.viper.triggers import SET_LIMIT, looping, with_triggers
 
 CLEAR = ROOT / "examples" / "clear.pvl"
@@ -68,6 +69,14 @@ def viper(text, **encoding):
         ),
         ("void m() { assert " + "(" * 3000 + "true; }", "nested deeper than the limit"),
         ("void m() { assert true" + " && true" * 3000 + "; }", "nest deeper than the limit"),
+        ("void m(int none) { assert none == 0; }", "1:12: none is a keyword"),
+        ("class C { int write; }", "write is a keyword"),
+        ("void m() { assert (\\forall boolean true; true); }", "true is a keyword"),
+        ("void m() { int y = 1; { int `y` = 2; assert y == 1; } }", "with and without backticks"),
+        (PAR % "par (int n = 0 .. 3, int u = 0 .. n) { }", "n cannot stand in a range of its `par`"),
+        (PAR % "par (int n = 0 .. n) { }", "n cannot stand in a range of its `par`"),
+        ("void m(frac[] a) { a[a[0] > write ? 1 : 0] = 2; }", "a fraction or a function in the place"),
+        ("void m(seq<frac> s) { }", "use rational"),
         ("void m() { /* open", "this comment is not closed"),
         ("// nothing", "the file declares nothing"),
     ],
@@ -175,6 +184,9 @@ def test_triggers_follow_vipers_rules_and_are_capped():
         ("let y == (i + x.g) in f(y) == old(i)", True),
         ("f(SHIFT(i)) == old(i)", True),
         ("f(i + x.g) == EARLIER(i)", True),
+        ("f(i + x.g) == WAS", True),
+        ("old(f(AT)) == i", True),
+        ("old(|[0..i + x.g)|) == i", True),
         ("f(i + x.g) == old(x.g)", False),
         ("f(i + 1) == old(f(i)) + x.g", False),
         ("{ f(i) } f(i + x.g) == old(i)", False),
@@ -182,6 +194,7 @@ def test_triggers_follow_vipers_rules_and_are_capped():
 )
 def test_where_silicon_may_read_a_subscript_in_the_wrong_state(body, is_risky):
     head = "function f(i: Int): Int\ndefine SHIFT(k) (k + x.g)\ndefine OLD(k) old(k)\ndefine EARLIER(k) OLD(k)\n"
+    head += "define WAS old(i)\ndefine AT (i + x.g)\n"
     assert may_lose_old(f"{head}method m(x: Ref) ensures forall i: Int :: {body}") is is_risky
 
 
@@ -189,6 +202,7 @@ def test_where_silicon_may_read_a_subscript_in_the_wrong_state(body, is_risky):
     "text",
     [
         "define ALL (d) forall i: Int :: f(i + x.g) == old(i) + d",
+        '@doc("of\n/usr/*") method m() ensures forall i: Int :: f(i + x.g) == old(i)',
         "define OLD(k) old(k)\ndefine ALL (forall i: Int :: f(i + x.g) == OLD(i))",
         "define ALL(v, b) forall v: Int :: b\nmethod m() ensures ALL(i, f(i + x.g) == old(i))",
         "method m() ensures forall i: Int :: |domain(Map[Int, Int]())| == 0 ==> f(i + x.g) == old(i)",
@@ -198,6 +212,21 @@ def test_where_silicon_may_read_a_subscript_in_the_wrong_state(body, is_risky):
 )
 def test_macros_and_maps_do_not_hide_such_a_subscript(text):
     assert may_lose_old(f"function f(i: Int): Int\n{text}")
+
+
+@pytest.mark.parametrize(
+    ("body", "may"),
+    [
+        ("assert unfolding P(x) in f(x) > 0 && perm(x.g) == none", True),
+        ("assert unfolding P(x) in HELD", True),
+        ("assert INSIDE(forperm r: Ref [r.g] :: false)", True),
+        ("assert (unfolding P(x) in x.g > 0) && perm(x.g) == none", False),
+        ("assert unfolding P(x) in x.g > 0 assert HELD", False),
+    ],
+)
+def test_where_carbon_may_miss_what_is_unfolded(body, may):
+    head = "define HELD (perm(x.g) > none)\ndefine INSIDE(e) (unfolding P(x) in e)\n"
+    assert may_see_into_unfolding(f"{head}method m(x: Ref) {{ {body} }}") is may
 
 
 @pytest.mark.parametrize(

@@ -59,13 +59,18 @@ def answer_of(task: ContractTask, back_end: str, encoding: Encoding, report: Rep
             "write `requires false` if that is meant",
         )
     check_open(task)
-    if back_end == "silicon" and (doubt := task.misleads_silicon(encoding)):
-        raise Undecided(Reason.GUARD, f"Silicon may prove too much from {doubt}", "use carbon")
+    if doubt := task.misleads_both():
+        raise Undecided(Reason.GUARD, f"Silicon and Carbon may prove too much from {doubt}")
+    if doubt := task.misleads(back_end, encoding):
+        (other,) = _METHODS.keys() - {back_end}
+        raise Undecided(Reason.GUARD, f"{back_end.title()} may prove too much from {doubt}", f"use {other}")
     assumptions = task.program.assumptions if task.program else ()
+    if task.packages_a_wand():
+        assumptions += ("what each `package` takes does not depend on values that its wand's left side brings",)
     if back_end == "carbon" and task.has_bare_update():
         if task.has_doubtful_index:
             raise Undecided(Reason.GUARD, "Carbon does not check the index of an update, and Silicon doubts an index")
-        assumptions = ("each update of a sequence is within its bounds, which Carbon does not check",)
+        assumptions += ("each update of a sequence is within its bounds, which Carbon does not check",)
     pins = (
         f"--use {back_end}" + f" --arrays {encoding.arrays}" * bool(task.program) + f" --triggers {encoding.triggers}"
     )

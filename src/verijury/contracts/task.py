@@ -10,6 +10,7 @@ from verijury.contracts.imports import IMPORT, SIZE_LIMIT, files_of
 from verijury.contracts.listing import Listing
 from verijury.contracts.viper.amounts import has_unguarded_amount, may_multiply, with_guarded_amounts
 from verijury.contracts.viper.inference import may_lose_old
+from verijury.contracts.viper.introspection import has_package, may_see_a_footprint, may_see_into_unfolding
 from verijury.contracts.viper.triggers import looping, with_triggers
 from verijury.contracts.viper.words import has_update
 from verijury.core.actor import Context
@@ -85,9 +86,19 @@ class ContractTask(Task):
         """Whether it may update a sequence, which Carbon does without a check of the index."""
         return not self.program and any(map(has_update, (self.source.text, self._imported())))
 
-    def misleads_silicon(self, encoding: Encoding) -> str | None:
-        """What Silicon may prove too much from. What is imported is not rewritten."""
+    def packages_a_wand(self) -> bool:
+        return not self.program and any(map(has_package, (self.source.text, self._imported())))
+
+    def misleads_both(self) -> str | None:
+        if not self.program and may_see_a_footprint(f"{self._imported()}\n{self.source.text}"):
+            return "`package` in a program with `perm` or `forperm`"
+        return None
+
+    def misleads(self, back_end: str, encoding: Encoding) -> str | None:
+        """What this back end alone may prove too much from. What is imported is not rewritten."""
         text, imported = self.listing(encoding).text, self._imported()
+        if back_end == "carbon":
+            return "`perm` within `unfolding`" if may_see_into_unfolding(f"{imported}\n{text}") else None
         if has_unguarded_amount(text, imported):
             return "the amount of a quantified permission in a macro or an import"
         if may_lose_old(f"{imported}\n{text}"):

@@ -60,7 +60,8 @@ def run_viper(back_end: str, text: str, flags: Sequence[str], context: Context) 
     )
     context.spent("front_end", reply.get("reading", 0))
     context.spent("back_end", reply.get("proving", 0))
-    if reply["stage"] == "reading":
+    # The plug-in for termination makes its checks of consistency only once verification has begun.
+    if reply["stage"] == "reading" or (errors and all(one.code == "consistency.error" for one in errors)):
         return Report(errors, is_rejected=True)
     others = [one["message"] for one in reply["errors"] if "cause" not in one]
     if reply["stage"] == "crash" or others or reply["success"] == bool(errors):
@@ -79,4 +80,5 @@ def _error(found: dict[str, Any], own: str) -> Error:
         one and Place("" if one[0] == own else one[0], *one[1:]) for one in (found["place"], found.get("cause"))
     )
     message = re.sub(r"\s*\([^()]*@[\d.-]+\)|\. Occurred while parsing.*", "", " ".join(found["message"].split()))
+    message = re.sub(r"chars-while\(viper\S* \d+\)(:\d+:\d+)?", "more", message)
     return Error(found["id"], message.replace("program.vpr@", "")[:400], place, cause)

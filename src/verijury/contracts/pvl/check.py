@@ -196,6 +196,8 @@ class _Checker(ExpressionChecker):
         target = use(node.ref, node) if node.op == "declare" else node.args[0]
         if (bounds := bounds_of(replace(target, span=node.span), target.type)) and target.has("invoke", "allocate"):
             raise unsupported(f"a call of a method in the place that a {target.type} is assigned to", node.span)
+        if bounds and any(one.type.is_fraction or one.op == "apply" for arg in target.args for one in arg.below()):
+            raise unsupported(f"a fraction or a function in the place that a {target.type} is assigned to", node.span)
         return [node, *(node.new("assert", bound, role=f"the bounds of a {target.type} in") for bound in bounds)]
 
 

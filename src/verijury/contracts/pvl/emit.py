@@ -7,7 +7,7 @@ from verijury.contracts.cursor import Source
 from verijury.contracts.listing import SATISFIABLE, Listing, Origin
 from verijury.contracts.pvl.arrays import DomainArrays
 from verijury.contracts.pvl.check import default_value
-from verijury.contracts.pvl.terms import Terms
+from verijury.contracts.pvl.terms import OF_MEASURES, Terms
 from verijury.contracts.pvl.tree import (
     ARRAY,
     BOOL,
@@ -40,12 +40,13 @@ def emit(program: Program, source: Source, arrays: DomainArrays) -> Listing:
 
 class _Emitter:
     def __init__(self, program: Program, source: Source, arrays: DomainArrays) -> None:
-        self._program, self._source, self._terms = program, source, Terms(arrays)
+        self._program, self._source = program, source
         self._lines: list[tuple[str, Origin | None]] = []
         self._allocators: dict[tuple[Type, int], str] = {}
         self._depth = 0
         #: Then what the encoding adds must be known to terminate.
         self._measures = any(node.op == "decreases" for node in program.nodes())
+        self._terms = Terms(arrays, OF_MEASURES * self._measures)
 
     def listing(self) -> Listing:
         program, terms = self._program, self._terms

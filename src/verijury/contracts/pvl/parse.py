@@ -40,7 +40,7 @@ class _Parser(ExpressionParser):
         span = self.peek().span
         if own in (VOID, RESOURCE):
             raise Mistake(f"there are no variables of type {own}", span)
-        return Variable(self.name(), own, kind, span, owner)
+        return Variable(self.variable_name(), own, kind, span, owner)
 
     def _clauses(self, ghosts: list[Variable] | None = None) -> list[Node]:
         clauses = []
@@ -190,6 +190,8 @@ class _Parser(ExpressionParser):
             return node
 
         ranges = Node("list", tuple(self.listed(")", thread_range) if self.takes("(") else ()))
+        for one in ranges.args:
+            check_not_named(one.ref, ranges.args, "a range of its `par`")
         return self.node("par", start, ranges, Node("list", tuple(self._clauses())), self._body(), ref=name)
 
     def _loop(self, start: int, clauses: list[Node]) -> Node:

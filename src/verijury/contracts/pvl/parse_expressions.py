@@ -1,6 +1,6 @@
 """Parsing the expressions of PVL."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from verijury.contracts.cursor import Mistake, unsupported
@@ -29,6 +29,12 @@ class ExpressionParser(PvlCursor):
 
     def node(self, op: str, start: int, *args: Node, ref: Any = None) -> Node:
         return Node(op, args, self.since(start), ref)
+
+    def variable_name(self) -> str:
+        if self.at(*_WORDS, "new", "unfolding"):
+            word = self.peek()
+            raise Mistake(f"{word.text} is a keyword; as a name it is written `{word.text}`", word.span)
+        return self.name()
 
     def listed(self, closer: str, item: Callable[[], Node] | None = None) -> list[Node]:
         return self.separated(closer, item or self.expression)
@@ -199,7 +205,7 @@ class ExpressionParser(PvlCursor):
         guards = []
         while not variables or self.takes(","):
             own, at = self.value_type(), self.peek()
-            variables.append(Variable(self.name(), own, "bound", at.span))
+            variables.append(Variable(self.variable_name(), own, "bound", at.span))
             if op == "let" and not self.at("="):
                 raise self.unexpected("'='")
             if self.takes("=") and (low := self.expression()):
@@ -222,9 +228,11 @@ class ExpressionParser(PvlCursor):
         return self.node(op, start, guard, body, ref=tuple(variables))
 
 
-def check_not_named(variable: Variable, ends: list[Node]) -> None:
-    """In its own range or an earlier one, the name might mean a variable from outside."""
+def check_not_named(
+    variable: Variable, ends: Sequence[Node], where: str = "its own range, nor in one before it"
+) -> None:
+    """There, the name might mean a variable from outside."""
     if stray := next(
         (one for end in ends for one in end.below() if (one.op, one.ref) == ("name", variable.name)), None
     ):
-        raise Mistake(f"{variable.name} cannot stand in its own range, nor in one before it", stray.span)
+        raise Mistake(f"{variable.name} cannot stand in {where}", stray.span)

@@ -87,12 +87,22 @@ def _placed(node: Node, span: Span) -> Node:
 def _normal(node: Node) -> Node:
     node = node.mapped(_normal)
     if node.op == "scaled":
-        return scaled(node.args[1], node.args[0])
+        return joined([*_sign_of(*node.args), scaled(node.args[1], node.args[0])], node)
     if node.op == "forall" and (inner := node.args[1]).op == "forall":
         return replace(
             node, args=(joined([node.args[0], inner.args[0]], node), inner.args[1]), ref=node.ref + inner.ref
         )
     return spread(node.ref, {}, node.args[0], node.args[1], node) if node.op == "forall*" else node
+
+
+def _sign_of(factor: Node, resource: Node) -> list[Node]:
+    """Viper checks a factor only where it becomes part of an amount."""
+    is_constant = all(
+        one.op in ("read", "write", "none", "whole", "\\") or (one.op == "number" and one.ref) for one in factor.below()
+    )
+    if is_constant or (resource.op == "access" and resource.args[1].op != "read"):
+        return []
+    return [operation("<=", factor.new("none", type=RATIONAL), factor)]
 
 
 def scaled(node: Node, factor: Node) -> Node:

@@ -1,7 +1,7 @@
 """Types, names and expressions in Viper."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from verijury.contracts.pvl.arrays import NAMES, DomainArrays
 from verijury.contracts.pvl.tree import ARRAY, BOOL, INT, QUANTIFIERS, Node, Routine, Type, Variable
@@ -11,6 +11,11 @@ from verijury.core.spelling import Namer
 _OPTIONS = ("Option", "no_value", "some", "value_of")
 #: Its variables, whose names no declaration may have.
 _IN_THE_PRELUDE = "aijrox"
+#: What Viper's own files for `decreases` declare.
+OF_MEASURES = (
+    *("T", "arg1", "arg2", "int1", "int2", "bounded", "decreasing"),
+    *("WellFoundedOrder", "IntWellFoundedOrder", "integer_ax_dec", "integer_ax_bound"),
+)
 _SIMPLE = {
     "int": "Int",
     "boolean": "Bool",
@@ -46,8 +51,8 @@ _TRIGGERS = {"variable", "number", "apply", "cell", "row", "index", "field", "in
 class Terms:
     """It notes which declarations the terms need."""
 
-    def __init__(self, arrays: DomainArrays) -> None:
-        self.arrays, self._reserved = arrays, [*KEYWORDS, *NAMES.split(), *_OPTIONS]
+    def __init__(self, arrays: DomainArrays, imported: Sequence[str]) -> None:
+        self.arrays, self._reserved = arrays, [*KEYWORDS, *NAMES.split(), *_OPTIONS, *imported]
         self._globals = Namer([*self._reserved, *_IN_THE_PRELUDE])
         self.cell_fields: dict[str, str] = {}
         self.getters: dict[str, str] = {}

@@ -56,6 +56,7 @@ class PvlCursor(Cursor):
         tokens = [_normal(token) for token in tokens_of(text, _PATTERN)]
         super().__init__(tokens)
         self.classes = [name.text for word, name in pairwise(tokens) if word.text == "class"]
+        self._named: set[str] = set()
         if bad := next((token for token in tokens if token.kind == "refused"), None):
             if bad.text == "/*":
                 raise Mistake("this comment is not closed", bad.span)
@@ -69,6 +70,13 @@ class PvlCursor(Cursor):
         if self.at("\\") and self.peek(1).start == self.peek().end:
             return unsupported(f"`\\{self.peek(1).text[:40]}`", self.peek().span)
         return super().unexpected(wanted)
+
+    def name(self) -> str:
+        span, name = self.peek().span, super().name()
+        if (name.strip("`") if "`" in name else f"`{name}`") in self._named:
+            raise unsupported(f"one name with and without backticks ({name[:60]})", span)
+        self._named.add(name)
+        return name
 
     def declares(self, name: str) -> bool:
         return any(word.text in _SIMPLE and following.text == name for word, following in pairwise(self.tokens))
@@ -91,6 +99,8 @@ class PvlCursor(Cursor):
             self.place += 2
             with self.nested():
                 found = Type(token.text, self.value_type())
+            if found.inner.name in ("frac", "zfrac"):
+                raise unsupported(f"{found}, whose items would have no bounds; use rational", token.span)
             self.expect(">")
         elif token.text in _SIMPLE or (token.text in self.classes and self.peek(1).text != "<"):
             found = Type(_SIMPLE.get(self.next().text, token.text))

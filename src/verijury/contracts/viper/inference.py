@@ -4,27 +4,31 @@ It replaces `i + x.g` in a subscript by a new variable, and each other `i` by th
 So `x.g` may be read in the wrong state. A quantifier that has triggers is left alone.
 """
 
-import re
-
 from verijury.contracts.cursor import Token
-from verijury.contracts.viper.quantifiers import Quantifier, Term, Text, declarations, macro_arguments, read
+from verijury.contracts.viper.quantifiers import (
+    Quantifier,
+    Term,
+    Text,
+    declarations,
+    macro_arguments,
+    macro_bodies,
+    names_in,
+    read,
+    with_macros,
+)
 from verijury.contracts.viper.words import tokens
 
 _ARITHMETIC = ("+", "-", "*", "/", "\\", "%", "-x")
-_SUBSCRIPTED = ("call", "index", "slice", "in")
+_SUBSCRIPTED = ("call", "index", "slice", "in", "interval")
 
 
 def may_lose_old(text: str) -> bool:
     """Whether a quantifier without triggers may have arithmetic on the heap in a subscript, and also `old`."""
     whole, words = read(text), tokens(text)
-
-    def names(span: tuple[int, int]) -> set[str]:
-        return set(re.findall(r"[\w$']+", text[slice(*span)]))
-
-    bodies = [(name, names(span)) for name, span in whole.definitions]
-    wrappers, hiders = (_with_macros(own, bodies) for own in ({"old"}, {"forall", "exists"}))
+    bodies = macro_bodies(text, whole)
+    wrappers, hiders = (with_macros(own, bodies) for own in ({"old"}, {"forall", "exists"}))
     opaque = [
-        *map(names, (*whole.unread, *macro_arguments(words, hiders))),
+        *(names_in(text, span) for span in (*whole.unread, *macro_arguments(words, hiders))),
         *(b for name, b in bodies if name in hiders),
     ]
     if any(one & wrappers for one in opaque):
@@ -42,28 +46,26 @@ def may_lose_old(text: str) -> bool:
                 for one in term.below()
             )
 
+        def varies(term: Term) -> bool:
+            return any(one.head in ("name", "call") and one.name in bound for one in term.below())
+
+        # A macro may name a variable that is not among its arguments.
+        bound |= with_macros(bound, bodies)
         for let in (one for one in terms if one.head == "let"):
             on_heap.update([let.name] * reads_heap(let.args[0]))
-            bound.update([let.name] * bool(let.args[0].names & bound))
-        varying = [one for one in terms if one.names & bound]
-        macros = {one.name for one in varying if one.head == "call"} & whole.macros
+            bound |= with_macros({let.name}, bodies) if varies(let.args[0]) else set()
+        varying = list(filter(varies, terms))
+        macros = {one.name for one in varying if one.head in ("name", "call")} & whole.macros
         if macros & (wrappers | hiders) and (macros & wrappers or any(one.head == "old" for one in terms)):
             return True
         if not any(one.head == "old" for one in varying):
             return False
         operands = [arg for one in varying if one.head in _SUBSCRIPTED for arg in one.args]
         operands += [one.args[0] for one in terms if one.head == "let"]
-        sums = (part for one in operands for part in one.below() if part.head in _ARITHMETIC and part.names & bound)
+        sums = (part for one in operands for part in one.below() if part.head in _ARITHMETIC and varies(part))
         return bool(macros) or any(map(reads_heap, sums))
 
     return any(is_risky(one) for one in (*whole.quantifiers, *whole.existentials) if not one.triggers)
-
-
-def _with_macros(words: set[str], bodies: list[tuple[str, set[str]]]) -> set[str]:
-    """The words, and each macro that brings one in."""
-    while more := {name for name, body in bodies if name not in words and body & words}:
-        words = words | more
-    return words
 
 
 def _heap_free(words: list[Token], whole: Text) -> set[str]:

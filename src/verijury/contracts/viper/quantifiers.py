@@ -1,5 +1,6 @@
 """Finding the universal quantifiers of a Viper text. One with syntax that is not known here is left as it is."""
 
+import re
 from collections.abc import Iterator
 from contextlib import suppress
 from itertools import pairwise
@@ -108,6 +109,22 @@ def declarations(words: list[Token]) -> Iterator[tuple[int, int]]:
     at = _next_declaration(words, 0)
     while words[at].kind != "end":
         yield at, (at := _next_declaration(words, at + 1))
+
+
+def names_in(text: str, span: Span) -> set[str]:
+    return set(re.findall(r"[\w$']+", text[slice(*span)]))
+
+
+def macro_bodies(text: str, whole: Text) -> list[tuple[str, set[str]]]:
+    """Each macro with the words that it has."""
+    return [(name, names_in(text, span)) for name, span in whole.definitions]
+
+
+def with_macros(words: set[str], bodies: list[tuple[str, set[str]]]) -> set[str]:
+    """The words, and each macro that brings one in."""
+    while more := {name for name, body in bodies if name not in words and body & words}:
+        words = words | more
+    return words
 
 
 def macro_arguments(words: list[Token], macros: set[str]) -> list[Span]:
