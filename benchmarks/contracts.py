@@ -98,18 +98,35 @@ def missed(folder: Path) -> None:
 def thesis(folder: Path) -> None:
     """On the programs with arrays that `auto` proves."""
     proved = proofs(verijury.read_results(folder / "auto.db"), "auto")
-    tasks = [task for task in passing() if task in proved and "array" in labels()[task]["features"].split()]
+    tasks = [task for task in passing() if task in proved and "array" in labels()[task]["features"]]
     table = measured(tasks, folder / "thesis.db", THESIS, repeat=5)
     print("| Program | " + " | ".join(THESIS) + " |")
     for task in table.tasks:
         cells = [cell([row for row in table.rows if (row.task, row.setup.verifier) == (task, name)]) for name in THESIS]
         print(f"| `{task.split('/')[1]}` {Path(task).stem} | {' | '.join(cells)} |")
+    open_ = {row.task for row in table.rows if row.verdict is not verijury.Verdict.TRUE}
+    totals = [
+        [
+            sum(
+                row.wall_time or 0
+                for row in table.rows
+                if (row.setup.verifier, row.repetition) == (name, nth) and row.task not in open_
+            )
+            for nth in sorted({row.repetition for row in table.rows})
+        ]
+        for name in THESIS
+    ]
+    print(f"| The {len(table.tasks) - len(open_)} that all prove | {' | '.join(map(spread, totals))} |")
+
+
+def spread(times: Sequence[float]) -> str:
+    return f"{statistics.mean(times):.2f} ± {statistics.stdev(times):.2f}"
 
 
 def cell(runs: Sequence[verijury.Row]) -> str:
     times = [row.wall_time or 0 for row in runs if row.verdict is verijury.Verdict.TRUE]
     if len(times) == len(runs):
-        return f"{statistics.mean(times):.2f} ± {statistics.stdev(times):.2f}"
+        return spread(times)
     return f"{len(times)} of {len(runs)}" if times else runs[-1].reason or "fails"
 
 

@@ -33,7 +33,7 @@ class ExpressionParser(PvlCursor):
     def variable_name(self) -> str:
         if self.at(*_WORDS, "new", "unfolding"):
             word = self.peek()
-            raise Mistake(f"{word.text} is a keyword; as a name it is written `{word.text}`", word.span)
+            raise Mistake(f"{word.text} is a keyword; to use it as a name, put it in backticks", word.span)
         return self.name()
 
     def listed(self, closer: str, item: Callable[[], Node] | None = None) -> list[Node]:
