@@ -3,6 +3,7 @@
 from verijury.contracts.backend.run import Error, Place, Report
 from verijury.contracts.listing import SATISFIABLE, Listing, Origin
 from verijury.contracts.task import ContractTask, Encoding
+from verijury.contracts.viper.introspection import may_see_a_footprint
 from verijury.core.errors import InputError
 from verijury.core.evidence import Counterexample, Failure, Location, Proof
 from verijury.core.verdict import Reason, Undecided
@@ -59,13 +60,15 @@ def answer_of(task: ContractTask, back_end: str, encoding: Encoding, report: Rep
             "write `requires false` if that is meant",
         )
     check_open(task)
-    if doubt := task.misleads_both():
-        raise Undecided(Reason.GUARD, f"Silicon and Carbon may prove too much from {doubt}")
+    if may_see_a_footprint(task.words):
+        raise Undecided(
+            Reason.GUARD, "Silicon and Carbon may prove too much from `package` in a program with `perm` or `forperm`"
+        )
     if doubt := task.misleads(back_end, encoding):
         (other,) = _METHODS.keys() - {back_end}
         raise Undecided(Reason.GUARD, f"{back_end.title()} may prove too much from {doubt}", f"use {other}")
     assumptions = task.program.assumptions if task.program else ()
-    if task.packages_a_wand():
+    if "package" in task.words:
         assumptions += ("what each `package` takes does not depend on values that its wand's left side brings",)
     if back_end == "carbon" and task.has_bare_update():
         if task.has_doubtful_index:

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Sequence
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -10,9 +11,9 @@ from verijury.contracts.imports import IMPORT, SIZE_LIMIT, files_of
 from verijury.contracts.listing import Listing
 from verijury.contracts.viper.amounts import has_unguarded_amount, may_multiply, with_guarded_amounts
 from verijury.contracts.viper.inference import may_lose_old
-from verijury.contracts.viper.introspection import has_package, may_see_a_footprint, may_see_into_unfolding
+from verijury.contracts.viper.introspection import may_see_into_unfolding
 from verijury.contracts.viper.triggers import looping, with_triggers
-from verijury.contracts.viper.words import has_update
+from verijury.contracts.viper.words import has_update, tokens
 from verijury.core.actor import Context
 from verijury.core.description import Description
 from verijury.core.errors import InputError
@@ -60,7 +61,7 @@ class ContractTask(Task):
             )
             text = plain.text
             if encoding.triggers == "0":
-                text = with_guarded_amounts(text, may_multiply(f"{self._imported()}\n{text}"))
+                text = with_guarded_amounts(text, may_multiply(f"{self._imported}\n{text}"))
             self._listings[encoding] = plain._replace(text=with_triggers(text, encoding.triggers))
         return self._listings[encoding]
 
@@ -78,25 +79,24 @@ class ContractTask(Task):
 
         return worth_running(self, verifiers, options)
 
+    @cached_property
     def _imported(self) -> str:
         files = () if self.program else files_of(Path(self.source.file))[0][1:]
         return "\n".join(read_text(file, SIZE_LIMIT) for file in files)
 
     def has_bare_update(self) -> bool:
         """Whether it may update a sequence, which Carbon does without a check of the index."""
-        return not self.program and any(map(has_update, (self.source.text, self._imported())))
+        return not self.program and any(map(has_update, (self.source.text, self._imported)))
 
-    def packages_a_wand(self) -> bool:
-        return not self.program and any(map(has_package, (self.source.text, self._imported())))
-
-    def misleads_both(self) -> str | None:
-        if not self.program and may_see_a_footprint(f"{self._imported()}\n{self.source.text}"):
-            return "`package` in a program with `perm` or `forperm`"
-        return None
+    @cached_property
+    def words(self) -> set[str]:
+        """Those of a file in Viper and of its imports. PVL has none."""
+        texts = () if self.program else (self.source.text, self._imported)
+        return {word.text for text in texts for word in tokens(text)}
 
     def misleads(self, back_end: str, encoding: Encoding) -> str | None:
         """What this back end alone may prove too much from. What is imported is not rewritten."""
-        text, imported = self.listing(encoding).text, self._imported()
+        text, imported = self.listing(encoding).text, self._imported
         if back_end == "carbon":
             return "`perm` within `unfolding`" if may_see_into_unfolding(f"{imported}\n{text}") else None
         if has_unguarded_amount(text, imported):

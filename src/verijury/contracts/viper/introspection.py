@@ -15,12 +15,7 @@ _BOUNDARIES = frozenset(
 )
 
 
-def has_package(text: str) -> bool:
-    return any(word.text == "package" for word in tokens(text))
-
-
-def may_see_a_footprint(text: str) -> bool:
-    words = {word.text for word in tokens(text)}
+def may_see_a_footprint(words: set[str]) -> bool:
     return "package" in words and bool(words & _INTROSPECTION)
 
 
