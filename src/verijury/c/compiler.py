@@ -53,6 +53,11 @@ class Compiler(NamedTuple):
         return (_SYSTEM_HEADERS, f"{self.multilib}{_SYSTEM_HEADERS}") if self.multilib else ()
 
     @property
+    def library_folders(self) -> tuple[Path, ...]:
+        """Where a program that it builds finds its loader and libraries, besides the system's folders."""
+        return (self.multilib,) if self.multilib else ()
+
+    @property
     def link_flags(self) -> tuple[str, ...]:
         if self.multilib is None:
             return ()

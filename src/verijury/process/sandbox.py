@@ -18,7 +18,7 @@ _ALLOWED = {
     "pread64": (17, 180), "readv": (19, 145), "writev": (20, 146), "dup": (32, 41), "dup2": (33, 63),
     "stat": (4, 106), "fstat": (5, 108), "lstat": (6, 107), "stat64": (None, 195), "lstat64": (None, 196),
     "fstat64": (None, 197), "fstatat": (262, 300), "statx": (332, 383), "access": (21, 33),
-    "readlink": (89, 85), "getcwd": (79, 183),
+    "readlink": (89, 85), "readlinkat": (267, 305), "getcwd": (79, 183),
     "mmap": (9, 90), "mmap2": (None, 192), "mprotect": (10, 125), "munmap": (11, 91), "brk": (12, 45),
     "mremap": (25, 163), "madvise": (28, 219),
     "rt_sigaction": (13, 174), "rt_sigprocmask": (14, 175), "rt_sigreturn": (15, 173),

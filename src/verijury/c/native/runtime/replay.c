@@ -53,7 +53,9 @@ extern char __start_vj_unknown[] __attribute__((weak)), __stop_vj_unknown[] __at
 __attribute__((noinline)) static void fill_memory(uintptr_t pattern) {
   volatile uintptr_t stack[1 << 16];
   for (size_t i = 0; i < 1 << 16; i++) stack[i] = pattern;
-  for (volatile char *byte = __start_vj_unknown; byte < __stop_vj_unknown; byte++) *byte = pattern;
+  /* Without `volatile`, GCC 13 and later refer to `__stop_vj_unknown-1`, which does not link if the symbol is null. */
+  char *volatile start = __start_vj_unknown, *volatile stop = __stop_vj_unknown;
+  for (volatile char *byte = start; byte < stop; byte++) *byte = pattern;
   __vj_pattern = pattern;
   __vj_filling = 1;
 }
