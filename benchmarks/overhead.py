@@ -31,7 +31,7 @@ from verijury.core.outcome import Outcome
 from verijury.core.verdict import Reason, Undecided
 from verijury.process.pool import scratch_folder
 from verijury.process.run import Command, run
-from verijury.tools.catalogue import require
+from verijury.tools.find import require
 
 REPEATS = 31
 FURTHER = 4

@@ -17,7 +17,7 @@ from pathlib import Path
 
 import verijury
 from verijury.c.definition import define
-from verijury.tools.catalogue import require
+from verijury.tools.find import require
 
 SECONDS = 10
 COLUMNS = ("task", "producer", "result", "cpu_time", "detail")

@@ -8,7 +8,7 @@ import threading
 import zipfile
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
-from verijury.tools.catalogue import require
+from verijury.tools.find import require
 
 #: It keeps its arguments in $RECORD, asks the real CBMC, and prints as the tool would.
 _WRAPPER = """#!/bin/sh

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from support import HEAD, SAFE, UNSAFE, cli
 
 import verijury as vj
-from verijury.tools.catalogue import require
+from verijury.tools.find import require
 
 TYPES = """_Bool __VERIFIER_nondet_bool(void); char __VERIFIER_nondet_char(void); unsigned long __VERIFIER_nondet_ulong(void);
 float __VERIFIER_nondet_float(void); double __VERIFIER_nondet_double(void);

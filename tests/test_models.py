@@ -5,7 +5,7 @@ from specs import saved, verdicts
 from support import cli
 
 import verijury
-from verijury.tools.catalogue import in_cache
+from verijury.tools.find import in_cache
 
 PAIR = "byte x; active proctype p() { do :: x < 2 -> x++ :: x == 2 -> x = 0 od }\n"
 COUNTER = "MODULE main\nVAR x : 0..3;\nASSIGN init(x) := 0; next(x) := case x < 3 : {x, x + 1}; TRUE : 0; esac;\n"

@@ -9,7 +9,7 @@ from support import UNSAFE
 
 import verijury
 from verijury import Reason, Verdict
-from verijury.c.compiler import Compiler
+from verijury.c.toolchain import compiler_for
 from verijury.core.actor import Context
 from verijury.core.budget import Budget
 from verijury.process import sandbox
@@ -31,7 +31,7 @@ FORBIDDEN = {
 
 
 def confined(tmp_path, data_model, text):
-    compiler, context = Compiler.for_model(data_model), Context.of(Budget(wall=60))
+    compiler, context = compiler_for(data_model), Context.of(Budget(wall=60))
     built = compiler.run(
         ["t.c", *compiler.link_flags, "-o", "t"], tmp_path, context, {"t.c": (HEADERS + text).encode()}
     )

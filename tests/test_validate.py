@@ -14,7 +14,7 @@ import verijury as vj
 from verijury.c.analysis.program import Program
 from verijury.c.evidence.expressions import InputType, constant, pure
 from verijury.c.evidence.witness import read_witness
-from verijury.tools.catalogue import require
+from verijury.tools.find import require
 
 #: It fails at line 13 if x is 5 and the loop runs twice, and at line 14 if x is 9.
 LOOP = """int twice(int v) { return 2u * v; }

@@ -20,7 +20,7 @@ from verijury.core.outcome import Run
 from verijury.core.verdict import Reason, Verdict
 from verijury.files.write import write_file
 from verijury.tools.cache import cache_folder
-from verijury.tools.catalogue import find
+from verijury.tools.find import find
 
 FORMAT = 1
 #: The others are in the program's text, or change no answer.

@@ -16,8 +16,8 @@ from verijury.core.options import STRATEGIES, Options
 from verijury.core.version import __version__
 from verijury.files.mentions import with_mentioned
 from verijury.files.read import as_text, read_raw
-from verijury.tools.catalogue import CATALOGUE, find
-from verijury.tools.status import examine
+from verijury.tools.catalogue import CATALOGUE
+from verijury.tools.find import status_of
 
 if TYPE_CHECKING:
     from verijury.core.options import Member
@@ -137,5 +137,5 @@ def version_of(verifiers: Sequence[Verifier[Any]], digest: str, options: Options
 
 @cache
 def _tool_version(name: str) -> str:
-    status = examine(CATALOGUE[name], find(name))
+    status = status_of(name)
     return "" if status.state == "missing" else f"{name} {status.version or status.state}"

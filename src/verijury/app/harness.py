@@ -6,10 +6,10 @@ from pathlib import Path
 from typing import Any
 
 from verijury.app.setting import setting
-from verijury.c.compiler import Compiler
 from verijury.c.definition import SOURCE_LIMIT, define_all
 from verijury.c.preprocess import Preprocessor
 from verijury.c.project.assemble import OWN_MAIN, Project
+from verijury.c.toolchain import compiler_for
 from verijury.core.errors import UsageError
 from verijury.core.events import ignore
 from verijury.core.options import Options
@@ -31,7 +31,7 @@ def harness(
     definition = define_all(Path(task), options)[0]
     with setting(options, definition.source, ignore) as context:
         try:
-            preprocessor = Preprocessor(Compiler.for_model(definition.data_model), context.workspace.scratch, context)
+            preprocessor = Preprocessor(compiler_for(definition.data_model), context.workspace.scratch, context)
             source, made = Project(
                 definition, read_raw(definition.source, SOURCE_LIMIT), options, preprocessor
             ).harness()

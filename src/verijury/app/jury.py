@@ -18,7 +18,7 @@ from verijury.core.options import Options
 from verijury.core.outcome import JointOutcome, Outcome, Run
 from verijury.core.plan import Plan
 from verijury.core.verdict import Reason, Undecided
-from verijury.tools.catalogue import absence
+from verijury.tools.find import absence
 
 _MODEL_SECONDS = 15
 

@@ -31,7 +31,7 @@ from verijury.core.language import Verifier
 from verijury.core.options import Options
 from verijury.core.verdict import Reason, Verdict
 from verijury.process.energy import EnergyMeter
-from verijury.tools.catalogue import absence
+from verijury.tools.find import absence
 
 _DETAIL_LIMIT = 1_000
 

@@ -3,10 +3,12 @@
 from typing import TYPE_CHECKING, Any
 
 from verijury.app.members import built_in, packaged
-from verijury.core.errors import UsageError, VerijuryError
+from verijury.app.provide import tool_status
+from verijury.core.errors import InstallError, UsageError, VerijuryError
 from verijury.core.events import Notice, Observer, ignore
-from verijury.tools.catalogue import CATALOGUE, absence, find
-from verijury.tools.status import ToolStatus, examine
+from verijury.tools.catalogue import CATALOGUE
+from verijury.tools.find import absence, in_cache
+from verijury.tools.status import ToolStatus
 
 if TYPE_CHECKING:
     from verijury.tools.packaged.tool import PackagedTool
@@ -18,7 +20,7 @@ def list_tools() -> list[ToolStatus]:
     from verijury.tools.packaged.tool import installed
 
     return [
-        *(examine(tool, find(name)) for name, tool in CATALOGUE.items()),
+        *(tool_status(name, afresh=True) for name in CATALOGUE),
         *map(_packaged_status, installed().values()),
         *(_plugin_status(name, entry.dist) for name, entry in plugins.registered().items()),
     ]
@@ -63,15 +65,16 @@ def install_tool(name: str, *, allow_third_party: bool = False, observer: Observ
     if name not in CATALOGUE:
         archives.install(packaged(name), observer)
         return _packaged_status(packaged(name))
-    tool = CATALOGUE[name]
-    program = find(tool.name)
-    if program and program.root is None:
-        status = examine(tool, program)
-        if status.state == "ready":
-            observer(Notice(f"{tool.name} is already provided by {status.path or status.origin}"))
-            return status
-        observer(Notice(f"{status.path} is broken, and comes before an installed copy while it is on PATH"))
-    return install(tool, allow_third_party, observer)
+    status = tool_status(name, afresh=True)
+    if status.state == "ready":
+        where = f"provided by {status.path}" if status.origin == "PATH" else "installed"
+        observer(Notice(f"{name} is already {where}"))
+        return status
+    # A copy in the cache may start and still fail the probe.
+    install(CATALOGUE[name], allow_third_party, observer, anew=in_cache(name) is not None)
+    if (status := tool_status(name, afresh=True)).state != "ready":
+        raise InstallError(f"{name} was installed, but no copy works here. {status.path}: {status.problem}")
+    return status
 
 
 def tools_of(name: str) -> list[str]:

@@ -4,18 +4,19 @@ import os
 import re
 import shutil
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from verijury.c.dialects import BEFORE_C23
 from verijury.core.actor import Context
 from verijury.core.verdict import Reason, Undecided
 from verijury.process.run import Command, Exit, run
-from verijury.tools.catalogue import find, require
+from verijury.tools.find import path_with
 
-# -fpermissive keeps implicit declarations legal in GCC 14 and later.
-DIALECT = ("-std=gnu11", "-fpermissive")
-_SYSTEM_HEADERS = "/usr/include/x86_64-linux-gnu"
 _DIAGNOSTIC = re.compile(r"^(.+?):(\d+)(?::(\d+))?: (?:fatal )?error: (.*)$", re.MULTILINE)
+#: Where `gcc` is ccache, that would write to the user's home.
+_ENVIRONMENT = {"CCACHE_DISABLE": "1"}
 
 
 class Diagnostic(NamedTuple):
@@ -26,46 +27,47 @@ class Diagnostic(NamedTuple):
 
 
 class Compiler(NamedTuple):
-    """`multilib` is the folder of the privately installed 32-bit headers and libraries, if they are used."""
+    """`toolchain.compiler_for` gives one that has been probed."""
 
     gcc: str
     data_model: str
-    multilib: Path | None
-    can_link: bool
-
-    @staticmethod
-    def for_model(data_model: str) -> "Compiler":
-        if os.uname().machine != "x86_64":
-            raise Undecided(Reason.UNSUPPORTED, "C programs can be verified on x86-64 only")
-        gcc = require("gcc").argv[0]
-        if data_model == "LP64":
-            return Compiler(gcc, data_model, None, can_link=True)
-        multilib = find("multilib")
-        return Compiler(gcc, data_model, multilib.root if multilib else None, can_link=multilib is not None)
-
-    @property
-    def target(self) -> tuple[str, ...]:
-        """x87 arithmetic would round differently from every verifier."""
-        return ("-m32", "-msse2", "-mfpmath=sse") if self.data_model == "ILP32" else ("-m64",)
+    major_version: int
+    #: Whether it takes a file for C23 unless told otherwise.
+    defaults_to_c23: bool = False
+    #: The folder of its libasan, which the system's loader need not know.
+    sanitizer_folder: Path | None = None
+    #: Why it cannot build and run programs on this machine, if it cannot. It may still preprocess them.
+    fault: Undecided | None = None
+    #: The file in the cache which says that it passed the probe.
+    record: Path | None = None
+    #: The `-std` in which preprocessed text is compiled.
+    std: str = BEFORE_C23
 
     @property
-    def header_folders(self) -> tuple[str, ...]:
-        return (_SYSTEM_HEADERS, f"{self.multilib}{_SYSTEM_HEADERS}") if self.multilib else ()
+    def language_flags(self) -> tuple[str, ...]:
+        """x87 arithmetic would round differently from every verifier.
+
+        -fpermissive keeps old C, such as implicit declarations, legal in GCC 14 and later.
+        """
+        target = ("-m32", "-msse2", "-mfpmath=sse") if self.data_model == "ILP32" else ("-m64",)
+        return (*target, f"-std={self.std}", "-fpermissive")
 
     @property
     def library_folders(self) -> tuple[Path, ...]:
         """Where a program that it builds finds its loader and libraries, besides the system's folders."""
-        return (self.multilib,) if self.multilib else ()
+        return (self.sanitizer_folder,) if self.sanitizer_folder else ()
 
     @property
     def link_flags(self) -> tuple[str, ...]:
-        if self.multilib is None:
+        """A native run gets no LD_LIBRARY_PATH, on which a GCC outside /usr may rely."""
+        if self.sanitizer_folder is None or self.sanitizer_folder.is_relative_to("/usr/lib"):
             return ()
-        folders = [self.multilib / "usr/lib32", self.multilib / "lib32"]
-        folders += sorted(self.multilib.glob("usr/lib/gcc/*/*/32"))
-        loader = next((path for f in folders if (path := f / "ld-linux.so.2").exists()), folders[0])
-        linker = [f"--dynamic-linker={loader}", "--disable-new-dtags", f"-rpath={folders[0]}:{folders[1]}"]
-        return (*(f"-B{folder}" for folder in folders), *(word for flag in linker for word in ("-Xlinker", flag)))
+        return ("-Xlinker", "--disable-new-dtags", "-Xlinker", f"-rpath={self.sanitizer_folder}")
+
+    @property
+    def environment(self) -> dict[str, str]:
+        """For a tool that starts `gcc` itself."""
+        return _ENVIRONMENT | path_with(self.gcc)
 
     def run(
         self,
@@ -75,10 +77,29 @@ class Compiler(NamedTuple):
         files: Mapping[str, bytes] | None = None,
         warn: bool = False,
     ) -> Exit:
-        headers = [word for path in self.header_folders for word in ("-idirafter", path)]
         messages = ["-fdiagnostics-color=never", "-fno-diagnostics-show-caret", *([] if warn else ["-w"])]
-        argv = [self.gcc, *self.target, *DIALECT, *messages, *headers, *arguments]
-        return run(Command(argv, folder, files=files or {}), context)
+        argv = [self.gcc, *self.language_flags, *messages, *arguments]
+        return run(Command(argv, folder, _ENVIRONMENT, files or {}), context)
+
+    def binutil(self, arguments: Sequence[str], folder: Path, context: Context) -> str:
+        """What a program of binutils prints. One that lies beside GCC comes first."""
+        program = shutil.which(arguments[0], path=self.environment["PATH"])
+        if program is None:
+            self.doubt()
+            raise Undecided(Reason.MISSING, f"{arguments[0]} is not installed", "install your system's binutils")
+        return os.fsdecode(self.succeeded(run(Command([program, *arguments[1:]], folder), context)).stdout)
+
+    def succeeded(self, result: Exit) -> Exit:
+        if result.code:
+            self.doubt()
+            raise Undecided(Reason.UNSUPPORTED, f"the program cannot be built natively: {complaint(result)}")
+        return result
+
+    def doubt(self) -> None:
+        """Have the next command probe it again, as a part of it may have been removed since it passed."""
+        if self.record:
+            with suppress(OSError):
+                self.record.unlink()
 
 
 def first_error(result: Exit) -> Diagnostic | None:
@@ -93,16 +114,3 @@ def complaint(result: Exit) -> str:
     lines = result.stderr.decode(errors="replace").splitlines()
     telling = [line for line in lines if re.search(r"rror|undefined|cannot|multiple", line)] or lines
     return telling[0][-200:] if telling else result.status
-
-
-def binutil(arguments: Sequence[str], folder: Path, context: Context) -> str:
-    program = shutil.which(arguments[0])
-    if program is None:
-        raise Undecided(Reason.MISSING, f"{arguments[0]} is not installed", "install your system's binutils")
-    return os.fsdecode(succeeded(run(Command([program, *arguments[1:]], folder), context)).stdout)
-
-
-def succeeded(result: Exit) -> Exit:
-    if result.code:
-        raise Undecided(Reason.UNSUPPORTED, f"the program cannot be built natively: {complaint(result)}")
-    return result

@@ -27,7 +27,7 @@ class Definition(NamedTuple):
 
     @property
     def needs(self) -> tuple[str, ...]:
-        return ("multilib",) if self.data_model == "ILP32" else ()
+        return ("multilib",) if self.data_model == "ILP32" else ("gcc",)
 
 
 class Subject(NamedTuple):

@@ -4,13 +4,13 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from verijury.c.compiler import Compiler
 from verijury.c.definition import SOURCE_LIMIT, SOURCE_SUFFIXES, TASK_SUFFIXES, Definition, define, define_all
 from verijury.c.invariants.verifier import Invariants
 from verijury.c.load import load, unchecked_text
 from verijury.c.preprocess import Preprocessor
 from verijury.c.properties import PROPERTIES, UNREACH
 from verijury.c.task import CTask
+from verijury.c.toolchain import compiler_for
 from verijury.c.verifiers.cbmc import Cbmc
 from verijury.c.verifiers.esbmc import Esbmc, EsbmcKind
 from verijury.c.verifiers.eva import Eva
@@ -47,7 +47,8 @@ class C(Language[CTask]):
 
         definitions = define_all(path, options)
         first = next((one for one in definitions if UNREACH in one.checks.properties), definitions[0])
-        text = unchecked_text(first, read_raw(first.source, SOURCE_LIMIT), options, context)
+        source = read_raw(first.source, SOURCE_LIMIT)
+        text = unchecked_text(first, source, options, compiler_for(first.data_model), context)
         return CDescription(whole_program(text, first.error_function), first.checks, first.data_model)
 
     def mutable(self, path: Path, options: Options, of_assertions: bool) -> "Mutable":
@@ -75,7 +76,7 @@ def _questions(definition: Definition, options: Options, content: bytes | None =
     def preprocessed(context: Context) -> bytes:
         from verijury.c.project.assemble import Project
 
-        preprocessor = Preprocessor(Compiler.for_model(definition.data_model), context.workspace.scratch, context)
+        preprocessor = Preprocessor(compiler_for(definition.data_model), context.workspace.scratch, context)
         return Project(definition, source, options, preprocessor).fingerprint()
 
     def question(name: str) -> Question[CTask]:
@@ -84,8 +85,9 @@ def _questions(definition: Definition, options: Options, content: bytes | None =
                 raise Undecided(
                     Reason.UNSUPPORTED, f"the property {name} is not supported", "name others by --property"
                 )
+            compiler = compiler_for(definition.data_model)
             prepared = context.workspace.shared(
-                identity, context.budget, lambda: load(definition, source, options, scratch, context)
+                identity, context.budget, lambda: load(definition, source, options, compiler, scratch, context)
             )
             return prepared.about(name)
 

@@ -17,9 +17,10 @@ from verijury.core.verdict import Reason, Undecided
 from verijury.process.run import Exit
 
 
-def load(definition: Definition, raw: bytes, options: Options, scratch: Path, context: Context) -> CTask:
+def load(
+    definition: Definition, raw: bytes, options: Options, compiler: Compiler, scratch: Path, context: Context
+) -> CTask:
     path, checks = definition.source, definition.checks
-    compiler = Compiler.for_model(definition.data_model)
     preprocessor, harness = Preprocessor(compiler, scratch, context), None
     if checks.competition and not options.describes_a_project():
         checked = preprocessor.check(text := preprocessor.text(path, raw))
@@ -48,9 +49,9 @@ def load(definition: Definition, raw: bytes, options: Options, scratch: Path, co
     return CTask(subject, program, compiler, options, scratch, resized, checks, harness, original)
 
 
-def unchecked_text(definition: Definition, raw: bytes, options: Options, context: Context) -> str:
+def unchecked_text(definition: Definition, raw: bytes, options: Options, compiler: Compiler, context: Context) -> str:
     """The text that `load` starts from. GCC does not check it, unless that is needed to put it together."""
-    preprocessor = Preprocessor(Compiler.for_model(definition.data_model), context.workspace.scratch, context)
+    preprocessor = Preprocessor(compiler, context.workspace.scratch, context)
     if definition.checks.competition and not options.describes_a_project():
         return preprocessor.text(definition.source, raw)
     from verijury.c.project.assemble import Project

@@ -15,7 +15,6 @@ from verijury.core.errors import InputError
 from verijury.core.verdict import Reason, Undecided
 from verijury.files.read import without_bom
 from verijury.process.run import Exit
-from verijury.tools.catalogue import missing
 
 NESTING_LIMIT = 10_000
 _NEEDS_PREPROCESSING = re.compile(rb"^[ \t]*#[ \t]*(?:include|define|if|line)|\\\r?$", re.MULTILINE)
@@ -58,8 +57,8 @@ class Preprocessor:
         error = first_error(result)
         if error is None:
             raise Undecided(Reason.CRASH, f"gcc failed: {complaint(result)}")
-        if not self.compiler.can_link and re.match(r"(bits|gnu|sys|asm)/.*No such file", error.cause):
-            raise missing("multilib")
+        if (fault := self.compiler.fault) and "No such file" in error.cause and "No such file" in fault.detail:
+            raise fault
         hint = "; name its folder with -I" if error.cause.endswith(".h: No such file or directory") else ""
         raise InputError(error.cause + hint, *error[1:])
 

@@ -18,7 +18,7 @@ def add_parser(add: Callable[..., argparse.ArgumentParser]) -> None:
         "names",
         nargs="+",
         metavar="NAME",
-        help="cbmc, esbmc, frama-c (or eva), multilib, spin, nusmv, silicon, carbon, viper, java, boogie, "
+        help="cbmc, esbmc, frama-c (or eva), gcc, multilib, spin, nusmv, silicon, carbon, viper, java, boogie, "
         "or a competition tool as NAME[@VERSION]",
     )
     install.add_argument(

@@ -10,7 +10,7 @@ from verijury.core.evidence import Counterexample, Proof
 from verijury.core.language import Verifier
 from verijury.core.options import ARRAY_ENCODINGS, TRIGGER_LEVELS, Options
 from verijury.core.verdict import Undecided
-from verijury.tools.catalogue import find, missing
+from verijury.tools.find import find, missing, status_of
 
 if TYPE_CHECKING:
     from verijury.contracts.task import ContractTask, Encoding
@@ -34,7 +34,7 @@ class Variant(Verifier["ContractTask"]):
         self.other_tools = ("java", "boogie") if back_end == "carbon" else ("java",)
 
     def absence(self) -> Undecided | None:
-        return next((missing(tool) for tool in self.other_tools if not find(tool)), None)
+        return next((missing(status_of(tool)) for tool in self.other_tools if not find(tool)), None)
 
     def encoding(self, options: Options) -> "Encoding":
         from verijury.contracts.task import Encoding

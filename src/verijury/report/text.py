@@ -209,5 +209,6 @@ def describe_tools(tools: Sequence[ToolStatus]) -> str:
     for tool in tools:
         lines.append(f"{tool.name:<{width}} {tool.state:<8} {tool.version or '':<8} for {tool.purpose}")
         origin = tool.origin and f"from {tool.origin}" + (f": {tool.path}" if tool.path else "")
-        lines += [f"{'':<{width}} {line}" for line in (origin, tool.problem, tool.advice) if line]
+        remarks = (origin, tool.problem, tool.advice, *(f"passed over {copy}" for copy in tool.passed_over))
+        lines += [f"{'':<{width}} {remark}" for remark in remarks if remark]
     return printable("\n".join(lines))

@@ -71,7 +71,7 @@ class Promela(_Joint):
     suffixes = (".pml",)
     verifiers = (PlainSpin(),)
     takes = ("include", "define")
-    needs = ("spin",)
+    needs = ("spin", "gcc")
 
     def load(self, path: Path, text: str, options: Options, folder: Path, context: Context) -> JointTask:
         from verijury.scr.plain.promela import load

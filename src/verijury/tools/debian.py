@@ -1,107 +1,128 @@
-"""Unpacking Debian packages without root.
+"""Downloading and unpacking Debian packages, on any distribution and without root.
 
-apt runs with a private source list, state and cache. It checks the archive's signature against the system's
-keyring, and each package against the signed checksums.
+`debian.json` pins each package by its SHA-256, so neither a mirror nor the way to it has to be trusted.
+`scripts/pin_debian.py` writes that file from Debian's signed indexes.
 """
 
+import hashlib
+import json
 import os
 import re
+import shutil
+import tarfile
+from collections.abc import Iterator
 from pathlib import Path
+from typing import BinaryIO, NamedTuple
+from urllib.parse import quote, unquote, urlsplit
 
 from verijury.core.actor import Context
-from verijury.core.errors import InstallError
+from verijury.core.errors import InputError, InstallError
 from verijury.core.events import Notice
-from verijury.process.pool import scratch_folder
+from verijury.files.read import read_raw
 from verijury.tools.catalogue import Debs
-from verijury.tools.steps import step
+from verijury.tools.mirrors import debian_mirrors
+from verijury.tools.web import get, without_password
 
-KEYRING = Path("/usr/share/keyrings/debian-archive-keyring.gpg")
-_SUITES = ("bullseye", "bookworm", "trixie", "forky", "sid", "oldstable", "stable", "testing", "unstable")
+PINS, FORMAT = Path(__file__).with_name("debian.json"), 1
+_SNAPSHOT = "https://snapshot.debian.org"
+
+
+class Pin(NamedTuple):
+    """`path` is the package's place in a mirror. `sha1` is only its name in the snapshot archive."""
+
+    path: str
+    size: int
+    sha256: str
+    sha1: str
+
+
+def pins_of(source: Debs) -> list[Pin]:
+    suite = json.loads(PINS.read_text())["suites"][source.suite]
+    return [Pin(**suite[package]) for package in source.packages]
 
 
 def fetch(source: Debs, work: Path, result: Path, context: Context) -> None:
-    unpacked = work / "unpacked"
-    with scratch_folder() as folder:
-        apt = ["apt-get", "-c", str(_configure(source, folder, context))]
-        context.observer(Notice(f"  reading the package index ({source.origin})"))
-        step([*apt, "update", "--error-on=any"], folder, context)
-        packages = _package_names(source, folder, context)
-        context.observer(Notice(f"  downloading {' '.join(packages)}"))
-        step([*apt, "download", *packages], work, context)
-    archives = sorted(work.glob("*.deb"))
-    context.observer(Notice(f"  unpacking {sum(a.stat().st_size for a in archives) / 1e6:.0f} MB"))
-    for archive in archives:
-        step(["dpkg-deb", "-x", str(archive), str(unpacked)], work, context)
+    pins, unpacked, archive = pins_of(source), work / "unpacked", work / "package.deb"
+    megabytes = sum(pin.size for pin in pins) / 1e6
+    context.observer(Notice(f"  downloading {' '.join(source.packages)} ({megabytes:.0f} MB)"))
+    for pin in pins:
+        _download(pin, archive)
+        _unpack(archive, unpacked)
     for pattern in source.keep:
         for path in list(unpacked.glob(pattern)):
             target = result / path.relative_to(unpacked)
             if not os.path.lexists(target) and path.parent.resolve().is_relative_to(unpacked.resolve()):
                 target.parent.mkdir(parents=True, exist_ok=True)
                 path.rename(target)
-    _relocate(result)
+    for name, text in source.scripts.items():
+        (result / name).parent.mkdir(parents=True, exist_ok=True)
+        (result / name).write_text(text)
+        (result / name).chmod(0o755)
+    _relocate_linker_scripts(result)
 
 
-def _configure(source: Debs, folder: Path, context: Context) -> Path:
-    for name in ("lists/partial", "cache/archives/partial", "none"):
-        (folder / name).mkdir(parents=True)
-    (folder / "status").touch()
-    (folder / "sources.list").write_text(_source_line(source, folder, context))
-    settings = {
-        "Dir::Etc::SourceList": folder / "sources.list",
-        "Dir::Etc::SourceParts": folder / "none",
-        "Dir::Etc::Preferences": folder / "status",
-        "Dir::Etc::PreferencesParts": folder / "none",
-        "Dir::State::Lists": folder / "lists",
-        "Dir::State::status": folder / "status",
-        "Dir::Cache": folder / "cache",
-        "Acquire::Languages": "none",
-        "Acquire::Retries": "2",
-        "Acquire::AllowInsecureRepositories": "false",
-        "APT::Get::AllowUnauthenticated": "false",
-        "APT::Default-Release": "",
-    }
-    cleared = ("Pre-Invoke", "Post-Invoke", "Post-Invoke-Success")
-    lines = [f'{key} "{value}";' for key, value in settings.items()]
-    lines += [f"#clear APT::Update::{hook};" for hook in cleared] + ["#clear APT::Architectures;"]
-    (folder / "apt.conf").write_text("\n".join(lines) + "\n")
-    return folder / "apt.conf"
+def _download(pin: Pin, archive: Path) -> None:
+    """A mirror drops a version when a newer one comes. The snapshot archive keeps them all, but is slower."""
+    snapshot = os.environ.get("VERIJURY_DEBIAN_SNAPSHOT", "").rstrip("/") or _SNAPSHOT
+    addresses = [f"{mirror}/{quote(pin.path)}" for mirror in debian_mirrors()]
+    problems = []
+    for address in [*addresses, f"{snapshot}/file/{pin.sha1}"]:
+        try:
+            return _copy(address, pin, archive)
+        except (InstallError, InputError) as error:
+            problems.append(str(error))
+    raise InstallError(f"{'; '.join(problems)}; VERIJURY_DEBIAN_MIRROR can name a Debian mirror")
 
 
-def _source_line(source: Debs, folder: Path, context: Context) -> str:
-    """The line for the suite, at the mirror that the system's apt uses."""
-    fields = "$(REPO_URI) $(RELEASE) $(COMPONENT)"
-    listing = step(["apt-get", "indextargets", "--no-release-info", "--format", fields], folder, context)
-    entries = [line.split() for line in listing.splitlines()]
-    known = [entry for entry in entries if len(entry) == 3 and entry[1] in _SUITES and entry[2] == "main"]
-    known.sort(key=lambda entry: not entry[0].rstrip("/").endswith("debian"))
-    mirror = os.environ.get("VERIJURY_DEBIAN_MIRROR") or (known[0][0] if known else None)
-    suite = source.suite or (known[0][1] if known else None)
-    if suite is None:
-        raise InstallError("apt's sources name no Debian suite")
-    if mirror is None or re.search(r"\s", mirror):
-        raise InstallError("apt's sources name no Debian mirror; name one in VERIJURY_DEBIAN_MIRROR")
-    if not KEYRING.exists():
-        raise InstallError(f"it needs {KEYRING}, from the package debian-archive-keyring")
-    return f"deb [arch=amd64 signed-by={KEYRING}] {mirror} {suite} main\n"
+def _copy(address: str, pin: Pin, archive: Path) -> None:
+    digest = hashlib.sha256()
+    with archive.open("wb") as file:
+        for block in _blocks(address, pin.size):
+            digest.update(block)
+            file.write(block)
+    if (found := digest.hexdigest()) != pin.sha256:
+        raise InstallError(f"{without_password(address)} has the SHA-256 {found}, but {pin.sha256} was expected")
 
 
-def _package_names(source: Debs, folder: Path, context: Context) -> list[str]:
-    """The packages, with the versions of the system's GCC and its sanitizer filled in."""
-    if not any("{" in name for name in source.packages):
-        return list(source.packages)
-    gcc = step(["gcc", "-dumpversion"], folder, context).strip().split(".")[0]
-    library = Path(step(["gcc", "-print-file-name=libasan.so"], folder, context).strip()).resolve()
-    asan = re.search(r"\.so\.(\d+)", library.name)
-    if asan is None:
-        raise InstallError("it needs GCC's libasan, which this machine does not have")
-    return [name.format(gcc=gcc, asan=asan[1]) for name in source.packages]
+def _blocks(address: str, limit: int) -> Iterator[bytes]:
+    if address.startswith("file:"):
+        yield read_raw(Path(unquote(urlsplit(address).path)), limit)
+    else:
+        yield from get(address, limit)
 
 
-def _relocate(root: Path) -> None:
-    """Make absolute links, and the paths in the linker script libc.so, point inside `root`."""
-    for path in list(root.rglob("*")):
-        if path.is_symlink() and (link := os.readlink(path)).startswith("/"):
-            path.unlink()
-            path.symlink_to(os.path.relpath(root / link.lstrip("/"), path.parent))
-        elif path.name == "libc.so":
+def _unpack(archive: Path, root: Path) -> None:
+    """Its checksum has been checked, so its paths can be trusted. Absolute links are made to point inside `root`."""
+    with archive.open("rb") as file:
+        _seek_data(file)
+        with tarfile.open(fileobj=file, mode="r:xz") as files:
+            for member in files:
+                path = root / member.name
+                if member.isdir():
+                    continue
+                path.parent.mkdir(parents=True, exist_ok=True)
+                if member.issym() and member.linkname.startswith("/"):
+                    path.symlink_to(os.path.relpath(root / member.linkname.lstrip("/"), path.parent))
+                elif member.issym():
+                    path.symlink_to(member.linkname)
+                elif member.islnk():
+                    shutil.copy(root / member.linkname, path)
+                elif content := files.extractfile(member):
+                    with path.open("wb") as target:
+                        shutil.copyfileobj(content, target, 1 << 20)
+                    path.chmod(0o755 if member.mode & 0o111 else 0o644)
+
+
+def _seek_data(file: BinaryIO) -> None:
+    """A package is an ar archive, as in deb(5): after 8 bytes, each member has a header of 60 and an even length."""
+    file.seek(8)
+    while not (header := file.read(60)).startswith(b"data.tar.xz"):
+        size = int(header[48:58])
+        file.seek(size + size % 2, os.SEEK_CUR)
+
+
+def _relocate_linker_scripts(root: Path) -> None:
+    """libc.so and libm.so name libraries by absolute paths. By bare names, the linker finds those beside them."""
+    for path in root.rglob("lib[cm].so"):
+        if not path.is_symlink():
             path.write_text(re.sub(r"(?<= )/(?:[\w.-]+/)+", "", path.read_text()))

@@ -8,30 +8,33 @@ from verijury.core.errors import InstallError
 from verijury.core.events import Notice, Observer
 from verijury.tools import conda, debian, wheel
 from verijury.tools.cache import locked, staged, tool_folder
-from verijury.tools.catalogue import Conda, Debs, Tool
-from verijury.tools.status import ToolStatus, examine
+from verijury.tools.catalogue import CATALOGUE, Conda, Debs, Tool
+from verijury.tools.status import examine
 
 _SECONDS = 1800
 
 
-def install(tool: Tool, allow_third_party: bool, observer: Observer) -> ToolStatus:
-    """Put a working copy in the cache unless one is there. Nothing is visible until it has been tried."""
+def install(tool: Tool, allow_third_party: bool, observer: Observer, anew: bool = False) -> None:
+    """Put a copy in the cache, unless one that starts is there and is not to be installed `anew`.
+
+    Nothing is visible until it has been tried.
+    """
     try:
-        return _install(tool, allow_third_party, observer)
+        _install(CATALOGUE[tool.part_of or tool.name], allow_third_party, observer, anew)
     except (InstallError, OSError) as error:
         raise InstallError(f"cannot install {tool.name}: {error}. Instead, {tool.elsewhere}.") from None
 
 
-def _install(tool: Tool, allow_third_party: bool, observer: Observer) -> ToolStatus:
+def _install(tool: Tool, allow_third_party: bool, observer: Observer, anew: bool) -> None:
     source, launch, target = tool.source, tool.launch, tool_folder(tool.name)
     if source is None or launch is None:
         raise InstallError("Verijury has no source for it")
     if os.uname().machine != "x86_64":
         raise InstallError("Verijury has builds for x86-64 only")
     with locked(target, lambda: observer(Notice(f"Waiting for another installation of {tool.name}"))):
-        if target.is_dir() and (status := examine(tool, launch(target))).state == "ready":
+        if target.is_dir() and not anew and not examine(tool, launch(target), afresh=True).problem:
             observer(Notice(f"{tool.name} is already installed"))
-            return status
+            return
         if source.third_party and not allow_third_party:
             raise InstallError(f"the only source is the {source.origin}; pass --allow-third-party to accept it")
         observer(Notice(f"Installing {tool.name} in {target}"))
@@ -45,8 +48,7 @@ def _install(tool: Tool, allow_third_party: bool, observer: Observer) -> ToolSta
                 wheel.fetch(source, work, result, context)
                 if source.libraries:
                     debian.fetch(source.libraries, work, result, context)
-            if problem := examine(tool, launch(result)).problem:
+            if problem := examine(tool, launch(result), afresh=True).problem:
                 raise InstallError(f"it does not run here: {problem}")
-    status = examine(tool, launch(target))
+    status = examine(tool, launch(target), afresh=True)
     observer(Notice(f"Installed {tool.name} {status.version or ''}".rstrip()))
-    return status

@@ -1,14 +1,19 @@
-"""Whether a tool is there and works."""
+"""Whether a copy of a tool starts, and has a version that its adapter knows."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from pathlib import Path
 
 from verijury.core.actor import Context
 from verijury.core.budget import Budget
 from verijury.core.verdict import Undecided
 from verijury.process.pool import scratch_folder
 from verijury.process.run import Command, run
-from verijury.tools.catalogue import Program, Tool
+from verijury.tools.cache import entry_file, keep, recall, stamp
+from verijury.tools.catalogue import CATALOGUE, Program, Tool
+
+#: What this process has learnt of each program. A problem is not kept in the cache, so that its repair is noticed.
+_VERSIONS: dict[tuple[Path, str], tuple[str | None, str | None]] = {}
 
 
 @dataclass(frozen=True)
@@ -23,29 +28,38 @@ class ToolStatus:
     path: str | None = None
     problem: str | None = None
     advice: str | None = None
+    #: The copies on PATH that come before this one, each with what is wrong with it.
+    passed_over: tuple[str, ...] = ()
+
+    def broken_by(self, problem: str) -> "ToolStatus":
+        return replace(self, state="broken", problem=problem, advice=CATALOGUE[self.name].how_to_get)
 
 
-def examine(tool: Tool, program: Program | None) -> ToolStatus:
-    if program is None:
-        return ToolStatus(tool.name, tool.purpose, "missing", advice=tool.how_to_get)
+def examine(tool: Tool, program: Program, afresh: bool = False) -> ToolStatus:
+    """A program is asked for its version only once, unless it has changed or is to be asked `afresh`."""
     if program.root and tool.source:
-        origin, path, advice = tool.source.origin, str(program.root), tool.how_to_get
-    elif program.argv:
-        origin, path = "PATH", program.argv[0]
-        advice = f"repair {path}, or take it off PATH and {tool.how_to_get}"
+        origin, path = tool.source.origin, str(program.root)
     else:
-        return ToolStatus(tool.name, tool.purpose, "ready", origin="the system")
-    version, problem = _version(tool, program)
-    if problem:
-        return ToolStatus(tool.name, tool.purpose, "broken", version, origin, path, problem, advice)
-    return ToolStatus(tool.name, tool.purpose, "ready", version, origin, path)
+        origin, path = "PATH", program.argv[0]
+    file, key = entry_file("versions", repr(program.argv)), repr([stamp(word) for word in program.argv])
+    if afresh or (file, key) not in _VERSIONS:
+        kept = None if afresh else recall(file, key)
+        version, problem = _VERSIONS[file, key] = (kept.decode(), None) if kept else _version(tool, program)
+        if version and not kept:
+            keep(file, key, version.encode())
+    version, problem = _VERSIONS[file, key]
+    if version and tool.oldest and numbers(version) < tool.oldest:
+        problem = f"it is version {version}, and version {'.'.join(map(str, tool.oldest))} or later is needed"
+    status = ToolStatus(tool.name, tool.purpose, "ready", version, origin, path)
+    return status.broken_by(problem) if problem else status
+
+
+def numbers(version: str) -> tuple[int, ...]:
+    return tuple(map(int, version.split(".")))
 
 
 def _version(tool: Tool, program: Program) -> tuple[str | None, str | None]:
-    """The version, and what is wrong."""
-    if not program.argv:
-        whole = program.root and (program.root / "usr/lib32/crt1.o").exists()
-        return None, None if whole else "files are missing"
+    """The version, or else what is wrong."""
     if tool.name == "viper":
         return _archive_version(program.argv[0])
     with scratch_folder() as folder:
@@ -54,11 +68,9 @@ def _version(tool: Tool, program: Program) -> tuple[str | None, str | None]:
             result = run(command, Context.of(Budget(wall=10)), output_limit=100_000)
         except Undecided as why:
             return None, why.detail
-    found = re.search(r"(\d{1,9})\.\d+(?:\.\d+)?", result.text)
+    found = re.search(r"\d{1,9}\.\d{1,9}(?:\.\d{1,9})?", result.text)
     if result.code not in tool.version_codes or not found:
         return None, f"`{tool.version_flag}` gave no version ({result.status})"
-    if int(found[1]) < tool.oldest:
-        return found[0], f"version {tool.oldest} or later is needed"
     return found[0], None
 
 

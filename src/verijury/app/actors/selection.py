@@ -16,7 +16,7 @@ from verijury.files.read import as_text
 from verijury.learn.models.base import Model
 from verijury.learn.models.hardness import Hardness
 from verijury.learn.models.stored import DAMAGE, damaged, read_model
-from verijury.tools.catalogue import absence
+from verijury.tools.find import absence
 
 File = str | os.PathLike[str]
 FORMAT = 1

@@ -24,7 +24,7 @@ from verijury.core.options import Options, listed
 from verijury.files.read import as_text
 from verijury.files.write import write_file
 from verijury.process.memory import total_memory
-from verijury.tools.catalogue import absence
+from verijury.tools.find import absence
 
 AUTO = "auto"
 _LIMITS = {"count": 100_000, "seeds": 1_000, "jobs": 1_000}

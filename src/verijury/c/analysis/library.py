@@ -94,7 +94,7 @@ STATEFUL = _names(
 NATIVE = (
     (MODELLED | HARMLESS | STATEFUL) - THREADS - _ENVIRONMENT
     | _names(
-        """stdout stderr vprintf vfprintf sprintf snprintf vsprintf vsnprintf sscanf __isoc99_sscanf fwrite
+        """stdout stderr vprintf vfprintf sprintf snprintf vsprintf vsnprintf sscanf fwrite
         strtol strtoul strtoll strtoull strtod strtof atof qsort bsearch div ldiv lldiv memchr strrchr strstr
         strpbrk strncat strcasecmp strncasecmp bzero bcopy htonl htons ntohl ntohs
         isxdigit ispunct iscntrl isgraph __ctype_b_loc __ctype_tolower_loc __ctype_toupper_loc __errno_location
@@ -125,6 +125,11 @@ def conventions(error_function: str) -> frozenset[str]:
 
 def base_name(name: str) -> str:
     return name.removeprefix("__builtin_")
+
+
+def standard_name(symbol: str) -> str:
+    """glibc's headers redirect a function whose behaviour a standard has changed, as `strtol` to `__isoc23_strtol`."""
+    return symbol.removeprefix("__isoc99_").removeprefix("__isoc23_")
 
 
 def unlinked(name: str) -> str:

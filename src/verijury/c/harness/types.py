@@ -6,7 +6,6 @@ from dataclasses import dataclass, field
 
 from verijury.c.analysis.lexer import apply
 from verijury.c.analysis.program import Program
-from verijury.c.compiler import binutil
 from verijury.c.preprocess import Preprocessor
 
 _ENTRY = re.compile(r"^ <(\d+)><(\w+)>: Abbrev Number: \d+ \(DW_TAG_(\w+)\)((?:\n    <.*)*)", re.MULTILINE)
@@ -41,7 +40,8 @@ def signature(program: Program, function: str, preprocessor: Preprocessor) -> En
     text = apply(program.text, program.without_dead_items()) + f"\nvoid *verijury_target = (void *) {function};\n"
     text = re.sub(r"(?<![\w$])(?:__)?inline(?:__)?(?![\w$])", "", text)
     preprocessor.run(["-c", "-O0", "-gdwarf-4", "types.i", "-o", "types.o"], {"types.i": text.encode("latin-1")})
-    dump = binutil(["readelf", "--debug-dump=info", "types.o"], preprocessor.scratch, preprocessor.context)
+    arguments = ["readelf", "--debug-dump=info", "types.o"]
+    dump = preprocessor.compiler.binutil(arguments, preprocessor.scratch, preprocessor.context)
     entries: dict[int, Entry] = {}
     open_: list[Entry] = []
     for depth, offset, tag, attributes in _ENTRY.findall(dump):

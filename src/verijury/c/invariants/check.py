@@ -19,7 +19,7 @@ from verijury.compose.operators import Function, Repeat, Sequence
 from verijury.compose.perform import perform
 from verijury.core.actor import Actor, Artifacts, Context
 from verijury.core.verdict import Reason, Undecided
-from verijury.tools.catalogue import absence
+from verijury.tools.find import absence
 
 #: The first prover mostly answers within this time, so the second starts no sooner.
 _HEAD_START = 0.7

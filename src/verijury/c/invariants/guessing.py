@@ -19,7 +19,7 @@ from verijury.core.actor import Actor, Artifacts, Context
 from verijury.core.verdict import Reason, Undecided
 from verijury.process.pool import scratch_folder
 from verijury.process.run import Command, run
-from verijury.tools.catalogue import find
+from verijury.tools.find import find
 
 _STACK_BYTES = 256 << 20
 
@@ -63,7 +63,7 @@ class Observer(Actor):
             return observe(case.task, case.plan, _words(case, context), context)
 
         with suppress(Undecided):
-            if case.task.compiler.can_link:
+            if not case.task.compiler.fault:
                 return {"clues": Clues(case.task.shared((case.plan, "observation"), context.budget, make))}
         return {"clues": Clues(Observation())}
 

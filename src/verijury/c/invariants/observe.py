@@ -7,7 +7,6 @@ from typing import NamedTuple
 from verijury.c.analysis import library
 from verijury.c.analysis.inputs import constants
 from verijury.c.analysis.lexer import Edit, apply
-from verijury.c.compiler import succeeded
 from verijury.c.invariants.facts import READABLE, defined
 from verijury.c.invariants.plan import LEMMA, LOOP, Cut, Plan
 from verijury.c.invariants.vocabulary import Vocabulary
@@ -27,7 +26,6 @@ _PRELUDE = f"""int __vj_due(unsigned, unsigned), __vj_index(unsigned), __vj_k0, 
 void __vj_put(long long), __vj_row(unsigned); int {READABLE}(const volatile void *, long long, long long);
 """
 _TRAPS = ("-fsanitize=signed-integer-overflow", "-fsanitize-undefined-trap-on-error", "-fstack-clash-protection")
-#: GCC has it from version 12.
 _PATTERN = "-ftrivial-auto-var-init=pattern"
 _OWN = ("malloc", "calloc", "free")
 _DRAWS = 5
@@ -60,8 +58,7 @@ def observe(task: CTask, plan: Plan, words: Mapping[Cut, Vocabulary], context: C
         arguments += [str(compiled_once(_RUNTIME, [_RUNTIME], compiler, folder, context)), *compiler.link_flags]
         arguments += [f"-Wl,--defsym=__vj_o_{name}=__vj_nothing" for name in unknown if name.isascii()]
         arguments += ["-lm", "-o", "watched"]
-        built = compiler.run([_PATTERN, *arguments], folder, context, {"watched.i": text.encode("latin-1")})
-        succeeded(compiler.run(arguments, folder, context) if _PATTERN.encode() in built.stderr else built)
+        compiler.succeeded(compiler.run([_PATTERN, *arguments], folder, context, {"watched.i": text.encode("latin-1")}))
         settings = {"VERIJURY_SEED": str(task.options.seed % 2**64)}
         result = run_untrusted(task, Command([str(folder / "watched")], folder, settings, {}, 256 << 20, True), context)
     return Observation(b"" if result.code else result.stdout)

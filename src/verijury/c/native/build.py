@@ -2,24 +2,22 @@
 
 import os
 import re
-import tempfile
 import zlib
 from collections.abc import Sequence
-from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
 from verijury.c.analysis import library
 from verijury.c.analysis.lexer import apply
-from verijury.c.compiler import Compiler, binutil, succeeded
+from verijury.c.compiler import Compiler
+from verijury.c.dialects import BEFORE_C23
 from verijury.c.native.faults import sanitizers
 from verijury.c.native.source import PRELUDE, native_edits, supplied_definitions
 from verijury.c.properties import MEMORY, TERMINATION
 from verijury.c.task import CTask
 from verijury.core.actor import Context
 from verijury.core.verdict import Reason, Undecided
-from verijury.tools.cache import cache_folder
-from verijury.tools.catalogue import missing
+from verijury.tools.cache import entry_file, keep, recall, stamp
 
 RUNTIME = Path(__file__).with_name("runtime")
 SEMANTICS = ("-O0", "-fno-builtin", "-fno-strict-aliasing", "-ffp-contract=off")
@@ -63,8 +61,8 @@ def build(task: CTask, context: Context) -> Binary:
                 raise
             return why
 
-    if not task.compiler.can_link:
-        raise missing("multilib")
+    if task.compiler.fault:
+        raise task.compiler.fault
     result = task.shared("binary", context.budget, attempt)
     if isinstance(result, Undecided):
         raise result
@@ -85,11 +83,11 @@ def _build(task: CTask, context: Context) -> Binary:
         ]
     )
     arguments = [*SEMANTICS, *sanitizers(task), *_INSTRUMENTATION, "-c", "native.i", "-o", "native.o"]
-    succeeded(compiler.run(arguments, folder, context, {"native.i": text.encode("latin-1")}))
-    symbols = binutil(["readelf", "--syms", "--wide", "native.o"], folder, context)
+    compiler.succeeded(compiler.run(arguments, folder, context, {"native.i": text.encode("latin-1")}))
+    symbols = compiler.binutil(["readelf", "--syms", "--wide", "native.o"], folder, context)
     undefined = re.findall(r" GLOBAL +\w+ +UND (\S+)", symbols)
     provided = {name for name in undefined if _TOOLCHAIN.fullmatch(name) and name not in program.uses}
-    provided |= library.NATIVE | {"sigemptyset"}
+    provided |= {name for name in undefined if library.standard_name(name) in library.NATIVE | {"sigemptyset"}}
     stubbed = [name for name in undefined if name not in _WRAPPED and name not in provided]
     variables = tuple(name for name in stubbed if name in program.uses and name not in program.externals)
     functions = tuple(name for name in stubbed if name not in variables)
@@ -103,7 +101,8 @@ def _build(task: CTask, context: Context) -> Binary:
         sections = [f"--rename-section=.{name}=vj_{name}" for name in ("data", "bss")]
     (folder / "renames").write_bytes(os.fsencode("".join(f"{line}\n" for line in ["# old new", *renames])))
     # All but main become local, so that the program's own memcpy, say, does not replace the runtime's.
-    binutil(["objcopy", "--redefine-syms=renames", *sections, "-G", "main", "native.o", "local.o"], folder, context)
+    arguments = ["objcopy", "--redefine-syms=renames", *sections, "-G", "main", "native.o", "local.o"]
+    compiler.binutil(arguments, folder, context)
     stubs = {"stubs.c": _stubs(functions, variables)} if stubbed else {}
     arguments = [
         "-fsanitize=address",
@@ -115,7 +114,7 @@ def _build(task: CTask, context: Context) -> Binary:
     ]
     arguments += [f"-Wl,--defsym=__vj_w_{name}=__vj_{wrapper}" for name, wrapper in wrappers.items()]
     arguments += [*stubs, *compiler.link_flags, "-lm", "-pthread", "-o", "program"]
-    succeeded(compiler.run(arguments, folder, context, stubs))
+    compiler.succeeded(compiler.run(arguments, folder, context, stubs))
     return Binary(folder / "program", functions, variables)
 
 
@@ -131,17 +130,16 @@ def _stubs(functions: Sequence[str], variables: Sequence[str]) -> bytes:
 
 
 def compiled_once(source: Path, parts: Sequence[Path], compiler: Compiler, folder: Path, context: Context) -> Path:
-    """A runtime that consists of `parts`. It is kept in the user's cache, where that can be written."""
-    gcc = os.stat(compiler.gcc)
+    """The object file, in `folder`, of a runtime that consists of `parts`. A copy is kept in the user's cache."""
+    entry = entry_file("runtime", f"{source} {compiler.gcc} {compiler.data_model}")
     sources = zlib.crc32(b"".join(part.read_bytes() for part in parts))
-    cached = cache_folder() / "runtime" / f"{compiler.data_model}-{sources:08x}-{gcc.st_size}-{gcc.st_mtime_ns}.o"
-    if os.path.isfile(cached):
-        return cached
-    arguments = ["-O2", "-fno-pie", "-fno-omit-frame-pointer", "-fno-builtin", "-c", str(source)]
-    succeeded(compiler.run([*arguments, "-o", "runtime.o"], folder, context))
-    with suppress(OSError):
-        cached.parent.mkdir(parents=True, exist_ok=True)
-        with tempfile.NamedTemporaryFile(dir=cached.parent, delete=False) as file:
-            file.write((folder / "runtime.o").read_bytes())
-        os.replace(file.name, cached)
-    return folder / "runtime.o"
+    key = f"{sources} {stamp(compiler.gcc)} {compiler.major_version}"
+    compiled = folder / "runtime.o"
+    if kept := recall(entry, key):
+        compiled.write_bytes(kept)
+        return compiled
+    # Ubuntu's GCC fortifies optimised code by default, and the sanitizer does not intercept the fortified calls.
+    arguments = ["-O2", "-U_FORTIFY_SOURCE", "-fno-pie", "-fno-omit-frame-pointer", "-fno-builtin", "-c", str(source)]
+    compiler.succeeded(compiler._replace(std=BEFORE_C23).run([*arguments, "-o", compiled.name], folder, context))
+    keep(entry, key, compiled.read_bytes())
+    return compiled

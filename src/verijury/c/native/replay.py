@@ -7,7 +7,6 @@ from dataclasses import replace
 
 from verijury.c.analysis import library
 from verijury.c.analysis.library import unlinked
-from verijury.c.compiler import binutil
 from verijury.c.guards.calls import ADD_THE_CODE
 from verijury.c.native.build import Binary, build
 from verijury.c.native.execute import Report, run_inputs
@@ -28,7 +27,10 @@ CANNOT_RUN = (Reason.UNSUPPORTED, Reason.MISSING, Reason.CRASH)
 
 
 def replay(task: CTask, inputs: Sequence[Input], context: Context) -> Counterexample:
-    """The alarm, confirmed or with a note on why not. Raises `Undecided` if it is refuted or in doubt."""
+    """The alarm, confirmed or with a note on why not.
+
+    Raises `Undecided` if it is refuted, in doubt or cannot be run.
+    """
     try:
         binary = build(task, context)
         report = run_inputs(task, binary, inputs, context)
@@ -47,9 +49,8 @@ def replay(task: CTask, inputs: Sequence[Input], context: Context) -> Counterexa
         if task.property_name not in (UNREACH, ASSERTIONS):
             _check_open(task, binary, report)
     except Undecided as why:
-        if why.reason in CANNOT_RUN and task.property_name in (UNREACH, ASSERTIONS):
-            note = why.detail + (f"; {why.advice}" if why.advice else "")
-            return _presented(task, Counterexample(_placed(task, inputs), note=note))
+        if why.reason in CANNOT_RUN:
+            raise Undecided(why.reason, f"its alarm could not be replayed: {why.detail}", why.advice) from None
         if why.reason in (Reason.CANCELLED, Reason.GUARD, Reason.REFUTED):
             raise
         raise Undecided(why.reason, f"{why.detail} while replaying its alarm") from None
@@ -86,7 +87,7 @@ def _presented(task: CTask, found: Counterexample, fault: str = "") -> Counterex
 
 
 def confirmed_failure(task: CTask, inputs: Sequence[Input], context: Context) -> Counterexample | None:
-    """The failure on these inputs, if a replay confirms one. Raises `Undecided` only at a limit."""
+    """The failure on these inputs, if a replay confirms one. Raises `Undecided` if there is no replay."""
     try:
         alarm = replay(task, inputs, context)
     except Undecided as why:
@@ -121,7 +122,8 @@ def _placed(task: CTask, inputs: Sequence[Input]) -> tuple[Input, ...]:
 def _stack(task: CTask, binary: Binary, report: Report, context: Context) -> tuple[tuple[Location, ...], list[str]]:
     """The program's own frames from the failure outwards, and the functions of all frames."""
     folder = binary.path.parent
-    lines = binutil(["addr2line", "-f", "-e", str(binary.path), *report.frames], folder, context).splitlines()
+    arguments = ["addr2line", "-f", "-e", str(binary.path), *report.frames]
+    lines = task.compiler.binutil(arguments, folder, context).splitlines()
     stack = []
     for function, place in zip(lines[::2], lines[1::2], strict=False):
         match = re.fullmatch(r"(.*):(\d+)(?: \(.*\))?", place)

@@ -1,11 +1,11 @@
 """A confirmed failure as one C file that needs nothing but a compiler."""
 
 import re
+import shutil
 from collections.abc import Sequence
 
 from verijury.c.analysis import library
 from verijury.c.analysis.lexer import apply
-from verijury.c.compiler import DIALECT
 from verijury.c.native.build import RUNTIME, SEMANTICS, Binary
 from verijury.c.native.execute import Report
 from verijury.c.native.faults import USE_AFTER_RETURN, sanitizers
@@ -97,13 +97,10 @@ def reproducer(task: CTask, binary: Binary, inputs: Sequence[Input], report: Rep
         *(f'long __vj_v{i}[512] __asm__("{name}");\n' for i, name in enumerate(binary.variables)),
         (RUNTIME / "threads.c").read_text() if scheduled else "",
     ]
-    flags = ("gcc", *compiler.target, *DIALECT, "-w", "-g", *SEMANTICS, *compiler.link_flags)
+    gcc = "gcc" if compiler.gcc == shutil.which("gcc") else compiler.gcc
+    flags = (gcc, *compiler.language_flags, "-w", "-g", *SEMANTICS, *compiler.link_flags)
     if is_sanitized:
-        # The 32-bit libraries may lack the one that reports undefined behaviour.
-        flags += (
-            *sanitizers(task),
-            "-fsanitize-undefined-trap-on-error" if compiler.multilib else "-fno-sanitize-recover=all",
-        )
+        flags += (*sanitizers(task), "-fno-sanitize-recover=all")
     return Reproducer("".join(parts).encode("latin-1", "replace"), flags, ("-lm", "-pthread"))
 
 

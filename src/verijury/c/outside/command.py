@@ -19,7 +19,8 @@ from verijury.core.options import DATA_MODELS
 from verijury.core.verdict import Reason, Undecided, Verdict
 from verijury.files.read import read_raw
 from verijury.process.run import Command, Exit, run
-from verijury.tools.catalogue import CATALOGUE, Program, find
+from verijury.tools.catalogue import CATALOGUE, Program
+from verijury.tools.find import find
 
 PLACEHOLDERS = ("program", "property", "witness", "data_model", "bits", "error_function", "seconds", "here")
 _MATCHING_SECONDS = 5.0

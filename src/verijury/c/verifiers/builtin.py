@@ -11,7 +11,8 @@ from verijury.core.evidence import Input
 from verijury.core.verdict import Reason, Undecided
 from verijury.process.pool import scratch_folder
 from verijury.process.run import Command, Exit, run
-from verijury.tools.catalogue import CATALOGUE, require
+from verijury.tools.catalogue import CATALOGUE
+from verijury.tools.find import require
 from verijury.tools.status import examine
 
 _OUT_OF_MEMORY = re.compile(r"std::bad_alloc|[Oo]ut[ _]of[ _]memory|Cannot allocate memory")
@@ -44,7 +45,7 @@ class BuiltIn(Prover):
         """Why the tool gave no answer. `rejection` has its complaint about the program, if any, as group 1."""
         if _OUT_OF_MEMORY.search(result.text[-2000:]):
             return Undecided(Reason.OUT_OF_MEMORY, "it ran out of memory")
-        status = examine(CATALOGUE[self.tool], require(self.tool))
+        status = examine(CATALOGUE[self.tool], require(self.tool), afresh=True)
         if status.problem:
             return Undecided(Reason.CRASH, f"{self.tool} is broken: {status.problem}", status.advice)
         if rejection and result.code > 0:

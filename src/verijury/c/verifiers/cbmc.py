@@ -123,9 +123,8 @@ class Cbmc(BuiltIn):
         )
         make = partial(prover_source, program, dialect)
         source = task.shared((self.name, dialect), context.budget, make) if program is task.program else make()
-        # CBMC compiles its models of the C library with gcc, which needs the 32-bit headers.
-        folders = task.compiler.header_folders
-        environment = {"C_INCLUDE_PATH": ":".join(folders)} if folders else {}
+        # CBMC preprocesses its models of the C library with gcc, which must have the data model's headers.
+        environment = task.compiler.environment
         for bits in [bits for bits in _OBJECT_BITS[model] if bits >= progress.get("object-bits", 0)]:
             progress["object-bits"] = bits
             arguments = ["--32" if model == "ILP32" else "--64", *_FLAGS, *check_flags(names), "--verbosity", "4"]

@@ -15,8 +15,9 @@ from verijury.c.verifiers.source import NONDET, Dialect, prover_source
 from verijury.core.actor import Context
 from verijury.core.verdict import Reason, Undecided
 from verijury.process.run import Exit
-from verijury.tools.catalogue import CATALOGUE, require
-from verijury.tools.status import examine
+from verijury.tools.catalogue import CATALOGUE
+from verijury.tools.find import require
+from verijury.tools.status import examine, numbers
 
 _PRELUDE = rf"""/*@ requires unreachable: \false; assigns \nothing; ensures \false; */ void {ERROR}(void);"""
 _ENDS = rf"""/*@ assigns \nothing; ensures \false; */ void {STOP}(void);
@@ -25,7 +26,7 @@ _BOOLEAN = r"/*@ assigns \result \from \nothing; ensures \result == 0 || \result
 _FLAGS = (
     # Precision 3 would add the symbolic domains. That of equalities is unsound on `i = p->a[i] - 10`.
     *("-eva-domains", "cvalue,gauges"),
-    *("-c11", "-eva", "-eva-precision", "3", "-warn-special-float", "none", "-eva-no-alloc-returns-null"),
+    *("-eva", "-eva-precision", "3", "-warn-special-float", "none", "-eva-no-alloc-returns-null"),
     *("-eva-unroll-recursive-calls", "40", "-eva-msg-key=-initial-state,-final-states", "-no-unicode"),
 )
 _SPECIFIED = re.compile(r"using\s+specification\s+for\s+function\s+(\S+)")
@@ -80,16 +81,20 @@ class Eva(BuiltIn):
                 prelude.append(_BOOLEAN.format(NONDET + name.removeprefix(library.NONDET)))
         machine = "gcc_x86_32" if task.compiler.data_model == "ILP32" else "gcc_x86_64"
         source = prover_source(program, Dialect("\n".join(prelude)))
-        arguments = [*self._plugins(), "-machdep", machine, *_FLAGS, "program.i"]
+        arguments = [*self._flags_of_its_version(), "-machdep", machine, *_FLAGS, "program.i"]
         run = partial(self.execute, arguments, {"program.i": source}, task, context)
         return task.shared((self.name, source), context.budget, run)
 
-    def _plugins(self) -> tuple[str, ...]:
-        """Version 25 starts faster with only these. Later versions load plug-ins under other names."""
-        program = require(self.tool)
-        if program.root or (examine(CATALOGUE[self.tool], program).version or "").startswith("25."):
-            return "-no-autoload-plugins", "-load-module", "eva,inout,scope"
-        return ()
+    def _flags_of_its_version(self) -> list[str]:
+        major = numbers(examine(CATALOGUE[self.tool], require(self.tool)).version or "0")[0]
+        flags = []
+        if major == 25:
+            # It starts faster with only these. Later versions load plug-ins under other names.
+            flags += ["-no-autoload-plugins", "-load-module", "eva,inout,scope"]
+        if major < 27:
+            # From 27 on it always reads C11, and later it refuses the flag.
+            flags.append("-c11")
+        return flags
 
 
 def _failure_of(program: Program) -> str:

@@ -17,7 +17,7 @@ from verijury.core.actor import Context
 from verijury.core.evidence import Counterexample, Input, Invariant, Overruled, Proof
 from verijury.core.language import Verifier
 from verijury.core.verdict import Reason, Undecided
-from verijury.tools.catalogue import absence
+from verijury.tools.find import absence
 
 #: Anything but integer variables, their operators, and calls of the program's own functions.
 _BEYOND_INTEGERS = re.compile(

@@ -14,7 +14,7 @@ from verijury.core.budget import Budget
 from verijury.core.verdict import Reason, Undecided
 from verijury.process.pool import scratch_folder
 from verijury.process.service import Service
-from verijury.tools.catalogue import require
+from verijury.tools.find import require
 
 #: A JVM that has not stopped its work after so many seconds is killed: if the task's time is over, and if it is not.
 _PATIENCE = (1.5, 8.0)

@@ -7,7 +7,7 @@ from importlib import metadata
 from pathlib import Path
 
 from verijury.core.verdict import Reason, Undecided
-from verijury.tools.catalogue import require
+from verijury.tools.find import require
 
 
 def jvm_library() -> str:

@@ -8,7 +8,7 @@ from verijury.core.actor import Context
 from verijury.core.verdict import Reason, Undecided
 from verijury.process.pool import scratch_folder
 from verijury.process.run import Command, run
-from verijury.tools.catalogue import require
+from verijury.tools.find import require
 
 MODEL = "model.smv"
 

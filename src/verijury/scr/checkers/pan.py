@@ -9,7 +9,7 @@ from typing import NamedTuple
 from verijury.core.actor import Context
 from verijury.core.verdict import Reason, Undecided
 from verijury.process.run import Command, Exit, run
-from verijury.tools.catalogue import require
+from verijury.tools.find import require
 
 MODEL = "model.pml"
 #: SPIN's own limit on the depth of a search.

@@ -16,7 +16,7 @@ from verijury.process.run import Command, run
 from verijury.scr.asking import chosen
 from verijury.scr.checkers.pan import MODEL, generate, spin
 from verijury.scr.plain.promela_text import PromelaText
-from verijury.tools.catalogue import require
+from verijury.tools.find import require
 
 ASSERTIONS, DEADLOCK, ACCEPTANCE, PROGRESS = "assertions", "deadlock", "acceptance", "progress"
 _EXPANDED_LIMIT = 20_000_000
