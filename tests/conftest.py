@@ -38,7 +38,7 @@ def fake_tool(tmp_path, monkeypatch):
 
     def write(name, script, version="99.0.0"):
         path = folder / name
-        path.write_text(f'#!/bin/sh\ncase "$1" in *-version) echo {version}; exit 0;; esac\n{script}\n')
+        path.write_text(f'#!/bin/sh\ncase "$1" in *version) echo {version}; exit 0;; esac\n{script}\n')
         path.chmod(0o755)
         return path
 

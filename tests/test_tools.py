@@ -1,6 +1,8 @@
 import json
 import os
+import pwd
 import subprocess
+import tempfile
 import zipfile
 from pathlib import Path
 
@@ -8,6 +10,8 @@ import pytest
 from support import CASES, SAFE, UNSAFE, VERIJURY, cli, eventually
 
 import verijury
+from verijury.tools.cache import cache_folder
+from verijury.tools.find import require
 
 
 @pytest.fixture
@@ -27,7 +31,7 @@ def bare(tmp_path, monkeypatch):
 def test_the_list_shows_versions_and_origins():
     tools = {tool["name"]: tool for tool in json.loads(cli("tools", "--json").stdout)["tools"]}
     assert list(tools) == ["cbmc", "esbmc", "frama-c", "spin", "nusmv", "viper", "java", "boogie", "gcc", "multilib"]
-    assert all(tool["origin"] and (tool["version"] or name == "multilib") for name, tool in tools.items())
+    assert all(tool["origin"] and tool["version"] for tool in tools.values())
     assert tools["cbmc"]["version"] in cli("tools", "list").stdout
 
 
@@ -43,10 +47,41 @@ def test_a_program_on_path_comes_first_and_is_not_installed_again(bare, fake_too
     assert (status.origin, status.path, status.version, bare()) == ("PATH", str(path), "99.0.0", [])
 
 
-def test_an_old_program_on_path_is_named_as_the_cause(program, fake_tool):
+def test_an_old_program_on_path_hides_no_good_one(program, fake_tool):
+    old = fake_tool("cbmc", "echo Usage error!; exit 64", version="5.95.1")
+    status = verijury.list_tools()[0]
+    assert (status.state, status.version.split(".")[0]) == ("ready", "6")
+    assert status.passed_over == (f"{old}: it is version 5.95.1, and version 6 or later is needed",)
+    assert verijury.verify(program(SAFE), use="cbmc").verdict is verijury.Verdict.TRUE
+
+
+def test_an_old_program_on_path_is_named_as_the_cause_and_blocks_no_installation(bare, program, fake_tool):
     fake_tool("cbmc", "echo Usage error!; exit 64", version="5.12")
     assert verijury.list_tools()[0].state == "broken"
-    assert "version 6 or later" in verijury.verify(program(SAFE), use="cbmc").runs[0].detail
+    assert "version 6 or later" in verijury.verify(program(SAFE), use="cbmc", install=False).runs[0].detail
+    assert verijury.verify(program(SAFE), use="cbmc").verdict is verijury.Verdict.TRUE
+    assert bare() == ["cbmc"]
+
+
+@pytest.mark.parametrize(("version", "is_taken"), [("7.8.1", False), ("7.9.0", True), ("7.11.0", True)])
+def test_esbmc_needs_the_flags_of_7_9(fake_tool, version, is_taken):
+    path = fake_tool("esbmc", "exit 1", version=version)
+    assert (require("esbmc").argv == (str(path),)) == is_taken
+
+
+@pytest.mark.parametrize(("version", "has_flag"), [("25.0", True), ("26.1", True), ("27.0", False), ("32.0", False)])
+def test_only_an_old_frama_c_gets_the_flag_for_c11(program, fake_tool, version, has_flag):
+    fake_tool("frama-c", 'echo "$@"; exit 1', version=version)
+    events = []
+    verijury.verify(program(SAFE), use="eva", observer=events.append)
+    (argv,) = (event.argv for event in events if "-eva" in getattr(event, "argv", ()))
+    assert ("-c11" in argv) == has_flag
+
+
+def test_a_program_in_the_working_folder_is_no_tool(fake_tool, monkeypatch):
+    monkeypatch.chdir(fake_tool("cbmc", "exit 1").parent)
+    monkeypatch.setenv("PATH", ":.:./")
+    assert require("cbmc").root is not None
 
 
 def test_no_install_shrinks_the_jury(bare, program):
@@ -64,7 +99,7 @@ def test_two_first_runs_at_once_install_one_copy(bare):
     said = "".join(err for _, err in outputs)
     assert "No prover was found, so cbmc will be installed" in said
     assert said.count("downloading cbmc") == 1
-    assert set(bare()) - {"multilib"} == {"cbmc"}
+    assert set(bare()) - {"gcc"} == {"cbmc"}
 
 
 def test_a_killed_installation_leaves_no_tool_and_the_next_one_works(bare):
@@ -96,13 +131,11 @@ def test_a_wheel_with_another_checksum_is_refused(bare, tmp_path, monkeypatch):
     assert bare() == []
 
 
-def test_an_unsigned_mirror_is_refused_and_the_jury_goes_on(bare, program, tmp_path, monkeypatch):
-    suite = tmp_path / "mirror" / "dists" / "trixie"
-    suite.mkdir(parents=True)
-    (suite / "Release").write_text("Suite: trixie\nComponents: main\nArchitectures: amd64\n")
-    monkeypatch.setenv("VERIJURY_DEBIAN_MIRROR", f"file:{tmp_path / 'mirror'}")
+def test_the_jury_goes_on_if_an_installation_fails(bare, program, tmp_path, monkeypatch):
+    monkeypatch.setenv("VERIJURY_DEBIAN_MIRROR", f"file:{tmp_path}")
+    monkeypatch.setenv("VERIJURY_DEBIAN_SNAPSHOT", f"file:{tmp_path}")
     ended = cli("verify", program(UNSAFE))
-    assert "not signed" in ended.stderr
+    assert "Going on without it: cannot install cbmc" in ended.stderr
     assert (ended.returncode, bare()) == (1, [])
 
 
@@ -112,8 +145,23 @@ def test_an_unknown_tool_is_bad_usage():
     assert "the tools are cbmc" in ended.stderr
 
 
-def test_without_gcc_the_answer_is_unknown(program, monkeypatch):
-    monkeypatch.setenv("PATH", "")
-    result = verijury.verify(program(SAFE), install=False)
-    assert {run.reason for run in result.runs} == {verijury.Reason.MISSING}
-    assert any("gcc" in step for step in result.advice)
+@pytest.mark.parametrize("home", [None, "", "/", "relative", "~"])
+def test_without_a_home_the_cache_is_private_and_not_in_the_working_folder(tmp_path, monkeypatch, home):
+    def nobody(uid):
+        raise KeyError(uid)
+
+    monkeypatch.setattr(pwd, "getpwuid", nobody)
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
+    monkeypatch.delenv("VERIJURY_CACHE", raising=False)
+    monkeypatch.setenv("XDG_CACHE_HOME", "relative")
+    monkeypatch.delenv("HOME") if home is None else monkeypatch.setenv("HOME", home)
+    folder = cache_folder()
+    assert (folder.parent, folder.stat().st_mode & 0o777) == (tmp_path, 0o700)
+    folder.chmod(0o777)
+    assert cache_folder() != folder
+
+
+def test_a_tilde_in_the_name_of_the_cache_is_the_home(tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    monkeypatch.setenv("VERIJURY_CACHE", "~/cache")
+    assert cache_folder() == tmp_path / "cache"

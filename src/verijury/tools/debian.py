@@ -46,7 +46,7 @@ def fetch(source: Debs, work: Path, result: Path, context: Context) -> None:
     megabytes = sum(pin.size for pin in pins) / 1e6
     context.observer(Notice(f"  downloading {' '.join(source.packages)} ({megabytes:.0f} MB)"))
     for pin in pins:
-        _download(pin, archive)
+        fetch_package(pin, archive)
         _unpack(archive, unpacked)
     for pattern in source.keep:
         for path in list(unpacked.glob(pattern)):
@@ -61,7 +61,7 @@ def fetch(source: Debs, work: Path, result: Path, context: Context) -> None:
     _relocate_linker_scripts(result)
 
 
-def _download(pin: Pin, archive: Path) -> None:
+def fetch_package(pin: Pin, archive: Path) -> None:
     """A mirror drops a version when a newer one comes. The snapshot archive keeps them all, but is slower."""
     snapshot = os.environ.get("VERIJURY_DEBIAN_SNAPSHOT", "").rstrip("/") or _SNAPSHOT
     addresses = [f"{mirror}/{quote(pin.path)}" for mirror in debian_mirrors()]

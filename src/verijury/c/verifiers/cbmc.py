@@ -3,8 +3,10 @@
 import re
 from collections.abc import Mapping
 from functools import partial
+from pathlib import Path
 
 from verijury.c.analysis.program import Program
+from verijury.c.compiler import complaint
 from verijury.c.guards import bitfields, quirks
 from verijury.c.guards.layout import packing
 from verijury.c.guards.literals import writable_literals
@@ -23,6 +25,7 @@ from verijury.core.verdict import Reason, Undecided
 
 BOUNDS = (2, 6, 12, 25, 60, 130, 400, 1100, 10_100, 101_000, 1_001_000)
 _OBJECT_BITS = {"ILP32": (8, 11, 14), "LP64": (12, 16, 20)}
+_HEADERS = Path(__file__).with_name("cbmc_include")
 _LIMIT = "__vj_limit"
 _SIZE_CHECK = f"""
 unsigned {CHECKED_SIZE}(unsigned long long size) {{
@@ -124,13 +127,17 @@ class Cbmc(BuiltIn):
         make = partial(prover_source, program, dialect)
         source = task.shared((self.name, dialect), context.budget, make) if program is task.program else make()
         # CBMC preprocesses its models of the C library with gcc, which must have the data model's headers.
-        environment = task.compiler.environment
+        environment = {**task.compiler.environment, "C_INCLUDE_PATH": str(_HEADERS)}
         for bits in [bits for bits in _OBJECT_BITS[model] if bits >= progress.get("object-bits", 0)]:
             progress["object-bits"] = bits
             arguments = ["--32" if model == "ILP32" else "--64", *_FLAGS, *check_flags(names), "--verbosity", "4"]
             arguments += ["--object-bits", str(bits), "--unwind", str(bound), "program.i"]
             sized = source.replace(_LIMIT.encode(), b"%d" % largest_object(bits), 1) if model == "ILP32" else source
             result = self.execute(arguments, {"program.i": sized}, task, context, environment)
+            if b"GCC preprocessing failed" in result.stderr:
+                # It would go on as if the functions had no body.
+                cause = f"its models of the C library cannot be preprocessed: {complaint(result)}"
+                raise task.compiler.fault or Undecided(Reason.CRASH, cause)
             if answer := read_answer(result, is_about_calls(names)):
                 return answer
             if "too many addressed objects" not in (errors := result.stderr.decode(errors="replace")):
