@@ -13,6 +13,7 @@ from verijury.bench.rows import TIMEOUT
 from verijury.core.budget import Budget
 from verijury.core.verdict import Reason, Undecided
 from verijury.process.pool import scratch_folder
+from verijury.process.sandbox import Confinement
 from verijury.process.service import Service
 
 #: A worker answers with one of these keys: `version`; `record` and `log`; `skipped`, if this run cannot be made
@@ -87,7 +88,8 @@ class Worker:
             scratch = self._cleanup.enter_context(scratch_folder())
             # -P keeps a file of the working folder from standing in for a module.
             argv = [sys.executable, "-P", "-m", self._module, str(scratch)]
-            self._services[key] = Service(argv, scratch, self._folder, self._cpus, _environment())
+            # It confines each of its own commands, and runs outside tools, which a sandbox around it would confine too.
+            self._services[key] = Service(argv, scratch, self._folder, self._cpus, _environment(), Confinement.NONE)
             self._cleanup.callback(self._services[key].close)
         reply: Reply = self._services[key].ask(request, budget)
         return reply

@@ -1,7 +1,7 @@
 """Runs one job in BenchExec's container and cgroups. It is a script, started by `isolation.py`.
 
 container.py FOLDER           runs the job in FOLDER/job, and writes BenchExec's measurements to FOLDER/result
-container.py FOLDER confine   inside the container: becomes an untrusted program, under its seccomp filter
+container.py FOLDER confine   inside the container: becomes the job's program, in its sandbox
 """
 
 import json
@@ -32,7 +32,7 @@ def _contain(job: dict[str, Any], folder: str) -> None:
         sys.exit(f"the cgroups for {' and '.join(lacking)} are not available to this user")
     signal.signal(signal.SIGTERM, lambda *_: executor.stop())
     argv = [os.fsdecode(word) for word in job["argv"]]
-    if job["fixed_addresses"]:
+    if job["seccomp"] or job["landlock"] or job["fixed_addresses"]:
         argv = [sys.executable, "-ES", __file__, folder, "confine"]
     result = executor.execute_run(
         argv,

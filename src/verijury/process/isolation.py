@@ -51,7 +51,9 @@ def watch_isolated(job: dict[str, Any], budget: Budget, output_limit: int) -> En
         argv = [sys.executable, "-P", str(Path(__file__).with_name("container.py")), str(folder)]
         helper = job | {"argv": list(map(os.fsencode, argv)), "environment": dict(os.environb), "merged": False}
         mirror = _Mirror(budget, outputs, output_limit)
-        ended = watch(helper | {"seccomp": None, "fixed_addresses": False, "grace": _GRACE}, mirror, output_limit)
+        # BenchExec needs namespaces and cgroups, so the job enters its sandbox only inside the container.
+        helper |= {"seccomp": None, "landlock": None, "fixed_addresses": False, "grace": _GRACE}
+        ended = watch(helper, mirror, output_limit)
         stdout, stderr = (_start_of(file, output_limit) for file in outputs)
         facts = json.loads(_start_of(folder / "result", 1000) or "{}") if not ended.code else {}
         stop = ended.stop or (too_much_output() if len(stdout) + len(stderr) > output_limit else None)

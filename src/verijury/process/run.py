@@ -8,7 +8,8 @@ from typing import Any, NamedTuple
 
 from verijury.core.actor import Context
 from verijury.core.events import Executed
-from verijury.process.watch import NoSandbox, watch
+from verijury.process.sandbox import Confinement, sandbox_of
+from verijury.process.watch import watch
 
 OUTPUT_LIMIT = 64_000_000
 
@@ -16,8 +17,8 @@ OUTPUT_LIMIT = 64_000_000
 class Command(NamedTuple):
     """A program by its absolute path, with arguments, to be run in `folder` after `files` are written there.
 
-    `environment` is added to Verijury's own. An `untrusted` program gets nothing but `environment`, and runs
-    under the seccomp filter unless it is also `unconfined`. A `member` is a verifier's own work, which the
+    It runs in the sandbox of its `confinement`, which by default lets it write in `folder` only. `environment` is added
+    to Verijury's own, but the program under test gets nothing else. A `member` is a verifier's own work, which the
     option `isolation` applies to.
     """
 
@@ -26,8 +27,10 @@ class Command(NamedTuple):
     environment: Mapping[str, str] = {}
     files: Mapping[str, bytes] = {}
     stack: int | None = None
-    untrusted: bool = False
-    unconfined: bool = False
+    confinement: Confinement = Confinement.TOOL
+    #: The files and folders that it may read and run, besides `folder`, its own program and the system's software.
+    #: With None, a tool may read every file, and the program under test no further one.
+    readable: Sequence[Path] | None = None
     member: bool = False
     #: Whether standard error goes to standard output, so that their order is kept.
     merged: bool = False
@@ -72,6 +75,7 @@ def run(command: Command, context: Context, output_limit: int = OUTPUT_LIMIT) ->
     job = job_of(command, context)
     for name, content in command.files.items():
         (command.folder / name).write_bytes(content)
+    _make_executable(command)
     if command.member and context.common and context.common.options.isolation == "benchexec":
         from verijury.process.isolation import watch_isolated
 
@@ -88,17 +92,26 @@ def run(command: Command, context: Context, output_limit: int = OUTPUT_LIMIT) ->
     return result
 
 
-def job_of(command: Command, context: Context) -> dict[str, Any]:
-    seccomp = None
-    environment = dict(command.environment)
-    if not command.untrusted:
-        folder = str(command.folder)
-        environment = {**os.environ, "LC_ALL": "C", "TMPDIR": folder, "PWD": folder, **environment}
-    elif not command.unconfined:
-        from verijury.process.sandbox import seccomp_filter
+def _make_executable(command: Command) -> None:
+    """A confined linker cannot change the mode of its output, so a program that was built here gets it now."""
+    program = Path(command.argv[0])
+    is_built_here = command.confinement.is_program or program.parent == command.folder
+    if is_built_here and program.is_file() and not os.access(program, os.X_OK):
+        program.chmod(0o700)
 
-        if (seccomp := seccomp_filter()) is None:
-            raise NoSandbox
+
+def _environment(command: Command) -> Mapping[str, str]:
+    if command.confinement.is_program:
+        return command.environment
+    folder = str(command.folder)
+    # Some systems put ccache in the place of gcc, and it fails where it cannot write its cache.
+    own = {"LC_ALL": "C", "TMPDIR": folder, "PWD": folder, "CCACHE_DISABLE": "1"}
+    return {**os.environ, **own, **command.environment}
+
+
+def job_of(command: Command, context: Context) -> dict[str, Any]:
+    environment = _environment(command)
+    sandbox = sandbox_of(command.confinement, Path(command.argv[0]), command.folder, command.readable)
     return {
         "argv": [os.fsencode(argument) for argument in command.argv],
         "environment": {os.fsencode(key): os.fsencode(value) for key, value in environment.items()},
@@ -106,8 +119,9 @@ def job_of(command: Command, context: Context) -> dict[str, Any]:
         "seconds": context.budget.wall_left,
         "stack": command.stack,
         "cpus": context.cpus,
-        "fixed_addresses": command.untrusted,
-        "seccomp": seccomp,
+        "fixed_addresses": command.confinement.is_program,
+        "seccomp": sandbox.seccomp,
+        "landlock": sandbox.landlock and tuple(sandbox.landlock),
         "merged": command.merged,
         "grace": 0,
     }

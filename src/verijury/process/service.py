@@ -13,12 +13,13 @@ from verijury.core.actor import Context
 from verijury.core.budget import Budget
 from verijury.core.verdict import Reason, Undecided
 from verijury.process.run import Command, run
+from verijury.process.sandbox import Confinement
 
 
 class Service:
     """The helper reads lines of JSON from the pipe `requests` in its folder, and writes them to `replies`.
 
-    It works there too, unless it is given a `working_folder`.
+    It works there too, unless it is given a `working_folder`. A confined helper can write only where it works.
     """
 
     def __init__(
@@ -28,13 +29,15 @@ class Service:
         working_folder: Path | None = None,
         cpus: frozenset[int] | None = None,
         environment: Mapping[str, str] = {},
+        confinement: Confinement = Confinement.TOOL,
     ) -> None:
         for name in ("requests", "replies"):
             os.mkfifo(folder / name)
         self._requests, self._replies = (os.open(folder / name, os.O_RDWR) for name in ("requests", "replies"))
         self._budget = Budget()
         self._last_words = ""
-        command = Command(argv, working_folder or folder, {"TMPDIR": str(folder), **environment})
+        environment = {"TMPDIR": str(folder), **environment}
+        command = Command(argv, working_folder or folder, environment, confinement=confinement)
         self._thread = threading.Thread(target=self._serve, args=(command, cpus), daemon=True)
         self._thread.start()
 

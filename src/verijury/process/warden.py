@@ -13,6 +13,7 @@ Messages on the socket are marshalled tuples:
 import _signal  # type: ignore[import-not-found]
 import _socket
 import ctypes
+import errno
 import marshal
 import os
 import resource
@@ -31,12 +32,41 @@ COOKIE = (0xC00C1E01, 0xC00C1E02, 0xC00C1E03)
 
 _PR_SET_PDEATHSIG, _PR_SET_SECCOMP, _PR_SET_CHILD_SUBREAPER, _PR_SET_NO_NEW_PRIVS = 1, 22, 36, 38
 _SYS_EXECVE, _ADDR_NO_RANDOMIZE = 59, 0x40000
+_SYS_LANDLOCK_CREATE_RULESET, _SYS_LANDLOCK_ADD_RULE, _SYS_LANDLOCK_RESTRICT_SELF = 444, 445, 446
+_CREATE_RULESET_VERSION, _RULE_PATH_BENEATH = 1, 1
+_CAPABILITY_VERSION_3, _CAP_DAC_OVERRIDE = 0x20080522, 1 << 1
 _libc = ctypes.CDLL(None, use_errno=True)
 
 
+def _checked(result: int) -> int:
+    if result < 0:
+        raise OSError(ctypes.get_errno(), "a system call failed")
+    return result
+
+
+def _syscall(*words: object) -> int:
+    return _checked(_libc.syscall(*(ctypes.c_ulong(word) if isinstance(word, int) else word for word in words)))
+
+
 def _prctl(option: int, first: int, second: int = 0) -> None:
-    if _libc.prctl(option, *map(ctypes.c_ulong, (first, second, 0, 0))):
-        raise OSError(ctypes.get_errno(), "prctl")
+    _checked(_libc.prctl(option, *map(ctypes.c_ulong, (first, second, 0, 0))))
+
+
+def landlock_abi() -> int:
+    """0 if the kernel lacks Landlock, has it switched off, or a container hides it."""
+    try:
+        return _syscall(_SYS_LANDLOCK_CREATE_RULESET, None, 0, _CREATE_RULESET_VERSION)
+    except OSError:
+        return 0
+
+
+def has_seccomp() -> bool:
+    """Offers a filter at address 0. Only a kernel that takes filters gets as far as reading it."""
+    try:
+        _prctl(_PR_SET_SECCOMP, 2, 0)
+    except OSError as error:
+        return error.errno == errno.EFAULT
+    return False
 
 
 def _pids() -> set[int]:
@@ -108,25 +138,57 @@ class _Family:
             time.sleep(0.001)
 
 
-def _exec_confined(job: "dict[str, Any]", report: int) -> None:
-    """Install the seccomp filter, then execute with the secret that the filter asks for."""
-    program = job["seccomp"]
+def _drop_capabilities() -> None:
+    """Root keeps its access to other users' files. More would let it read the memory of any process."""
+    header, sets = (ctypes.c_uint32 * 2)(_CAPABILITY_VERSION_3, 0), (ctypes.c_uint32 * 6)()
+    _checked(_libc.capget(header, sets))
+    _checked(_libc.capset(header, (ctypes.c_uint32 * 6)(*(bits & _CAP_DAC_OVERRIDE for bits in sets[:2]))))
+
+
+def _enter_landlock(handled: tuple[int, int, int], grants: list[tuple[bytes, int, int]]) -> None:
+    """Takes a `landlock.Ruleset`. A path that this machine lacks gets no rule."""
+    ruleset = _syscall(_SYS_LANDLOCK_CREATE_RULESET, (ctypes.c_uint64 * 3)(*handled), 24, 0)
+    for path, as_folder, as_file in grants:
+        try:
+            descriptor = os.open(path, os.O_PATH)
+        except OSError:
+            continue
+        rights = as_folder if os.path.isdir(descriptor) else as_file
+        rule = rights.to_bytes(8, sys.byteorder) + descriptor.to_bytes(4, sys.byteorder)
+        _syscall(_SYS_LANDLOCK_ADD_RULE, ruleset, _RULE_PATH_BENEATH, rule, 0)
+        # A rule is tied to an inode, and /proc makes a new one for a file that nothing has kept open.
+        os.set_inheritable(descriptor, path.startswith(b"/proc/"))
+    _syscall(_SYS_LANDLOCK_RESTRICT_SELF, ruleset, 0)
+
+
+def _enter_seccomp(program: bytes) -> list[int]:
+    """Gives the secret that the filter may ask of `execve`."""
     secrets = [os.urandom(4) for _ in COOKIE]
     for placeholder, secret in zip(COOKIE, secrets, strict=True):
         program = program.replace(placeholder.to_bytes(4, "little"), secret)
     instructions = ctypes.create_string_buffer(program)
     header = (ctypes.c_ulong * 2)(len(program) // 8, ctypes.addressof(instructions))
+    _prctl(_PR_SET_SECCOMP, 2, ctypes.addressof(header))
+    return [int.from_bytes(secret, "little") for secret in secrets]
+
+
+def _exec_confined(job: "dict[str, Any]", report: int) -> None:
+    """A part of the sandbox that the job asks for and does not get stops the job."""
     lists = (job["argv"], [b"%s=%s" % pair for pair in job["environment"].items()])
     argv, environment = ((ctypes.c_char_p * (len(items) + 1))(*items, None) for items in lists)
     try:
         _prctl(_PR_SET_NO_NEW_PRIVS, 1)
-        _prctl(_PR_SET_SECCOMP, 2, ctypes.addressof(header))
+        if job["landlock"]:
+            _enter_landlock(*job["landlock"])
+        _drop_capabilities()
+        secret = _enter_seccomp(job["seccomp"]) if job["seccomp"] else None
     except OSError as error:
         os.write(report, marshal.dumps(("failed", "sandbox", error.errno)))
         return
-    cookie = [ctypes.c_ulong(int.from_bytes(secret, "little")) for secret in secrets]
-    _libc.syscall(ctypes.c_long(_SYS_EXECVE), job["argv"][0], argv, environment, *cookie)
-    raise OSError(ctypes.get_errno(), "execve")
+    if secret:
+        _syscall(_SYS_EXECVE, job["argv"][0], argv, environment, *secret)
+    else:
+        _checked(_libc.execve(job["argv"][0], argv, environment))
 
 
 def become(job: "dict[str, Any]", outputs: list[int], report: int) -> None:
@@ -150,7 +212,7 @@ def become(job: "dict[str, Any]", outputs: list[int], report: int) -> None:
             os.sched_setaffinity(0, job["cpus"])
         if job["fixed_addresses"]:
             _libc.personality(_ADDR_NO_RANDOMIZE)
-        if job["seccomp"]:
+        if job["seccomp"] or job["landlock"]:
             _exec_confined(job, report)
         else:
             os.execve(job["argv"][0], job["argv"], job["environment"])

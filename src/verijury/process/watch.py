@@ -24,17 +24,6 @@ class Ending(NamedTuple):
     stop: Undecided | None
 
 
-class NoSandbox(Undecided):
-    """The machine cannot confine an untrusted program, so it was not started."""
-
-    def __init__(self) -> None:
-        super().__init__(
-            Reason.UNSUPPORTED,
-            "the program was not run, as this machine cannot confine it with seccomp",
-            "pass --allow-unsandboxed if you trust the program",
-        )
-
-
 def watch(job: dict[str, Any], budget: Budget, output_limit: int) -> Ending:
     watcher = _Watch(budget, output_limit)
     watcher.follow(job)
@@ -130,10 +119,9 @@ class _Watch:
                 self._ended = True
                 self.code = os.waitstatus_to_exitcode(status)
                 self._account(cpu, memory)
-            case ("failed", "sandbox", _):
-                self._ended, self.stop = True, NoSandbox()
-            case ("failed", _, number):
-                cause = f"cannot start {os.fsdecode(job['argv'][0])}: {os.strerror(number)}"
+            case ("failed", step, number):
+                action = "confine" if step == "sandbox" else "start"
+                cause = f"cannot {action} {os.fsdecode(job['argv'][0])}: {os.strerror(number)}"
                 self._ended, self.stop = True, Undecided(Reason.CRASH, cause)
 
     def _account(self, cpu: float, memory: int) -> None:

@@ -8,15 +8,16 @@ from verijury.core.actor import Context
 from verijury.core.errors import InstallError
 from verijury.core.verdict import Undecided
 from verijury.process.run import Command, run
+from verijury.process.sandbox import Confinement
 
 
 def step(argv: Sequence[str], folder: Path, context: Context) -> str:
-    """The standard output of a command that must succeed."""
+    """The standard output of a command that must succeed. It is not confined, as it may have to download."""
     program = shutil.which(argv[0])
     if program is None:
         raise InstallError(f"it needs {argv[0]}, which this machine does not have")
     try:
-        result = run(Command([program, *argv[1:]], folder), context)
+        result = run(Command([program, *argv[1:]], folder, confinement=Confinement.NONE), context)
     except Undecided as why:
         raise InstallError(f"{Path(program).name}: {why.detail}") from None
     if result.code:

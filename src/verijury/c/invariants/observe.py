@@ -63,7 +63,7 @@ def observe(task: CTask, plan: Plan, words: Mapping[Cut, Vocabulary], context: C
         built = compiler.run([_PATTERN, *arguments], folder, context, {"watched.i": text.encode("latin-1")})
         succeeded(compiler.run(arguments, folder, context) if _PATTERN.encode() in built.stderr else built)
         settings = {"VERIJURY_SEED": str(task.options.seed % 2**64)}
-        result = run_untrusted(task, Command([str(folder / "watched")], folder, settings, {}, 256 << 20, True), context)
+        result = run_untrusted(task, Command([str(folder / "watched")], folder, settings, stack=256 << 20), context)
     return Observation(b"" if result.code else result.stdout)
 
 

@@ -17,7 +17,7 @@ from verijury.core.evidence import Input
 from verijury.core.verdict import Reason, Undecided
 from verijury.process.pool import scratch_folder
 from verijury.process.run import Command, Exit, run
-from verijury.process.watch import NoSandbox
+from verijury.process.sandbox import Confinement
 
 _SANITIZER = (
     "detect_leaks=0:symbolize=0:handle_segv=0:handle_sigbus=0:handle_sigfpe=0:use_sigaltstack=0:"
@@ -110,18 +110,15 @@ def explore(
 
 
 def run_untrusted(task: CTask, command: Command, context: Context) -> Exit:
-    try:
-        return run(command, context)
-    except NoSandbox:
-        if not task.options.allow_unsandboxed:
-            raise
-        return run(command._replace(unconfined=True), context)
+    """Run a program that the task's compiler has built, in the sandbox for the program under test."""
+    confinement = Confinement.TRUSTED_PROGRAM if task.options.allow_unsandboxed else Confinement.PROGRAM
+    return run(command._replace(confinement=confinement, readable=task.compiler.library_folders), context)
 
 
 def _run(task: CTask, binary: Binary, plan: str, settings: Mapping[str, str], context: Context) -> Report:
     with scratch_folder(task.scratch) as folder:
         environment = {"ASAN_OPTIONS": _SANITIZER, "VERIJURY_FAULTS": str(wanted_faults(task)), **settings}
-        command = Command([str(binary.path)], folder, environment, {"inputs": plan.encode()}, 8 << 20, True)
+        command = Command([str(binary.path)], folder, environment, {"inputs": plan.encode()}, stack=8 << 20)
         command = command._replace(member=context.actor == "search" and "VERIJURY_SEED" in settings)
         result = run_untrusted(task, command, context)
     facts: dict[str, list[str]] = {}

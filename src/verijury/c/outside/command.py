@@ -19,6 +19,7 @@ from verijury.core.options import DATA_MODELS
 from verijury.core.verdict import Reason, Undecided, Verdict
 from verijury.files.read import read_raw
 from verijury.process.run import Command, Exit, run
+from verijury.process.sandbox import Confinement
 from verijury.tools.catalogue import CATALOGUE, Program, find
 
 PLACEHOLDERS = ("program", "property", "witness", "data_model", "bits", "error_function", "seconds", "here")
@@ -163,7 +164,9 @@ class CommandVerifier(Outsider):
         program = self._program() or Program((self._command[0],))
         argv = [*program.argv, *(_filled(word, values) for word in self._command[1:])]
         environment = {**program.environment, **{k: _filled(str(v), values) for k, v in self._environment.items()}}
-        result = run(Command(argv, job.folder, environment, stack=STACK_BYTES, member=True), context)
+        # The user chose this command, which may start a container, ask a licence server or keep a cache.
+        command = Command(argv, job.folder, environment, stack=STACK_BYTES, confinement=Confinement.NONE, member=True)
+        result = run(command, context)
         holds = self._read(result, context.whole.left)
         if holds and job.data_model not in self._data_models:
             advice = "use {bits} or {data_model} in its description, or give it `data_models`"

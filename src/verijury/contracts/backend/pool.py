@@ -31,14 +31,15 @@ class Jvm:
     def __init__(self, context: Context) -> None:
         argv = [sys.executable, "-P", "-m", f"{__package__}.worker", jvm_library(), require("viper").argv[-1]]
         self._cleanup = ExitStack()
-        self._folder = self._cleanup.enter_context(scratch_folder())
-        self._service = Service([*argv, str(self._folder)], self._folder, cpus=context.cpus)
+        #: The only place where the JVM, Z3 and Boogie can write.
+        self.folder = self._cleanup.enter_context(scratch_folder())
+        self._service = Service([*argv, str(self.folder)], self.folder, cpus=context.cpus)
         self._cleanup.callback(self._service.close)
         self.is_sound = True
 
     def warm_up(self, context: Context) -> None:
         """Most of a cold start goes to loading classes, which would use up a variant's turn."""
-        (file := self._folder / "first.vpr").write_text(_FIRST_PROGRAM)
+        (file := self.folder / "first.vpr").write_text(_FIRST_PROGRAM)
         request = {"back_end": "silicon", "arguments": silicon_arguments(), "file": str(file)}
         self.ask(request, context.within(context.whole))
 

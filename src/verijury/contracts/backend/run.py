@@ -40,16 +40,15 @@ class Report(NamedTuple):
 
 def run_viper(back_end: str, text: str, flags: Sequence[str], context: Context) -> Report:
     """Raises `Undecided` for whatever is neither a proof, a failed proof nor an error in the text."""
-    with scratch_folder(context.workspace.scratch) as folder:
+    with JVMS.taken(context) as jvm, scratch_folder(jvm.folder) as folder:
         (file := folder / "program.vpr").write_bytes(text.encode())
         arguments, printed = silicon_arguments(), None
         if back_end == "carbon":
             script, printed = boogie_script(folder)
             arguments = ["--z3Exe", solver(), "--boogieExe", str(script)]
         arguments += flags
-        with JVMS.taken(context) as jvm:
-            context.progress("verifying")
-            reply = jvm.ask({"back_end": back_end, "arguments": arguments, "file": str(file)}, context)
+        context.progress("verifying")
+        reply = jvm.ask({"back_end": back_end, "arguments": arguments, "file": str(file)}, context)
         said = printed.read_text(errors="replace") if printed and printed.exists() else ""
     errors = [_error(one, str(file)) for one in reply["errors"]]
     log = "\n".join([*(f"{one.code}: {one.message}" for one in errors), reply.get("message", ""), said]).encode()

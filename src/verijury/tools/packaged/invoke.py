@@ -15,6 +15,7 @@ from verijury.core.errors import InputError
 from verijury.core.verdict import Reason, Undecided
 from verijury.files.read import read_raw
 from verijury.process.run import Command, Exit, run
+from verijury.process.sandbox import Confinement
 from verijury.tools.packaged.tool import PackagedTool
 from verijury.tools.packaged.toolinfo import toolinfo
 
@@ -87,7 +88,11 @@ def invoke(tool: PackagedTool, invocation: Invocation, context: Context) -> Ende
         told = ask(_request(tool, invocation, context), context.budget)
         folder, (first, *rest) = Path(told["folder"]), told["argv"]
         program = shutil.which(folder / first if "/" in first else first) or first
-        result = run(Command([program, *rest], folder, told["environment"], member=True, merged=True), context)
+        # Such tools write to /tmp and through the links into their own folder, and some run 32-bit programs.
+        command = Command(
+            [program, *rest], folder, told["environment"], confinement=Confinement.NONE, member=True, merged=True
+        )
+        result = run(command, context)
         made = sorted(
             (path for path, _ in _files(invocation.folder) - before), key=lambda path: (len(path.parts), path)
         )

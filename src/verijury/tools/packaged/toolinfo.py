@@ -13,6 +13,7 @@ from verijury.core.actor import Context
 from verijury.core.budget import Budget
 from verijury.core.verdict import Reason, Undecided
 from verijury.process.pool import scratch_folder
+from verijury.process.sandbox import Confinement
 from verijury.process.service import Service
 from verijury.tools.packaged.tool import PackagedTool
 
@@ -47,7 +48,9 @@ def toolinfo(tool: PackagedTool, root: Path, context: Context) -> Iterator[Calla
         host = idle.get_nowait()
     except queue.Empty:
         folder = workspace.cleanup.enter_context(scratch_folder(workspace.scratch))
-        host = Service([sys.executable, "-P", str(Path(__file__).with_name("host.py"))], folder)
+        argv = [sys.executable, "-P", str(Path(__file__).with_name("host.py"))]
+        # A module runs its tool to ask for the version, and may write in the folder of any run.
+        host = Service(argv, folder, confinement=Confinement.NONE)
         workspace.cleanup.callback(host.close)
 
     def ask(request: Message, budget: Budget) -> Message:
