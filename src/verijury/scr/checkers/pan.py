@@ -9,12 +9,14 @@ from typing import NamedTuple
 from verijury.core.actor import Context
 from verijury.core.verdict import Reason, Undecided
 from verijury.process.run import Command, Exit, run
+from verijury.scr.checkers.pan_source import PanSource
 from verijury.tools.catalogue import require
 
 MODEL = "model.pml"
 #: SPIN's own limit on the depth of a search.
 DEFAULT_DEPTH = 10_000
 _DEEPER, _DEEPEST, _WIDEST = 10, 1_000_000_000, 1 << 20
+_EXPANDED_LIMIT = 20_000_000
 
 
 class Search(NamedTuple):
@@ -27,21 +29,43 @@ class Search(NamedTuple):
 
 def spin(arguments: Sequence[str], folder: Path, context: Context) -> Exit:
     program = require("spin")
-    return run(Command([*program.argv, *arguments, MODEL], folder, program.environment, merged=True), context)
+    # The model is already preprocessed. A second pass would obey any directive that the first has put together.
+    argv = [*program.argv, "-Pcat", *arguments, MODEL]
+    return run(Command(argv, folder, program.environment, merged=True), context)
 
 
-def generate(text: str, folder: Path, context: Context, merging: bool = False) -> tuple[bool, str]:
-    """Write the verifier's source in the folder. Gives whether SPIN took the model, and what it said.
+def preprocess(source: str, flags: Sequence[str], folder: Path, context: Context) -> Exit:
+    """Run the preprocessor that SPIN would run, without the system's headers."""
+    argv = [*require("gcc").argv, "-std=gnu99", "-nostdinc", "-w", "-E", "-x", "c", *flags, MODEL]
+    return run(Command(argv, folder, files={MODEL: source.encode()}), context, _EXPANDED_LIMIT)
 
-    `merging` statements is right only for a single process, as SPIN takes some shared accesses for local ones.
+
+def generate(text: str, folder: Path, context: Context, is_translation: bool = False) -> tuple[bool, str]:
+    """Write the verifier's source for a preprocessed model. Gives whether SPIN took the model, and what it said.
+
+    A model that `is_translation` has a single process, and no name that the verifier uses. Raises `Undecided`.
     """
     (folder / MODEL).write_bytes(text.encode())
-    ended = spin([*["-o3"] * (not merging), "-a"], folder, context)
-    if merging and "merge requires more than" in ended.text:
-        return generate(text, folder, context)
+    # -o3 stops the merging of statements, in which SPIN takes some shared accesses for local ones.
+    is_taken, said = _generate([] if is_translation else ["-o3"], folder, context)
+    if is_translation and "merge requires more than" in said:
+        return _generate(["-o3"], folder, context)
+    if is_taken and not is_translation and PanSource(folder).has_hidden_variables:
+        # SPIN hides a variable that is never read. As a global of C it may be one of the verifier's own, and
+        # `noasserts = 1` then switches off the assertions. -o2 keeps every variable in the state vector.
+        return _generate(["-o2", "-o3"], folder, context)
+    return is_taken, said
+
+
+def _generate(flags: Sequence[str], folder: Path, context: Context) -> tuple[bool, str]:
+    ended = spin([*flags, "-a"], folder, context)
     if ended.code < 0:
         raise Undecided(Reason.CRASH, f"SPIN failed {ended.ending}")
-    return not ended.code and "Error:" not in ended.text and (folder / "pan.c").exists(), ended.text
+    is_written = all((folder / name).exists() for name in ("pan.c", "pan.h"))
+    is_taken = not ended.code and "Error:" not in ended.text and is_written
+    if is_taken:
+        PanSource(folder).check()
+    return is_taken, ended.text
 
 
 class Pan:
@@ -61,12 +85,21 @@ class Pan:
         if (ended := run(Command(argv, self._folder), context)).code:
             raise Undecided(Reason.UNSUPPORTED, f"GCC rejects the verifier that SPIN wrote {ended.ending}")
 
+    def command(self, arguments: Sequence[str]) -> Command:
+        """The verifier is made from the model, so it reads none of the user's files. It writes its trails."""
+        gcc = require("gcc")
+        # A GCC outside /usr may link with libraries of its own.
+        own = (
+            [gcc.root] if gcc.root else [Path(gcc.argv[0]).resolve().parent.parent / name for name in ("lib", "lib64")]
+        )
+        return Command([str(self._folder / "pan"), *arguments], self._folder, readable=own)
+
     def searches(self, flags: Sequence[str], depth: int, context: Context) -> Iterator[Search]:
         """Ever deeper ones, until one is complete or stops at an error. Raises `Undecided`."""
         while depth <= _DEEPEST:
             context.progress(f"searching to a depth of {depth:,}")
-            argv = [str(self._folder / "pan"), "-n", "-w20", f"-m{depth}", *flags]
-            ended = run(Command(argv, self._folder, member=True, merged=True), context)
+            command = self.command(["-n", "-w20", f"-m{depth}", *flags])
+            ended = run(command._replace(member=True, merged=True), context)
             if "VECTORSZ" in ended.text and self._vector < _WIDEST:
                 self._vector *= 8
                 self._compile(context)

@@ -10,16 +10,15 @@ from verijury.core.errors import InputError
 from verijury.core.evidence import Location
 from verijury.core.language import JointTask
 from verijury.core.options import Options, listed
-from verijury.core.verdict import Reason, Undecided
 from verijury.files.read import as_text
-from verijury.process.run import Command, run
 from verijury.scr.asking import chosen
-from verijury.scr.checkers.pan import MODEL, generate, spin
+from verijury.scr.checkers.pan import MODEL, generate, preprocess, spin
+from verijury.scr.checkers.pan_source import embedded_c
+from verijury.scr.plain.promela_lexis import StrayText, plain_tokens
 from verijury.scr.plain.promela_text import PromelaText
 from verijury.tools.catalogue import require
 
 ASSERTIONS, DEADLOCK, ACCEPTANCE, PROGRESS = "assertions", "deadlock", "acceptance", "progress"
-_EXPANDED_LIMIT = 20_000_000
 
 
 class PromelaTask(JointTask):
@@ -47,8 +46,14 @@ class PromelaTask(JointTask):
 def load(path: Path, source: str, options: Options, folder: Path, context: Context) -> PromelaTask:
     require("spin")
     expanded, files = _preprocessed(path, source, options, folder, context)
-    if (text := PromelaText(expanded)).embeds_c:
-        raise Undecided(Reason.UNSUPPORTED, "the model has embedded C, which is not run", "rewrite that in Promela")
+    # C need not consist of Promela's tokens, so it is looked for first. `generate` finds what this misses.
+    if PromelaText(expanded).embeds_c:
+        raise embedded_c()
+    try:
+        text = PromelaText(plain_tokens(expanded))
+    except StrayText as stray:
+        is_placed = stray.file in files
+        raise InputError(str(stray), files.get(stray.file, str(path)), stray.line if is_placed else None) from None
     is_taken, complaint = generate(text.variant(), folder, context)
     if not is_taken:
         found = re.search(r"spin: (\S+):(\d+), Error: (.*)", complaint)
@@ -80,19 +85,22 @@ def load(path: Path, source: str, options: Options, folder: Path, context: Conte
 def _preprocessed(
     path: Path, source: str, options: Options, folder: Path, context: Context
 ) -> tuple[str, dict[str, str]]:
-    """SPIN writes the names of files into C, so it gets plain ones."""
+    """SPIN writes the names of files into C, so it gets plain ones. A file that only `#line` names is no place."""
     folders = [os.path.abspath(one) for one in (str(path.parent), *listed(options.include))]
     flags = [*(word for one in folders for word in ("-I", one)), *(f"-D{one}" for one in listed(options.define))]
-    argv = [*require("gcc").argv, "-std=gnu99", "-nostdinc", "-w", "-E", "-x", "c", *flags, MODEL]
-    ended = run(Command(argv, folder, files={MODEL: source.encode()}), context, _EXPANDED_LIMIT)
+    # -H lists the files that were read.
+    ended = preprocess(source, ["-H", *flags], folder, context)
+    included = set(re.findall(r"(?m)^\.+ (.*)$", as_text(ended.stderr)))
     if ended.code:
         found = re.search(r"^(.*?):(\d+):(?:\d+:)? (?:fatal )?error: (.*)", ended.stderr.decode(errors="replace"), re.M)
-        file = found[1] if found and found[1] != MODEL else str(path)
-        raise InputError(found[3] if found else f"GCC failed {ended.ending}", file, int(found[2]) if found else None)
+        if found and found[1] in (MODEL, *included):
+            raise InputError(found[3], str(path) if found[1] == MODEL else found[1], int(found[2]))
+        raise InputError(found[3] if found else f"GCC failed {ended.ending}", str(path))
     plain = {MODEL: MODEL}
 
     def renamed(marker: re.Match[str]) -> str:
         return f'# {marker[1]} "{plain.setdefault(marker[2], f"file{len(plain)}.pml")}"'
 
     text = re.sub(r'(?m)^# (\d+) "(.*)"[ \d]*$', renamed, as_text(ended.stdout))
-    return text, {name: str(path) if name == MODEL else re.sub(r"\\(.)", r"\1", file) for file, name in plain.items()}
+    named = {name: re.sub(r"\\(.)", r"\1", file) for file, name in plain.items()}
+    return text, {MODEL: str(path)} | {name: file for name, file in named.items() if file in included}

@@ -4,7 +4,9 @@ import re
 from collections.abc import Collection, Iterator
 from functools import cached_property
 
-_TOKEN = re.compile(r"""^#.*|"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)'|\w+|::|\S""", re.MULTILINE)
+from verijury.scr.plain.promela_lexis import WORD
+
+_TOKEN = re.compile(rf'^#.*|"(?:[^"\\\n]|\\.)*"|{WORD}|::|\S', re.MULTILINE)
 _EMBEDDED = ("c_code", "c_expr", "c_decl", "c_state", "c_track")
 
 

@@ -11,6 +11,7 @@ from verijury.scr.verifiers.base import ScrVerifier
 
 if TYPE_CHECKING:
     from verijury.scr.answers import Answer
+    from verijury.scr.checkers.pan import Pan
     from verijury.scr.spec import Spec, State
     from verijury.scr.task import ScrTask
 
@@ -31,11 +32,14 @@ class Spin(ScrVerifier):
     ) -> "Iterator[tuple[str, Answer]]":
         from verijury.process.pool import scratch_folder
         from verijury.scr.answers import Proved
-        from verijury.scr.checkers.pan import Pan, generate
+        from verijury.scr.checkers.pan import Pan, generate, preprocess
 
         spec, left = task.spec, list(names)
         with scratch_folder(context.workspace.scratch) as folder:
-            is_taken, complaint = generate(self.text(spec, names), folder, context, merging=True)
+            expanded = preprocess(self.text(spec, names), [], folder, context)
+            if expanded.code:
+                raise Undecided(Reason.CRASH, f"GCC cannot preprocess the translation {expanded.ending}")
+            is_taken, complaint = generate(expanded.stdout.decode(), folder, context, is_translation=True)
             if not is_taken:
                 raise Undecided(
                     Reason.UNSUPPORTED, f"SPIN rejects the translation: {' '.join(complaint.split())[:200]}"
@@ -47,7 +51,7 @@ class Spin(ScrVerifier):
                         if not (which := re.fullmatch(r"assertion violated .*scr_failed\[(\d+)\]\)", error)):
                             raise Undecided(Reason.CRASH, f"SPIN reports {error}")
                         if (name := names[int(which[1])]) in left:
-                            yield name, _trace(spec, folder, number, context)
+                            yield name, _trace(spec, pan, folder, number, context)
                             left.remove(name)
                     if search.is_complete:
                         yield from ((name, Proved("a complete search of the states")) for name in left)
@@ -55,28 +59,29 @@ class Spin(ScrVerifier):
                         return
             except Undecided as why:
                 if why.reason in (Reason.TIMEOUT, Reason.OUT_OF_MEMORY):
-                    yield from _left_behind(spec, left, folder, context)
+                    yield from _left_behind(spec, left, pan, folder, context)
                 raise
 
 
-def _trace(spec: "Spec", folder: Path, number: int, context: Context) -> "list[State]":
-    from verijury.process.run import Command, run
+def _trace(spec: "Spec", pan: "Pan", folder: Path, number: int, context: Context) -> "list[State]":
+    from verijury.process.run import run
     from verijury.scr.translate.promela import STATE_MARK
 
     steps = (folder / f"model.pml{number}.trail").read_bytes().count(b"\n")
-    argv = [str(folder / "pan"), "-A", "-S", f"-m{steps + 100}", f"-r{number}"]
-    printed = run(Command(argv, folder), context.within(context.whole)).text
+    printed = run(pan.command(["-A", "-S", f"-m{steps + 100}", f"-r{number}"]), context.within(context.whole)).text
     lines = re.findall(rf"^{STATE_MARK}((?: -?\d+)*)$", printed, re.MULTILINE)
     return [spec.initial, *(tuple(map(int, line.split())) for line in lines)]
 
 
-def _left_behind(spec: "Spec", names: list[str], folder: Path, context: Context) -> "Iterator[tuple[str, Answer]]":
+def _left_behind(
+    spec: "Spec", names: list[str], pan: "Pan", folder: Path, context: Context
+) -> "Iterator[tuple[str, Answer]]":
     """The trails of a search that a limit has stopped. The simulator says what each violates."""
     from verijury.scr.machine import Judge, Machine
 
     machine, number = Machine(spec), 1
     while names and (folder / f"model.pml{number}.trail").exists():
-        trace, judge = _trace(spec, folder, number, context), Judge(machine, names)
+        trace, judge = _trace(spec, pan, folder, number, context), Judge(machine, names)
         for name in judge.on(*trace[-2:]) if len(trace) > 1 else judge.initially():
             names.remove(name)
             yield name, trace
