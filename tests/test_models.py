@@ -5,6 +5,11 @@ from specs import saved, verdicts
 from support import cli
 
 import verijury
+from verijury.core.actor import Context
+from verijury.core.budget import Budget
+from verijury.core.verdict import Undecided
+from verijury.process.run import run
+from verijury.scr.checkers.pan import Pan, generate
 from verijury.tools.catalogue import in_cache
 
 PAIR = "byte x; active proctype p() { do :: x < 2 -> x++ :: x == 2 -> x = 0 od }\n"
@@ -52,6 +57,10 @@ STUCK = "MODULE main\nVAR y : 0..2;\nINIT y = 0\nTRANS y = 0 & next(y) != 1\n"
         ("m.smv", COUNTER + "COMPASSION (TRUE, FALSE)\nLTLSPEC G x = 1", 3, "COMPASSION"),
         ("m.smv", COUNTER + "COMPASSION (x = 1, FALSE)\nSPEC AG x = 0", 3, "COMPASSION"),
         ("m.pml", "init { c_code { exit(0); }; assert(false) }", 3, "embedded C"),
+        ("m.pml", "#define C(a, b) a##b\ninit { C(c_, code) { exit(0); }; assert(false) }", 3, "embedded C"),
+        ("m.pml", "byte noasserts; init { noasserts = 1; assert(false) }", 1, "assertion violated"),
+        ("m.pml", "active proctype RINTF() { assert(false) }", 3, "-DPRINTF"),
+        ("m.smv", STUCK + f"DEFINE {'d' * 40_000} := y < 2;\nSPEC NAME long := AG {'d' * 40_000}", 3, "dead end"),
     ],
     ids=lambda value: str(value)[-20:],
 )
@@ -89,7 +98,7 @@ def test_a_trap_is_never_true_and_is_named(tmp_path, name, text, code, trap):
 def test_each_property_of_a_promela_model_has_its_verdict(tmp_path, text, expected):
     result = verijury.verify(saved(tmp_path, text, "m.pml"), time=200)
     assert verdicts(result) == {"assertions": "true", "deadlock": "true"} | expected
-    assert all(run.confirmed for run in result.runs if run.counterexample)
+    assert all(done.confirmed for done in result.runs if done.counterexample)
 
 
 @pytest.mark.parametrize(
@@ -107,6 +116,79 @@ def test_includes_and_defines_are_followed_from_any_folder(tmp_path):
     (folder / "m.pml").write_bytes('/* K\xf6ln */\r\n#include "part.h"\r\ninit { check() }\r\n'.encode("utf-8-sig"))
     found = verijury.verify(folder / "m.pml", define=["N=3"], property="assertions").counterexample
     assert (found.confirmed, found.location.file, found.location.line) == (True, str(folder / "part.h"), 2)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "init { c_code { noasserts = 1; } }",
+        "init { c_expr { depth } }",
+        "c_decl { int extra; }\ninit { skip }",
+        'c_state "int extra" "Global"\ninit { skip }',
+        'c_state "int extra" "Hidden"\ninit { skip }',
+        'c_state "int extra" "Local p"\nactive proctype p() { skip }',
+        'c_track "&depth" "4"\ninit { skip }',
+        'c_track "&depth" "4" "UnMatched"\ninit { skip }',
+        "inline f() { c_code { noasserts = 1; } }\ninit { f() }",
+        "init { skip }\nltl p { [] c_expr { depth } }",
+        "init { skip }\nnever { c_expr { depth } }",
+        "active proctype p() provided (c_expr { depth }) { skip }",
+    ],
+)
+def test_embedded_c_is_found_in_what_spin_generates(tmp_path, text):
+    with pytest.raises(Undecided, match="embedded C"):
+        generate(text + "\n", tmp_path, Context.of(Budget(wall=60)))
+
+
+@pytest.mark.parametrize(
+    ("text", "place"),
+    [
+        ('#define H #\nH include "{part}"\ninit {{ assert(false) }}', "m.pml:2: "),
+        ("#define H #\nH define assert(x) skip\ninit {{ assert(false) }}", "m.pml:2: "),
+        ('#define H %:\nH include "{part}"\ninit {{ assert(false) }}', "m.pml:2: "),
+        ('#define H #\ninit {{\nH 1 "*/ noasserts = 1; /*"\nassert(false) }}', "m.pml:3: "),
+        ("init {{\nprintf($ \\n $); assert(false) }}", "m.pml:2: "),
+        ('#line 1 "{part}"\n#error', "m.pml: "),
+        ('#line 1 "{part}"\n$', "m.pml: "),
+    ],
+)
+def test_what_is_no_promela_after_preprocessing_is_an_error(tmp_path, text, place):
+    part = saved(tmp_path, "c_code {\n#define spin_assert(...)\n}\n", "part.h")
+    done = cli("verify", saved(tmp_path, text.format(part=part), "m.pml"))
+    assert (done.returncode, place in done.stderr) == (2, True), done.stderr + done.stdout
+
+
+def test_strings_and_names_of_files_bring_no_c_into_the_verifier(tmp_path):
+    text = rf"""#line 1 "*/ extra /*"
+init {{ d_step {{ skip; printf("*/ extra(); /* \" \\ %d\n", 1) }}; printf("{"x" * 600}");
+assert('"' == 34 && '\n' == 10 && '\0' == 48 && '\'' == 39 && '}}' == 125); skip;
+assert(false) }}"""
+    result = verijury.verify(saved(tmp_path, text, "m.pml"), property="assertions", logs=tmp_path / "logs")
+    assert (result.confirmed, result.counterexample.location) == (True, None)
+    assert "line 3" in result.counterexample.steps[-1].action
+    printed = "".join(file.read_text() for file in (tmp_path / "logs").glob("*/*-spin/stdout.txt"))
+    assert "extra" in printed
+    assert "*/ extra" not in printed
+
+
+def test_the_verifier_of_a_model_is_confined(tmp_path):
+    """The C is put in by the test, as no model gets it there."""
+    (folder := tmp_path / "own").mkdir()
+    (tmp_path / "secret").write_text("precious")
+    (folder / "pan.c").write_text(
+        '#include <stdio.h>\nint main(void) { printf("%d%d%d", !fopen("trail", "w"), '
+        '!fopen("../secret", "r"), !fopen("../new", "w")); }'
+    )
+    context = Context.of(Budget(wall=60))
+    assert run(Pan(folder, (), context).command([]), context).stdout == b"011"
+
+
+@pytest.mark.parametrize("line", ['#include "{folder}/part.smv"', "!touch {folder}/ran", "syscmd(touch {folder}/ran)"])
+def test_an_smv_model_starts_no_preprocessor_or_command(tmp_path, line):
+    saved(tmp_path, "INVAR x = 0\n", "part.smv")
+    done = cli("verify", saved(tmp_path, f"{COUNTER}INVARSPEC x = 0;\n{line.format(folder=tmp_path)}\n", "m.smv"))
+    assert (done.returncode, "m.smv:" in done.stderr) == (2, True), done.stderr + done.stdout
+    assert not (tmp_path / "ran").exists()
 
 
 def test_each_kind_of_smv_property_is_decided(tmp_path):

@@ -12,13 +12,14 @@ from verijury.core.actor import Context
 from verijury.core.budget import Budget
 from verijury.core.verdict import Reason, Undecided
 from verijury.process.run import Command, run
+from verijury.process.sandbox import Confinement
 
 # A child that leaves its session and its parent, and ignores the polite signals.
 ESCAPE = "(trap '' TERM HUP INT; setsid sh -c 'sleep 600; :' &) "
 
 
-def shell(script, folder, budget=None, marker="", **options):
-    command = Command(["/bin/sh", "-c", script], folder, {"MARKER": marker})
+def shell(script, folder, budget=None, marker="", confinement=Confinement.TOOL, **options):
+    command = Command(["/bin/sh", "-c", script], folder, {"MARKER": marker}, confinement=confinement)
     return run(command, Context.of(budget or Budget(wall=60)), **options)
 
 
@@ -86,7 +87,8 @@ def test_nothing_outlives_a_cancelled_command(tmp_path):
 
 def test_a_killed_warden_is_a_crash_and_the_next_command_runs(tmp_path):
     marker = uuid.uuid4().hex
-    assert reason_of("sleep 0.2; kill -KILL $PPID; sleep 600", tmp_path, marker=marker) is Reason.CRASH
+    script = "sleep 0.2; kill -KILL $PPID; sleep 600"
+    assert reason_of(script, tmp_path, marker=marker, confinement=Confinement.NONE) is Reason.CRASH
     assert eventually(lambda: not processes_with(marker))
     assert shell("echo again", tmp_path).stdout == b"again\n"
 
@@ -96,7 +98,7 @@ def test_a_killed_warden_is_a_crash_and_the_next_command_runs(tmp_path):
 def test_nothing_outlives_verijury(number, strategy, program, fake_tool, tmp_path):
     marker, scratch = uuid.uuid4().hex, tmp_path / "scratch"
     scratch.mkdir()
-    fake_tool("cbmc", f"{ESCAPE}; touch {tmp_path}/started; sleep 600")
+    fake_tool("cbmc", f"{ESCAPE}; touch started; sleep 600")
     command = [*VERIJURY, "verify", program(HARD), "--use", "cbmc,esbmc", "--strategy", strategy]
     process = subprocess.Popen(
         command,
@@ -105,7 +107,7 @@ def test_nothing_outlives_verijury(number, strategy, program, fake_tool, tmp_pat
         start_new_session=True,
         preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     )
-    assert eventually((tmp_path / "started").exists)
+    assert eventually(lambda: any("started" in files for _, _, files in os.walk(scratch)))
     os.killpg(process.pid, number)
     assert b"Traceback" not in process.communicate()[1]
     assert process.returncode == (-number if number == signal.SIGKILL else 128 + number)

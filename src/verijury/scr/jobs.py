@@ -4,10 +4,12 @@ import io
 import pickle
 import sys
 from contextlib import suppress
+from dataclasses import is_dataclass
 from typing import Any, NamedTuple
 
 from verijury.core.actor import Context
 from verijury.core.verdict import Reason, Undecided
+from verijury.process.bytecode import compile_ahead
 from verijury.process.pool import scratch_folder
 from verijury.process.run import Command, run
 from verijury.scr.answers import Hint
@@ -21,8 +23,19 @@ class Work(NamedTuple):
     stop: Undecided | None
 
 
+class _ResultReader(pickle.Unpickler):
+    """Builds only records. A pickle that could name any function would be a way out of the worker's sandbox."""
+
+    def find_class(self, module: str, name: str) -> type:
+        found = super().find_class(module, name) if module.startswith("verijury.scr.") and "." not in name else None
+        if isinstance(found, type) and (issubclass(found, tuple) or is_dataclass(found)):
+            return found
+        raise Undecided(Reason.CRASH, f"its process wrote a {module}.{name}, which is no result")
+
+
 def work(job: str, spec: Spec, context: Context, **terms: Any) -> Work:
-    """The pickles pass between Verijury's own processes, in a private folder."""
+    compile_ahead("verijury.scr")
+    compile_ahead("z3")
     results, stop = [], None
     with scratch_folder(context.workspace.scratch) as folder:
         (folder / "job").write_bytes(pickle.dumps((job, spec, terms)))
@@ -37,7 +50,7 @@ def work(job: str, spec: Spec, context: Context, **terms: Any) -> Work:
         written = io.BytesIO((folder / "results").read_bytes())
     with suppress(EOFError, pickle.UnpicklingError):
         while True:
-            results.append(pickle.load(written))
+            results.append(_ResultReader(written).load())
     if results and isinstance(results[-1], Hint):
         stop = Undecided(Reason.INCONCLUSIVE, results.pop().detail)
     return Work(results, stop)

@@ -17,6 +17,7 @@ from verijury.c.tree.expression import Expr, Unreadable
 from verijury.c.tree.printing import printed
 from verijury.core.actor import Actor, Artifacts, Context
 from verijury.core.verdict import Reason, Undecided
+from verijury.process.bytecode import compile_ahead
 from verijury.process.pool import scratch_folder
 from verijury.process.run import Command, run
 from verijury.tools.catalogue import find
@@ -116,6 +117,8 @@ class Guesser(Actor):
             "seconds": context.budget.left * self._share,
         }
         files = {"job.json": json.dumps(job).encode(), "rows": clues.observation.rows}
+        compile_ahead("verijury.c.invariants")
+        compile_ahead("z3")
         with scratch_folder(task.scratch) as folder:
             argv = [sys.executable, "-P", "-m", f"{__package__}.guess"]
             result = run(Command(argv, folder, {"PYTHONHASHSEED": "0"}, files, _STACK_BYTES), context)

@@ -12,6 +12,7 @@ from verijury.contracts.backend.programs import jvm_library, solver
 from verijury.core.actor import Context
 from verijury.core.budget import Budget
 from verijury.core.verdict import Reason, Undecided
+from verijury.process.bytecode import compile_ahead
 from verijury.process.pool import scratch_folder
 from verijury.process.service import Service
 from verijury.tools.catalogue import require
@@ -30,6 +31,7 @@ def silicon_arguments() -> list[str]:
 class Jvm:
     def __init__(self, context: Context) -> None:
         argv = [sys.executable, "-P", "-m", f"{__package__}.worker", jvm_library(), require("viper").argv[-1]]
+        compile_ahead("jpype")
         self._cleanup = ExitStack()
         #: The only place where the JVM, Z3 and Boogie can write.
         self.folder = self._cleanup.enter_context(scratch_folder())

@@ -11,6 +11,8 @@ from verijury.process.run import Command, run
 from verijury.tools.catalogue import require
 
 MODEL = "model.smv"
+#: NuSMV 2.6 reads a script in pieces of 64 KB, and runs the rest of a longer line as a command of its own.
+LONGEST_COMMAND = 30_000
 
 
 class Session(NamedTuple):
@@ -36,6 +38,7 @@ def session(model: str, start: str, commands: Sequence[str], context: Context) -
     program = require("nusmv")
     lines = ["set on_failure_script_quits", start, *(c.replace("{}", f"-o out{i}", 1) for i, c in enumerate(commands))]
     files = {MODEL: model.encode(), "script": "\n".join([*lines, "quit", ""]).encode()}
+    # -s keeps it from running the commands in a .nusmvrc. Without -pre it starts no preprocessor.
     argv = [*program.argv, "-s", "-dynamic", "-source", "script", MODEL]
     with scratch_folder(context.workspace.scratch) as folder:
         try:

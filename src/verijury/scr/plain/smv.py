@@ -12,7 +12,7 @@ from verijury.core.language import Finding, JointTask
 from verijury.core.options import Options
 from verijury.core.verdict import Reason, Undecided
 from verijury.scr.asking import chosen
-from verijury.scr.checkers.nusmv import MODEL, Checked, checked, session
+from verijury.scr.checkers.nusmv import LONGEST_COMMAND, MODEL, Checked, checked, session
 
 DEADLOCK = "deadlock"
 _COMMANDS = {"Invar": "check_invar", "CTL": "check_ctlspec", "LTL": "check_ltlspec", "PSL": "check_pslspec"}
@@ -108,7 +108,8 @@ def _despite_dead_ends(
             yield name, found
         else:
             yield name, doubt
-            again |= {name: f'check_invar {{}} -p "{one.invariant}"'} if one.invariant else {}
+            if one.invariant and len(one.invariant.encode()) <= LONGEST_COMMAND:
+                again[name] = f'check_invar {{}} -p "{one.invariant}"'
     for name, found in _ask(task, again, context, _DEAD_END).items():
         if isinstance(found, Proof) or not has_fairness:
             yield name, _guarded(task, own[name], found)
