@@ -60,7 +60,7 @@ def observe(task: CTask, plan: Plan, words: Mapping[Cut, Vocabulary], context: C
         arguments += ["-lm", "-o", "watched"]
         compiler.succeeded(compiler.run([_PATTERN, *arguments], folder, context, {"watched.i": text.encode("latin-1")}))
         settings = {"VERIJURY_SEED": str(task.options.seed % 2**64)}
-        result = run_untrusted(task, Command([str(folder / "watched")], folder, settings, {}, 256 << 20, True), context)
+        result = run_untrusted(task, Command([str(folder / "watched")], folder, settings, stack=256 << 20), context)
     return Observation(b"" if result.code else result.stdout)
 
 
