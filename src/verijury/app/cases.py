@@ -2,9 +2,10 @@
 
 from typing import Any
 
-from verijury.core.actor import Context, metered
+from verijury.core.actor import Context
 from verijury.core.language import Question, Task
 from verijury.core.outcome import Run
+from verijury.process.meter import interruptible
 from verijury.process.pool import scratch_folder
 
 
@@ -13,7 +14,7 @@ def loaded(question: Question[Any], context: Context) -> Task:
     workspace = context.workspace
 
     def load() -> Task:
-        with metered(context.budget):
+        with interruptible(context.budget):
             task: Task = question.load(workspace.cleanup.enter_context(scratch_folder(workspace.scratch)), context)
         return task
 

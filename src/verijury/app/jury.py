@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
@@ -11,13 +12,15 @@ from verijury.c.properties import UNREACH
 from verijury.compose import strategies
 from verijury.compose.juror import Juror, undecided_run
 from verijury.compose.perform import perform
-from verijury.core.actor import Actor, Context, metered
+from verijury.core.actor import Actor, Context
+from verijury.core.budget import Budget
 from verijury.core.events import Notice
 from verijury.core.language import JointTask, Task, Verifier
 from verijury.core.options import Options
 from verijury.core.outcome import JointOutcome, Outcome, Run
 from verijury.core.plan import Plan
 from verijury.core.verdict import Reason, Undecided
+from verijury.process.meter import interruptible
 from verijury.tools.catalogue import absence
 
 _MODEL_SECONDS = 15
@@ -28,7 +31,10 @@ def consult(
 ) -> Outcome:
     """Each verifier has a run in the outcome, unless it was not needed. `task` may be the reason for having none."""
     options = context.workspace.options
-    verifiers = verifiers if isinstance(task, Undecided) else task.fitting(verifiers, options)
+    if not isinstance(task, Undecided):
+        # In an abandoned run no verifier has a turn, and each says why.
+        with suppress(Undecided), interruptible(context.budget):
+            verifiers = task.fitting(verifiers, options)
     lacks = {verifier: _unfit(verifier, task) or absence(verifier) for verifier in verifiers}
     present = [verifier for verifier, why in lacks.items() if why is None]
     asked: Sequence[str | None] = task.asked if isinstance(task, JointTask) else [None]
@@ -47,14 +53,19 @@ def consult(
     given = {"task": task, "outcome": JointOutcome((), task.asked) if isinstance(task, JointTask) else Outcome()}
     outcome: Outcome = (perform(jury, given, context) if traced else jury.act(given, context))["outcome"]
     parts: Mapping[Any, Outcome] = outcome.parts if isinstance(outcome, JointOutcome) else {None: outcome}
-    no_turn = Undecided(Reason.CANCELLED if context.budget.left else Reason.TIMEOUT, "it had no turn")
     unheard = (
-        _undecided(juror, no_turn, name)
+        _undecided(juror, _no_turn(context.budget), name)
         for name, part in parts.items()
         for juror in jurors
         if not part.settled and all(run.verifier != juror for run in part.runs)
     )
     return Outcome((*outcome.runs, *unheard, *absent))
+
+
+def _no_turn(budget: Budget) -> Undecided:
+    if (why := budget.abandoned) and why.reason is Reason.OUT_OF_MEMORY:
+        return why
+    return Undecided(Reason.CANCELLED if budget.left else Reason.TIMEOUT, "it had no turn")
 
 
 def _undecided(verifier: str, why: Undecided, property_name: str | None) -> Run:
@@ -96,8 +107,12 @@ def _jury(members: Mapping[str, Actor], task: Task, context: Context, cores: int
     if len(members) > 1 and (options.selects() or _is_as_measured(members, task, options, cores == 1 or cpu_bound)):
         from verijury.app.learning.select import as_jury, model_file, planned
 
-        with metered(budget):
-            plan = planned(model_file(options.model), task, list(members), context, cores if options.selects() else 1)
+        lanes = cores if options.selects() else 1
+        try:
+            with interruptible(budget):
+                plan = planned(model_file(options.model), task, list(members), context, lanes)
+        except Undecided as why:
+            plan = f"the task could not be described ({why.detail})"
         if options.selects() and (note := plan if isinstance(plan, str) else plan.note):
             context.observer(Notice(f"Selection: {note}."))
         if isinstance(plan, Plan):

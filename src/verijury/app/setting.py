@@ -5,12 +5,13 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
-from verijury.core.actor import Context, metered
+from verijury.core.actor import Context
 from verijury.core.budget import Budget
 from verijury.core.events import Observer
 from verijury.core.options import Options, parse_size
 from verijury.core.workspace import Workspace
 from verijury.process.memory import total_memory
+from verijury.process.meter import metered
 from verijury.process.pool import scratch_folder
 
 
@@ -25,12 +26,12 @@ def setting(options: Options, subject: Path, observer: Observer) -> Iterator[Con
         from verijury.app.logs import LogKeeper
 
         observer = LogKeeper(Path(options.logs), subject, observer)
-    budget = Budget(options.time, options.cpu_time or math.inf, _memory_limit(options))
+    budget = Budget(options.time, options.cpu_time or math.inf, memory_limit(options))
     with scratch_folder() as scratch, ExitStack() as cleanup, metered(budget):
         yield Context.of(budget, observer, Workspace(options, scratch, cleanup))
 
 
-def _memory_limit(options: Options) -> int:
+def memory_limit(options: Options) -> int:
     if options.memory is not None:
         return parse_size(options.memory)
     return total_memory() * 3 // 4

@@ -13,7 +13,7 @@ from verijury.app.members import chosen_members
 from verijury.app.provide import provide
 from verijury.app.registry import c_language_for
 from verijury.app.result import counterexample_json
-from verijury.app.setting import setting
+from verijury.app.setting import memory_limit, setting
 from verijury.c.definition import SOURCE_LIMIT, SOURCE_SUFFIXES, Subject
 from verijury.c.evidence import validation
 from verijury.c.evidence.correctness import validate_correctness
@@ -31,6 +31,7 @@ from verijury.core.evidence import Counterexample
 from verijury.core.options import Options
 from verijury.core.verdict import Confirmation, Undecided
 from verijury.files.read import read_text
+from verijury.process.meter import interruptible
 from verijury.process.pool import scratch_folder
 
 FORMAT = 1
@@ -89,7 +90,7 @@ def validate(
     language = c_language_for("witnesses", path)
     name = str(document.path or document.name)
     # The witness says what the task is, so it is read before the task's own clock starts.
-    reading = Budget(min(options.time, options.cpu_time or math.inf))
+    reading = Budget(min(options.time, options.cpu_time or math.inf), memory=memory_limit(options))
     violation = read_any_witness(document.content, name, reading)
     spent = reading.wall_time
     options = options.after(spent, spent)
@@ -103,7 +104,9 @@ def validate(
         try:
             ready = loaded(question, context)
             assert isinstance(ready, CTask)
-            places, jury = Places.in_source(ready.program, ready.subject), helping_jury([*map(Juror, members)])
+            with interruptible(context.budget):
+                places = Places.in_source(ready.program, ready.subject)
+            jury = helping_jury([*map(Juror, members)])
             decide = validate_correctness if violation.is_of_correctness else validation.validate
             finding = decide(ready, violation, places, jury, context._replace(actor="validator"))
         except Undecided as why:
@@ -117,7 +120,7 @@ def validate(
         counterexample=finding.failure,
         cpu_time=context.budget.cpu_time + spent,
         wall_time=context.budget.wall_time + spent,
-        memory=context.budget.peak_memory,
+        memory=max(context.budget.peak_memory, reading.peak_memory),
         subject=getattr(ready, "subject", None),
         kind="correctness" if violation.is_of_correctness else "violation",
     )

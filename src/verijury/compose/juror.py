@@ -3,13 +3,14 @@
 from dataclasses import replace
 from typing import Any, cast
 
-from verijury.core.actor import Actor, Artifacts, Context, Ports, metered
+from verijury.core.actor import Actor, Artifacts, Context, Ports
 from verijury.core.errors import VerijuryError
 from verijury.core.events import Answered, Finished, Started
 from verijury.core.evidence import Counterexample, Overruled, Proof
 from verijury.core.language import Finding, JointVerifier, Task, Verifier
 from verijury.core.outcome import JointOutcome, Outcome, Run
 from verijury.core.verdict import Reason, Undecided, Verdict
+from verijury.process.meter import interruptible, metered
 
 JURY_INPUTS: Ports = {"task": Task, "outcome": Outcome}
 JURY_OUTPUTS: Ports = {"outcome": Outcome}
@@ -49,7 +50,8 @@ class Juror(Actor):
     def _answer(self, task: Task, context: Context) -> list[Run]:
         """The verifier's own run, which bears the cost, and that of a verifier that overruled it."""
         try:
-            answer = self._verifier.verify(task, context)
+            with interruptible(context.budget):
+                answer = self._verifier.verify(task, context)
         except (Exception, SystemExit) as error:
             return [self._run(_as_undecided(error))]
         if isinstance(answer, Overruled):
@@ -63,7 +65,11 @@ class Juror(Actor):
         found: dict[str, Finding] = {}
         rest = Undecided(Reason.TIMEOUT, "out of time")
         try:
-            found.update(cast(JointVerifier[Any], self._verifier).verify_all(task, names, proved, context))
+            with interruptible(context.budget):
+                for name, finding in cast(JointVerifier[Any], self._verifier).verify_all(task, names, proved, context):
+                    if context.budget.abandoned:
+                        break
+                    found[name] = finding
         except (Exception, SystemExit) as error:
             rest = _as_undecided(error)
         return [replace(self._run(found.get(name, rest)), property_name=name) for name in names]

@@ -4,9 +4,10 @@ import itertools
 import time
 from collections.abc import Mapping
 
-from verijury.core.actor import Actor, Artifacts, Context, Ports, metered
+from verijury.core.actor import Actor, Artifacts, Context, Ports
 from verijury.core.errors import CompositionError
 from verijury.core.events import Acted
+from verijury.process.meter import metered
 
 _steps = itertools.count(1)
 

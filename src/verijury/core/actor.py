@@ -1,10 +1,7 @@
 """An actor turns named artifacts into named artifacts within a budget."""
 
-import threading
-import time
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from verijury.core.budget import Budget
@@ -81,22 +78,3 @@ class Actor(ABC):
     def __str__(self) -> str:
         inputs, outputs = (", ".join(f"{n}: {t.__name__}" for n, t in p.items()) for p in (self.inputs, self.outputs))
         return f"{self.name}: ({inputs}) -> ({outputs})"
-
-
-class _Meter(threading.local):
-    charged = 0.0
-
-
-_meter = _Meter()
-
-
-@contextmanager
-def metered(budget: Budget) -> Iterator[None]:
-    """Charge `budget` with the CPU time of this thread, less what a nested meter has charged."""
-    before = time.thread_time() - _meter.charged
-    try:
-        yield
-    finally:
-        used = time.thread_time() - _meter.charged - before
-        _meter.charged += used
-        budget.charge(used)

@@ -27,6 +27,10 @@ class Budget:
         self._started = time.monotonic()
         self._held: dict[object, int] = {}
         self._cancelled = False
+        #: The budget of the whole run. The next two fields are kept only there.
+        self.root: Budget = parent.root if parent else self
+        self._own_memory = 0
+        self._abandoned: tuple[Reason, str] | None = None
 
     def part(self, seconds: float = math.inf, share: float | None = None) -> "Budget":
         """A budget within this one: at most `seconds` of CPU time, and at most `share` of what is left."""
@@ -57,7 +61,7 @@ class Budget:
 
     @property
     def memory(self) -> int:
-        """What is held now."""
+        """What its processes hold now."""
         with self._lock:
             return sum(self._held.values())
 
@@ -76,23 +80,47 @@ class Budget:
         with self._lock:
             for budget in self._chain():
                 budget._held[holder] = memory
-                budget.peak_memory = max(budget.peak_memory, sum(budget._held.values()))
+                budget.peak_memory = max(budget.peak_memory, budget._used_memory())
                 if not memory:
                     del budget._held[holder]
+
+    def grow(self, memory: int) -> None:
+        """Record that Verijury itself uses `memory` more bytes for this run, or fewer if that is negative.
+
+        The actors of a run share what it has read, so no part can give that back: over the limit, the run is abandoned.
+        """
+        root = self.root
+        with self._lock:
+            root._own_memory = max(0, root._own_memory + memory)
+            root.peak_memory = max(root.peak_memory, root._used_memory())
+            if root._own_memory > root.memory_limit and not root._abandoned:
+                root._abandoned = Reason.OUT_OF_MEMORY, root._over_the_memory_limit()
+
+    def abandon(self) -> None:
+        """If the whole run has to stop, make that final."""
+        if why := self.root.stop():
+            self.root._abandoned = why.reason, why.detail
+
+    @property
+    def abandoned(self) -> Undecided | None:
+        """Why the run was abandoned, if it was. Work that ends after that may have read something half made."""
+        return Undecided(*self.root._abandoned) if self.root._abandoned else None
 
     def cancel(self) -> None:
         self._cancelled = True
 
     def stop(self, holder: object = None) -> Undecided | None:
         """Why work must stop now, if it must. Over a memory limit only the largest holder has to."""
+        if why := self.abandoned:
+            return why
         if any(budget._cancelled for budget in self._chain()):
             return Undecided(Reason.CANCELLED, "stopped, as its answer was no longer needed")
         with self._lock:
             for budget in self._chain():
                 held = budget._held
-                if sum(held.values()) > budget.memory_limit and held.get(holder) == max(held.values()):
-                    limit = f"{budget.memory_limit / 1e6:.0f} MB"
-                    return Undecided(Reason.OUT_OF_MEMORY, f"over the memory limit of {limit}")
+                is_largest = holder in held and held[holder] == max(held.values())
+                if is_largest and budget._used_memory() > budget.memory_limit:
+                    return Undecided(Reason.OUT_OF_MEMORY, budget._over_the_memory_limit())
         if self.cpu_left <= 0:
             return Undecided(Reason.TIMEOUT, "out of CPU time")
         if self.wall_left <= 0:
@@ -103,6 +131,12 @@ class Budget:
         """Raise `Undecided` if work must stop."""
         if stop := self.stop():
             raise stop
+
+    def _used_memory(self) -> int:
+        return self._own_memory + sum(self._held.values())
+
+    def _over_the_memory_limit(self) -> str:
+        return f"over the memory limit of {self.memory_limit / 1e6:.0f} MB"
 
     def _chain(self) -> Iterator["Budget"]:
         budget: Budget | None = self

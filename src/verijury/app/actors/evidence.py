@@ -24,6 +24,7 @@ from verijury.core.events import Notice
 from verijury.core.language import Verifier
 from verijury.core.verdict import Reason, Undecided, Verdict
 from verijury.files.read import as_text
+from verijury.process.meter import interruptible
 
 if TYPE_CHECKING:
     from verijury.core.options import Member
@@ -97,7 +98,8 @@ class _Tester(WithJury):
             task = task_of(artifacts["program"], specification_of(goal), context)
             if not goal or called_function(goal):
                 return {"test_suite": _suite_of(judge(self.verifiers or jury_of(AUTO), task, context), task)}
-            corpus = explore(task, build(task, context), task.options.seed, context, corpus=True).corpus
+            with interruptible(context.budget):
+                corpus = explore(task, build(task, context), task.options.seed, context, corpus=True).corpus
         except Undecided as why:
             return _no_suite(self.name, why, context)
         return {"test_suite": write_suite(task.subject, corpus or [()], text)}

@@ -16,6 +16,7 @@ from verijury.files.read import as_text
 from verijury.learn.models.base import Model
 from verijury.learn.models.hardness import Hardness
 from verijury.learn.models.stored import DAMAGE, damaged, read_model
+from verijury.process.meter import interruptible
 from verijury.tools.catalogue import absence
 
 File = str | os.PathLike[str]
@@ -31,7 +32,9 @@ class _Part(Actor):
     def _values(self, artifacts: Artifacts, context: Context) -> Mapping[str, float]:
         """A task that cannot be loaded has no features. The verifier that is chosen will say why."""
         try:
-            return values_for(self._model, task_of(artifacts["program"], artifacts["spec"], context).description())
+            task = task_of(artifacts["program"], artifacts["spec"], context)
+            with interruptible(context.budget):
+                return values_for(self._model, task.description())
         except Undecided:
             return {}
 

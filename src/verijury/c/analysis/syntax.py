@@ -9,11 +9,14 @@ import tree_sitter_c
 from verijury.c.analysis.declarations import Item
 from verijury.c.analysis.lexer import NAME
 from verijury.c.analysis.program import Program
+from verijury.process.meter import in_pieces
 
 LOOPS = frozenset({"while_statement", "do_statement", "for_statement"})
 LANGUAGE = tree_sitter.Language(tree_sitter_c.language())
 _AMBIGUOUS_CAST = re.compile(rf"(sizeof\s*)?\(\s*({NAME})\s*\)(?=\s*[-+*&(])")
 _HEAD = "void f()"
+#: So many bytes are parsed in some hundredths of a second. More are fed in pieces, so that a limit can end the work.
+_AT_ONCE = 65_536
 
 
 class Syntax(NamedTuple):
@@ -24,6 +27,14 @@ class Syntax(NamedTuple):
     source: str
 
 
+def parse(source: str) -> tree_sitter.Node:
+    parser, content = tree_sitter.Parser(LANGUAGE), source.encode("latin-1")
+    if len(content) <= _AT_ONCE:
+        return parser.parse(content).root_node
+    with in_pieces(content) as piece:
+        return parser.parse(piece).root_node
+
+
 def parse_body(program: Program, item: Item) -> Syntax:
     def without_cast(match: re.Match[str]) -> str:
         """The grammar takes `(T) &x` for a binary operation. A cast has no effect, so it can go."""
@@ -31,4 +42,4 @@ def parse_body(program: Program, item: Item) -> Syntax:
 
     start = item.body or item.start
     source = _HEAD + _AMBIGUOUS_CAST.sub(without_cast, program.plain[start : item.end])
-    return Syntax(tree_sitter.Parser(LANGUAGE).parse(source.encode("latin-1")).root_node, start - len(_HEAD), source)
+    return Syntax(parse(source), start - len(_HEAD), source)

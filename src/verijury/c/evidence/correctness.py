@@ -36,6 +36,7 @@ from verijury.compose.perform import perform
 from verijury.core.actor import Context
 from verijury.core.evidence import Counterexample, Overruled, Proof
 from verijury.core.verdict import Confirmation, Reason, Undecided, Verdict
+from verijury.process.meter import interruptible
 from verijury.process.pool import scratch_folder
 
 _BROKEN = "__vj_broken"
@@ -47,7 +48,8 @@ def validate_correctness(task: CTask, witness: Violation, places: Places, jury: 
     if witness.obstacle:
         return Finding(Confirmation.UNKNOWN, witness.obstacle)
     try:
-        finding = _Validation(task, witness, places, jury, context).decide()
+        with interruptible(context.budget):
+            finding = _Validation(task, witness, places, jury, context).decide()
     except Undecided as why:
         if why.reason is Reason.CANCELLED:
             raise
@@ -59,6 +61,8 @@ class _Validation:
     def __init__(self, task: CTask, witness: Violation, places: Places, jury: Jury, context: Context) -> None:
         self._task, self._witness, self._places, self._jury, self._context = task, witness, places, jury, context
         self._given: list[tuple[Assertion, Fact]] = []
+        #: Whether a verifier has an alarm that no replay could settle. A later proof then conflicts with it.
+        self._has_open_alarm = False
 
     def decide(self) -> Finding:
         """A witness that cannot be checked in full may still be refuted."""
@@ -74,6 +78,8 @@ class _Validation:
             steps = [partial(self._by_cutting, case, 0.3, False), partial(self._by_the_jury, 0.25, _BRIEFLY, None)]
             steps += [partial(self._by_cutting, case, 0.7, True), partial(self._by_the_jury, 1, math.inf, None)]
         if finding := next(filter(None, (step() for step in steps)), None):
+            if finding.result is Confirmation.CONFIRMED and self._has_open_alarm:
+                return Finding(Confirmation.UNKNOWN, "it has a proof, but also an alarm that could not be replayed")
             return finding
         stop = self._context.budget.stop()
         return Finding(
@@ -143,6 +149,7 @@ class _Validation:
         own_outcome = outcome if is_all else self._jury(task, context)
         if not is_all and own_outcome.confirmed and own_outcome.counterexample:
             return _failure(own_outcome.counterexample)
+        self._has_open_alarm |= bool(outcome.counterexample or own_outcome.counterexample)
         is_whole = not obstacle and not any(_unchecked(fact.meaning) != fact.meaning for _, fact in self._given)
         if is_whole and outcome.verdict is own_outcome.verdict is Verdict.TRUE:
             prover = own_outcome.saying(Verdict.TRUE)[0].verifier

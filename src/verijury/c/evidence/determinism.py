@@ -1,13 +1,20 @@
-"""Whether one native run stands for every run on the same inputs."""
+"""Whether one native run stands for every run on the same inputs, and a witness means the same on every machine."""
+
+import re
 
 from verijury.c.analysis import library
 from verijury.c.analysis.lexer import KEYWORDS, names_in
+from verijury.c.evidence.route import VALUE, Route
 from verijury.c.guards.constructs import find_constructs
 from verijury.c.guards.quirks import bits_of_addresses
 from verijury.c.task import CTask
 from verijury.core.budget import Budget
 
 _DETERMINED = (library.MODELLED | library.OUTPUT) - library.THREADS - library.SIGN_ONLY - library.TRUTH_ONLY
+_NONZERO = re.compile(r"(?<![\w$])(?:0*+[1-9]|0[xX]0*+[1-9a-fA-F])")
+#: A name whose own value is used, and not what it points to.
+_NOT_FOLLOWED = re.compile(r"(?<![\w$*])([\w$]++)(?!\s*+(?:\[|->))")
+_POINTER_CAST_OR_ADDRESS = re.compile(r"\*\s*\)|[(=]\s*&")
 
 
 def is_determined_by_its_inputs(task: CTask, budget: Budget) -> bool:
@@ -25,3 +32,15 @@ def is_determined_by_its_inputs(task: CTask, budget: Budget) -> bool:
         or any(True for _ in bits_of_addresses(effects))
         or any(True for _ in find_constructs(program, effects))
     )
+
+
+def may_give_an_address(route: Route, task: CTask, budget: Budget) -> bool:
+    """Whether a step has a pointer beside a number, as in `p == 4096`. That may hold where the witness was made."""
+    for step in route.steps:
+        if _NONZERO.search(step.test):
+            names = set(_NOT_FOLLOWED.findall(step.test))
+            if _POINTER_CAST_OR_ADDRESS.search(step.test) or names & task.effects(budget).pointer_names:
+                return True
+            if VALUE in names and any(point.function in library.ALLOCATING for point in step.points):
+                return True
+    return False

@@ -1,7 +1,7 @@
 """Whether a run that follows a violation witness fails.
 
 A witness is confirmed only by a faithful run of the unchanged program. It is refuted only if it leaves a run no
-choice and that run does not fail, or by a guarded proof.
+choice and that run does not fail, or by a guarded proof. A refuted witness says nothing of the program's other runs.
 """
 
 import hashlib
@@ -10,7 +10,7 @@ from collections.abc import Callable, Sequence
 from itertools import groupby
 from typing import NamedTuple
 
-from verijury.c.evidence.determinism import is_determined_by_its_inputs
+from verijury.c.evidence.determinism import is_determined_by_its_inputs, may_give_an_address
 from verijury.c.evidence.edges import EdgePlanner
 from verijury.c.evidence.expressions import InputType
 from verijury.c.evidence.monitor import monitor
@@ -29,6 +29,7 @@ from verijury.core.evidence import Counterexample, Input, Location
 from verijury.core.outcome import Outcome
 from verijury.core.verdict import Confirmation, Reason, Undecided, Verdict
 from verijury.files.read import without_bom
+from verijury.process.meter import interruptible
 from verijury.process.pool import scratch_folder
 
 #: Decides a task. It looks for the inputs that a witness leaves open.
@@ -38,7 +39,7 @@ _Ruling = tuple[Confirmation, str]
 
 
 class Finding(NamedTuple):
-    """`failure` is a confirmed failure of the program, even if it could not be shown to follow the witness.
+    """`failure` is a confirmed failure of the program, even if the witness is refuted or unknown.
 
     `doubt` is how a run on the witness's inputs ended, if not in failure. `stopped` is the limit that ended the work
     before those inputs were tried.
@@ -61,17 +62,20 @@ def validate(
     validation = _Validation(task, witness, places, jury, context)
     stopped = None
     try:
-        result, detail = validation.decide(any_failure)
+        with interruptible(context.budget):
+            result, detail = validation.decide(any_failure)
     except Undecided as why:
         if why.reason is Reason.CANCELLED:
             raise
         result, detail = Confirmation.UNKNOWN, why.detail
         stopped = None if validation.has_run else why.reason
-    if validation.failure and result is not Confirmation.CONFIRMED:
+    if validation.failure and result is Confirmation.REFUTED:
+        detail += "; the program fails in another way"
+    elif validation.failure and result is Confirmation.UNKNOWN:
         why_not = validation.why_not_followed or detail.replace(
             _NOT_FOUND, "on no run that was found to follow the witness"
         )
-        result, detail = Confirmation.UNKNOWN, f"the program fails, but {why_not}"
+        detail = f"the program fails, but {why_not}"
     return Finding(result, detail, validation.failure, tuple(validation.notes()), validation.doubt, stopped)
 
 
@@ -85,6 +89,8 @@ class _Validation:
         self.why_not_followed: str | None = None
         self.doubt: str | None = None
         self.has_run = False
+        #: Why a proof would not count: a run that is the check on it could not be made, or speaks against it.
+        self._objection: str | None = None
 
     def decide(self, any_failure: bool) -> _Ruling:
         self._plan_route()
@@ -100,10 +106,7 @@ class _Validation:
         if not answer and not self.failure:
             outcome = self._jury(self._task, self._context)
             if outcome.verdict is Verdict.TRUE:
-                return (
-                    Confirmation.REFUTED,
-                    f"{outcome.saying(Verdict.TRUE)[0].verifier} proves that no run fails at all",
-                )
+                return self._by_proof(outcome, "no run fails at all")
             self.failure = outcome.counterexample if outcome.confirmed else None
         return answer or (Confirmation.UNKNOWN, self._route.unconfirmable or _NOT_FOUND)
 
@@ -149,7 +152,7 @@ class _Validation:
                     raise
                 self._route.unconfirmable = why.detail
                 return None
-            may_refute &= route.covers
+            may_refute = may_refute and route.covers and not may_give_an_address(route, self._task, self._context.budget)
             report = self._run(watched.task, [])
             inputs = report.inputs if report and report.faithful and report.ending == "failed" else None
             is_forced = report and report.faithful and inputs is None and watched.are_given(report.inputs)
@@ -159,9 +162,9 @@ class _Validation:
             if inputs is None:
                 outcome = self._jury(watched.task, self._context.within(self._context.budget.part(share=0.75)))
                 if outcome.verdict is Verdict.TRUE and may_refute:
-                    prover = outcome.saying(Verdict.TRUE)[0].verifier
-                    self.why_not_followed = "not on a run that follows the witness"
-                    return Confirmation.REFUTED, f"{prover} proves that no run which follows it fails"
+                    return self._by_proof(outcome, "no run which follows it fails")
+                if outcome.counterexample and not outcome.confirmed:
+                    self._objection = "another verifier has an alarm that could not be replayed"
                 inputs = outcome.counterexample.script if outcome.confirmed and outcome.counterexample else None
         if inputs is None or not (failure := self._confirmed(watched.original_inputs(inputs))) or not may_confirm:
             return None
@@ -169,6 +172,15 @@ class _Validation:
         if self._task.program.error_function in effects.address_taken or self._points.unreadable:
             route.unconfirmable = "it cannot be told which call of the error function it ends in"
         return self._accepted(failure)
+
+    def _by_proof(self, outcome: Outcome, claim: str) -> _Ruling:
+        proof = f"{outcome.saying(Verdict.TRUE)[0].verifier} proves that {claim}"
+        if not self._objection:
+            return Confirmation.REFUTED, proof
+        # An external tool's alarm that is merely unconfirmed would count as a failure, in spite of this proof.
+        self.doubt = self.doubt or f"could not be checked, and {proof}"
+        self.why_not_followed = "on no run that was found to follow the witness"
+        return Confirmation.UNKNOWN, f"{proof}, but {self._objection}"
 
     def _accepted(self, failure: Counterexample) -> _Ruling | None:
         """Confirm a failing run that passed all steps, unless the steps are too little of the witness."""
@@ -215,11 +227,15 @@ class _Validation:
             return run_inputs(task, build(task, self._context), plan, self._context)
         except Undecided as why:
             if why.reason in CANNOT_RUN:
+                self._objection = f"the program could not be run on its inputs: {why.detail}"
                 return None
             raise
 
     def _confirmed(self, inputs: Sequence[Input]) -> Counterexample | None:
+        """`inputs` are those of a run that was seen to fail."""
         failure = confirmed_failure(self._task, inputs, self._context)
+        if not failure:
+            self._objection = "a run was seen to fail, and could not be replayed"
         self.failure = failure or self.failure
         return failure
 

@@ -11,6 +11,7 @@ from verijury.c.evidence.witness import Waypoint
 
 _STATEMENTS = ("statement", "declaration")
 _COMPOUND = re.compile(r"\{|(?:if|while|for|do|switch)\b")
+_LOOP = re.compile(r"(?:while|for|do)\b")
 #: For each type of waypoint, the points that it can name, and when it is evaluated there.
 _MEANINGS = {
     "assumption": (_STATEMENTS, "before"),
@@ -34,9 +35,18 @@ class WaypointPlanner(Planner):
         elif points and (test := self._test(waypoint, points[0], text)):
             # Tools round the real numbers that they write.
             self.route.covers &= not re.search(r"\d\.|\.\d|\d[eE][-+]?\d", text)
+            self.route.covers &= not (when == "before" and self._may_mean_a_later_round(waypoint, points[0]))
             self.route.steps.append(Step(when, points if when == "return" else points[:1], waypoint, test))
         else:
             self.route.leave_out(waypoint)
+
+    def _may_mean_a_later_round(self, waypoint: Waypoint, statement: Point) -> bool:
+        """An assumption on a loop is checked before the loop. A tool may mean its head, which each round reaches."""
+        if not _LOOP.match(self.program.code, statement.span[0]):
+            return False
+        start, end = statement.whole
+        last = next((step for step in reversed(self.route.steps) if step.origin.follow), None)
+        return bool(waypoint.follow and last and any(start <= point.anchor < end for point in last.points))
 
     def _is_avoided(self, point: Point) -> bool:
         for step in reversed(self.route.steps):

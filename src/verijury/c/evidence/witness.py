@@ -5,8 +5,9 @@ from typing import NamedTuple
 
 from verijury.core.budget import Budget
 from verijury.core.errors import InputError
-from verijury.core.verdict import Undecided
+from verijury.core.verdict import Reason, Undecided
 from verijury.files.read import as_text
+from verijury.process.meter import interruptible
 
 WAYPOINT_LIMIT = 200_000
 INVARIANT_LIMIT = 2000
@@ -85,18 +86,13 @@ def read_witness(content: bytes, file: str, budget: Budget | None = None) -> Vio
 
 
 def read_any_witness(content: bytes, file: str, budget: Budget | None = None) -> Violation:
-    text = as_text(content)
-    if text.lstrip().startswith("<"):
-        from verijury.c.evidence.graphml import read_graphml
-
-        witness = read_graphml(content, file)
-    else:
-        from verijury.c.evidence.sequence import read_sequence
-
-        try:
-            witness = read_sequence(text, file, (budget or Budget()).check)
-        except Undecided:
-            return Violation(obstacle="it could not be read in time")
+    budget = budget or Budget()
+    try:
+        with interruptible(budget):
+            witness = _parsed(content, file, budget)
+    except Undecided as why:
+        limit = "within the memory limit" if why.reason is Reason.OUT_OF_MEMORY else "in time"
+        return Violation(obstacle=f"it could not be read {limit}")
     if len(witness.waypoints) > WAYPOINT_LIMIT:
         raise InputError(f"the witness has more than the limit of {WAYPOINT_LIMIT:,} waypoints", file)
     if len(witness.invariants) > INVARIANT_LIMIT:
@@ -105,3 +101,14 @@ def read_any_witness(content: bytes, file: str, budget: Budget | None = None) ->
     if other and not (witness.error_function or witness.obstacle or witness.is_about_overflow):
         return witness._replace(obstacle=f"it is about another property: {witness.specification.strip()[:100]}")
     return witness
+
+
+def _parsed(content: bytes, file: str, budget: Budget) -> Violation:
+    text = as_text(content)
+    if text.lstrip().startswith("<"):
+        from verijury.c.evidence.graphml import read_graphml
+
+        return read_graphml(content, file)
+    from verijury.c.evidence.sequence import read_sequence
+
+    return read_sequence(text, file, budget.check)

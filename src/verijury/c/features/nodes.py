@@ -7,7 +7,7 @@ from collections.abc import Iterator
 import tree_sitter
 
 from verijury.c.analysis.program import Program
-from verijury.c.analysis.syntax import LANGUAGE
+from verijury.c.analysis.syntax import parse
 from verijury.core.description import Outline
 
 _WITH_OPERATOR = {f"{kind}_expression" for kind in ("binary", "unary", "assignment", "pointer", "update", "field")}
@@ -19,11 +19,10 @@ _SILENT = {"compound_statement", "parenthesized_expression", "argument_list", "t
 
 def statements(program: Program) -> Iterator[list[list[str]]]:
     """For each live function, the kinds in each of its statements, without those of the statements within."""
-    parser = tree_sitter.Parser(LANGUAGE)
     for name, item in program.functions.items():
         if name != program.error_function:
             source = "void f()" + program.plain[item.body : item.end]
-            root = parser.parse(source.encode("latin-1")).root_node
+            root = parse(source)
             yield _statements(root.children[0].child_by_field_name("body") or root)
 
 

@@ -19,6 +19,7 @@ from verijury.compose.operators import Function, Repeat, Sequence
 from verijury.compose.perform import perform
 from verijury.core.actor import Actor, Artifacts, Context
 from verijury.core.verdict import Reason, Undecided
+from verijury.process.meter import interruptible
 from verijury.tools.catalogue import absence
 
 #: The first prover mostly answers within this time, so the second starts no sooner.
@@ -54,7 +55,8 @@ class Checker(Actor):
             pass
         try:
             context.budget.check()
-            ruling = self._rule(artifacts["cut"].tasks, context._replace(actor=f"{context.actor}-{self.name}"))
+            with interruptible(context.budget):
+                ruling = self._rule(artifacts["cut"].tasks, context._replace(actor=f"{context.actor}-{self.name}"))
         except Undecided as why:
             ruling = Ruling(why=Undecided(why.reason, f"{self.name} on the cut program: {why.detail}", why.advice))
             self._has_ended.set()

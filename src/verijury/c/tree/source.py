@@ -6,7 +6,7 @@ from collections.abc import Iterator, Set
 import tree_sitter
 
 from verijury.c.analysis.lexer import KEYWORDS, NAME, NUMBER, TYPE_WORDS, token_before
-from verijury.c.analysis.syntax import LANGUAGE
+from verijury.c.analysis.syntax import parse
 from verijury.c.tree.expression import Unreadable
 
 Syntax = tree_sitter.Node
@@ -50,7 +50,7 @@ class Source:
 
         plain = _PADDING.sub(lambda match: " " * len(match[0]), plain)
         self.plain = _SIGNED.sub(named, _AMBIGUOUS.sub(settled, plain))
-        self.root = tree_sitter.Parser(LANGUAGE).parse(self.plain.encode("latin-1")).root_node
+        self.root = parse(self.plain)
         if self.root.has_error:
             wrong = self.root
             while inner := next((child for child in wrong.children if child.has_error), None):
