@@ -9,7 +9,7 @@ from verijury.c.analysis.lexer import TYPE_WORDS, arguments_at, token_before
 from verijury.c.analysis.program import Program
 
 OPENING = re.compile(r"\s*\(")
-LITERAL = re.compile(r'\s*(?:\([\w\s*]+\)\s*)*(?:"\s*"\s*)+')
+LITERAL = re.compile(r'\s*(?:\([\w\s*]+\)\s*)*(?:"\s*+"\s*+)++')
 _CONVERSION = re.compile(r"%[-+ #0']*(\*|\d*)(?:\.(\*|\d*))?(?:hh|ll|[hlLqjzt])?(.)")
 _STREAM = re.compile(r"[\s(]*(?:stdout|stderr|(?:\(\s*void\s*\*\s*\)\s*)?0)[\s)]*")
 #: For each function that prints: the places of its text and of its stream.
@@ -58,7 +58,7 @@ def _strings(program: Program, call: Call, text: Span) -> Iterator[Span | None]:
         yield None
         return
     values = iter(call.arguments[call.arguments.index(text) + 1 :])
-    spelled = "".join(re.findall(r'"((?:[^"\\]|\\.)*)"', re.sub(r"(?m)^[ \t]*#.*", "", program.text[slice(*text)])))
+    spelled = "".join(re.findall(r'"((?:[^"\\]++|\\.)*+)"', re.sub(r"(?m)^[ \t]*#.*", "", program.text[slice(*text)])))
     for found in _CONVERSION.finditer(spelled):
         taken = [next(values, None) for _ in range(found[0].count("*") + (found[3] not in "%m"))]
         if found[3] not in "%mdiouxXeEfFgGaAcps" or None in taken or found[0].endswith("ls"):

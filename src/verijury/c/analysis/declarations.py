@@ -12,7 +12,7 @@ from verijury.c.analysis.lexer import KEYWORDS, NAME, TAGS, TOKEN, closing, spli
 _NAME = re.compile(NAME)
 _STRUCTURE = re.compile(r"[;{(=]")
 _OLD_STYLE_HEAD = re.compile(rf"(?<![\w$])({NAME})\s*\(\s*{NAME}(?:\s*,\s*{NAME})*\s*\)\s*{NAME}")
-_RECORD = re.compile(rf"(?<![\w$])(struct|union)(?![\w$])\s*({NAME})?\s*\{{")
+_RECORD = re.compile(rf"(?<![\w$])(struct|union)(?![\w$])\s*+({NAME})?\s*+\{{")
 
 
 class Declarator(NamedTuple):

@@ -2,6 +2,9 @@
 
 Source is held as Latin-1 text, so that an offset is a byte offset and every byte survives. Each view of it
 has the same length as the source, so an offset means the same in all of them.
+
+No limit can stop a regular expression. One that searches a program must take linear time, so it starts a word only at
+the word's first letter. It repeats a group possessively, or it would keep a hundred bytes for each round.
 """
 
 import re
@@ -9,12 +12,12 @@ from collections.abc import Iterable, Iterator
 
 _LETTER = r"(?:[A-Za-z_$\x80-\xff]|\\[uU])"
 NAME = rf"{_LETTER}[A-Za-z0-9_$\\\x80-\xff]*"
-NUMBER = r"\.?[0-9](?:[eEpP][+-]|[0-9A-Za-z_.])*"
+NUMBER = r"\.?[0-9](?:[eEpP][+-]|[0-9A-Za-z_.])*+"
 #: Group 1 is an identifier. Numbers and the prefixes of literals are matched so as to be passed over.
 WORD = re.compile(rf"{NUMBER}|(?:u8|[LuU])?R?[\"']|({NAME})")
 TOKEN = re.compile(rf"{NUMBER}|{NAME}|\S")
 
-_LITERALS = r"""\"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)*'"""
+_LITERALS = r"""\"(?:[^"\\\n]++|\\.)*+"|'(?:[^'\\\n]++|\\.)*+'"""
 #: The second is for a text without raw strings. It is many times faster, as each of its ways begins with one character.
 _HIDDEN = re.compile(rf"""\n[ \t]*#.*|(?<![\w$])(?:u8|[LuU])?R"([^\s()\\]{{0,16}})\((?s:.*?)\)\1"|{_LITERALS}""")
 _PLAINLY_HIDDEN = re.compile(rf"\n[ \t]*#.*|{_LITERALS}")

@@ -13,7 +13,7 @@ from verijury.core.evidence import Location
 
 #: Attributes by which a definition can take effect although nothing names it.
 _ROOTING = frozenset({"constructor", "destructor", "section", "ifunc", "alias", "weakref", "copy"})
-_MARKER = re.compile(r'^[ \t]*# (\d+) "((?:[^"\\\n]|\\.)*)".*\n', re.MULTILINE)
+_MARKER = re.compile(r'^[ \t]*# (\d+) "((?:[^"\\\n]++|\\.)*+)".*\n', re.MULTILINE)
 _DIRECTIVE = re.compile(r"^[ \t]*#.*", re.MULTILINE)
 _TAG = re.compile(rf"(?<![\w$])(struct|union|enum)\s+({NAME})\s*(?=(.))", re.DOTALL)
 _TAG_WORD = re.compile("struct|union|enum")
@@ -185,8 +185,8 @@ class Program:
         if not _TAG_WORD.search(self.plain, item.start, end):
             return names
         names.update(tag for _, tag, after in _TAG.findall(self.plain, item.start, end) if after in "{;")
-        for enum in re.finditer(r"(?<![\w$])enum\b[^{};]*\{([^}]*)", self.plain[item.start : end]):
-            names.update(re.findall(rf"(?:^|,)\s*({NAME})", enum[1]))
+        for enum in re.finditer(r"(?<![\w$])enum\b[^{};]*+(?:\{([^}]*))?", self.plain[item.start : end]):
+            names.update(re.findall(rf"(?:^|,)\s*({NAME})", enum[1] or ""))
         return names
 
     def _is_root(self, item: Item) -> bool:

@@ -17,7 +17,9 @@ from verijury.c.analysis.program import Program, unquote
 from verijury.c.definition import Subject
 from verijury.files.read import without_bom
 
-_COMMENT = re.compile(r""" "(?:[^"\\\n]|\\.)*" | '(?:[^'\\\n]|\\.)*' | (//(?:\\\n|[^\n])* | /\*.*?\*/) """, re.X | re.S)
+_COMMENT = re.compile(
+    r""" "(?:[^"\\\n]++|\\.)*+" | '(?:[^'\\\n]++|\\.)*+' | (//(?:\\\n|[^\n])*+ | /\*.*?\*/) """, re.X | re.S
+)
 _LINE_DIRECTIVE = re.compile(r'[ \t]*#[ \t]*(?:line[ \t]+)?(\d{1,10})(?:[ \t]+"((?:[^"\\]|\\.)*)")?')
 #: Alignment takes quadratic time, so a longer stretch of tokens that differ gets no columns.
 _ALIGNED_TOKENS = 1000

@@ -152,7 +152,9 @@ class _Validation:
                     raise
                 self._route.unconfirmable = why.detail
                 return None
-            may_refute = may_refute and route.covers and not may_give_an_address(route, self._task, self._context.budget)
+            may_refute = (
+                may_refute and route.covers and not may_give_an_address(route, self._task, self._context.budget)
+            )
             report = self._run(watched.task, [])
             inputs = report.inputs if report and report.faithful and report.ending == "failed" else None
             is_forced = report and report.faithful and inputs is None and watched.are_given(report.inputs)

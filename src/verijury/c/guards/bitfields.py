@@ -87,6 +87,6 @@ def _members(program: Program, record: Record) -> Iterator[Member]:
         return
     for start, end in split(plain, plain.index("{", record.start) + 1, record.end - 1, ";"):
         for a, b in split(plain, start, end, ",") if plain[start:end].strip() else ():
-            field = re.search(r"([\w$]*)\s*:\s*([^:;{}\]]*?)\s*$", plain[a:b])
+            field = re.search(r"((?<![\w$])[\w$]++(?=\s*+:)|(?=:))\s*+:\s*+([^:;{}\]]*+)$", plain[a:b].rstrip())
             width = None if not field else int(field[2]) if re.fullmatch(r"0|[1-9]\d*", field[2]) else -1
             yield Member(a, program.spell_out(plain[start:end]), field[1] if field else "", width)

@@ -13,7 +13,7 @@ from verijury.core.verdict import Reason, Undecided
 
 ADD_THE_CODE = "add the file that defines it"
 _ADVICE = "add the missing code, or pass --assume-harmless if it changes nothing that the program reads"
-_EXTERN = re.compile(r"\bextern\b[^;(){}=]*?([\w$]+)\s*(?:\[[^;]*)?[;,]")
+_EXTERN = re.compile(r"\bextern\b[^;(){}=]*?(?<![\w$])([\w$]++)\s*+(?:\[[^;]*)?[;,]")
 #: A %n, or an escape that could spell one.
 _MAY_WRITE = re.compile(r"%[^A-Za-z%\\]*[hlLqjzZtI]*n|\\(?:[xuU]|0?45|[01][0-7]{2})")
 _DECLARED_OR_ASSIGNED = re.compile(r"\s*(?:=([^;]*))?;")

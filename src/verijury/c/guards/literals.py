@@ -16,7 +16,7 @@ _LITERAL = re.compile(r'(?:"\s*"\s*)+')
 _UNSAFE = re.compile(r"mem(?:cpy|move|set|chr)|strn?(?:cpy|cat)|strr?chr|strstr|strpbrk|free|realloc")
 _COPYING = re.compile(r"mem(?:cpy|move|set)|strn?(?:cpy|cat)")
 _CONSTANT = re.compile(r"\bconst\b[\w\s]*?(?:\{[^{}]*\}\s*)?\b(\w+)\s*(?:\[[^\]]*\]\s*)*=")
-_TO_MUTABLE = re.compile(r"[(,]\s*(?![\s\w]*\bconst\b)[\s\w]*\b(?:char|void)\b[\s\w]*[*\[]")
+_TO_MUTABLE = re.compile(r"[(,]\s*+(?![\s\w]*\bconst\b)[\s\w]*\b(?:char|void)\b[\s\w]*[*\[]")
 
 
 def writable_literals(effects: Effects, only_constants: bool = False) -> Iterator[Finding]:

@@ -86,7 +86,7 @@ def find_gaps(task: CTask, effects: Effects, reached: Set[str]) -> Iterator[Find
 
 
 def _rows(program: Program) -> Iterator[int]:
-    for found in program.search(re.compile(r"(\w+|,)[\s*]*\(\s*\*\s*\w*\s*\)\s*\["), program.plain):
+    for found in program.search(re.compile(r"((?<!\w)\w++|,)[\s*]*+\(\s*\*\s*+\w*\s*\)\s*\["), program.plain):
         yield from [found.start()] * (found[1] not in ("return", "else"))
     for item in program.live:
         head, whole = (

@@ -99,7 +99,7 @@ def pointers_copied_as_bytes(effects: Effects) -> Iterator[Finding]:
     for record in (record for record in program.records if record.keyword == "union"):
         members = program.spell_out(program.plain[record.start : record.end])
         arrays = "|".join(
-            map(re.escape, re.findall(r"([\w$]+)\s*\[", members) + re.findall(r"\[\]\s*([\w$]+)", members))
+            map(re.escape, re.findall(r"(?<![\w$])([\w$]++)\s*+\[", members) + re.findall(r"\[\]\s*([\w$]+)", members))
         )
         accesses = _matches(effects, rf"(?:\.|->)\s*(?:{arrays})(?![\w$])", what)
         if arrays and re.search(r"\*|\bstruct\b", members) and any(accesses):
@@ -138,7 +138,7 @@ def arguments_of_main(effects: Effects) -> Iterator[Finding]:
     program = effects.program
     main = program.functions["main"]
     head = program.code[main.declarators[0].offset + len("main") : main.body]
-    for name in set(re.findall(r"(\w+)\s*(?=[,)\[])", head)) - {"void"}:
+    for name in set(re.findall(r"(?<!\w)(\w++)\s*+(?=[,)\[])", head)) - {"void"}:
         for at in program.uses.get(name, ()):
             ignored = re.search(r"\(\s*void\s*\)\s*[\w$]+;$", program.code[at - 12 : at + len(name) + 1])
             if (main.body or 0) < at < main.end and not ignored:
@@ -167,7 +167,9 @@ def float_conversions(effects: Effects) -> Iterator[Finding]:
 def overriding_designators(effects: Effects) -> Iterator[Finding]:
     """As in `{.a[2] = 5, .a = {1}}`."""
     plain = effects.program.plain
-    for brace in effects.program.search(re.compile(r"\{(?=[^;{}]*[{,]?\s*(?:\.\s*[A-Za-z_]|\[))(?![^{}]*;)"), plain):
+    for brace in effects.program.search(
+        re.compile(r"\{(?=[^;{}]*(?:\{\s*+)?(?:\.\s*+[A-Za-z_]|\[))(?![^{}]*;)"), plain
+    ):
         parts = (plain[a:b] for a, b in split(plain, brace.end(), closing(plain, brace.start()) - 1, ","))
         seen: set[str] = set()
         deeper = vague = False

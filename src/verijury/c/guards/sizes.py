@@ -15,7 +15,7 @@ CHECKED_SIZE = "__vj_size"
 _SIZE_ARGUMENTS = {"malloc": slice(0, 1), "alloca": slice(0, 1), "realloc": slice(1, 2), "calloc": slice(0, 2)}
 _OF_A_TYPE = re.compile(r"\s*(?:\([\w\s]+\)\s*)?sizeof\s*\([^()]*\)\s*")
 _EFFECT = re.compile(r"(?<!sizeof)(?<!sizeof )(?<=[\w)])\s*\(|\+\+|--|=|\{")
-_DIMENSIONS = re.compile(r"([\w$]+)\s+\**\s*[\w$]+\s*((?:\[[^\]]+\]\s*)+)")
+_DIMENSIONS = re.compile(r"(?<![\w$])([\w$]++)\s++\**+\s*+[\w$]++\s*+((?:\[[^\]]+\]\s*)+)")
 _ELEMENT_BYTES = 16
 
 

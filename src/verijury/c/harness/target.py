@@ -125,7 +125,7 @@ def _about_globals(program: Program) -> Iterator[str]:
     ]
     bodies = " ".join(program.code[item.body : item.end] for item in program.functions.values())
     changing = sorted(
-        {*changing, *re.findall(r"\bstatic\b(?![^;=]*\bconst\b[^;=*]*[;=])[^;=\[]*?(\w+)\s*[;=\[]", bodies)}
+        {*changing, *re.findall(r"\bstatic\b(?![^;=]*\bconst\b[^;=*]*[;=])[^;=\[]*?(?<!\w)(\w++)\s*+[;=\[]", bodies)}
         - {"stdout", "stderr", "stdin"}
     )
     if changing:
