@@ -15,6 +15,7 @@ from verijury.core.events import ignore
 from verijury.core.options import Options
 from verijury.core.verdict import Undecided
 from verijury.files.read import read_raw
+from verijury.process.meter import interruptible
 
 
 def harness(
@@ -32,9 +33,9 @@ def harness(
     with setting(options, definition.source, ignore) as context:
         try:
             preprocessor = Preprocessor(Compiler.for_model(definition.data_model), context.workspace.scratch, context)
-            source, made = Project(
-                definition, read_raw(definition.source, SOURCE_LIMIT), options, preprocessor
-            ).harness()
+            raw = read_raw(definition.source, SOURCE_LIMIT)
+            with interruptible(context.budget):
+                source, made = Project(definition, raw, options, preprocessor).harness()
         except Undecided as why:
             raise UsageError(f"no harness can be written: {why.detail}") from None
     if set(included := os.path.relpath(source, folder)) & set('"\n'):

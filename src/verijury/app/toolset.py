@@ -13,6 +13,7 @@ from verijury.core.options import Options
 from verijury.core.spelling import nearest
 from verijury.core.verdict import Undecided
 from verijury.files.read import read_text
+from verijury.process.meter import interruptible
 from verijury.scr.asking import chosen
 from verijury.scr.checking import NO_STEP, look_for_flaws, proved_invariants, with_reachability
 from verijury.scr.flaws import OVERLAP_LIMIT, Flaw
@@ -28,7 +29,11 @@ _FOR_REACHABILITY = 3
 def check_spec(file: File, *, time: float = 60) -> dict[str, Any]:
     """The overlaps and gaps, as `verijury scr check --json` prints them. Any other error is an `InputError`."""
     with setting(Options(time=time), Path(file), ignore) as context:
-        spec = read_spec(Path(file))
+        try:
+            with interruptible(context.budget):
+                spec = read_spec(Path(file))
+        except Undecided as why:
+            raise InputError(f"it could not be read: {why.detail}", os.fspath(file)) from None
         flaws, can_start, stop = look_for_flaws(spec, context)
         flaws = with_reachability(spec, flaws, context.within(context.budget.part(_FOR_REACHABILITY)))
     tables = [(flaw.kind, flaw.table) for flaw in flaws]
@@ -68,7 +73,7 @@ def spec_invariants(file: File, *, time: float = 60) -> dict[str, list[str]]:
 
     Raises `InputError`, or `Undecided` if the time runs out.
     """
-    with setting(Options(time=time), Path(file), ignore) as context:
+    with setting(Options(time=time), Path(file), ignore) as context, interruptible(context.budget):
         return proved_invariants(read_spec(Path(file)), context)
 
 

@@ -20,6 +20,7 @@ from verijury.core.language import JointTask, Question, Task, Verifier
 from verijury.core.options import Options
 from verijury.core.outcome import Outcome, Run
 from verijury.core.verdict import Reason, Undecided, Verdict
+from verijury.process.meter import interruptible
 
 #: Once a failure is confirmed, each further property gets at most so many seconds of CPU time.
 _AFTER_A_FAILURE = 5.0
@@ -89,7 +90,8 @@ def verify(
 
 def _fingerprint(question: Question[Any], context: Context) -> bytes | None:
     try:
-        return question.fingerprint(context) if question.fingerprint else loaded(question, context).fingerprint()
+        with interruptible(context.budget):
+            return question.fingerprint(context) if question.fingerprint else loaded(question, context).fingerprint()
     except Undecided:
         return None
 

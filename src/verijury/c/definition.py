@@ -159,7 +159,10 @@ def with_headers(source: Path) -> tuple[tuple[Path, ...], str]:
         """Any text in quotes or like a file's name in any directive, as a macro may have it included."""
         joined = re.sub(rb"\\\r?\n", b"", without_bom(content)).replace(b"\r", b"\n")
         for directive in _DIRECTIVE.findall(joined):
-            for name in (*re.findall(rb'"([^"\0\n]+)"', directive), *re.findall(rb"[\w./+-]+\.[A-Za-z]\w*", directive)):
+            for name in (
+                *re.findall(rb'"([^"\0\n]+)"', directive),
+                *re.findall(rb"(?<![\w./+-])[\w./+-]+\.[A-Za-z]\w*", directive),
+            ):
                 yield from (folder / os.fsdecode(name) for folder in (file.parent, source.parent))
 
     return with_mentioned(source, SOURCE_LIMIT, headers)
@@ -167,7 +170,9 @@ def with_headers(source: Path) -> tuple[tuple[Path, ...], str]:
 
 def without_comments(content: bytes) -> bytes:
     """Nor string literals."""
-    return re.sub(rb'/\*.*?\*/|//[^\n\r]*|"(?:[^"\\\n]|\\.)*"|\'\\?"\'', b" ", without_bom(content), flags=re.DOTALL)
+    return re.sub(
+        rb'/\*.*?(?:\*/|\Z)|//[^\n\r]*|"(?:[^"\\\n]++|\\.)*+"?|\'\\?"\'', b" ", without_bom(content), flags=re.DOTALL
+    )
 
 
 def defines(content: bytes, function: str) -> bool:

@@ -5,9 +5,9 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
-from tree_sitter import Node, Parser
+from tree_sitter import Node
 
-from verijury.c.analysis.syntax import LANGUAGE
+from verijury.c.analysis.syntax import parse
 from verijury.core.language import Question
 from verijury.core.mutation import Edit, Mutable
 from verijury.files.read import without_bom
@@ -52,7 +52,7 @@ class CMutable(Mutable):
     ) -> None:
         self.file, self.text = file, without_bom(raw).decode("latin-1")
         self._entry, self._of_assertions, self._ask = entry, of_assertions, ask
-        self._root = Parser(LANGUAGE).parse(self.encoded(self.text)).root_node
+        self._root = parse(self.text)
         lists = (node for node in _below(self._root) if node.type == "enumerator_list")
         groups = (
             [_text(one.child_by_field_name("name")) for one in own.children if one.type == "enumerator"]

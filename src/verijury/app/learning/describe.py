@@ -16,6 +16,7 @@ from verijury.core.errors import InputError, UsageError
 from verijury.core.events import Notice, Observer, ignore
 from verijury.core.options import Options
 from verijury.core.verdict import Undecided
+from verijury.process.meter import interruptible
 
 if TYPE_CHECKING:
     from verijury.bench.table import Table
@@ -25,15 +26,17 @@ T = TypeVar("T")
 
 def features(task: str | os.PathLike[str], options: Options | None = None, **changes: Any) -> dict[str, float]:
     """A task's structural features by name. Keyword arguments are fields of `Options`. Raises `InputError`."""
-    return dict(describe(Path(task), replace(options or Options(), **changes)).features())
+    return describe(Path(task), replace(options or Options(), **changes), lambda found: dict(found.features()))
 
 
-def describe(path: Path, options: Options, observer: Observer = ignore) -> Description:
+def describe(path: Path, options: Options, take: Callable[[Description], T], observer: Observer = ignore) -> T:
+    """What `take` finds in the description. That counts on demand, so `take` too runs within the limits."""
     language = language_of(path)
     provide({need for question in language.ask_all(path, options) for need in question.needs}, (), options, observer)
     with setting(options, path, observer) as context:
         try:
-            return language.describe(path, options, context)
+            with interruptible(context.budget):
+                return take(language.describe(path, options, context))
         except Undecided as why:
             raise InputError("; ".join(filter(None, (why.detail, why.advice))), str(path)) from None
 
@@ -73,7 +76,7 @@ class Programs:
                 self._observer(Notice(f"Reading the tasks: {done:,} of {len(tasks):,}"))
                 told = time.monotonic()
             try:
-                found[task] = take(self._described(task))
+                found[task] = self._described(task, take)
             except InputError as error:
                 failures.append(str(error))
         if not found:
@@ -82,7 +85,7 @@ class Programs:
             self.notes.append(f"{len(failures):,} tasks are left out, as they cannot be read. One is {failures[0]}.")
         return found
 
-    def _described(self, task: str) -> Description:
+    def _described(self, task: str, take: Callable[[Description], T]) -> T:
         name, named = self.key(task)
         stored = self._stored.get((name, named))
         places = list(self._places(name, stored and stored.path))
@@ -96,7 +99,7 @@ class Programs:
             survey = language.survey(path, options := Options())
         if stored and survey.digest.split()[:1] != stored.digest.split()[:1]:
             raise InputError("it has changed since it was measured", str(path))
-        return describe(path, replace(options, property=survey.narrowed or options.property), self._observer)
+        return describe(path, replace(options, property=survey.narrowed or options.property), take, self._observer)
 
     def _places(self, name: str, stored: str | None) -> Iterator[Path]:
         if self._root is not None:

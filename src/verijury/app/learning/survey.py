@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 from verijury.app.learning.describe import describe
 from verijury.app.programs import assignments
 from verijury.app.registry import LANGUAGES, language_of
+from verijury.core.description import Description
 from verijury.core.errors import InputError, NotAsked, UsageError
 from verijury.core.events import Notice, Observer
 from verijury.core.options import Options
@@ -48,19 +49,22 @@ def counted(words: Sequence[str], given: Mapping[str, Any], observer: Observer) 
             observer(Notice(note))
     for task, options in tasks:
         try:
-            description = describe(Path(task), options, observer)
-            before = time.thread_time()
-            features = description.features()
-            seconds = round(time.thread_time() - before, 4)
+            kind, seconds, features = describe(Path(task), options, _timed_features, observer)
             yield Counted(
                 " ".join(filter(None, (task, options.function))),
                 _property(Path(task), options),
-                description.kind,
+                kind,
                 seconds,
                 features,
             )
         except InputError as error:
             yield error
+
+
+def _timed_features(description: Description) -> tuple[str, float, Mapping[str, float]]:
+    before = time.thread_time()
+    features = description.features()
+    return description.kind, round(time.thread_time() - before, 4), features
 
 
 def _property(path: Path, options: Options) -> str:

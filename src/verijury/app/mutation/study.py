@@ -16,14 +16,17 @@ from verijury.app.mutation.journal import Journal
 from verijury.app.mutation.trials import Trial, Trials
 from verijury.app.provide import provide
 from verijury.app.registry import language_of
+from verijury.app.setting import setting
 from verijury.core.errors import InputError, UsageError
 from verijury.core.events import Notice, Observer, Progress, ignore
 from verijury.core.language import Language, Verifier
 from verijury.core.mutation import OPERATORS, Edit, Mutable, applied, drawn
 from verijury.core.options import Options, listed
+from verijury.core.verdict import Undecided
 from verijury.files.read import as_text
 from verijury.files.write import write_file
 from verijury.process.memory import total_memory
+from verijury.process.meter import interruptible
 from verijury.tools.catalogue import absence
 
 AUTO = "auto"
@@ -61,15 +64,21 @@ def mutate(
     }
     options, path = Options(**{"cores": 1, **limits, **changes}), Path(task)
     language = language_of(path)
-    subject = language.mutable(path, options, assertions)
-    edits = _edits(subject, operators)
+    # `time` is for each run of a verifier. Finding the places has as long as reading a mutant has.
+    with setting(replace(options, time=60, cpu_time=None), path, ignore) as context:
+        try:
+            with interruptible(context.budget):
+                subject = language.mutable(path, options, assertions)
+                drawing = drawn(_edits(subject, operators), (order,) if order else (1, 2), options.seed)
+        except Undecided as why:
+            raise InputError(f"its mutants could not be listed: {why.detail}", str(path)) from None
     columns = _columns(language, subject, options, observer)
     folder = None if output is None else Path(output)
     trials = Trials(subject, options, Journal(folder), _surroundings(language, path, options))
     study = _Study(subject, trials, columns, options.seed, observer)
     with ThreadPoolExecutor(jobs) as pool:
         try:
-            found = study.run(drawn(edits, (order,) if order else (1, 2), options.seed), count, seeds, pool.map, folder)
+            found = study.run(drawing, count, seeds, pool.map, folder)
         except BaseException:
             trials.stop()
             pool.shutdown(cancel_futures=True)

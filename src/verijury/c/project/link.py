@@ -14,7 +14,7 @@ from verijury.c.analysis.program import Program
 from verijury.core.errors import InputError
 
 _DEFINED_TAG = re.compile(rf"(?<![\w$])(?:struct|union|enum)\s+({NAME})\s*\{{")
-_ENUMERATORS = re.compile(r"(?<![\w$])enum\b[^{};()]*\{([^}]*)")
+_ENUMERATORS = re.compile(r"(?<![\w$])enum\b[^{};()]*+(?:\{([^}]*))?")
 _STATIC = re.compile(r"(?<![\w$])static(?![\w$])")
 _PACK = re.compile(r"\s*#\s*pragma\s+pack\b(.*)")
 #: A name, and whether it is a tag.
@@ -129,7 +129,8 @@ class _File:
             else:
                 size = "".join(re.findall(r"\b\d+", change))
                 packing = [*packing, size or packing[-1]] if "push" in change else [*packing[:-1], size]
-        return " ".join([packing[-1], *re.findall(r'"(?:[^"\\]|\\.)*"|[\w$]+|\S', re.sub(r"(?m)^[ \t]*#.*", "", text))])
+        code = re.sub(r"(?m)^[ \t]*#.*", "", text)
+        return " ".join([packing[-1], *re.findall(r'"(?:[^"\\]++|\\.)*+"|[\w$]+|\S', code)])
 
 
 def _is_in_offsetof(code: str, offset: int) -> bool:
