@@ -33,7 +33,7 @@ def tool(name: str, arguments: list[str], folder: Path) -> str:
 
 
 def witnesses(task: Path, folder: Path) -> Iterator[tuple[str, Path | None]]:
-    source, model, _, _ = define(task, verijury.Options(property="unreach-call"))
+    source, model, _, *_ = define(task, verijury.Options(property="unreach-call"))
     program = [str(source), "--32" if model == "ILP32" else "--64", "--no-standard-checks"]
     result = verijury.verify(task, property="unreach-call", time=SECONDS)
     if result.confirmed:

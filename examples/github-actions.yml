@@ -4,26 +4,32 @@ on: [push, pull_request]
 permissions:
   contents: read
   security-events: write
+  # The upload needs this in a private repository.
+  actions: read
 env:
   VERIJURY: ./tools/verijury
 jobs:
   verify:
     runs-on: ubuntu-latest
-    # Debian 13 packages CBMC 6.
-    container: debian:13
     steps:
-      - run: apt-get update && apt-get install -y --no-install-recommends cbmc gcc libc6-dev git python3-venv
-      - uses: actions/checkout@v4
-      - uses: actions/cache@v4
+      - uses: actions/checkout@v5
+        with:
+          # A C file can include any file, so no token is left on the disk.
+          persist-credentials: false
+      - uses: actions/setup-python@v6
+        with:
+          python-version: "3.12"
+      # It has the earlier answers, and the prover that the first run installs.
+      - uses: actions/cache@v5
         with:
           path: ~/.cache/verijury
           key: verijury-${{ github.sha }}
           restore-keys: verijury-
-      - run: python3 -m venv /opt/verijury && /opt/verijury/bin/pip install "$VERIJURY"
+      - run: pip install "$VERIJURY"
       - run: >
-          /opt/verijury/bin/verijury verify src/*.c --function ring_push,ring_skip
+          verijury verify src/*.c --function ring_push,ring_skip
           --sarif verijury.sarif --junit verijury.xml
-      - uses: github/codeql-action/upload-sarif@v3
-        if: always()
+      - uses: github/codeql-action/upload-sarif@v4
+        if: ${{ !cancelled() && hashFiles('verijury.sarif') != '' }}
         with:
           sarif_file: verijury.sarif

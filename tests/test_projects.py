@@ -2,6 +2,7 @@
 
 import json
 import random
+import shutil
 import subprocess
 from pathlib import Path
 
@@ -13,6 +14,7 @@ from support import ROOT, cli
 
 import verijury
 from verijury.c.analysis.program import Program
+from verijury.c.project.database import Database
 from verijury.c.project.link import link
 
 FILES = {
@@ -195,7 +197,8 @@ def test_many_tasks_give_sarif_junit_and_a_summary():
         )
         (run,) = Sarif.model_validate_json(Path("r.sarif").read_text()).runs
         prints.append([result.partial_fingerprints for result in run.results])
-    assert prints[0] == prints[1]
+    assert [one["verijury/v1"] for one in prints[0]] == [one["verijury/v1"] for one in prints[1]]
+    assert prints[0][0]["primaryLocationLineHash"] == prints[1][0]["primaryLocationLineHash"]
     failure = run.results[0]
     place = failure.locations[0].physical_location
     assert (failure.rule_id, place.artifact_location.uri, place.region.start_line) == (
@@ -225,3 +228,84 @@ def test_an_outside_tool_gets_the_whole_program():
         "true",
         "false",
     ]
+
+
+def flags_of(file, entries, database="compile_commands.json"):
+    Path(database).parent.mkdir(exist_ok=True)
+    Path(database).write_text(json.dumps(entries))
+    entry = Database(Path(database), Path(file)).entry(Path(file), Path(file).read_bytes())
+    return entry and " ".join(entry.flags).replace(str(Path.cwd()), ".")
+
+
+@pytest.mark.parametrize("old", ["/ci/project", "", "C:\\Users\\me\\my project", "\\\\server\\share"])
+def test_a_database_of_another_path_is_moved_here(old):
+    Path("main.c").write_text("")
+    entries = [
+        {
+            "directory": f"{old}/build",
+            "file": f"{old}/{name}",
+            "arguments": ["cc", f"-I{old}/inc", "-I../src", f"-DN={n}"],
+        }
+        for n, name in enumerate(("src/limit.c", "main.c", "src/main.c"))
+    ]
+    assert flags_of("src/main.c", entries, "build/compile_commands.json") == "-I ./inc -I ./src -D N=2"
+
+
+def test_a_database_of_another_copy_gives_this_copys_headers(tmp_path_factory):
+    other = tmp_path_factory.mktemp("copy")
+    shutil.copytree("src", other / "src")
+    entries = [{"directory": str(other), "file": "src/main.c", "command": "cc -Isrc -I/usr/include/x"}]
+    assert flags_of("src/main.c", entries) == "-I ./src -I /usr/include/x"
+
+
+@pytest.mark.parametrize(
+    ("directory", "listed", "message"),
+    [
+        ("/ci", ["src/main.c"], "it is not clear whether"),
+        ("/ci", ["other.c"], "written at another path, as for /ci/other.c, and its files are not found here"),
+        ("/ci", ["src/limit.c"], "has no command for this file"),
+        (".", ["src/main.c", "src/limit.c"], "has no command for this file"),
+    ],
+)
+def test_no_file_gets_the_flags_of_another(directory, listed, message):
+    Path("main.c").write_text("int main(void) {}")
+    with pytest.raises(verijury.InputError, match=message):
+        flags_of("main.c", [{"directory": directory, "file": name, "command": "cc -DSAFE"} for name in listed])
+    said = answers("main.c", "--no-compile-commands", "--property", "assertions")[0]
+    assert (said["verdict"], said["configuration"]) == ("true", [])
+
+
+def test_a_harness_has_the_flags_of_the_source_that_it_includes():
+    Path("check.c").write_text('#include "src/limit.c"\n')
+    entries = [{"file": f"src/{name}.c", "command": f"cc -D{name}"} for name in ("main", "limit")]
+    assert flags_of("check.c", entries) == "-D limit"
+
+
+@pytest.mark.parametrize(
+    ("command", "flags"),
+    [
+        (r'"C:\Program Files\cl.exe" /nologo /DA /D B#1 -DNDEBUG /UC /MDd /link /DEBUG', "-D A -D B=1 -U C -D _DEBUG"),
+        (
+            r'cl /I"..\my include" /external:I c:\P\src /FI..\src\limit.c',
+            "-I ./my include -isystem ./src -include ./src/limit.c",
+        ),
+        (r'sccache clang-cl.exe /DS=\"a\\\" "/DT=""b c""" /clang:-DU /c C:\p\src\main.c', r'-D S="a\" -D T="b c" -D U'),
+        (r"C:\mingw\gcc.exe -I..\src -DA", "-I ./src -D A"),
+    ],
+)
+def test_commands_of_windows(command, flags):
+    assert flags_of("src/main.c", [{"directory": r"C:\p\out", "file": r"C:\p\src\main.c", "command": command}]) == flags
+
+
+def test_a_build_with_microsofts_compiler():
+    Path("a.c").write_text("#include <assert.h>\nint main(void) {\n#ifdef BUG\nassert(0);\n#endif\n}")
+
+    def verified(command, **options):
+        Path("db.json").write_text(json.dumps([{"directory": "/Users/me", "file": "a.c", "command": command}]))
+        return verijury.verify("a.c", compile_commands="db.json", property="assertions", use="cbmc", **options)
+
+    with pytest.raises(verijury.UsageError, match=r"another machine \(cl.exe\)"):
+        verified("cl.exe /DBUG")
+    assert verified("clang-cl /DBUG /Users/me/a.c", data_model="LP64").confirmed
+    assert "/J" in verified("cl /J", data_model="LP64").runs[0].detail
+    assert "/DBUG" in verified("wrapper /DBUG").runs[0].detail

@@ -9,7 +9,7 @@ from contextlib import suppress
 from dataclasses import asdict
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from verijury.app.members import built_in
 from verijury.core.errors import UsageError
@@ -40,11 +40,18 @@ _OPTIONS = (
 _KEPT = 40
 
 
+class Answer(NamedTuple):
+    """`called` are the linked files of which a function may run, if the task was loaded."""
+
+    runs: tuple[Run, ...]
+    called: list[str] | None
+
+
 class Cache:
     """An outside verifier may change in ways that cannot be seen, so a jury with one is never answered from here."""
 
     def __init__(self, prints: Sequence[bytes | None], verifiers: Sequence[Verifier[Any]], options: Options) -> None:
-        self._file = None
+        self._file, self._key = None, b""
         if all(prints) and options.logs is None and all(one is built_in().get(one.name) for one in verifiers):
             tools = sorted(
                 {"gcc", "multilib", *(tool for one in verifiers for tool in (one.tool or "gcc", *one.other_tools))}
@@ -53,23 +60,29 @@ class Cache:
             files += [os.fspath(options.model)] if options.model is not None else []
             terms = [_own_digest(), [one.name for one in verifiers], [getattr(options, name) for name in _OPTIONS]]
             key = hashlib.sha256(repr([terms, list(map(_stamp, files)), prints]).encode()).hexdigest()
+            self._key = key.encode()
             self._file = cache_folder() / "results" / f"v{FORMAT}" / key[:2] / f"{key[2:]}.json"
 
-    def recall(self) -> tuple[Run, ...] | None:
-        """An entry that is damaged is as good as none."""
+    def recall(self) -> Answer | None:
+        """An entry that is damaged, or was made for another key, is as good as none."""
         with suppress(OSError, ValueError, TypeError, KeyError):
             digest, _, content = self._file.read_bytes().partition(b"\n") if self._file else (b"", b"", b"")
-            if digest.decode() == hashlib.sha256(content).hexdigest():
-                return tuple(map(_run, json.loads(content)))
+            if digest == self._digest(content):
+                entry = json.loads(content)
+                return Answer(tuple(map(_run, entry["runs"])), entry["called"])
         return None
 
-    def keep(self, runs: Sequence[Run]) -> None:
+    def keep(self, answer: Answer) -> None:
         if self._file:
-            content = json.dumps([asdict(run) for run in runs], default=_plain).encode()
+            entry = {"runs": [asdict(run) for run in answer.runs], "called": answer.called}
+            content = json.dumps(entry, default=_plain).encode()
             with suppress(UsageError, OSError):
-                write_file(self._file, hashlib.sha256(content).hexdigest().encode() + b"\n" + content)
+                write_file(self._file, self._digest(content) + b"\n" + content)
                 for old in sorted(self._file.parent.glob("*.json"), key=os.path.getmtime)[:-_KEPT]:
                     old.unlink()
+
+    def _digest(self, content: bytes) -> bytes:
+        return hashlib.sha256(self._key + content).hexdigest().encode()
 
 
 @cache

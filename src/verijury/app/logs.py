@@ -16,10 +16,12 @@ class LogKeeper:
     def __init__(self, folder: Path, task: Path, observer: Observer) -> None:
         self._observer = observer
         self._numbers = itertools.count(1)
+        # A listing of the folder may end up in a log too.
+        name = "".join(character if character.isprintable() else "_" for character in task.name[:200])
         try:
             folder.mkdir(parents=True, exist_ok=True)
             for attempt in itertools.count(1):
-                self._folder = folder / (task.name[:200] + (f".{attempt}" if attempt > 1 else ""))
+                self._folder = folder / (name + (f".{attempt}" if attempt > 1 else ""))
                 try:
                     self._folder.mkdir()
                     break

@@ -18,17 +18,18 @@ from verijury.process.memory import total_memory
 
 
 class Assignment(NamedTuple):
-    """`defaults` are the files that gave some of the options."""
+    """`settings` is the `verijury.toml` that gave some of the options."""
 
     task: str
     options: Options
-    defaults: tuple[Path, ...] = ()
+    settings: Path | None = None
 
 
 def assignments(words: Sequence[str], given: Mapping[str, Any], config: str | bool) -> list[Assignment]:
     """Each file with a `main` is a program, together with all those without. Beside a function, all are one.
 
-    `given` are fields of `Options`, with a list for `function`. `config` is a file, or whether to look for one.
+    `given` are fields of `Options`, with a list for `function`, and False for `compile_commands` if none is to be
+    used. `config` is a file, or whether to look for one.
     """
     sources = [word for word in words if word.lower().endswith(SOURCE_SUFFIXES)]
     functions = [name.strip() for names in given.get("function", ()) for name in names.split(",")]
@@ -70,10 +71,9 @@ def _assignment(
 ) -> Assignment:
     from verijury.app import settings
 
-    is_source, used = task.lower().endswith(SOURCE_SUFFIXES), []
+    is_source = task.lower().endswith(SOURCE_SUFFIXES)
     file = Path(config) if isinstance(config, str) else settings.settings_file(Path(task)) if config else None
-    defaults = settings.read_settings(file, function) if file else {}
-    used += [file] if file else []
+    defaults = settings.read_settings(file, function, is_trusted=isinstance(config, str)) if file else {}
     if "use" in defaults:
         from verijury.app.registry import is_jury_of_another_language
 
@@ -88,9 +88,10 @@ def _assignment(
     fields = settings.overlaid(defaults, {**given, "function": function, "link": [*parts, *given.get("link", ())]})
     if is_source and config and "compile_commands" not in fields and (database := settings.database_file(Path(task))):
         fields["compile_commands"] = database
-        used.append(database)
+    if fields.get("compile_commands") is False:
+        del fields["compile_commands"]
     fields["link"] = [one for one in fields["link"] if os.path.realpath(one) != os.path.realpath(task)]
-    return Assignment(task, Options(**{"cache": True, **fields}), tuple(used))
+    return Assignment(task, Options(**{"cache": True, **fields}), file)
 
 
 def in_parallel(

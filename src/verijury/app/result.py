@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Any
 
 from verijury.app.evidence import Evidence
+from verijury.app.sources import Linked
 from verijury.c.definition import Subject
 from verijury.c.properties import UNREACH
 from verijury.core.evidence import Counterexample, Location, Proof
@@ -37,6 +38,12 @@ class Result(Outcome, Evidence):
     function: str | None = None
     #: Whether the runs are those of an earlier call.
     cached: bool = False
+    #: The `verijury.toml` and `compile_commands.json` that gave options or flags.
+    configuration: tuple[str, ...] = ()
+    #: The program's other sources, such as those without `main` that were given beside it.
+    linked: tuple[Linked, ...] = ()
+    #: The real paths of the files from which a report may show a line.
+    quotable: frozenset[str] = field(default=frozenset(), repr=False, compare=False)
     #: With the option `explain`, the plan for each property.
     plans: Mapping[str, Plan] = field(default_factory=dict, compare=False)
     #: The warnings that hold whatever the verdict.
@@ -132,6 +139,8 @@ class Result(Outcome, Evidence):
             "bounds": list(self.bounds),
             "warnings": list(self.warnings),
             "cached": self.cached,
+            "configuration": list(self.configuration),
+            "linked": [{"file": one.file, "called": one.is_called} for one in self.linked],
             "plans": {name: plan.to_json() for name, plan in self.plans.items()},
         }
 

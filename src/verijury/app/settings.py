@@ -7,8 +7,9 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
+from verijury.app.trust import is_in_its_repository, objection
 from verijury.core.errors import InputError, UsageError
-from verijury.core.options import Options
+from verijury.core.options import Options, defines_ndebug
 from verijury.files.read import read_text
 
 NAME, FORMAT = "verijury.toml", 1
@@ -44,10 +45,12 @@ def database_file(task: Path) -> Path | None:
     return next(filter(os.path.isfile, files), None)
 
 
-def read_settings(path: Path, function: str | None) -> dict[str, Any]:
-    """Fields of `Options`. The table `functions.NAME` goes over the rest."""
+def read_settings(path: Path, function: str | None, is_trusted: bool) -> dict[str, Any]:
+    """Fields of `Options`. The table `functions.NAME` goes over the rest. Only `--config` makes a file trusted."""
     import tomllib
 
+    if not (is_trusted or is_in_its_repository(path, path)):
+        raise _refusal("be a link that leads out of the repository", path, None)
     text = read_text(path)
     try:
         table = tomllib.loads(text)
@@ -60,8 +63,8 @@ def read_settings(path: Path, function: str | None) -> dict[str, Any]:
     functions = table.pop("functions", {})
     if not isinstance(functions, dict) or not all(isinstance(own, dict) for own in functions.values()):
         raise InputError("expected a table for each function, as in [functions.NAME]", str(path))
-    general = _checked(table, path, text)
-    special = {name: _checked(own, path, text) for name, own in functions.items()}
+    general = _checked(table, path, text, is_trusted)
+    special = {name: _checked(own, path, text, is_trusted) for name, own in functions.items()}
     if function is None:
         return {key: value for key, value in general.items() if key not in _ABOUT_ARGUMENTS}
     return overlaid(general, special.get(function, {}))
@@ -73,7 +76,12 @@ def overlaid(defaults: Mapping[str, Any], chosen: Mapping[str, Any]) -> dict[str
     }
 
 
-def _checked(table: Mapping[str, Any], path: Path, text: str) -> dict[str, Any]:
+def _refusal(deed: str, path: Path, line: int | None) -> InputError:
+    cause = f"a {NAME} that is found automatically may not {deed}; if you trust the file, pass --config {path}"
+    return InputError(cause, str(path), line)
+
+
+def _checked(table: Mapping[str, Any], path: Path, text: str, is_trusted: bool) -> dict[str, Any]:
     settings: dict[str, Any] = {}
     for spelled, value in table.items():
         key = _SYNONYMS.get(spelled, spelled).replace("-", "_")
@@ -84,19 +92,31 @@ def _checked(table: Mapping[str, Any], path: Path, text: str) -> dict[str, Any]:
                 f"`{spelled}` is none of {', '.join(sorted(k.replace('_', '-') for k in _KINDS))}", str(path), line
             )
         words = value if isinstance(value, list) else [value]
-        if type(value) not in _KINDS[key] or (
-            _KINDS[key] is _TEXTS and not all(isinstance(w, str) and "\0" not in w for w in words)
-        ):
+        if type(value) not in _KINDS[key] or (_KINDS[key] is _TEXTS and not all(isinstance(w, str) for w in words)):
             expected = "a text or a list of texts" if _KINDS[key] is _TEXTS else f"of type {_KINDS[key][-1].__name__}"
             raise InputError(f"`{spelled}` must be {expected}", str(path), line)
+        if any("\0" in str(word) for word in words):
+            raise InputError(f"`{spelled}` may not have a NUL character", str(path), line)
+        if not is_trusted and (deed := objection(key, words, path)):
+            raise _refusal(deed, path, line)
+        if key == "define":
+            # A build without assertions would leave none to check.
+            words = [word for word in words if not defines_ndebug(word)]
         if key == "link":
             matches = {word: sorted(glob.glob(word, root_dir=path.parent, recursive=True)) for word in words}
             if lacking := next((word for word, names in matches.items() if not names), None):
                 raise InputError(f"nothing matches {lacking}", str(path), line)
             words = [name for names in matches.values() for name in names]
+            if not is_trusted and (deed := objection(key, words, path)):
+                raise _refusal(deed, path, line)
         if key in ("link", "include", "compile_commands"):
             words = [os.path.normpath(path.parent / word) for word in words]
-        elif key in ("use", "property", "model"):
+        elif key == "model" and not is_trusted:
+            from verijury.learn.models.stored import SHIPPED
+
+            # Any other name would be looked for in the working folder, and not where it was checked.
+            words = [word if word in SHIPPED else str(path.parent / word) for word in words]
+        elif key in ("use", "property", "model") and is_trusted:
             words = [
                 str(path.parent / word) if "." in word and os.path.isfile(path.parent / word) else word
                 for word in words

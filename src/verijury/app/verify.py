@@ -14,6 +14,9 @@ from verijury.app.provide import provide
 from verijury.app.registry import language_of
 from verijury.app.result import Result
 from verijury.app.setting import setting
+from verijury.app.sources import Linked, linked_files, quotable_files
+from verijury.c.compiled import compiled
+from verijury.c.task import CTask
 from verijury.core.actor import Context
 from verijury.core.events import Asked, Notice, Observer, ignore
 from verijury.core.language import JointTask, Question, Task, Verifier
@@ -51,7 +54,7 @@ def verify(
 
             read_model(model_file(options.model))
         if options.cache and not (options.explain or learns):
-            from verijury.app.cache import Cache
+            from verijury.app.cache import Answer, Cache
 
             cache = Cache([_fingerprint(question, context) for question in questions], verifiers, options)
         recalled = cache and cache.recall()
@@ -60,9 +63,12 @@ def verify(
         joint = [one for one in tasks.values() if isinstance(one, JointTask)]
         read = [one for one in tasks.values() if isinstance(one, Task)]
         remarks = tuple(warning for one in read for warning in one.warnings(context))
-        runs = recalled or consult_on_each(verifiers, tasks, context)
+        runs = recalled.runs if recalled else consult_on_each(verifiers, tasks, context)
         for one in read:
             one.check_read()
+        sources = compiled(context)
+    linked = linked_files(options, sources, path)
+    called = recalled.called if recalled else _called(linked, read)
     result = Result(
         runs,
         task=os.fspath(task),
@@ -73,11 +79,14 @@ def verify(
         memory=context.budget.peak_memory,
         function=options.function,
         cached=bool(recalled),
+        configuration=_configuration(options),
+        linked=tuple(Linked(file, None if called is None else file in called) for file in linked),
+        quotable=quotable_files(path, options, sources.files),
         plans=plans(context),
         subjects={name: subject for name, one in tasks.items() if (subject := getattr(one, "subject", None))},
     )
     if cache and not recalled and result.settled:
-        cache.keep(runs)
+        cache.keep(Answer(runs, called))
     if learns:
         from verijury.app.learning.observe import learn_from
 
@@ -85,6 +94,19 @@ def verify(
             result.task + f" {options.function}" * bool(options.function), runs, tasks, options.profile, observer
         )
     return result
+
+
+def _called(linked: Sequence[str], tasks: Sequence[Task]) -> list[str] | None:
+    programs = [task for task in tasks if isinstance(task, CTask)]
+    return sorted(programs[0].called_among(linked)) if programs and linked else None
+
+
+def _configuration(options: Options) -> tuple[str, ...]:
+    if options.compile_commands is None:
+        return ()
+    from verijury.c.project.database import database_at
+
+    return (str(database_at(options.compile_commands)),)
 
 
 def _fingerprint(question: Question[Any], context: Context) -> bytes | None:
@@ -127,4 +149,18 @@ def consult_on_each(
             or any(o.confirmed for o in outcomes.values())
         ):
             break
-    return tuple(replace(run, property_name=name) for name, outcome in outcomes.items() for run in outcome.runs)
+    return tuple(
+        replace(_covering(run, tasks[name]), property_name=name)
+        for name, outcome in outcomes.items()
+        for run in outcome.runs
+    )
+
+
+def _covering(run: Run, task: Task | Undecided) -> Run:
+    """A proof counts only if the verifiers saw all that the source claims. This holds for plug-ins and tools alike."""
+    doubt = task.unchecked() if isinstance(task, CTask) else None
+    if doubt is None or run.verdict is not Verdict.TRUE:
+        return run
+    return replace(
+        run, verdict=Verdict.UNKNOWN, proof=None, reason=doubt.reason, detail=doubt.detail, advice=doubt.advice
+    )

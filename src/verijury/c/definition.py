@@ -24,6 +24,13 @@ class Definition(NamedTuple):
     data_model: str
     error_function: str
     checks: Checks = Checks()
+    #: Whether a task or property file asks. Then comments and macros mean nothing beyond what GCC makes of them.
+    is_sv_comp: bool = True
+
+    @property
+    def terms(self) -> tuple[str, str, Checks]:
+        """What the loaded program depends on, besides its files and their flags."""
+        return self.data_model, self.error_function, self.checks
 
     @property
     def needs(self) -> tuple[str, ...]:
@@ -65,21 +72,29 @@ def define_all(path: Path, options: Options) -> list[Definition]:
     if not any(goal.name in PROPERTIES for goal in goals):
         names = ", ".join(goal.name for goal in goals) or "none"
         raise NotAsked(f"no property of the task is supported, and it has: {names}", str(path))
-    competition = listed is not None or os.path.isfile(options.property or "")
+    competition = listed is not None or _is_property_file(options)
     together = [] if competition else [name for name in ORDINARY if any(goal.name == name for goal in goals)]
     definitions = []
     for goal in dict.fromkeys(goals):
         group = tuple(together) if goal.name in together else (goal.name,)
         checks = Checks(group, competition or goal.name == UNREACH, MEMORY in group and (competition or bool(named)))
-        definitions.append(Definition(source, model, goal.function, checks))
+        definitions.append(Definition(source, model, goal.function, checks, competition))
     return list(dict.fromkeys(definitions))
+
+
+def _is_property_file(options: Options) -> bool:
+    """A property's name stays one, even if the working folder has a file of that name."""
+    if options.property is None:
+        return False
+    return not {name.strip() for name in os.fspath(options.property).split(",")} <= set(PROPERTIES)
 
 
 def _named_goals(options: Options) -> list[Goal]:
     if options.property is None:
         return []
     given = os.fspath(options.property)
-    if (names := [name.strip() for name in given.split(",")]) and set(names) <= set(PROPERTIES):
+    if not _is_property_file(options):
+        names = [name.strip() for name in given.split(",")]
         return [_REACH_ERROR if name == UNREACH else Goal(name) for name in names]
     if not given.lower().endswith(".prp") and not os.path.isfile(given):
         raise UsageError(f"the property must be a .prp file, or among {', '.join(PROPERTIES)}; not {given!r}")
@@ -90,7 +105,7 @@ def _named_goals(options: Options) -> list[Goal]:
 
 def _with_own_function(goal: Goal, listed: list[Goal] | None, options: Options) -> Goal:
     """By its name alone, unreach-call is about the function that the task says."""
-    is_by_name = goal.name == UNREACH and not os.path.isfile(options.property or "")
+    is_by_name = goal.name == UNREACH and not _is_property_file(options)
     return next((own for own in listed or () if own.name == UNREACH), goal) if is_by_name else goal
 
 

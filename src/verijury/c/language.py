@@ -70,7 +70,7 @@ class C(Language[CTask]):
 def _questions(definition: Definition, options: Options, content: bytes | None = None) -> Iterator[Question[CTask]]:
     """`content` stands in for that of the source."""
     source = content or read_raw(definition.source, SOURCE_LIMIT)
-    identity = (definition.source.absolute(), source, *definition[1:])
+    identity = (definition.source.absolute(), source, *definition.terms)
 
     def preprocessed(context: Context) -> bytes:
         from verijury.c.project.assemble import Project

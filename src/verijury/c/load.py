@@ -21,12 +21,15 @@ def load(definition: Definition, raw: bytes, options: Options, scratch: Path, co
     path, checks = definition.source, definition.checks
     compiler = Compiler.for_model(definition.data_model)
     preprocessor, harness = Preprocessor(compiler, scratch, context), None
-    if checks.competition and not options.describes_a_project():
-        checked = preprocessor.check(text := preprocessor.text(path, raw))
+    if definition.is_sv_comp and not options.describes_a_project():
+        checked = preprocessor.check(text := preprocessor.preprocess(path, raw).text)
+        doubt = None
     else:
         from verijury.c.project.assemble import Project
 
-        text, checked, harness = Project(definition, raw, options, preprocessor).assembled()
+        project = Project(definition, raw, options, preprocessor)
+        text, checked, harness = project.assembled()
+        doubt = project.doubt()
     original = program = Program(text, definition.error_function)
     if "__vj_" in program.code:
         raise Undecided(Reason.UNSUPPORTED, "names that begin with __vj_ are reserved for Verijury")
@@ -45,14 +48,14 @@ def load(definition: Definition, raw: bytes, options: Options, scratch: Path, co
 
         program = Program(adapted(program, checks), definition.error_function)
     subject = Subject(path, raw, program.text, definition.data_model, definition.error_function)
-    return CTask(subject, program, compiler, options, scratch, resized, checks, harness, original)
+    return CTask(subject, program, compiler, options, scratch, resized, checks, harness, original, doubt)
 
 
 def unchecked_text(definition: Definition, raw: bytes, options: Options, context: Context) -> str:
     """The text that `load` starts from. GCC does not check it, unless that is needed to put it together."""
     preprocessor = Preprocessor(Compiler.for_model(definition.data_model), context.workspace.scratch, context)
     if definition.checks.competition and not options.describes_a_project():
-        return preprocessor.text(definition.source, raw)
+        return preprocessor.preprocess(definition.source, raw).text
     from verijury.c.project.assemble import Project
 
     return Project(definition, raw, options, preprocessor).unchecked()

@@ -6,8 +6,10 @@ from array import array
 from collections.abc import Sequence
 from itertools import accumulate
 from pathlib import Path
+from typing import NamedTuple
 
 from verijury.c.analysis.lexer import mask
+from verijury.c.compiled import TARGET, compiled, prerequisites
 from verijury.c.compiler import Compiler, complaint, first_error
 from verijury.c.definition import SOURCE_LIMIT
 from verijury.core.actor import Context
@@ -21,11 +23,18 @@ NESTING_LIMIT = 10_000
 _NEEDS_PREPROCESSING = re.compile(rb"^[ \t]*#[ \t]*(?:include|define|if|line)|\\\r?$", re.MULTILINE)
 
 
+class Preprocessed(NamedTuple):
+    """`headers` are all the other files that GCC read for the text."""
+
+    text: str
+    headers: tuple[Path, ...]
+
+
 class Preprocessor:
     def __init__(self, compiler: Compiler, scratch: Path, context: Context) -> None:
         self.compiler, self.scratch, self.context = compiler, scratch, context
 
-    def text(self, path: Path, raw: bytes, flags: Sequence[str] = (), ending: bytes = b"") -> str:
+    def preprocess(self, path: Path, raw: bytes, flags: Sequence[str] = (), ending: bytes = b"") -> Preprocessed:
         """`ending` is code that follows the file's own."""
         source = without_bom(raw).rstrip(b"\x1a")
         if b"\0" in source:
@@ -37,7 +46,12 @@ class Preprocessor:
         arguments = ["-E", "-iquote", str(path.absolute().parent), *flags]
         if finished:
             arguments = ["-E", "-undef", *flags] if ending else ["-E", "-fpreprocessed"]
+        # -MD lists the files that are read.
+        rule = self.scratch / f"{self.scratch.name}.d"
+        arguments += ["-MD", "-MT", TARGET, "-MF", rule.name]
         result = self.run([*arguments, name], {name: marker(path) + source + ending})
+        headers = tuple(self.scratch / file for file in prerequisites(rule.read_bytes()) if file != name)
+        compiled(self.context).files.update([path, *headers])
         if len(result.stdout) > SOURCE_LIMIT:
             raise InputError(f"preprocessed, the file is over the limit of {SOURCE_LIMIT:,} bytes", str(path))
         text = result.stdout.decode("latin-1").replace(f'"{name}"', '"<input>"')
@@ -45,7 +59,9 @@ class Preprocessor:
         # Like the file itself, headers below the working folder go by their short names.
         here = marker(Path.cwd() / "x").decode("latin-1")[3:-3]
         is_short = here in text and not path.is_absolute()
-        return re.sub(rf"(?m)^(# \d+){re.escape(here)}(?:\./)*", r'\1 "', text) if is_short else text
+        if is_short:
+            text = re.sub(rf"(?m)^(# \d+){re.escape(here)}(?:\./)*", r'\1 "', text)
+        return Preprocessed(text, headers)
 
     def check(self, text: str) -> Exit:
         """Raises `InputError` for what is not valid C. The result has GCC's warnings."""

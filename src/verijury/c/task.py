@@ -1,7 +1,8 @@
 """A loaded C task."""
 
 import copy
-from collections.abc import Callable, Sequence
+from bisect import bisect_right
+from collections.abc import Callable, Collection, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
@@ -9,7 +10,7 @@ from verijury.c.analysis.inputs import find_sites
 from verijury.c.analysis.program import Program
 from verijury.c.compiler import Compiler
 from verijury.c.definition import Subject
-from verijury.c.properties import Checks
+from verijury.c.properties import ASSERTIONS, UNREACH, Checks
 from verijury.core.budget import Budget
 from verijury.core.description import Description
 from verijury.core.evidence import Argument, Input
@@ -53,6 +54,7 @@ class CTask(Task):
         checks: Checks,
         harness: Harness | None = None,
         original: Program | None = None,
+        unchecked: Undecided | None = None,
     ) -> None:
         super().__init__()
         self.subject = subject
@@ -66,6 +68,7 @@ class CTask(Task):
         self.harness = harness
         #: The program before the library's models were put in.
         self._original = original or program
+        self._unchecked = unchecked
         self.sites = find_sites(program)
         #: What a verifier that ran out of time leaves for its next turn, by its name.
         self.progress: dict[str, int] = {}
@@ -81,7 +84,20 @@ class CTask(Task):
 
     def fingerprint(self) -> bytes:
         terms = (self.property_name, self.checks, self.program.error_function, self.compiler.data_model)
-        return repr((*terms, self.harness and self.harness.bounds)).encode() + self.program.text.encode("latin-1")
+        beside_the_text = (self.harness and self.harness.bounds, self._unchecked and self._unchecked.detail)
+        return repr((*terms, *beside_the_text)).encode() + self.program.text.encode("latin-1")
+
+    def unchecked(self) -> Undecided | None:
+        """Why no proof counts: the source makes claims that are not in `program`, such as annotations."""
+        return self._unchecked if self.property_name in (ASSERTIONS, UNREACH) else None
+
+    def called_among(self, sources: Collection[str]) -> set[str]:
+        """Those of the linked files that have a function which `main` may reach. A header's count for its includer."""
+        offsets, places = self._original.markers
+        starts = [(at, file) for at, (file, _) in zip(offsets, places, strict=True) if file in (*sources, str(self))]
+        bodies = [item.body for item in self._original.functions.values() if item.body]
+        owners = (bisect_right(starts, body, key=lambda start: start[0]) - 1 for body in bodies)
+        return {starts[index][1] for index in owners if index >= 0} & set(sources)
 
     def description(self) -> Description:
         from verijury.c.features.description import CDescription

@@ -31,16 +31,15 @@ def add_parser(add: Callable[..., argparse.ArgumentParser]) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    import json
-
     from verijury.app.benchmark import benchmark
+    from verijury.report.escaping import json_line
     from verijury.report.results.progress import bench_display
 
     own = {key: getattr(arguments, key) for key in ("repeat", "jobs", "scheduler", "shard", "label", "retry")}
     with bench_display(arguments.quiet) as display:
         done = benchmark(arguments.tasks, arguments.store, observer=display, **own, **flags.given_options(arguments))
     if arguments.json:
-        print(json.dumps(done.to_json()))
+        print(json_line(done.to_json()))
     else:
         from verijury.report.results.summary_text import describe_benchmark
 

@@ -25,13 +25,12 @@ def add_parser(add: Callable[..., argparse.ArgumentParser]) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     with flags.starting():
-        import json
         from pathlib import Path
 
         from verijury.app.learning.survey import Counted, counted, save_features
+        from verijury.report.escaping import json_line, one_line
         from verijury.report.learning.features import describe_features
         from verijury.report.progress import PlainProgress
-        from verijury.report.text import printable
 
     # Counting makes many small objects and no cycles.
     gc.set_threshold(200_000)
@@ -39,11 +38,11 @@ def run(arguments: argparse.Namespace) -> int:
     for row in counted(arguments.tasks, flags.given_options(arguments), PlainProgress(quiet=True)):
         if not isinstance(row, Counted):
             has_failed = True
-            print(printable(f"verijury: error: {row}"), file=sys.stderr)
+            print(one_line(f"verijury: error: {row}"), file=sys.stderr)
             continue
         rows.append(row)
         if arguments.json or not arguments.csv:
-            print(json.dumps(row.to_json()) if arguments.json else describe_features(row.task, row.features))
+            print(json_line(row.to_json()) if arguments.json else describe_features(row.task, row.features))
     if arguments.csv and rows:
         save_features(rows, Path(arguments.csv))
     return 2 if has_failed else 0

@@ -139,7 +139,7 @@ def tracing(arguments: argparse.Namespace) -> "Iterator[Trace | None]":
 
 def save_failure(result: "Evidence", arguments: argparse.Namespace) -> bool:
     """Whether any of the `SAVING` flags was given."""
-    from verijury.report.text import printable
+    from verijury.report.escaping import one_line
 
     wanted = {flag: path for flag in SAVING if (path := getattr(arguments, flag, None))}
     for flag, path in wanted.items():
@@ -161,5 +161,5 @@ def save_failure(result: "Evidence", arguments: argparse.Namespace) -> bool:
         else:
             (result.save_witness if flag == "witness" else result.save_test_suite)(path)
             remark = f"The {what} is in {path}"
-        print(printable(f"  {remark}"), file=sys.stderr if arguments.json else sys.stdout)
+        print(one_line(f"  {remark}"), file=sys.stderr if arguments.json else sys.stdout)
     return bool(wanted)

@@ -13,7 +13,8 @@ def add_parser(add: Callable[..., argparse.ArgumentParser]) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     from verijury.bench.merge import merge_stores
-    from verijury.report.results.wording import counted, joined
+    from verijury.report.escaping import joined
+    from verijury.report.results.wording import counted
 
     added = merge_stores(arguments.sources, arguments.store)
     print(joined([f"Added {counted(added, 'run')} to {arguments.store}."]))

@@ -32,18 +32,16 @@ def add_parser(add: Callable[..., argparse.ArgumentParser]) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    import json
-
     from verijury.app.mutation.study import mutate
     from verijury.core.events import Event, Notice, Progress
+    from verijury.report.escaping import json_line, one_line
     from verijury.report.mutation import describe_study
-    from verijury.report.text import printable
 
     def show(event: Event) -> None:
         if isinstance(event, Notice) or (isinstance(event, Progress) and not arguments.quiet):
-            print(printable(event.message), file=sys.stderr)
+            print(one_line(event.message), file=sys.stderr)
 
     own = {name: value for name in _OWN if (value := getattr(arguments, name)) is not None}
     study = mutate(arguments.task, observer=show, **own, **flags.given_options(arguments))
-    print(json.dumps(study) if arguments.json else describe_study(study))
+    print(json_line(study) if arguments.json else describe_study(study))
     return 4 if any(one["contradiction"] for one in study["disagreements"]) else 0

@@ -38,14 +38,12 @@ def add_parser(add: Callable[..., argparse.ArgumentParser]) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    import json
-
     from verijury.bench.compare import compare
     from verijury.bench.relations import summarize
     from verijury.bench.rows import Category
     from verijury.core.errors import UsageError
+    from verijury.report.escaping import json_line, one_line
     from verijury.report.results import summary_text
-    from verijury.report.text import printable
 
     if (arguments.scatter or arguments.plot_format) and not arguments.plots:
         raise UsageError("--scatter and --plot-format are for the files of --plots FOLDER")
@@ -56,12 +54,12 @@ def run(arguments: argparse.Namespace) -> int:
     comparison = compare(table, pairs, arguments.max_slowdown, arguments.strict) if is_compared else None
     written = False
     for written_file in _saved(table, comparison, arguments):
-        print(printable(f"Wrote {written_file}"), file=sys.stderr)
+        print(one_line(f"Wrote {written_file}"), file=sys.stderr)
         written = True
     if arguments.log is not None:
         print(summary_text.describe_logs(table, arguments.log))
     elif arguments.json:
-        print(json.dumps(summarize(table) | ({"comparison": comparison} if comparison else {})))
+        print(json_line(summarize(table) | ({"comparison": comparison} if comparison else {})))
     elif comparison:
         print(summary_text.describe_comparison(comparison, table.notes))
     elif not written or arguments.pairwise:

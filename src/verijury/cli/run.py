@@ -28,23 +28,21 @@ def _setting(text: str) -> tuple[str, str]:
 
 def run(arguments: argparse.Namespace) -> int:
     with flags.starting():
-        import json
-
         from verijury.app.script import run_script
+        from verijury.report.escaping import json_line, one_line, printable
         from verijury.report.progress import PlainProgress
-        from verijury.report.text import printable
 
     def say(text: str) -> None:
-        print(
-            "\t".join(map(printable, text.split("\t"))), file=sys.stderr if arguments.json else sys.stdout, flush=True
-        )
+        """A program's own line breaks and tabs are meant."""
+        shown = "\t".join(map(printable, text.split("\t")))
+        print(shown, file=sys.stderr if arguments.json else sys.stdout, flush=True)
 
     display, options = PlainProgress(arguments.quiet), flags.options_of(arguments)
     with flags.tracing(arguments) as trace:
         observer = trace.before(display) if trace else display
         result = run_script(arguments.script, dict(arguments.input), options, observer=observer, printer=say)
     if arguments.json:
-        print(json.dumps(result.to_json()))
+        print(json_line(result.to_json()))
     for path in result.save(arguments.output) if arguments.output else ():
-        say(f"Saved {path}")
+        say(one_line(f"Saved {path}"))
     return result.verdict.exit_code if result.verdict else 0

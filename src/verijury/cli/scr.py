@@ -1,9 +1,10 @@
 """`verijury scr`."""
 
 import argparse
-import json
 import sys
 from collections.abc import Callable
+
+from verijury.cli.streams import complain
 
 _CHECK_CODES = "exit codes: 0 sound, 1 an overlap or gap, 2 another error, 3 out of time"
 
@@ -39,20 +40,20 @@ def add_parser(add: Callable[..., argparse.ArgumentParser]) -> None:
 
 def _check(arguments: argparse.Namespace) -> int:
     from verijury.app.toolset import check_spec
-    from verijury.report.text import printable
+    from verijury.report.escaping import json_line
     from verijury.report.toolset import describe_check
     from verijury.scr.reading.reader import Malformed
 
     try:
         found = check_spec(arguments.file, time=arguments.time)
     except Malformed as malformed:
-        print(printable("\n".join(f"verijury: error: {error}" for error in malformed.all)), file=sys.stderr)
+        complain(*(f"verijury: error: {error}" for error in malformed.all))
         if arguments.json:
             errors = [{"line": one.line, "column": one.column, "message": one.cause} for one in malformed.all]
             rest: dict[str, object] = {"findings": [], "warnings": [], "unfinished": None}
-            print(json.dumps({"format": 1, "file": arguments.file, "errors": errors, **rest}))
+            print(json_line({"format": 1, "file": arguments.file, "errors": errors, **rest}))
         return 2
-    print(json.dumps(found) if arguments.json else describe_check(found))
+    print(json_line(found) if arguments.json else describe_check(found))
     return 1 if found["findings"] else 3 if found["unfinished"] else 0
 
 
@@ -81,14 +82,15 @@ def _graph(arguments: argparse.Namespace) -> int:
 def _invariants(arguments: argparse.Namespace) -> int:
     from verijury.app.toolset import spec_invariants
     from verijury.core.verdict import Undecided
+    from verijury.report.escaping import json_line
     from verijury.report.toolset import describe_invariants
 
     try:
         proved = spec_invariants(arguments.file, time=arguments.time)
     except Undecided as why:
-        print(f"verijury: no invariant was proved: {why.detail}", file=sys.stderr)
+        complain(f"verijury: no invariant was proved: {why.detail}")
         return 3
-    print(json.dumps({"format": 1, "invariants": proved}) if arguments.json else describe_invariants(proved))
+    print(json_line({"format": 1, "invariants": proved}) if arguments.json else describe_invariants(proved))
     return 0
 
 

@@ -22,12 +22,11 @@ def add_parser(add: Callable[..., argparse.ArgumentParser]) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    import json
-
     from verijury.bench.simulation import simulate
+    from verijury.report.escaping import json_line
     from verijury.report.results.simulation_text import describe_simulation
 
     asked = {key: getattr(arguments, key) for key in ("cpu_time", "time", "subsets", "against")}
     answer = simulate(flags.table_of(arguments), sequences=arguments.sequence, parallels=arguments.parallel, **asked)
-    print(json.dumps(answer) if arguments.json else describe_simulation(answer))
+    print(json_line(answer) if arguments.json else describe_simulation(answer))
     return 0

@@ -1,7 +1,6 @@
 """`verijury scr simulate`."""
 
 import argparse
-import json
 import sys
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
@@ -12,8 +11,8 @@ from verijury.app.toolset import counterexample_states
 from verijury.core.errors import InputError, UsageError
 from verijury.core.evidence import Moment
 from verijury.files.read import as_text, read_text
+from verijury.report.escaping import json_line, printable
 from verijury.report.steps import settings
-from verijury.report.text import printable
 from verijury.report.toolset import describe_step
 from verijury.scr.asking import SIZE_LIMIT
 from verijury.scr.simulator import Simulator, Stepped, settings_of
@@ -94,7 +93,7 @@ def simulate(arguments: argparse.Namespace) -> int:
             {"action": one.moment.action, "state": one.moment.values, "violated": one.violated, "notes": one.notes}
             for one in console.steps
         ]
-        print(json.dumps({"format": 1, "steps": steps}))
+        print(json_line({"format": 1, "steps": steps}))
     return int(any(step.violated for step in console.steps))
 
 

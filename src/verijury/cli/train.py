@@ -39,15 +39,14 @@ def add_shared(parser: argparse.ArgumentParser) -> None:
 
 def answer(arguments: argparse.Namespace, work: Callable[..., object], describe: Callable[..., str]) -> int:
     """Call `work` with the flags that were given, and print what it returns."""
-    import json
-
     from verijury.core.events import ignore
+    from verijury.report.escaping import json_line
     from verijury.report.progress import PlainProgress
 
     given = {key: value for key, value in vars(arguments).items() if value is not None}
     given = {key: value for key, value in given.items() if key not in ("run", "json", "quiet")}
     found = work(**given, observer=ignore if arguments.quiet else PlainProgress())
-    print(json.dumps(found) if arguments.json else describe(found))
+    print(json_line(found) if arguments.json else describe(found))
     return 0
 
 

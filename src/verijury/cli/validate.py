@@ -25,9 +25,8 @@ def add_parser(add: Callable[..., argparse.ArgumentParser]) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    import json
-
     from verijury.app.validate import validate
+    from verijury.report.escaping import json_line
     from verijury.report.progress import PlainProgress
     from verijury.report.text import describe_validation
 
@@ -35,6 +34,6 @@ def run(arguments: argparse.Namespace) -> int:
     with flags.tracing(arguments) as trace:
         observer = trace.before(display) if trace else display
         validation = validate(arguments.task, arguments.given, flags.options_of(arguments), observer=observer)
-    print(json.dumps(validation.to_json()) if arguments.json else describe_validation(validation), flush=True)
+    print(json_line(validation.to_json()) if arguments.json else describe_validation(validation), flush=True)
     flags.save_failure(validation, arguments)
     return validation.exit_code

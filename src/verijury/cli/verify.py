@@ -55,7 +55,8 @@ def add_parser(add: Callable[..., argparse.ArgumentParser]) -> None:
     flag = parser.add_argument_group("projects and CI").add_argument
     flags.add_project(flag)
     flag("--compile-commands", metavar="FILE", help="take flags and missing sources from there (default: the nearest)")
-    flag("--config", metavar="FILE", default=True, help="take defaults from there (default: the nearest verijury.toml)")
+    flag("--no-compile-commands", dest="compile_commands", action="store_const", const=False, help="use no such file")
+    flag("--config", metavar="FILE", default=True, help="trust these defaults (default: the nearest verijury.toml)")
     flag("--no-config", dest="config", action="store_false", help="look for neither of those")
     flag(
         "--cache", action=argparse.BooleanOptionalAction, help="answer unchanged tasks from earlier runs (the default)"
@@ -70,7 +71,8 @@ def run(arguments: argparse.Namespace) -> int:
         from verijury.app.programs import assignments
         from verijury.core.errors import InputError, UsageError
         from verijury.core.verdict import Verdict
-        from verijury.report.text import describe_batch, printable
+        from verijury.report.escaping import one_line
+        from verijury.report.text import describe_batch
 
     given = flags.given_options(arguments) | ({"cache": False} if arguments.trace else {})
     # A switch that is not given leaves the project's default as it is.
@@ -81,8 +83,9 @@ def run(arguments: argparse.Namespace) -> int:
         raise UsageError(f"--{saving.replace('_', '-')} is for one file, so it takes one task")
     if arguments.jobs is not None and arguments.jobs < 1:
         raise UsageError(f"jobs must be a number above 0, not {arguments.jobs}")
-    for file in dict.fromkeys(file for one in waiting for file in one.defaults if not arguments.quiet):
-        print(printable(f"Using {file}"), file=sys.stderr)
+    for file in dict.fromkeys(file for one in waiting for file in (one.settings, one.options.compile_commands)):
+        if file and not arguments.quiet:
+            print(one_line(f"Using {file}"), file=sys.stderr)
     if arguments.print_harness or arguments.save_harness:
         return _show_harness(waiting[0], arguments.save_harness)
     if arguments.print_viper:
@@ -96,7 +99,7 @@ def run(arguments: argparse.Namespace) -> int:
         for one, answer in zip(waiting, _answers(waiting, arguments, trace), strict=True):
             answers.append(answer)
             if isinstance(answer, InputError):
-                print(printable(f"verijury: error: {answer}"), file=sys.stderr)
+                print(one_line(f"verijury: error: {answer}"), file=sys.stderr)
             else:
                 _show(answer, one, len(waiting) == 1, arguments)
     _save_reports(answers, arguments)
@@ -107,6 +110,8 @@ def run(arguments: argparse.Namespace) -> int:
 
 
 def _answers(waiting: "list[Assignment]", arguments: argparse.Namespace, trace: "Trace | None") -> "Iterator[Answer]":
+    from dataclasses import replace
+
     from verijury.app.programs import in_parallel
     from verijury.app.verify import verify
     from verijury.core.errors import InputError
@@ -117,7 +122,8 @@ def _answers(waiting: "list[Assignment]", arguments: argparse.Namespace, trace: 
 
     def verified(one: "Assignment") -> "Result":
         with progress_display(arguments.quiet or jobs > 1) as display:
-            return verify(one.task, one.options, observer=trace.before(display) if trace else display)
+            result = verify(one.task, one.options, observer=trace.before(display) if trace else display)
+        return replace(result, configuration=(str(one.settings), *result.configuration)) if one.settings else result
 
     if jobs > 1:
         yield from in_parallel(waiting, jobs, verified)
@@ -133,9 +139,9 @@ def _show(result: "Result", one: "Assignment", is_alone: bool, arguments: argpar
     from verijury.report.text import describe_result
 
     if arguments.json:
-        import json
+        from verijury.report.escaping import json_line
 
-        print(json.dumps(result.to_json()), flush=True)
+        print(json_line(result.to_json()), flush=True)
     else:
         print(describe_result(result, everyone=one.options.strategy == "ensemble"), flush=True)
     if result.plans and not arguments.json:

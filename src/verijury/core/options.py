@@ -98,6 +98,11 @@ def listed(given: Paths) -> list[str]:
     return [fspath(one) for one in ([given] if isinstance(given, str | PathLike) else given) if one != "" or given]
 
 
+def defines_ndebug(macro: str) -> bool:
+    """Whether the argument of a `-D` does. Any value removes the assertions, even 0."""
+    return re.match(r"\s*NDEBUG\b", macro) is not None
+
+
 def parse_size(size: int | str) -> int:
     """Bytes, from a number or from text such as `500MB`, `2G` or `1.5GiB`."""
     match = re.fullmatch(r"\s*(\d{1,20}(?:\.\d+)?)\s*(?:([kmgt])(i?))?b?\s*", str(size), re.IGNORECASE)

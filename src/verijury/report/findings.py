@@ -1,6 +1,7 @@
 """What the reports for CI have in common: a finding for each property of each task."""
 
-from collections.abc import Iterator
+import os
+from collections.abc import Container, Iterator
 from pathlib import Path
 
 from verijury.app.result import Result
@@ -20,8 +21,25 @@ def title_of(result: Result) -> str:
     return result.task + (f" {result.function}()" if result.function else "")
 
 
-def source_line(place: Location) -> str:
-    """Empty if the file cannot be read."""
+def provenance(result: Result) -> Iterator[str]:
+    """A sentence for each kind of file, other than the task, that went into the result."""
+    if result.configuration:
+        yield f"Configured by {' and '.join(result.configuration)}."
+    if used := [one.file for one in result.linked if one.is_called is not False]:
+        entry = result.function or "main"
+        yield f"Linked with {', '.join(used)}, of which only what {entry} reaches is verified."
+    if unused := [one.file for one in result.linked if one.is_called is False]:
+        yield f"Linked with {', '.join(unused)}, of which no function is called, so none is verified; see --function."
+
+
+def is_quotable(place: Location, quotable: Container[str]) -> bool:
+    return "\0" not in place.file and os.path.realpath(place.file) in quotable
+
+
+def source_line(place: Location, quotable: Container[str]) -> str:
+    """Empty if the file is not among the `quotable`, or cannot be read."""
+    if not is_quotable(place, quotable):
+        return ""
     try:
         lines = read_text(Path(place.file), SOURCE_LIMIT).split("\n")
     except InputError:

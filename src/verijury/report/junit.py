@@ -6,8 +6,9 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 from verijury.app.result import Result
 from verijury.core.outcome import Outcome
 from verijury.core.verdict import Verdict
-from verijury.report.findings import Answer, fault_of, reasons_of, title_of
-from verijury.report.text import describe_part, printable
+from verijury.report.escaping import one_line
+from verijury.report.findings import Answer, fault_of, provenance, reasons_of, title_of
+from verijury.report.text import describe_part
 
 _COUNTED = {"failures": "failure", "errors": "error", "skipped": "skipped"}
 
@@ -19,6 +20,7 @@ def as_junit(answers: Sequence[Answer]) -> bytes:
         title = _text(title_of(answer) if isinstance(answer, Result) else answer.file)
         suite = SubElement(root, "testsuite", name=title, time=f"{getattr(answer, 'wall_time', 0):.3f}")
         if isinstance(answer, Result):
+            _add_properties(suite, answer)
             for name, part in answer.parts.items():
                 _add_case(suite, title, name, part, answer)
         else:
@@ -36,20 +38,31 @@ def is_junit(start: bytes) -> bool:
     return b"<testsuite" in start
 
 
+def _add_properties(suite: Element, result: Result) -> None:
+    named = [("configuration", file) for file in result.configuration]
+    named += [("linked, never called" if one.is_called is False else "linked", one.file) for one in result.linked]
+    if named:
+        properties = SubElement(suite, "properties")
+        for name, file in named:
+            SubElement(properties, "property", name=name, value=_text(file))
+
+
 def _add_case(suite: Element, title: str, name: str, part: Outcome, result: Result) -> None:
     seconds = 0 if result.cached else sum(run.wall_time for run in part.runs)
     case = SubElement(suite, "testcase", classname=title, name=_text(name), time=f"{seconds:.3f}")
-    said = _text("\n".join(describe_part(part)))
+    # Many viewers hide a suite's properties, so each test says it too.
+    lines = [*describe_part(part, result.quotable), *(f"  {sentence}" for sentence in provenance(result))]
+    said = "\n".join(map(_text, lines))
     if part.verdict is Verdict.FALSE and (found := part.counterexample):
         message = fault_of(found) + (f" at {found.location}" if found.location else "")
         SubElement(case, "failure", message=_text(message), type=_text(name)).text = said
     elif part.verdict is Verdict.CONFLICT:
         SubElement(case, "error", message="a proof opposes an alarm", type="conflict").text = said
     elif part.verdict is Verdict.UNKNOWN:
-        SubElement(case, "skipped", message=_text(f"unknown: {'; '.join(reasons_of(part))}"))
+        SubElement(case, "skipped", message=_text(f"unknown: {'; '.join(reasons_of(part))}")).text = said
     else:
         SubElement(case, "system-out").text = said
 
 
 def _text(text: str) -> str:
-    return printable(text).replace("\ufffe", "?").replace("\uffff", "?")
+    return one_line(text).replace("\ufffe", "?").replace("\uffff", "?")

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
-from verijury.report.text import printable
+from verijury.report.escaping import joined
 
 _CONTEXT = 60
 _MARKS = "x caught, . proved, ? undecided"
@@ -34,7 +34,7 @@ def describe_study(study: Mapping[str, Any]) -> str:
     for status, heading in headings.items():
         own = sorted((one for one in mutants if one["status"] == status), key=lambda one: one["diff"][0]["line"])
         lines += ["", f"{heading}:", *(line for one in own for line in _diff(one))] if own else []
-    return printable("\n".join(lines))
+    return joined(lines)
 
 
 def _table(header: Sequence[str], rows: Sequence[Sequence[object]], lefts: Sequence[int] = (0,)) -> Iterator[str]:

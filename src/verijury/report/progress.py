@@ -8,7 +8,8 @@ from collections import Counter
 from typing import TYPE_CHECKING, Self
 
 from verijury.core.events import Answered, Asked, Event, Finished, Notice, Progress, Started
-from verijury.report.text import describe_run, printable
+from verijury.report.escaping import one_line
+from verijury.report.text import describe_run
 
 if TYPE_CHECKING:
     from rich.live import Live
@@ -43,7 +44,7 @@ class PlainProgress:
             self._say(f"{event.run.verifier}: {describe_run(event.run)} [{event.run.cpu_time:.2f} s]")
 
     def _say(self, line: str) -> None:
-        sys.stderr.write(printable(line) + "\n")
+        sys.stderr.write(one_line(line) + "\n")
 
 
 class LiveProgress(PlainProgress):
@@ -93,12 +94,12 @@ class LiveProgress(PlainProgress):
 
         table = Table.grid(padding=(0, 2))
         if self._title:
-            table.add_row(" ", Text(printable(self._title), "italic"))
+            table.add_row(" ", Text(one_line(self._title), "italic"))
         for name, (started, took, doing) in list(self._rows.items()):
             spinner = Spinner("dots")
             spinner.start_time = started
             seconds = time.monotonic() - started if took is None else took
-            status = Text(printable(doing), style="" if took is None else "dim", overflow="ellipsis")
+            status = Text(one_line(doing), style="" if took is None else "dim", overflow="ellipsis")
             table.add_row(spinner if took is None else " ", Text(name, "bold"), f"{seconds:5.1f} s", status)
         return table
 

@@ -11,12 +11,25 @@ from typing import Any
 from urllib.parse import quote
 
 from verijury.app.result import Result
+from verijury.c.definition import SOURCE_LIMIT
 from verijury.core.errors import InputError
 from verijury.core.evidence import Counterexample, Location
 from verijury.core.outcome import Outcome
 from verijury.core.verdict import Verdict
 from verijury.core.version import __version__
-from verijury.report.findings import Answer, arguments_of, fault_of, reasons_of, source_line, title_of
+from verijury.files.read import read_raw
+from verijury.report.escaping import one_line
+from verijury.report.findings import (
+    Answer,
+    arguments_of,
+    fault_of,
+    is_quotable,
+    provenance,
+    reasons_of,
+    source_line,
+    title_of,
+)
+from verijury.report.line_hash import line_hash
 
 Json = dict[str, Any]
 _SCHEMA = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
@@ -56,10 +69,22 @@ def as_sarif(answers: Sequence[Answer]) -> bytes:
         for error in answers
         if isinstance(error, InputError)
     ]
+    done = [answer for answer in answers if isinstance(answer, Result)]
+    # A task that is true has no result, so what went into it is said of the invocation.
+    notes = [
+        {"level": "note", "message": _message(f"{title_of(one)}: {sentence}")}
+        for one in done
+        for sentence in provenance(one)
+    ]
+    invocation = {
+        "executionSuccessful": not errors,
+        "toolExecutionNotifications": errors,
+        "toolConfigurationNotifications": notes,
+    }
     run = {
         "tool": {"driver": {"name": "Verijury", "version": __version__, "rules": rules}},
         "originalUriBaseIds": {_ROOT: {"uri": Path.cwd().as_uri().rstrip("/") + "/"}},
-        "invocations": [{"executionSuccessful": not errors, "toolExecutionNotifications": errors}],
+        "invocations": [invocation],
         "results": [result | {"ruleIndex": used.index(result["ruleId"])} for result in results],
     }
     return json.dumps({"$schema": _SCHEMA, "version": "2.1.0", "runs": [run]}, indent=1).encode() + b"\n"
@@ -76,12 +101,13 @@ def _results(result: Result) -> Iterator[Json]:
             yield _failure(result, name, part, found, start)
         elif part.verdict is not Verdict.TRUE:
             text = f"{name} is undecided for {title_of(result)}. {'; '.join(reasons_of(part))}"
-            yield _result(_UNDECIDED, "note", text, start, name, _short(result.task), result.function)
+            yield _result(result, _UNDECIDED, "note", text, start, name, _short(result.task), result.function)
     for warning in result.warnings:
         named = re.fullmatch(r"the assertion at (.*):(\d+) .*", warning, re.DOTALL)
         place = Location(named[1], int(named[2])) if named else start
         text = f"In {title_of(result)}, {warning}."
-        yield _result(_VACUOUS, "warning", text, place, _short(place.file), source_line(place), result.function)
+        marks = (_short(place.file), source_line(place, result.quotable), result.function)
+        yield _result(result, _VACUOUS, "warning", text, place, *marks)
 
 
 def _failure(result: Result, name: str, part: Outcome, found: Counterexample, start: Location) -> Json:
@@ -92,8 +118,9 @@ def _failure(result: Result, name: str, part: Outcome, found: Counterexample, st
     fault = fault_of(found)
     text = f"{fault[0].upper()}{fault[1:]}{given}.{doubt}"
     # Neither the line's number nor the inputs are part of the fingerprint, as they change while the fault stays.
-    marks = (_short(place.file), place.function, source_line(place) if place is not start else "", result.function)
-    entry = _result(name, "error" if found.confirmed else "warning", text, place, *marks)
+    line = source_line(place, result.quotable) if place is not start else ""
+    marks = (_short(place.file), place.function, line, result.function)
+    entry = _result(result, name, "error" if found.confirmed else "warning", text, place, *marks)
     steps = [
         (one.location, f"{one.source} gives {one.value}", 0) for one in found.inputs[:_INPUT_STEPS] if one.location
     ]
@@ -106,19 +133,34 @@ def _failure(result: Result, name: str, part: Outcome, found: Counterexample, st
         {"location": _location(at) | {"message": _message(said)}, "nestingLevel": depth}
         for at, said, depth in [step for step in steps if os.path.isfile(step[0].file)] or [(place, fault, 0)]
     ]
-    return entry | {"codeFlows": [{"threadFlows": [{"locations": flow}]}], "properties": {"confirmed": found.confirmed}}
+    entry["properties"]["confirmed"] = found.confirmed
+    return entry | {"codeFlows": [{"threadFlows": [{"locations": flow}]}]}
 
 
-def _result(rule: str, level: str, text: str, place: Location, *marks: str | None) -> Json:
-    fingerprint = hashlib.sha256(json.dumps([rule, *marks]).encode()).hexdigest()[:32]
-    return {"ruleId": rule, "level": level, "message": _message(text), "locations": [_location(place)]} | {
-        "partialFingerprints": {"verijury/v1": fingerprint}
+def _result(result: Result, rule: str, level: str, text: str, place: Location, *marks: str | None) -> Json:
+    fingerprints = {"verijury/v1": hashlib.sha256(json.dumps([rule, *marks]).encode()).hexdigest()[:32]}
+    if is_quotable(place, result.quotable) and (hashed := _line_hash(place)):
+        fingerprints["primaryLocationLineHash"] = hashed
+    return {
+        "ruleId": rule,
+        "level": level,
+        "message": _message(text),
+        "locations": [_location(place)],
+        "partialFingerprints": fingerprints,
+        "properties": {"configuration": list(result.configuration)},
     }
+
+
+def _line_hash(place: Location) -> str | None:
+    try:
+        return line_hash(read_raw(Path(place.file), SOURCE_LIMIT), max(place.line, 1))
+    except InputError:
+        return None
 
 
 def _message(text: str) -> Json:
     """Single braces would be placeholders, and square brackets before a parenthesis a link."""
-    text = re.sub(r"[{}]", r"\g<0>\g<0>", text.encode(errors="backslashreplace").decode())
+    text = re.sub(r"[{}]", r"\g<0>\g<0>", one_line(text))
     return {"text": re.sub(r"\[([^\[\]]*)\](?=\()", r"\\[\1\\]", text)}
 
 

@@ -1,16 +1,20 @@
 """Results and tools as plain text."""
 
-import re
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from itertools import groupby
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from verijury.app.result import Result
+from verijury.app.sources import quotable_files
 from verijury.core.evidence import Counterexample, Proof
+from verijury.core.options import Options
 from verijury.core.outcome import Outcome, Run
 from verijury.core.verdict import Reason, Verdict
-from verijury.report.findings import Answer, arguments_of, reasons_of, source_line, title_of
+from verijury.report.escaping import joined
+from verijury.report.escaping import printable as printable
+from verijury.report.findings import Answer, arguments_of, provenance, reasons_of, source_line, title_of
 from verijury.report.steps import step_table
 from verijury.tools.status import ToolStatus
 
@@ -20,11 +24,6 @@ if TYPE_CHECKING:
 _HEADINGS = {"loop": "Invariant of the loop", "lemma": "Before the statement"}
 _CLAUSES = {"precondition": "requires ", "postcondition": "ensures "}
 _SHOWN_INPUTS, _NAMED = 20, 8
-
-
-def printable(text: str) -> str:
-    """Names and messages come from users' files, and must not steer the terminal."""
-    return re.sub(r"[\x00-\x09\x0b-\x1f\x7f-\x9f\ud800-\udfff]", lambda m: ascii(m[0])[1:-1], text)
 
 
 def describe_run(run: Run) -> str:
@@ -46,14 +45,17 @@ def describe_result(result: Result, everyone: bool) -> str:
     named = ", ".join(failing) if len(failing) <= _NAMED else f"{len(failing)} of {len(result.parts)} properties"
     lines = [f"{title_of(result)}: {result.verdict.value} ({named}){scope}"]
     if len(result.parts) == 1:
-        lines += [*describe_part(result), *_jury(result, everyone), *(f"  Warning: {one}." for one in result.remarks)]
+        lines += describe_part(result, result.quotable)
+        lines += _jury(result, everyone)
+        lines += [f"  Warning: {remark}." for remark in result.remarks]
     else:
         lines += _several(result, everyone)
     if result.advice:
         lines += ["  What to try:", *(f"    - {step}" for step in result.advice)]
+    lines += [f"  {sentence}" for sentence in provenance(result)]
     if result.cached:
         lines.append("  This answer is from the cache, as nothing has changed; --no-cache verifies again.")
-    return printable("\n".join([*lines, _cost(result)]))
+    return joined([*lines, _cost(result)])
 
 
 def _jury(part: Outcome, everyone: bool) -> list[str]:
@@ -78,9 +80,10 @@ def _several(result: Result, everyone: bool) -> Iterator[str]:
         proofs += [run.proof for run in own if run.proof]
         how = "".join(f"  {run.verifier}: {run.proof.method}" for run in own if run.proof)
         yield f"  {name:<{width}}  {part.verdict.value}{how}"
-        lines = (
-            [line for run in own if run.proof for line in _invariants(run.proof)] if own else list(describe_part(part))
-        )
+        if own:
+            lines = [line for run in own if run.proof for line in _invariants(run.proof, result.quotable)]
+        else:
+            lines = list(describe_part(part, result.quotable))
         if part.verdict is Verdict.UNKNOWN and not everyone:
             lines = [f"  {reason}" for reason in reasons_of(part)]
             lines = lines if said.setdefault(tuple(lines), name) == name else [f"  as for {said[tuple(lines)]}"]
@@ -107,14 +110,16 @@ def describe_batch(answers: Sequence[Answer]) -> str:
     lines = [f"{len(answers):,} tasks: {counts}" + f" ({cached:,} from the cache)" * bool(cached)]
     for answer, word in zip(answers, words, strict=True):
         lines += [f"  {word:<8} {title_of(answer) if isinstance(answer, Result) else answer.file}"] * (word != "true")
-    return printable("\n".join(lines))
+    return joined(lines)
 
 
 def describe_validation(validation: "Validation") -> str:
     lines = [f"{validation.witness}: {validation.result.value} ({validation.detail})"]
-    lines += _counterexample(validation.counterexample) if validation.counterexample else []
+    if validation.counterexample:
+        source = validation.subject.path if validation.subject else Path(validation.task)
+        lines += _counterexample(validation.counterexample, quotable_files(source, Options()))
     lines += [f"  Note: {note}." for note in validation.notes]
-    return printable("\n".join([*lines, _cost(validation)]))
+    return joined([*lines, _cost(validation)])
 
 
 def _cost(result: "Result | Validation") -> str:
@@ -127,8 +132,8 @@ def _cost(result: "Result | Validation") -> str:
     return f"  {result.wall_time:.2f} s, {result.cpu_time:.2f} s of CPU time, {result.memory / 1e6:.0f} MB{parts}"
 
 
-def describe_part(part: Outcome) -> Iterator[str]:
-    """The evidence on one property."""
+def describe_part(part: Outcome, quotable: Container[str]) -> Iterator[str]:
+    """The evidence on one property. Only lines of the `quotable` files are shown."""
     if found := part.counterexample:
         finder = next(run.verifier for run in part.runs if run.counterexample is found)
         if found.failures:
@@ -138,7 +143,7 @@ def describe_part(part: Outcome) -> Iterator[str]:
             yield f"  Found by {finder}, and confirmed by {how}."
         else:
             yield f"  Found by {finder}, but not confirmed: {found.note}."
-        yield from _counterexample(found)
+        yield from _counterexample(found, quotable)
     if part.overruled:
         yield f"  This overrules the proof of {', '.join(part.overruled)}."
         return
@@ -146,30 +151,30 @@ def describe_part(part: Outcome) -> Iterator[str]:
     for verifier, proof in proofs:
         yield f"  Proved by {verifier} ({proof.method})" + (", assuming that" if proof.assumptions else ".")
         yield from (f"    - {assumption}" for assumption in proof.assumptions)
-        yield from _invariants(proof)
+        yield from _invariants(proof, quotable)
     for _, proof in proofs[:1]:
         yield from _listed("Bounds:", proof.bounds)
         yield from (f"  Warning: {warning}." for warning in proof.warnings)
 
 
-def _invariants(proof: Proof) -> Iterator[str]:
+def _invariants(proof: Proof, quotable: Container[str]) -> Iterator[str]:
     for place, facts in groupby(proof.invariants, lambda fact: fact.location):
         own = list(facts)
         yield f"  {_HEADINGS.get(own[0].kind, 'Summary of the function')} at {place}"
-        if line := source_line(place):
+        if line := source_line(place, quotable):
             yield f"    {place.line} | {line[:200]}"
         yield from (f"      {_CLAUSES.get(fact.kind, '')}{fact.text}" for fact in own)
 
 
-def _counterexample(found: Counterexample) -> Iterator[str]:
+def _counterexample(found: Counterexample, quotable: Container[str]) -> Iterator[str]:
     for at, message, _ in found.failures:
         yield f"  {at}: {message}"
-        yield from (f"    {at.line} | {line[:200]}" for line in [source_line(at)] if line)
+        yield from (f"    {at.line} | {line[:200]}" for line in [source_line(at, quotable)] if line)
     if found.failures:
         return
     for depth, frame in enumerate(found.stack):
         yield f"    called from {frame}" if depth else f"  Fails at {frame}" + f": {found.fault}" * bool(found.fault)
-        if not depth and found.fault and (line := source_line(frame)):
+        if not depth and found.fault and (line := source_line(frame, quotable)):
             yield f"    {frame.line} | {line[:200]}"
     if found.fault and not found.stack:
         yield f"  The failure is {found.fault}."

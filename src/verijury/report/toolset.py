@@ -6,8 +6,8 @@ from typing import Any
 
 from verijury.core.evidence import Moment
 from verijury.files.read import read_text
+from verijury.report.escaping import joined
 from verijury.report.steps import changes, settings
-from verijury.report.text import printable
 from verijury.scr.asking import SIZE_LIMIT
 from verijury.scr.simulator import Stepped
 
@@ -19,7 +19,7 @@ def describe_check(found: Mapping[str, Any]) -> str:
     counts = {kind: sum(one["kind"] == kind for one in findings) for kind in ("overlap", "gap")}
     said = " and ".join(f"{count or 'no'} {kind}{'s' * (count > 1)}" for kind, count in counts.items())
     ending = f" so far, as the check did not end ({found['unfinished']})" if found["unfinished"] else ""
-    return printable("\n".join([*lines, f"{found['file']}: {said}{ending}"]))
+    return joined([*lines, f"{found['file']}: {said}{ending}"])
 
 
 def _finding(file: str, one: Mapping[str, Any], source: Sequence[str]) -> Iterator[str]:
@@ -34,7 +34,7 @@ def _finding(file: str, one: Mapping[str, Any], source: Sequence[str]) -> Iterat
 def describe_invariants(proved: Mapping[str, Sequence[str]]) -> str:
     """Each line can be asserted as it stands."""
     lines = [fact if where == "true" else f"{where} => {fact}" for where, facts in proved.items() for fact in facts]
-    return printable("\n".join(lines) or "No invariant was proved.")
+    return joined(lines) or "No invariant was proved."
 
 
 def describe_step(number: int, earlier: Moment | None, step: Stepped) -> str:
@@ -44,4 +44,4 @@ def describe_step(number: int, earlier: Moment | None, step: Stepped) -> str:
         changed = ", ".join(changes(earlier, step.moment))
         lines = [f"{number}: {step.moment.action}" + f"  ->  {changed}" * bool(changed)]
     lines += [*(f"   {note}" for note in step.notes), *(f"   violates {name}" for name in step.violated)]
-    return printable("\n".join(lines))
+    return joined(lines)

@@ -83,7 +83,7 @@ class PackagedActor(Actor):
             raise Undecided(Reason.UNSUPPORTED, "it was given no program")
         path, model = program.file(inputs), program.data_model or options.data_model
         if path.suffix.lower() in TASK_SUFFIXES:
-            path, model, _, _ = define(path, Options(data_model=model, property="unreach-call"))
+            path, model, _, *_ = define(path, Options(data_model=model, property="unreach-call"))
         property_port, extra = _CALLS.get(self._role.name, ("spec", ()))
         if "--covered-labels" in extra and not artifacts["covered_goals"]:
             extra = ()

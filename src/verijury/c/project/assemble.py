@@ -8,12 +8,14 @@ from pathlib import Path
 
 from verijury.c.analysis import library
 from verijury.c.analysis.program import Program
+from verijury.c.compiled import compiled
 from verijury.c.definition import SOURCE_LIMIT, Definition, defines, without_comments
 from verijury.c.preprocess import Preprocessor, marker
 from verijury.c.project.link import is_weak, link
 from verijury.c.task import HARNESS, Harness
+from verijury.c.unchecked import HEADERS, Unchecked, Unit, doubt_about, find_unchecked
 from verijury.core.errors import InputError, UsageError
-from verijury.core.options import Options, listed
+from verijury.core.options import Options, defines_ndebug, listed
 from verijury.core.verdict import Reason, Undecided
 from verijury.files.read import read_raw
 from verijury.process.run import Exit
@@ -21,7 +23,8 @@ from verijury.process.run import Exit
 FILE_LIMIT = 500
 #: Beside a harness, the program's own `main` has this name.
 OWN_MAIN = "original_main"
-_HEADERS = Path(__file__).parents[1] / "models" / "include"
+#: With it, Verijury's `assert.h` undoes a definition of NDEBUG.
+_KEEP_ASSERTIONS = "-D__VERIJURY_KEEP_ASSERTIONS"
 
 
 class Project:
@@ -35,11 +38,12 @@ class Project:
             raise UsageError(f"a program may have {FILE_LIMIT} files, not {len(named):,}")
         others = (path for path in reversed(named.values()) if path != definition.source)
         self._files = {definition.source: raw, **{path: read_raw(path, SOURCE_LIMIT) for path in others}}
+        self._unchecked: dict[Path, list[Unchecked]] = {}
         self._database = None
         if options.compile_commands is not None:
             from verijury.c.project.database import Database
 
-            self._database = Database(Path(options.compile_commands))
+            self._database = Database(Path(options.compile_commands), definition.source)
         if not options.function and (options.assume or options.length or options.max_length):
             raise UsageError("--assume, --length and --max-length are for the arguments of --function NAME")
 
@@ -71,18 +75,22 @@ class Project:
         is_alone = len(self._files) == 1 and not self._database and not self._function
         return self._text(self._definition.source) if is_alone else self.assembled()[0]
 
+    def doubt(self) -> Undecided | None:
+        """Why no proof covers all that the files claim, going by those that have been preprocessed."""
+        return doubt_about([one for path in self._files for one in self._unchecked.get(path, ())])
+
     def fingerprint(self) -> bytes:
         """All that `assembled` goes by, if there is no database. Macros are kept, as an assumption may use any."""
         options = self._options
         terms = (
-            self._definition[1:],
+            self._definition.terms,
             options.function,
             listed(options.assume),
             listed(options.length),
             options.max_length,
         )
         texts = [self._text(path, more=("-dD",)) for path in self._files]
-        return hashlib.sha256(ascii((terms, texts)).encode()).digest()
+        return hashlib.sha256(ascii((terms, texts, self._unchecked)).encode()).digest()
 
     def harness(self) -> tuple[Path, Harness]:
         """With the file that defines the function."""
@@ -107,12 +115,27 @@ class Project:
         return text
 
     def _text(self, path: Path, ending: bytes = b"", more: tuple[str, ...] = ()) -> str:
+        gcc, raw, flags = self._preprocessor, self._files[path], self._flags(path)
+        if path != self._definition.source:
+            compiled(gcc.context).linked.append(path)
+        keeps_assertions = not any(map(defines_ndebug, listed(self._options.define)))
+        keeping = [_KEEP_ASSERTIONS] if keeps_assertions else []
+        preprocessed = gcc.preprocess(path, raw, [*flags, *keeping, *more], ending)
+        if path not in self._unchecked:
+            unit = Unit(path, raw, [*flags, *keeping], preprocessed)
+            self._unchecked[path] = find_unchecked(unit, self._definition, keeps_assertions, gcc)
+        if any(one.kind == "NDEBUG" for one in self._unchecked[path]):
+            # Code that the assertions need may be gone, so they could fail wrongly. The file is taken as it is written.
+            preprocessed = gcc.preprocess(path, raw, [*flags, *more], ending)
+        return preprocessed.text
+
+    def _flags(self, path: Path) -> list[str]:
         flags = [word for folder in listed(self._options.include) for word in ("-I", os.path.abspath(folder))]
-        if entry := self._database and self._database.entry(path):
+        if entry := self._database and self._database.entry(path, self._files[path]):
             if entry.refused:
                 raise Undecided(Reason.UNSUPPORTED, f"{path} is built with {entry.refused}, which is not supported")
             if entry.target and self._options.data_model is None:
-                advice = "--data-model ILP32 or LP64 verifies it as code for x86, where char is signed"
+                advice = "--data-model ILP32 or LP64 verifies it as code for Linux on x86, where char is signed"
                 raise UsageError(f"{path} is built for another machine ({entry.target}); {advice}")
             flags += entry.flags
         for macro in listed(self._options.define):
@@ -123,12 +146,12 @@ class Project:
         if not self._definition.checks.competition:
             flags += [
                 "-isystem",
-                str(_HEADERS),
+                str(HEADERS),
                 "-D__NO_CTYPE",
                 "-D__CPROVER_bool=_Bool",
                 "-D__CPROVER_size_t=__SIZE_TYPE__",
             ]
-        return self._preprocessor.text(path, self._files[path], [*flags, *more], ending)
+        return flags
 
     def _needed(self, text: str) -> Iterator[Path]:
         """The files of the build that define what the program still lacks, each if it is the only one that does."""

@@ -3,104 +3,111 @@
 import json
 import os
 import re
-import shlex
+from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
+from verijury.c.project.command import Command, Entry, whole_folder
+from verijury.c.project.relocation import best_moves
 from verijury.core.errors import InputError
 from verijury.files.read import read_text
+from verijury.files.repository import is_inside, project_root
 
 NAME = "compile_commands.json"
 _SIZE_LIMIT = 200_000_000
-_WITH_PATH = ("-isystem", "-iquote", "-idirafter", "-include", "-imacros", "-I")
-#: These change what the program means in a way that the verifiers would not follow, or hide further flags.
-_REFUSED = re.compile(
-    r"-f(?:unsigned-(?:char|bitfields)|no-signed-char|short-(?:enums|wchar)|pack-struct.*)|-mms-bitfields|-fcommon|@.+|--(?:(?:un)?define|include|imacros).*"
-)
+_INCLUDED_SOURCE = re.compile(rb'^[ \t]*#[ \t]*include[ \t]*"([^"\0\n]+\.[ci])"', re.MULTILINE)
+_WAYS_OUT = "write it again here, or pass --no-compile-commands and give the flags with -I and -D"
 
 
-class Entry(NamedTuple):
-    """`flags` are for the preprocessor, with whole paths. `others` are the remaining words of the command."""
-
-    file: Path
-    flags: tuple[str, ...]
-    others: tuple[str, ...]
-
-    @property
-    def refused(self) -> str | None:
-        return next(filter(_REFUSED.fullmatch, self.others), None)
-
-    @property
-    def target(self) -> str | None:
-        """The word of the command that says it is not for x86-64, if one does."""
-        compiler = os.path.basename(self.others[0]) if self.others else ""
-        crosses = [compiler] if re.fullmatch(r"(?!x86_64|afl|musl)\w+(?:-\w+)*-g?cc(?:-\d+)?", compiler) else []
-        return next(
-            iter(
-                [
-                    *crosses,
-                    *filter(re.compile(r"-m32|-m(?:cpu|mcu|thumb).*|--?target(?!=x86_64).*").fullmatch, self.others),
-                ]
-            ),
-            None,
-        )
+def database_at(path: str | os.PathLike[str]) -> Path:
+    """The option may name the file or its folder."""
+    return Path(path, NAME) if os.path.isdir(path) else Path(path)
 
 
 class Database:
-    def __init__(self, path: Path) -> None:
-        self.path = path / NAME if os.path.isdir(path) else path
-        try:
-            listed = json.loads(read_text(self.path, _SIZE_LIMIT))
-        except json.JSONDecodeError as error:
-            raise InputError(f"not valid JSON: {error.msg}", str(self.path), error.lineno, error.colno) from None
-        except (RecursionError, ValueError):
-            raise InputError(
-                "not valid JSON: it is nested too deeply, or has too long a number", str(self.path)
-            ) from None
-        if not isinstance(listed, list):
-            raise InputError("expected a list of commands", str(self.path), 1)
-        #: The folder and the command of each C file, by its real path. The first command for a file counts.
-        self._commands: dict[str, tuple[Path, str | list[str]]] = {}
-        for number, entry in enumerate(listed, 1):
-            entry = entry if isinstance(entry, dict) else {}
-            command = entry.get("arguments") or entry.get("command")
-            words: list[Any] = [
-                entry.get("file"),
-                entry.get("directory", "."),
-                *(command if isinstance(command, list) else [command]),
-            ]
-            if not all(isinstance(word, str) and "\0" not in word for word in words):
-                raise InputError(f"entry {number} needs `file`, and `arguments` or `command`", str(self.path))
-            folder = self.path.absolute().parent / words[1]
-            if words[0].lower().endswith((".c", ".i")):
-                self._commands.setdefault(os.path.realpath(folder / words[0]), (folder, command or []))
+    """The build of the project that the source `task` is in. No file is ever given the flags of another."""
+
+    def __init__(self, path: Path, task: Path) -> None:
+        self.path = database_at(path)
+        written: dict[str, Command] = {}
+        for command in _commands(self.path):
+            written.setdefault(command.whole(command.file), command)
+        self._moved = self._relocation(list(written), task)
+        #: The command of each C file, by its real path. The first command for a file counts.
+        self._commands: dict[str, Command] = {}
+        for file, command in written.items():
+            self._commands.setdefault(os.path.realpath(self._moved(file)), command)
 
     @property
     def files(self) -> list[Path]:
         return [Path(file) for file in self._commands if os.path.isfile(file)]
 
-    def entry(self, file: Path) -> Entry | None:
-        """A file that is not listed is built like the one that is nearest to it."""
-        real = os.path.realpath(file)
-        if not self._commands:
-            return None
-        nearest = (
-            real if real in self._commands else max(self._commands, key=lambda f: len(os.path.commonpath([f, real])))
-        )
-        folder, command = self._commands[nearest]
+    def entry(self, file: Path, content: bytes) -> Entry | None:
+        """None if the file is not listed and the build has no flags to miss. Raises `InputError` if it has some.
+
+        A file that includes a listed source, as a saved harness does, needs the flags of that source.
+        """
+        if (real := os.path.realpath(file)) in self._commands:
+            return self._entry(real)
+        included = (os.path.realpath(file.parent / os.fsdecode(name)) for name in _INCLUDED_SOURCE.findall(content))
+        entries = [self._entry(source) for source in included if source in self._commands]
+        if len({(entry.flags, entry.refused, entry.target) for entry in entries}) == 1:
+            return entries[0]
+        if any(entry.flags or entry.refused or entry.target for entry in map(self._entry, self._commands)):
+            raise InputError(f"{self.path} has no command for this file; {_WAYS_OUT}", str(file))
+        return None
+
+    def _entry(self, file: str) -> Entry:
         try:
-            spelled = shlex.split(command) if isinstance(command, str) else command
+            return self._commands[file].entry(Path(file), self._moved)
         except ValueError as error:
-            raise InputError(f"the command for {nearest} cannot be read: {error}", str(self.path)) from None
-        words = (part for word in spelled for part in (word.split(",")[1:] if word.startswith("-Wp,") else [word]))
-        flags, others = [], []
-        for word in words:
-            if flag := next((flag for flag in (*_WITH_PATH, "-D", "-U") if word.startswith(flag)), None):
-                value = word.removeprefix(flag) or next(words, "")
-                if flag in _WITH_PATH and (flag not in ("-include", "-imacros") or os.path.isfile(folder / value)):
-                    value = os.path.normpath(folder / value)
-                # A build without assertions would leave none to check.
-                flags += [] if value.partition("=")[0] in ("NDEBUG", "_FORTIFY_SOURCE", "") else [flag, value]
-            else:
-                others.append(word)
-        return Entry(Path(nearest), tuple(flags), tuple(others))
+            raise InputError(f"the command for {file} cannot be read: {error}", str(self.path)) from None
+
+    def _relocation(self, listed: list[str], task: Path) -> Callable[[str], str]:
+        """Where a path of the database is now. Its old place may still exist, as another copy of the project."""
+        source, beside = Path(os.path.abspath(task)), Path(os.path.abspath(self.path)).parent
+        # A database lies in the root of its project, or in a folder for the build just below.
+        home = next((folder for folder in (beside, beside.parent) if source.is_relative_to(folder)), None)
+        roots = {project_root(task), home or project_root(task)}
+        present = [os.path.realpath(file) for file in listed if os.path.isfile(file)]
+        is_in_place = any(is_inside(file, root) for file in present for root in roots)
+        if not listed or is_in_place or os.path.realpath(task) in present:
+            return str
+        moves = best_moves(listed, roots)
+        if len(moves) == 1:
+            return moves[0].apply
+        cause = "its files are not found here"
+        if moves:
+            cause = "it is not clear whether " + " or ".join(f"{move.old} is now {move.new}" for move in moves[:2])
+        raise InputError(
+            f"it was written at another path, as for {listed[0]}, and {cause}; {_WAYS_OUT}", str(self.path)
+        )
+
+
+def _commands(path: Path) -> Iterator[Command]:
+    """Those for C files."""
+    try:
+        listed = json.loads(read_text(path, _SIZE_LIMIT))
+    except json.JSONDecodeError as error:
+        raise InputError(f"not valid JSON: {error.msg}", str(path), error.lineno, error.colno) from None
+    except (RecursionError, ValueError):
+        raise InputError("not valid JSON: it is nested too deeply, or has too long a number", str(path)) from None
+    if not isinstance(listed, list):
+        raise InputError("expected a list of commands", str(path), 1)
+    for number, entry in enumerate(listed, 1):
+        entry = entry if isinstance(entry, dict) else {}
+        line = entry.get("arguments") or entry.get("command")
+        words: list[Any] = [
+            entry.get("file"),
+            entry.get("directory", "."),
+            *(line if isinstance(line, list) else [line]),
+        ]
+        if not line or not all(isinstance(word, str) and _can_be_an_argument(word) for word in words):
+            raise InputError(f"entry {number} needs `file`, and `arguments` or `command`", str(path))
+        if words[0].lower().endswith((".c", ".i")):
+            yield Command(whole_folder(words[1], path), words[0], line)
+
+
+def _can_be_an_argument(word: str) -> bool:
+    """JSON can spell a NUL, and half of a surrogate pair that stands for no byte."""
+    return re.search(r"[\0\ud800-\udc7f\udd00-\udfff]", word) is None

@@ -3,7 +3,8 @@
 from collections.abc import Iterator, Mapping
 
 from verijury.core.plan import REST, Lane, Plan
-from verijury.report.results.wording import grid, joined, number
+from verijury.report.escaping import joined
+from verijury.report.results.wording import grid, number
 
 
 def describe_features(task: str, features: Mapping[str, float]) -> str:

@@ -4,7 +4,8 @@ from collections.abc import Iterator
 from itertools import islice
 
 from verijury.bench.summary import Json
-from verijury.report.results.wording import counted, grid, joined, listing, remarks
+from verijury.report.escaping import joined
+from verijury.report.results.wording import counted, grid, listing, remarks
 
 _SHOWN = 10
 

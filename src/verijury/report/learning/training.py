@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 
 from verijury.bench.summary import Json
-from verijury.report.results.wording import counted, grid, joined, remarks
+from verijury.report.escaping import joined
+from verijury.report.results.wording import counted, grid, remarks
 
 _UNSEEN = "_unseen_families"
 _Row = list[str | float | None]

@@ -12,9 +12,9 @@ from verijury.bench.rows import Category, Row
 from verijury.bench.summary import Json
 from verijury.bench.table import Column, Table
 from verijury.core.errors import UsageError
+from verijury.report.escaping import printable
 from verijury.report.results.series import COLOURS, PLOTTED, RESOURCES, Curve, coordinates, is_scored, quantile_curves
 from verijury.report.results.wording import number
-from verijury.report.text import printable
 
 PLOT_FORMATS = ("svg", "pdf")
 _CREATOR = "Verijury"

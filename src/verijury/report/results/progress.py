@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING
 from verijury.bench.rows import ERROR, Category, judge
 from verijury.core.events import Event, Measured
 from verijury.core.verdict import Reason
+from verijury.report.escaping import one_line
 from verijury.report.progress import PlainProgress, has_terminal
 from verijury.report.results.wording import duration
-from verijury.report.text import printable
 
 if TYPE_CHECKING:
     from rich.progress import Progress
@@ -48,7 +48,7 @@ class _Bar(PlainProgress):
             self._bar = Progress(*columns, console=Console(stderr=True), transient=True, refresh_per_second=4)
             self._bar.add_task("", total=event.total)
             self._bar.start()
-        self._bar.update(self._bar.task_ids[0], completed=event.done, description=printable(_estimate(event, "")))
+        self._bar.update(self._bar.task_ids[0], completed=event.done, description=one_line(_estimate(event, "")))
         if _is_wrong(event) or event.reason in (ERROR, Reason.CRASH.value):
             self._say(_described(event))
 

@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 
 from verijury.bench.summary import Json
-from verijury.report.results.wording import counted, grid, joined, listing, number, remarks
+from verijury.report.escaping import joined
+from verijury.report.results.wording import counted, grid, listing, number, remarks
 
 _TITLES = ("Solved", "Wrong", "Score", "CPU (s)")
 

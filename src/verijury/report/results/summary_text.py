@@ -10,8 +10,9 @@ from verijury.bench.relations import VIRTUAL_BEST, summarize
 from verijury.bench.summary import Json
 from verijury.bench.table import Table
 from verijury.core.errors import UsageError
+from verijury.report.escaping import joined
 from verijury.report.results.series import RESOURCES
-from verijury.report.results.wording import counted, grid, joined, listing, number, remarks
+from verijury.report.results.wording import counted, grid, listing, number, remarks
 
 if TYPE_CHECKING:
     from verijury.app.benchmark import Benchmarked
@@ -65,11 +66,11 @@ def describe_logs(table: Table, task: str) -> str:
         raise UsageError(f"the table has no one task {task!r}{hint}")
     rows = [row for row in table.rows if row.task == names[0]]
     logs = logs_of(rows)
-    parts = (
-        f"=== {row.setup.name}, run {row.repetition}: {row.status}\n{logs.get(row) or row.detail or 'It has no log.'}\n"
-        for row in rows
-    )
-    return joined(part.expandtabs() for part in parts).rstrip()
+    lines = []
+    for row in rows:
+        log = logs.get(row) or row.detail or "It has no log."
+        lines += [f"=== {row.setup.name}, run {row.repetition}: {row.status}", *log.expandtabs().split("\n"), ""]
+    return joined(lines).rstrip()
 
 
 def _scores(summary: Json) -> str:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 
-from verijury.report.text import printable
+from verijury.report.escaping import one_line
 
 #: A list in the terminal is cut after so many lines. The page and the JSON have all of it.
 LISTED = 20
@@ -30,7 +30,7 @@ def duration(seconds: float) -> str:
 
 def grid(rows: Iterable[Sequence[str | float | None]], texts: Sequence[int] = (0,)) -> Iterator[str]:
     """Columns are set to the right, but for `texts`."""
-    cells = [[printable(c).replace("\n", "\\n") if isinstance(c, str) else number(c) for c in row] for row in rows]
+    cells = [[one_line(c) if isinstance(c, str) else number(c) for c in row] for row in rows]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
     for row in cells:
         padded = (cell.ljust(widths[i]) if i in texts else cell.rjust(widths[i]) for i, cell in enumerate(row))
@@ -46,7 +46,3 @@ def listing(heading: str, lines: Sequence[str]) -> Iterator[str]:
 
 def remarks(notes: Sequence[str]) -> list[str]:
     return ["", *(f"Note: {note}" for note in notes)] if notes else []
-
-
-def joined(lines: Iterable[str]) -> str:
-    return printable("\n".join(lines))

@@ -1,5 +1,9 @@
 /* In the place of the C library's, so that each assertion can still be found after preprocessing. */
 #undef assert
+/* Only the user may remove assertions. The macro goes, so that code under `#ifndef NDEBUG` stays with them. */
+#ifdef __VERIJURY_KEEP_ASSERTIONS
+#undef NDEBUG
+#endif
 #ifdef NDEBUG
 #define assert(...) ((void) 0)
 #else

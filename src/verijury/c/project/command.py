@@ -1,0 +1,155 @@
+"""The flags in one command of a build, as GCC's or Microsoft's compiler reads them."""
+
+import posixpath
+import re
+import shlex
+from collections.abc import Callable, Iterator, Sequence
+from itertools import takewhile
+from pathlib import Path
+from typing import NamedTuple
+
+from verijury.core.options import defines_ndebug
+
+#: The flags that the preprocessor is given, by their spelling. A longer one stands before its prefix.
+_GCC = {flag: flag for flag in ("-isystem", "-iquote", "-idirafter", "-include", "-imacros", "-I", "-D", "-U")}
+_MSVC = {"external:I": "-isystem", "imsvc": "-isystem", "FI": "-include", "I": "-I", "D": "-D", "U": "-U"}
+_MSVC_DRIVER = re.compile(r"(?:cl|clang-cl|icl|icx-cl)(?:-\d+)?(?:\.exe)?", re.IGNORECASE)
+_DRIVE_OR_SHARE = re.compile(r"[A-Za-z]:[\\/]|\\\\")
+#: These change what the program means in a way that the verifiers would not follow, or hide further flags.
+_REFUSED = re.compile(
+    r"-f(?:unsigned-(?:char|bitfields)|no-signed-char|short-(?:enums|wchar)|pack-struct.*)|-mms-bitfields|-fcommon"
+    r"|@.+|--(?:(?:un)?define|include|imacros).*|-iwithprefix.*"
+    # Microsoft's unsigned char and packing.
+    r"|[/-](?:J|Zp\d*)"
+    # Microsoft's flags for the preprocessor, given to a compiler that is not known to be Microsoft's.
+    r"|/[DU](?:\w+(?:[=#].*)?)?|/I[^/]*|/FI[^/]*"
+)
+_CROSS_COMPILER = re.compile(r"(?!x86_64|afl|musl)\w+(?:-\w+)*-g?cc(?:-\d+)?|.*mingw.*|.*\.exe", re.IGNORECASE)
+_OTHER_TARGET = re.compile(r"-m32|-m(?:cpu|mcu|thumb).*|--?target(?!=x86_64).*|--target=.*windows.*|--driver-mode=cl")
+
+
+class Entry(NamedTuple):
+    """`flags` are for the preprocessor, with whole paths. `others` are the remaining words of the command."""
+
+    file: Path
+    flags: tuple[str, ...]
+    others: tuple[str, ...]
+
+    @property
+    def refused(self) -> str | None:
+        return next(filter(_REFUSED.fullmatch, self.others), None)
+
+    @property
+    def target(self) -> str | None:
+        """The word of the command that says it is not for Linux on x86-64. On Windows, `long` has 32 bits."""
+        for program in _programs(self.others):
+            if _CROSS_COMPILER.fullmatch(program) or _MSVC_DRIVER.fullmatch(program):
+                return program
+        return next(filter(_OTHER_TARGET.fullmatch, self.others), None)
+
+
+class Command(NamedTuple):
+    """An entry of the database as it is written, but that `folder` is a whole path with forward slashes."""
+
+    folder: str
+    file: str
+    line: str | list[str]
+
+    @property
+    def is_from_windows(self) -> bool:
+        start = self.line if isinstance(self.line, str) else self.line[0]
+        is_exe = re.match(r'(?:"[^"]*|\S*)\.exe\b|cl\b', start, re.IGNORECASE)
+        return bool(is_exe or re.match(r"/[a-z]:(?:/|$)", self.folder) or _DRIVE_OR_SHARE.match(self.file))
+
+    def whole(self, path: str) -> str:
+        """A path of the command, on the machine where it was written."""
+        return posixpath.normpath(posixpath.join(self.folder, as_posix(path) if self.is_from_windows else path))
+
+    def entry(self, file: Path, moved: Callable[[str], str]) -> Entry:
+        """`moved` says where a whole path is now. Raises `ValueError` if a quotation is not closed."""
+        split = _split_as_windows if self.is_from_windows else shlex.split
+        spelled = split(self.line) if isinstance(self.line, str) else self.line
+        spellings = dict(_GCC)
+        is_msvc = "--driver-mode=cl" in spelled or any(map(_MSVC_DRIVER.fullmatch, _programs(spelled)))
+        if is_msvc:
+            spellings |= {sign + name: flag for sign in "/-" for name, flag in _MSVC.items()}
+            spelled = list(takewhile(lambda word: word.lower() not in ("/link", "-link", "--"), spelled))
+        # A source such as /Users/me/a.c would pass for the flag /U.
+        words = (word for word in _unwrapped(spelled) if self.whole(word) != self.whole(self.file))
+        flags: list[str] = []
+        others = [next(words, "")]
+        for word in words:
+            spelling = next((spelling for spelling in spellings if word.startswith(spelling)), None)
+            if spelling is None:
+                others.append(word)
+                # The debugging libraries come with this macro, which guards many a project's assertions.
+                if is_msvc and word[1:] in ("MDd", "MTd", "LDd"):
+                    flags += ["-D", "_DEBUG"]
+            elif value := word.removeprefix(spelling) or next(words, ""):
+                flags += self._flag(spellings[spelling], value, is_msvc, moved)
+        return Entry(file, tuple(flags), tuple(others))
+
+    def _flag(self, flag: str, value: str, is_msvc: bool, moved: Callable[[str], str]) -> list[str]:
+        if flag in ("-D", "-U"):
+            if is_msvc:
+                value = re.sub(r"^(\w+)#", r"\1=", value)
+            # A build without assertions would leave none to check, and the fortified library has no models.
+            return [] if defines_ndebug(value) or value.partition("=")[0] == "_FORTIFY_SOURCE" else [flag, value]
+        path = moved(self.whole(value))
+        if flag in ("-include", "-imacros") and not posixpath.isfile(path):
+            # The compiler then looks for it as for any header.
+            return [flag, as_posix(value) if self.is_from_windows else value]
+        return [flag, path]
+
+
+def as_posix(path: str) -> str:
+    r"""A path of Windows with forward slashes. `C:\src` is `/c:/src`, so that it is a whole path here too."""
+    return re.sub(r"^([A-Za-z]):", lambda drive: f"/{drive[1].lower()}:", path.replace("\\", "/"))
+
+
+def whole_folder(directory: str, database: Path) -> str:
+    """An entry's `directory`, which may be relative to the database."""
+    if _DRIVE_OR_SHARE.match(directory):
+        return re.sub("^//", "/", as_posix(directory))
+    return str(database.absolute().parent / directory)
+
+
+def _programs(words: Sequence[str]) -> Iterator[str]:
+    """The names of the compiler, and of a launcher such as ccache before it."""
+    for word in takewhile(lambda word: not word.startswith("-"), words[:2]):
+        yield posixpath.basename(as_posix(word))
+
+
+def _unwrapped(words: Sequence[str]) -> Iterator[str]:
+    """With the flags that a driver passes on to the preprocessor in the place of their wrappers."""
+    for word in words:
+        if word.startswith("-Wp,"):
+            yield from word.split(",")[1:]
+        elif word not in ("-Xclang", "-Xpreprocessor"):
+            yield re.sub(r"^[/-]clang:", "", word)
+
+
+def _split_as_windows(line: str) -> list[str]:
+    """By the rules of Microsoft's C runtime: a backslash is itself, unless it leads up to a quotation mark."""
+    words: list[str] = []
+    word, is_quoted, previous = None, False, ""
+    for token in re.findall(r'\\*"|\\+|\s|[^\\"\s]+', line):
+        if token.isspace() and not is_quoted:
+            if word is not None:
+                words.append(word)
+            word, previous = None, ""
+            continue
+        word = word or ""
+        if not token.endswith('"'):
+            word, previous = word + token, ""
+            continue
+        pairs, is_escaped = divmod(len(token) - 1, 2)
+        # Within a quotation, two marks stand for one.
+        is_doubled = token == '"' and previous == "closing"
+        word += "\\" * pairs + ('"' if is_escaped or is_doubled else "")
+        previous = "closing" if is_quoted and not is_escaped else ""
+        if not is_escaped:
+            is_quoted = not is_quoted
+    if is_quoted:
+        raise ValueError("No closing quotation")
+    return words if word is None else [*words, word]

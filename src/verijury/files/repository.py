@@ -1,0 +1,21 @@
+"""The checked-out repository that a file is in, and what lies inside it."""
+
+import os
+from pathlib import Path
+
+
+def repository_root(file: Path) -> Path | None:
+    """The nearest folder above the file that has a `.git`. Links are not followed, as one may lead out of it."""
+    return next((folder for folder in Path(os.path.abspath(file)).parents if os.path.exists(folder / ".git")), None)
+
+
+def project_root(file: Path) -> Path:
+    """The repository's root. Without a repository it is the working folder if the file is below, else the file's."""
+    folder = Path(os.path.abspath(file)).parent
+    return repository_root(file) or (Path.cwd() if folder.is_relative_to(Path.cwd()) else folder)
+
+
+def is_inside(path: str | Path, folder: str | Path) -> bool:
+    """Once every link is followed. `.git` is not inside: it is never checked in, and may hold a token."""
+    real, root = Path(os.path.realpath(path)), os.path.realpath(folder)
+    return real.is_relative_to(root) and ".git" not in real.relative_to(root).parts
