@@ -193,7 +193,8 @@ CHECKED = "int main(void) { CHECK(0); }\n"
             "",
         ),
         ({"a.c": f"#define NDEBUG\n#include <assert.h>\n{COUNTED}"}, "true", ""),
-        ({"a.c": f"#include <assert.h>\n#define NDEBUG\n{COUNTED}"}, "unknown", "NDEBUG is defined (a.c:2)"),
+        ({"a.c": f"#include <assert.h>\n#define NDEBUG\n{OWN_MACRO}{CHECKED}"}, "unknown", "NDEBUG is defined (a.c:2)"),
+        ({"a.c": f"#define NDEBUG\n{OWN_MACRO}#include <assert.h>\n{COUNTED}"}, "unknown", "(a.c:1)"),
         ({"a.c": f'#include "c.h"\n{OWN_MACRO}{CHECKED}', "c.h": "#define /**/ NDE\\\nBUG\n"}, "unknown", "(c.h)"),
         ({"a.c": f"#if 0\n#define NDEBUG\n#endif\n{OWN_MACRO}int main(void) {{ CHECK(1); }}"}, "true", ""),
         (
@@ -201,7 +202,12 @@ CHECKED = "int main(void) { CHECK(0); }\n"
             "unknown",
             "own macro assert (inc/assert.h:1)",
         ),
-        ({"a.c": FAILING, "verijury.toml": 'define = "__verijury_assert(c)=f(c)"'}, "unknown", "own macro"),
+        ({"a.c": FAILING, "verijury.toml": 'define = "__verijury_assert(c)=0"'}, "unknown", "own macro"),
+        (
+            {"a.c": FAILING, "b.c": "void __verijury_assert(_Bool c) {}", "verijury.toml": 'link = "b.c"'},
+            "unknown",
+            "b.c:1",
+        ),
         ({"a.c": "#define assert(c) if (!(c)) reach_error()\nint main(void) { assert(1); }"}, "true", ""),
     ],
 )
@@ -325,6 +331,7 @@ def test_annotations_leave_a_proof_unknown_and_a_failure_false():
         ({"a.c": "int main(void) {}", "b.c": "//@ ensures 0;\nvoid f(void) {}"}, "b.c:1"),
         ({"a.c": "#define DROP(x)\nint main(void) { DROP(/*@ assert 0; */) }"}, "a.c:2"),
         ({"a.c": "#define CHECK \\\n /*@ assert 0; */\nint main(void) { CHECK }"}, "a.c:2"),
+        ({"a.c": "#if 0\nit's\n#endif\n#define ID(x) x\nint main(void) { ID(/*@ assert 0; */;) }"}, "a.c:5"),
         ({"a.i": "int main(void) { /*@ assert 0; */ }"}, "a.i:1"),
         ({"a.c": "#if 0\nit's off\n//@ assert 0;\n#endif\nint main(void) {}"}, None),
     ],

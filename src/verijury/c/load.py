@@ -10,6 +10,7 @@ from verijury.c.definition import Definition, Subject
 from verijury.c.preprocess import Preprocessor
 from verijury.c.properties import UNREACH
 from verijury.c.task import CTask
+from verijury.c.unchecked import doubt_about, find_idle_assertions
 from verijury.core.actor import Context
 from verijury.core.errors import InputError
 from verijury.core.options import Options
@@ -23,13 +24,13 @@ def load(definition: Definition, raw: bytes, options: Options, scratch: Path, co
     preprocessor, harness = Preprocessor(compiler, scratch, context), None
     if definition.is_sv_comp and not options.describes_a_project():
         checked = preprocessor.check(text := preprocessor.preprocess(path, raw).text)
-        doubt = None
+        lost = []
     else:
         from verijury.c.project.assemble import Project
 
         project = Project(definition, raw, options, preprocessor)
         text, checked, harness = project.assembled()
-        doubt = project.doubt()
+        lost = project.lost_claims()
     original = program = Program(text, definition.error_function)
     if "__vj_" in program.code:
         raise Undecided(Reason.UNSUPPORTED, "names that begin with __vj_ are reserved for Verijury")
@@ -42,6 +43,7 @@ def load(definition: Definition, raw: bytes, options: Options, scratch: Path, co
         raise InputError(
             "the program defines no function main" + (own and f"; pick one with --function: {own}"), str(path)
         )
+    doubt = doubt_about([*lost, *find_idle_assertions(program, definition)])
     resized = _resized_pointer(checked, program)
     if checks.properties != (UNREACH,) or harness:
         from verijury.c.models.adapt import adapted

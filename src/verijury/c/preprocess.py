@@ -40,6 +40,9 @@ class Preprocessor:
         if b"\0" in source:
             line = source.count(b"\n", 0, source.index(b"\0")) + 1
             raise InputError("expected C source, but found a NUL byte; save the file as UTF-8", str(path), line)
+        if "\r" in str(path):
+            raise InputError("GCC cannot take a file whose name has a carriage return; rename it", str(path))
+        compiled(self.context).files.add(path)
         # The copy is alone in its folder, so that it cannot stand in for a file that the program includes.
         name = f"{self.scratch.name}.c"
         finished = path.suffix.lower() == ".i" and not _NEEDS_PREPROCESSING.search(source)
@@ -51,7 +54,7 @@ class Preprocessor:
         arguments += ["-MD", "-MT", TARGET, "-MF", rule.name]
         result = self.run([*arguments, name], {name: marker(path) + source + ending})
         headers = tuple(self.scratch / file for file in prerequisites(rule.read_bytes()) if file != name)
-        compiled(self.context).files.update([path, *headers])
+        compiled(self.context).files.update(headers)
         if len(result.stdout) > SOURCE_LIMIT:
             raise InputError(f"preprocessed, the file is over the limit of {SOURCE_LIMIT:,} bytes", str(path))
         text = result.stdout.decode("latin-1").replace(f'"{name}"', '"<input>"')
@@ -77,7 +80,9 @@ class Preprocessor:
         if not self.compiler.can_link and re.match(r"(bits|gnu|sys|asm)/.*No such file", error.cause):
             raise missing("multilib")
         hint = "; name its folder with -I" if error.cause.endswith(".h: No such file or directory") else ""
-        raise InputError(error.cause + hint, *error[1:])
+        # Of a name with a line break, GCC's message has only the end on its line.
+        whole = (str(file) for file in compiled(self.context).files if str(file).endswith(f"\n{error.file}"))
+        raise InputError(error.cause + hint, next(whole, error.file), error.line, error.column)
 
 
 def marker(path: Path | str) -> bytes:

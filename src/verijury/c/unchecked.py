@@ -5,10 +5,13 @@ No verifier sees them, so no proof covers them. GCC is asked again only if a fil
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
+from verijury.c.analysis.lexer import names_in
+from verijury.c.analysis.program import Program
 from verijury.c.annotations import find_annotations
 from verijury.c.definition import SOURCE_LIMIT, Definition
 from verijury.c.preprocess import Preprocessed, Preprocessor
@@ -19,17 +22,10 @@ from verijury.files.read import as_text, read_text
 
 #: Verijury's own `assert.h`.
 HEADERS = Path(__file__).parent / "models" / "include"
+#: These take a condition. Without a body, each is an assertion.
+_CHECKING = ("assert", "__verijury_assert", "__VERIFIER_assert", "__CPROVER_assert", "__ESBMC_assert")
 #: A call of any of these is known to be checked.
-_ASSERTING = (
-    "assert",
-    "__verijury_assert",
-    "__assert_fail",
-    "reach_error",
-    "__VERIFIER_error",
-    "__VERIFIER_assert",
-    "__CPROVER_assert",
-    "__ESBMC_assert",
-)
+_ASSERTING = (*_CHECKING, "__assert_fail", "reach_error", "__VERIFIER_error")
 _USED_MACRO = re.compile(r"^#define (\w+)(?:\(.*?\))?(.*)", re.MULTILINE)
 #: It ends the text that GCC is asked about. GCC lists a macro only once a token follows its use.
 _SENTINEL = "/*@ verijury */ ;"
@@ -37,7 +33,7 @@ _NAMED = 5
 
 
 class Unchecked(NamedTuple):
-    """`kind` is "annotation", "NDEBUG" or "macro". `name` is the annotation's keyword, or the macro."""
+    """`kind` is "annotation", "NDEBUG", "macro" or "function". An annotation's `name` is its first keyword."""
 
     kind: str
     name: str
@@ -59,7 +55,7 @@ def find_unchecked(unit: Unit, definition: Definition, keeps_assertions: bool, g
         return []
     texts = {str(unit.path): as_text(unit.raw)}
     for header in unit.preprocessed.headers:
-        if not header.is_relative_to(HEADERS):
+        if not (header.is_relative_to(HEADERS) or header.is_char_device()):
             short = header.relative_to(Path.cwd()) if header.is_relative_to(Path.cwd()) else header
             texts[str(short)] = read_text(header, SOURCE_LIMIT)
     # For unreach-call a failed `assert` is no failure, so it may be defined at will.
@@ -68,14 +64,25 @@ def find_unchecked(unit: Unit, definition: Definition, keeps_assertions: bool, g
     return [*removed, *_annotations(unit, texts, gcc)]
 
 
+def find_idle_assertions(program: Program, definition: Definition) -> Iterator[Unchecked]:
+    """Functions that are named like an assertion, and whose body is not known to fail. It may come from `assert.h`."""
+    if definition.is_sv_comp or definition.checks.properties == (UNREACH,):
+        return
+    for name in _CHECKING:
+        item = program.functions.get(name)
+        if item and item.body and names_in(program.code, item.body, item.end).isdisjoint(_ASSERTING):
+            place = program.location(item.body)
+            yield Unchecked("function", name, f"{place.file}:{place.line}")
+
+
 def doubt_about(unchecked: Sequence[Unchecked]) -> Undecided | None:
     """Why a proof that the program's assertions hold does not count."""
     if macro := next((one for one in unchecked if one.kind == "NDEBUG"), None):
         detail = f"NDEBUG is defined ({macro.place}) and then tested, which may remove assertions"
         return Undecided(Reason.GUARD, detail, "remove that definition, or pass -D NDEBUG to check no assertion")
-    if macro := next((one for one in unchecked if one.kind == "macro"), None):
-        detail = f"the program's own macro {macro.name} ({macro.place}) is not known to check its condition"
-        return Undecided(Reason.GUARD, detail, "have the macro call __assert_fail or reach_error, or remove it")
+    if own := next((one for one in unchecked if one.kind in ("macro", "function")), None):
+        detail = f"the program's own {own.kind} {own.name} ({own.place}) is not known to check its condition"
+        return Undecided(Reason.GUARD, detail, f"have the {own.kind} call __assert_fail or reach_error, or remove it")
     if not unchecked:
         return None
     named = [f"{one.name} ({one.place})" for one in dict.fromkeys(unchecked)]
@@ -91,8 +98,7 @@ def _removed_assertions(
     if not places:
         return
     # -dU lists the definition of each macro that is expanded or tested.
-    used = gcc.preprocess(unit.path, unit.raw, [*unit.flags, "-dU"], f"\n\n{_SENTINEL}\n".encode()).text
-    for name, replacement in _USED_MACRO.findall(used):
+    for name, replacement in _USED_MACRO.findall(_preprocessed_with("-dU", unit, gcc)):
         if name not in places:
             continue
         if name == "NDEBUG":
@@ -125,13 +131,16 @@ def _annotations(unit: Unit, texts: Mapping[str, str], gcc: Preprocessor) -> Ite
 
 def _outside_skipped_groups(unit: Unit, gcc: Preprocessor) -> str | None:
     """The compact text with its comments, but for what `#if` leaves out. None if GCC does not give it."""
-    try:
-        # With macros left alone, no comment is lost in an argument.
-        flags = [*unit.flags, "-fdirectives-only"]
-        text = gcc.preprocess(unit.path, unit.raw, flags, f"\n\n{_SENTINEL}\n".encode()).text
-    except InputError:
-        return None
-    return _compact(text) if _SENTINEL in text else None
+    # With macros left alone, no comment is lost in an argument. But GCC then rejects an apostrophe under `#if 0`.
+    for flag in ("-fdirectives-only", "-C"):
+        with suppress(InputError):
+            if _SENTINEL in (text := _preprocessed_with(flag, unit, gcc)):
+                return _compact(text)
+    return None
+
+
+def _preprocessed_with(flag: str, unit: Unit, gcc: Preprocessor) -> str:
+    return gcc.preprocess(unit.path, unit.raw, [*unit.flags, flag], f"\n\n{_SENTINEL}\n".encode()).text
 
 
 def _compact(text: str) -> str:

@@ -13,7 +13,7 @@ from verijury.c.definition import SOURCE_LIMIT, Definition, defines, without_com
 from verijury.c.preprocess import Preprocessor, marker
 from verijury.c.project.link import is_weak, link
 from verijury.c.task import HARNESS, Harness
-from verijury.c.unchecked import HEADERS, Unchecked, Unit, doubt_about, find_unchecked
+from verijury.c.unchecked import HEADERS, Unchecked, Unit, find_unchecked
 from verijury.core.errors import InputError, UsageError
 from verijury.core.options import Options, defines_ndebug, listed
 from verijury.core.verdict import Reason, Undecided
@@ -75,9 +75,9 @@ class Project:
         is_alone = len(self._files) == 1 and not self._database and not self._function
         return self._text(self._definition.source) if is_alone else self.assembled()[0]
 
-    def doubt(self) -> Undecided | None:
-        """Why no proof covers all that the files claim, going by those that have been preprocessed."""
-        return doubt_about([one for path in self._files for one in self._unchecked.get(path, ())])
+    def lost_claims(self) -> list[Unchecked]:
+        """What the files claim and their text does not have, going by those that have been preprocessed."""
+        return [claim for path in self._files for claim in self._unchecked.get(path, ())]
 
     def fingerprint(self) -> bytes:
         """All that `assembled` goes by, if there is no database. Macros are kept, as an assumption may use any."""

@@ -104,13 +104,14 @@ class Command(NamedTuple):
 
 def as_posix(path: str) -> str:
     r"""A path of Windows with forward slashes. `C:\src` is `/c:/src`, so that it is a whole path here too."""
-    return re.sub(r"^([A-Za-z]):", lambda drive: f"/{drive[1].lower()}:", path.replace("\\", "/"))
+    path = re.sub(r"[\\/]+", "/", path)
+    return re.sub(r"^([A-Za-z]):", lambda drive: f"/{drive[1].lower()}:", path)
 
 
 def whole_folder(directory: str, database: Path) -> str:
     """An entry's `directory`, which may be relative to the database."""
     if _DRIVE_OR_SHARE.match(directory):
-        return re.sub("^//", "/", as_posix(directory))
+        return as_posix(directory)
     return str(database.absolute().parent / directory)
 
 
