@@ -10,6 +10,7 @@ from verijury.c.definition import Definition, Subject
 from verijury.c.preprocess import Preprocessor
 from verijury.c.properties import UNREACH
 from verijury.c.task import CTask
+from verijury.c.unchecked import doubt_about, find_idle_assertions
 from verijury.core.actor import Context
 from verijury.core.errors import InputError
 from verijury.core.options import Options
@@ -22,12 +23,15 @@ def load(
 ) -> CTask:
     path, checks = definition.source, definition.checks
     preprocessor, harness = Preprocessor(compiler, scratch, context), None
-    if checks.competition and not options.describes_a_project():
-        checked = preprocessor.check(text := preprocessor.text(path, raw))
+    if definition.is_sv_comp and not options.describes_a_project():
+        checked = preprocessor.check(text := preprocessor.preprocess(path, raw).text)
+        lost = []
     else:
         from verijury.c.project.assemble import Project
 
-        text, checked, harness = Project(definition, raw, options, preprocessor).assembled()
+        project = Project(definition, raw, options, preprocessor)
+        text, checked, harness = project.assembled()
+        lost = project.lost_claims()
     original = program = Program(text, definition.error_function)
     if "__vj_" in program.code:
         raise Undecided(Reason.UNSUPPORTED, "names that begin with __vj_ are reserved for Verijury")
@@ -40,20 +44,21 @@ def load(
         raise InputError(
             "the program defines no function main" + (own and f"; pick one with --function: {own}"), str(path)
         )
+    doubt = doubt_about([*lost, *find_idle_assertions(program, definition)])
     resized = _resized_pointer(checked, program)
     if checks.properties != (UNREACH,) or harness:
         from verijury.c.models.adapt import adapted
 
         program = Program(adapted(program, checks), definition.error_function)
     subject = Subject(path, raw, program.text, definition.data_model, definition.error_function)
-    return CTask(subject, program, compiler, options, scratch, resized, checks, harness, original)
+    return CTask(subject, program, compiler, options, scratch, resized, checks, harness, original, doubt)
 
 
 def unchecked_text(definition: Definition, raw: bytes, options: Options, compiler: Compiler, context: Context) -> str:
     """The text that `load` starts from. GCC does not check it, unless that is needed to put it together."""
     preprocessor = Preprocessor(compiler, context.workspace.scratch, context)
     if definition.checks.competition and not options.describes_a_project():
-        return preprocessor.text(definition.source, raw)
+        return preprocessor.preprocess(definition.source, raw).text
     from verijury.c.project.assemble import Project
 
     return Project(definition, raw, options, preprocessor).unchecked()

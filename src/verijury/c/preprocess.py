@@ -6,8 +6,10 @@ from array import array
 from collections.abc import Sequence
 from itertools import accumulate
 from pathlib import Path
+from typing import NamedTuple
 
 from verijury.c.analysis.lexer import mask
+from verijury.c.compiled import TARGET, compiled, prerequisites
 from verijury.c.compiler import Compiler, complaint, first_error
 from verijury.c.definition import SOURCE_LIMIT
 from verijury.core.actor import Context
@@ -20,23 +22,38 @@ NESTING_LIMIT = 10_000
 _NEEDS_PREPROCESSING = re.compile(rb"^[ \t]*#[ \t]*(?:include|define|if|line)|\\\r?$", re.MULTILINE)
 
 
+class Preprocessed(NamedTuple):
+    """`headers` are all the other files that GCC read for the text."""
+
+    text: str
+    headers: tuple[Path, ...]
+
+
 class Preprocessor:
     def __init__(self, compiler: Compiler, scratch: Path, context: Context) -> None:
         self.compiler, self.scratch, self.context = compiler, scratch, context
 
-    def text(self, path: Path, raw: bytes, flags: Sequence[str] = (), ending: bytes = b"") -> str:
+    def preprocess(self, path: Path, raw: bytes, flags: Sequence[str] = (), ending: bytes = b"") -> Preprocessed:
         """`ending` is code that follows the file's own."""
         source = without_bom(raw).rstrip(b"\x1a")
         if b"\0" in source:
             line = source.count(b"\n", 0, source.index(b"\0")) + 1
             raise InputError("expected C source, but found a NUL byte; save the file as UTF-8", str(path), line)
+        if "\r" in str(path):
+            raise InputError("GCC cannot take a file whose name has a carriage return; rename it", str(path))
+        compiled(self.context).files.add(path)
         # The copy is alone in its folder, so that it cannot stand in for a file that the program includes.
         name = f"{self.scratch.name}.c"
         finished = path.suffix.lower() == ".i" and not _NEEDS_PREPROCESSING.search(source)
         arguments = ["-E", "-iquote", str(path.absolute().parent), *flags]
         if finished:
             arguments = ["-E", "-undef", *flags] if ending else ["-E", "-fpreprocessed"]
+        # -MD lists the files that are read.
+        rule = self.scratch / f"{self.scratch.name}.d"
+        arguments += ["-MD", "-MT", TARGET, "-MF", rule.name]
         result = self.run([*arguments, name], {name: marker(path) + source + ending})
+        headers = tuple(self.scratch / file for file in prerequisites(rule.read_bytes()) if file != name)
+        compiled(self.context).files.update(headers)
         if len(result.stdout) > SOURCE_LIMIT:
             raise InputError(f"preprocessed, the file is over the limit of {SOURCE_LIMIT:,} bytes", str(path))
         text = result.stdout.decode("latin-1").replace(f'"{name}"', '"<input>"')
@@ -44,7 +61,9 @@ class Preprocessor:
         # Like the file itself, headers below the working folder go by their short names.
         here = marker(Path.cwd() / "x").decode("latin-1")[3:-3]
         is_short = here in text and not path.is_absolute()
-        return re.sub(rf"(?m)^(# \d+){re.escape(here)}(?:\./)*", r'\1 "', text) if is_short else text
+        if is_short:
+            text = re.sub(rf"(?m)^(# \d+){re.escape(here)}(?:\./)*", r'\1 "', text)
+        return Preprocessed(text, headers)
 
     def check(self, text: str) -> Exit:
         """Raises `InputError` for what is not valid C. The result has GCC's warnings."""
@@ -60,7 +79,9 @@ class Preprocessor:
         if (fault := self.compiler.fault) and "No such file" in error.cause and "No such file" in fault.detail:
             raise fault
         hint = "; name its folder with -I" if error.cause.endswith(".h: No such file or directory") else ""
-        raise InputError(error.cause + hint, *error[1:])
+        # Of a name with a line break, GCC's message has only the end on its line.
+        whole = (str(file) for file in compiled(self.context).files if str(file).endswith(f"\n{error.file}"))
+        raise InputError(error.cause + hint, next(whole, error.file), error.line, error.column)
 
 
 def marker(path: Path | str) -> bytes:
