@@ -123,6 +123,8 @@ def sandbox_of(confinement: Confinement, program: Path, folder: Path, readable: 
         rules = landlock.ruleset(machine.landlock, [*_LIBRARIES, *_OWN_PROCESS, program, folder, *(readable or ())], [])
     else:
         seccomp = tool_filter()
-        granted = None if readable is None else [*_LIBRARIES, *_PROGRAMS_AND_HEADERS, program, *readable]
+        granted: list[str | Path] | None = None
+        if readable is not None:
+            granted = [*_LIBRARIES, *_PROGRAMS_AND_HEADERS, program, *readable]
         rules = landlock.ruleset(machine.landlock, granted, [folder, os.devnull])
     return Sandbox(seccomp if machine.seccomp else None, rules if machine.landlock else None)

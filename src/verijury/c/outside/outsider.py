@@ -71,9 +71,7 @@ class Outsider(Prover):
         if copy and function == FAILED_ASSERTION and task.property_name == ASSERTIONS:
             # Tools have their own idea of that function, and all know this one.
             copy, function = re.sub(rf"\b{function}\b", "reach_error", copy), "reach_error"
-        suffix = (
-            ".i" if task.subject.path.suffix.lower() == ".i" and not re.search(rb"(?m)^[ \t]*#", source) else ".c"
-        )
+        suffix = ".i" if task.subject.path.suffix.lower() == ".i" and not re.search(rb"(?m)^[ \t]*#", source) else ".c"
         with scratch_folder(task.scratch) as folder:
             model = task.compiler.data_model
             job = Job(folder, folder / f"program{suffix}", folder / "unreach-call.prp", model, function)
