@@ -17,7 +17,7 @@ _NUMBER, _TEXTS = (int, float), (str, list)
 _KINDS: dict[str, tuple[type, ...]] = {
     **dict.fromkeys(("time", "cpu_time"), _NUMBER),
     **dict.fromkeys(("cores", "seed", "max_length"), (int,)),
-    **dict.fromkeys(("data_model", "strategy", "model", "compile_commands", "arrays"), (str,)),
+    **dict.fromkeys(("data_model", "strategy", "model", "compile_commands", "std", "arrays"), (str,)),
     **dict.fromkeys(("property", "use", "assume", "length", "link", "include", "define"), _TEXTS),
     **dict.fromkeys(("assume_harmless", "cache"), (bool,)),
     **dict.fromkeys(("memory", "triggers"), (str, int)),

@@ -19,7 +19,7 @@ _HARMLESS = frozenset(
         # They change how long the jury works and in which order, and no verifier's answer.
         "time", "cpu_time", "memory", "cores", "seed", "strategy", "arrays", "triggers", "cache",
         # They say no more than the source could. A macro that removes assertions is caught after preprocessing.
-        "data_model", "define",
+        "data_model", "define", "std",
         # A proof lists them as its bounds, and one that they make vacuous does not count.
         "assume", "length", "max_length",
     }

@@ -31,7 +31,7 @@ def load(
 
         project = Project(definition, raw, options, preprocessor)
         text, checked, harness = project.assembled()
-        lost = project.lost_claims()
+        lost, compiler = project.lost_claims(), project.compiler
     original = program = Program(text, definition.error_function)
     if "__vj_" in program.code:
         raise Undecided(Reason.UNSUPPORTED, "names that begin with __vj_ are reserved for Verijury")

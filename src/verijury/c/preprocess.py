@@ -12,6 +12,7 @@ from verijury.c.analysis.lexer import mask
 from verijury.c.compiled import TARGET, compiled, prerequisites
 from verijury.c.compiler import Compiler, complaint, first_error
 from verijury.c.definition import SOURCE_LIMIT
+from verijury.c.dialects import BEFORE_C23, compiled_as, flag_of, respelled
 from verijury.core.actor import Context
 from verijury.core.errors import InputError
 from verijury.core.verdict import Reason, Undecided
@@ -19,6 +20,8 @@ from verijury.files.read import without_bom
 from verijury.process.run import Exit
 
 NESTING_LIMIT = 10_000
+#: Headers that keep a newer glibc to constructs that the provers read.
+_GLIBC_HEADERS = Path(__file__).with_name("include")
 _NEEDS_PREPROCESSING = re.compile(rb"^[ \t]*#[ \t]*(?:include|define|if|line)|\\\r?$", re.MULTILINE)
 
 
@@ -30,8 +33,18 @@ class Preprocessed(NamedTuple):
 
 
 class Preprocessor:
-    def __init__(self, compiler: Compiler, scratch: Path, context: Context) -> None:
-        self.compiler, self.scratch, self.context = compiler, scratch, context
+    """For files of the dialect `std`. Its `compiler` takes their text once that is `respelled`."""
+
+    def __init__(self, compiler: Compiler, scratch: Path, context: Context, std: str = BEFORE_C23) -> None:
+        self.compiler = compiler._replace(std=compiled_as([std]))
+        self.scratch, self.context, self.std = scratch, context, std
+        self._checked: dict[str, Exit] = {}
+
+    def in_dialect(self, std: str) -> "Preprocessor":
+        return Preprocessor(self.compiler, self.scratch, self.context, std)
+
+    def respelled(self, text: str) -> str:
+        return respelled(text, self.std, self.compiler.major_version, self.compiler.data_model)
 
     def preprocess(self, path: Path, raw: bytes, flags: Sequence[str] = (), ending: bytes = b"") -> Preprocessed:
         """`ending` is code that follows the file's own."""
@@ -45,12 +58,12 @@ class Preprocessor:
         # The copy is alone in its folder, so that it cannot stand in for a file that the program includes.
         name = f"{self.scratch.name}.c"
         finished = path.suffix.lower() == ".i" and not _NEEDS_PREPROCESSING.search(source)
-        arguments = ["-E", "-iquote", str(path.absolute().parent), *flags]
+        arguments = ["-E", "-iquote", str(path.absolute().parent), *flags, "-isystem", str(_GLIBC_HEADERS)]
         if finished:
             arguments = ["-E", "-undef", *flags] if ending else ["-E", "-fpreprocessed"]
         # -MD lists the files that are read.
         rule = self.scratch / f"{self.scratch.name}.d"
-        arguments += ["-MD", "-MT", TARGET, "-MF", rule.name]
+        arguments += [flag_of(self.std), "-MD", "-MT", TARGET, "-MF", rule.name]
         result = self.run([*arguments, name], {name: marker(path) + source + ending})
         headers = tuple(self.scratch / file for file in prerequisites(rule.read_bytes()) if file != name)
         compiled(self.context).files.update(headers)
@@ -67,7 +80,10 @@ class Preprocessor:
 
     def check(self, text: str) -> Exit:
         """Raises `InputError` for what is not valid C. The result has GCC's warnings."""
-        return self.run(["-fsyntax-only", "program.i"], {"program.i": text.encode("latin-1")}, warn=True)
+        if text not in self._checked:
+            files = {"program.i": text.encode("latin-1")}
+            self._checked[text] = self.run(["-fsyntax-only", "program.i"], files, warn=True)
+        return self._checked[text]
 
     def run(self, arguments: Sequence[str], files: dict[str, bytes], warn: bool = False) -> Exit:
         result = self.compiler.run(arguments, self.scratch, self.context, files, warn)

@@ -84,7 +84,11 @@ class CTask(Task):
 
     def fingerprint(self) -> bytes:
         terms = (self.property_name, self.checks, self.program.error_function, self.compiler.data_model)
-        beside_the_text = (self.harness and self.harness.bounds, self._unchecked and self._unchecked.detail)
+        beside_the_text = (
+            self.compiler.std,
+            self.harness and self.harness.bounds,
+            self._unchecked and self._unchecked.detail,
+        )
         return repr((*terms, *beside_the_text)).encode() + self.program.text.encode("latin-1")
 
     def unchecked(self) -> Undecided | None:

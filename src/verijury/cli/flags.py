@@ -69,6 +69,7 @@ def add_harness(flag: Callable[..., object]) -> None:
 def add_project(flag: Callable[..., object]) -> None:
     flag("--include", "-I", metavar="FOLDER", action="append", help="look for headers there")
     flag("--define", "-D", metavar="NAME[=VALUE]", action="append", help="define a macro")
+    flag("--std", metavar="DIALECT", help="the dialect of C, as c99 or gnu23 (default: that of your GCC)")
     flag("--link", metavar="FILE", action="append", help="a further source of the program")
 
 

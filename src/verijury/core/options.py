@@ -21,9 +21,17 @@ ISOLATIONS = ("none", "benchexec")
 DATA_MODELS = ("ILP32", "LP64")
 ARRAY_ENCODINGS = ("domain", "sequence")
 TRIGGER_LEVELS = ("0", "1", "2", "3", "minimal")
+#: The year of each dialect of C, by its names in GCC's manual.
+DIALECTS = {
+    **dict.fromkeys(("c89", "c90", "gnu89", "gnu90", "iso9899:1990", "iso9899:199409"), 1990),
+    **dict.fromkeys(("c99", "c9x", "gnu99", "gnu9x", "iso9899:1999", "iso9899:199x"), 1999),
+    **dict.fromkeys(("c11", "c1x", "gnu11", "gnu1x", "iso9899:2011"), 2011),
+    **dict.fromkeys(("c17", "c18", "gnu17", "gnu18", "iso9899:2017", "iso9899:2018"), 2017),
+    **dict.fromkeys(("c23", "c2x", "gnu23", "gnu2x", "iso9899:2024"), 2023),
+}
 LENGTH_LIMIT = 4096
 #: The options that say what the program is, beyond its one file.
-PROJECT_OPTIONS = ("function", "assume", "length", "max_length", "link", "include", "define", "compile_commands")
+PROJECT_OPTIONS = ("function", "assume", "length", "max_length", "link", "include", "define", "compile_commands", "std")
 Paths = Sequence[str | PathLike[str]] | str | PathLike[str]
 
 
@@ -53,6 +61,7 @@ class Options:
     include: Paths = ()
     define: Sequence[str] = ()
     compile_commands: str | PathLike[str] | None = None
+    std: str | None = None
     cache: bool = False
     model: str | PathLike[str] | None = None
     explain: bool = False
@@ -70,6 +79,8 @@ class Options:
             _one_of("triggers", str(self.triggers), TRIGGER_LEVELS)
         if self.data_model is not None:
             _one_of("data model", self.data_model, DATA_MODELS)
+        if self.std is not None and self.std not in DIALECTS:
+            raise UsageError(f"std must be c89, c99, c11, c17 or c23, or one of them with gnu for c, not {self.std!r}")
         for name, value in (("time", self.time), ("CPU time", self.cpu_time), ("cores", self.cores)):
             if value is not None and not (isinstance(value, int | float) and 0 < value < math.inf):
                 raise UsageError(f"{name} must be a number above 0, not {value!r}")

@@ -32,7 +32,9 @@ class Trials:
 
     def __init__(self, subject: Mutable, options: Options, journal: Journal, digest: str) -> None:
         self._subject, self._options, self._journal = subject, options, journal
-        self._terms = repr([digest, *(getattr(options, name) for name in _TERMS)])
+        # Journals were first written without `std`, and their keys must stay.
+        terms = (getattr(options, name) for name in _TERMS if name != "std" or options.std)
+        self._terms = repr([digest, *terms])
         self._running: set[Budget] = set()
         self._is_stopped = False
 

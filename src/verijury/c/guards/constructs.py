@@ -81,6 +81,10 @@ _PATTERNS = [
         r"(?:\d*\.\d+|\d+\.|\d+(?=[eE]))(?:[eE][+-]?\d+)?[lLqQwW]\b"
         r"|\b0[xX][\w.]*[pP][+-]?\d+[lLqQwW]\b": "a long double, whose precision provers model differently",
         r"\b(?:_Complex|__complex__)\b|(?<![\w$.])\.?\d[\d.]*(?:[eE][+-]?\d+)?[fF]?[ij]": "a complex number",
+        r"\b_BitInt\b|(?<![\w$.])\d\w*(?:wb|WB)[uU]?\b": "a bit-precise integer",
+        r"\benum(?:\s+[\w$]+)?\s*:[\w$\s]*\{": "an enumeration with a fixed type",
+        r"\b(?:__)?typeof_unqual(?:__)?\b": "typeof_unqual",
+        r"(?<![\w$])u8[\"']": "a UTF-8 literal, whose type depends on the dialect",
         r"\b_Atomic\b": "an _Atomic type",
         r"\bgoto\s*\*": "a computed goto",
         r"\b__label__\b": "a local label",

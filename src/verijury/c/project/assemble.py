@@ -9,13 +9,16 @@ from pathlib import Path
 from verijury.c.analysis import library
 from verijury.c.analysis.program import Program
 from verijury.c.compiled import compiled
+from verijury.c.compiler import Compiler
 from verijury.c.definition import SOURCE_LIMIT, Definition, defines, without_comments
+from verijury.c.dialects import BEFORE_C23, C23, compiled_as
 from verijury.c.preprocess import Preprocessor, marker
+from verijury.c.project.command import Entry
 from verijury.c.project.link import is_weak, link
 from verijury.c.task import HARNESS, Harness
 from verijury.c.unchecked import HEADERS, Unchecked, Unit, find_unchecked
 from verijury.core.errors import InputError, UsageError
-from verijury.core.options import Options, defines_ndebug, listed
+from verijury.core.options import DIALECTS, Options, defines_ndebug, listed
 from verijury.core.verdict import Reason, Undecided
 from verijury.files.read import read_raw
 from verijury.process.run import Exit
@@ -38,7 +41,9 @@ class Project:
             raise UsageError(f"a program may have {FILE_LIMIT} files, not {len(named):,}")
         others = (path for path in reversed(named.values()) if path != definition.source)
         self._files = {definition.source: raw, **{path: read_raw(path, SOURCE_LIMIT) for path in others}}
-        self._unchecked: dict[Path, list[Unchecked]] = {}
+        self._unchecked: dict[tuple[Path, str], list[Unchecked]] = {}
+        self._texts: dict[tuple[Path, str, bytes, tuple[str, ...]], str] = {}
+        self._readers: dict[Path, Preprocessor] = {}
         self._database = None
         if options.compile_commands is not None:
             from verijury.c.project.database import Database
@@ -46,6 +51,11 @@ class Project:
             self._database = Database(Path(options.compile_commands), definition.source)
         if not options.function and (options.assume or options.length or options.max_length):
             raise UsageError("--assume, --length and --max-length are for the arguments of --function NAME")
+
+    @property
+    def compiler(self) -> Compiler:
+        """For the assembled text."""
+        return self._linker().compiler
 
     def assembled(self) -> tuple[str, Exit, Harness | None]:
         """The text, and what GCC says of it."""
@@ -56,7 +66,7 @@ class Project:
         ending = b"\n\n#undef main\n" + marker(HARNESS) + os.fsencode(harness.text) if harness else b""
         text = self._text(first, ending)
         try:
-            checked = self._preprocessor.check(text)
+            checked = self._reader(first).check(text)
         except InputError as error:
             if not harness or error.file != HARNESS:
                 raise
@@ -69,7 +79,8 @@ class Project:
         text = link(units) if len(units) > 1 else text
         while found := [Program(self._checked_text(path)) for path in self._needed(text)]:
             text = link(units := units + found)
-        return text, self._preprocessor.check(text) if len(units) > 1 else checked, harness
+        self._check_mixed_dialects()
+        return text, self._linker().check(text) if len(units) > 1 else checked, harness
 
     def unchecked(self) -> str:
         is_alone = len(self._files) == 1 and not self._database and not self._function
@@ -77,7 +88,7 @@ class Project:
 
     def lost_claims(self) -> list[Unchecked]:
         """What the files claim and their text does not have, going by those that have been preprocessed."""
-        return [claim for path in self._files for claim in self._unchecked.get(path, ())]
+        return [claim for path, reader in self._readers.items() for claim in self._unchecked[path, reader.std]]
 
     def fingerprint(self) -> bytes:
         """All that `assembled` goes by, if there is no database. Macros are kept, as an assumption may use any."""
@@ -89,8 +100,15 @@ class Project:
             listed(options.length),
             options.max_length,
         )
-        texts = [self._text(path, more=("-dD",)) for path in self._files]
+        # Which of its dialects a file is in follows from these texts, and takes longer to find out.
+        texts = [(std, self._with_macros(path, std)) for path in self._files for std in self._dialects(path)]
         return hashlib.sha256(ascii((terms, texts, self._unchecked)).encode()).digest()
+
+    def _with_macros(self, path: Path, std: str) -> str:
+        try:
+            return self._text_in(self._preprocessor.in_dialect(std), path, more=("-dD",))
+        except InputError as error:
+            return str(error)
 
     def harness(self) -> tuple[Path, Harness]:
         """With the file that defines the function."""
@@ -102,8 +120,8 @@ class Project:
         for path in sorted(self._files, key=lambda path: not defines(self._files[path], function)):
             program = Program(self._text(path), entry=function)
             if function in program.functions:
-                return path, write_harness(program, function, self._options, self._preprocessor)
-            self._preprocessor.check(program.text)
+                return path, write_harness(program, function, self._options, self._reader(path))
+            self._reader(path).check(program.text)
             first = first or listed_functions(program, path, function)
         raise InputError(
             f"no function {function} is defined" + (f"; there are {first}" if first else ""),
@@ -111,27 +129,74 @@ class Project:
         )
 
     def _checked_text(self, path: Path) -> str:
-        self._preprocessor.check(text := self._text(path))
+        self._reader(path).check(text := self._text(path))
         return text
 
-    def _text(self, path: Path, ending: bytes = b"", more: tuple[str, ...] = ()) -> str:
-        gcc, raw, flags = self._preprocessor, self._files[path], self._flags(path)
+    def _linker(self) -> Preprocessor:
+        return self._preprocessor.in_dialect(compiled_as(reader.std for reader in self._readers.values()))
+
+    def _check_mixed_dialects(self) -> None:
+        """The characters of such a string are unsigned in C23 only, and it cannot be respelled."""
+        for path, reader in self._readers.items():
+            if reader.compiler.std != self.compiler.std and re.search(r'\bu8"', Program(self._text(path)).code):
+                raise Undecided(Reason.UNSUPPORTED, f"{path} has a UTF-8 string of C23, and is linked with older C")
+
+    def _dialects(self, path: Path) -> tuple[str, ...]:
+        """The dialects that the file may be in. It is in the first in which GCC accepts it."""
+        entry = self._entry(path)
+        if std := self._options.std or (entry and entry.std):
+            if std not in DIALECTS:
+                detail = f"{path} is built with -std={std}, which is not supported"
+                raise Undecided(Reason.UNSUPPORTED, detail, "name another dialect with --std")
+            return (std,)
+        if self._preprocessor.compiler.defaults_to_c23 and not self._definition.is_sv_comp:
+            return (C23, BEFORE_C23)
+        return (BEFORE_C23,)
+
+    def _reader(self, path: Path) -> Preprocessor:
+        """The preprocessor for the file's dialect. If GCC accepts it in none, the error is that of the first."""
+        if path not in self._readers:
+            readers = [self._preprocessor.in_dialect(std) for std in self._dialects(path)]
+            accepting = (reader for reader in readers if len(readers) == 1 or self._accepts(reader, path))
+            self._readers[path] = next(accepting, readers[0])
+        return self._readers[path]
+
+    def _accepts(self, reader: Preprocessor, path: Path) -> bool:
+        try:
+            reader.check(self._text_in(reader, path))
+        except InputError:
+            return False
+        return True
+
+    def _text(self, path: Path, ending: bytes = b"") -> str:
+        return self._text_in(self._reader(path), path, ending)
+
+    def _text_in(self, gcc: Preprocessor, path: Path, ending: bytes = b"", more: tuple[str, ...] = ()) -> str:
+        if (key := (path, gcc.std, ending, more)) not in self._texts:
+            self._texts[key] = gcc.respelled(self._preprocessed(gcc, path, ending, more))
+        return self._texts[key]
+
+    def _preprocessed(self, gcc: Preprocessor, path: Path, ending: bytes, more: tuple[str, ...]) -> str:
+        raw, flags = self._files[path], self._flags(path)
         if path != self._definition.source:
             compiled(gcc.context).linked.append(path)
         keeps_assertions = not any(map(defines_ndebug, listed(self._options.define)))
         keeping = [_KEEP_ASSERTIONS] if keeps_assertions else []
         preprocessed = gcc.preprocess(path, raw, [*flags, *keeping, *more], ending)
-        if path not in self._unchecked:
+        if (path, gcc.std) not in self._unchecked:
             unit = Unit(path, raw, [*flags, *keeping], preprocessed)
-            self._unchecked[path] = find_unchecked(unit, self._definition, keeps_assertions, gcc)
-        if any(one.kind == "NDEBUG" for one in self._unchecked[path]):
+            self._unchecked[path, gcc.std] = find_unchecked(unit, self._definition, keeps_assertions, gcc)
+        if any(one.kind == "NDEBUG" for one in self._unchecked[path, gcc.std]):
             # Code that the assertions need may be gone, so they could fail wrongly. The file is taken as it is written.
             preprocessed = gcc.preprocess(path, raw, [*flags, *more], ending)
         return preprocessed.text
 
+    def _entry(self, path: Path) -> Entry | None:
+        return self._database.entry(path, self._files[path]) if self._database else None
+
     def _flags(self, path: Path) -> list[str]:
         flags = [word for folder in listed(self._options.include) for word in ("-I", os.path.abspath(folder))]
-        if entry := self._database and self._database.entry(path, self._files[path]):
+        if entry := self._entry(path):
             if entry.refused:
                 raise Undecided(Reason.UNSUPPORTED, f"{path} is built with {entry.refused}, which is not supported")
             if entry.target and self._options.data_model is None:

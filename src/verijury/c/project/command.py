@@ -24,6 +24,8 @@ _REFUSED = re.compile(
     # Microsoft's flags for the preprocessor, given to a compiler that is not known to be Microsoft's.
     r"|/[DU](?:\w+(?:[=#].*)?)?|/I[^/]*|/FI[^/]*"
 )
+#: GCC ignores a dialect of C++ for a C file.
+_STD = re.compile(r"--?std=(?P<gcc>[^+]+)|[/-]std:c(?P<msvc>\d+|latest)|--?ansi")
 _CROSS_COMPILER = re.compile(r"(?!x86_64|afl|musl)\w+(?:-\w+)*-g?cc(?:-\d+)?|.*mingw.*|.*\.exe", re.IGNORECASE)
 _OTHER_TARGET = re.compile(r"-m32|-m(?:cpu|mcu|thumb).*|--?target(?!=x86_64).*|--target=.*windows.*|--driver-mode=cl")
 
@@ -38,6 +40,16 @@ class Entry(NamedTuple):
     @property
     def refused(self) -> str | None:
         return next(filter(_REFUSED.fullmatch, self.others), None)
+
+    @property
+    def std(self) -> str | None:
+        """The last flag counts. Microsoft's compiler keeps its extensions in every dialect."""
+        flag = next(filter(None, map(_STD.fullmatch, reversed(self.others))), None)
+        if flag is None:
+            return None
+        if flag["msvc"]:
+            return "gnu" + flag["msvc"].replace("latest", "23")
+        return flag["gcc"] or "c90"
 
     @property
     def target(self) -> str | None:
