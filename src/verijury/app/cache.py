@@ -12,15 +12,13 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from verijury.app.members import built_in
-from verijury.core.errors import UsageError
 from verijury.core.evidence import Argument, Counterexample, Input, Invariant, Location, Proof, Reproducer
 from verijury.core.language import Verifier
 from verijury.core.options import Options
 from verijury.core.outcome import Run
 from verijury.core.verdict import Reason, Verdict
-from verijury.files.write import write_file
-from verijury.tools.cache import cache_folder
-from verijury.tools.find import find
+from verijury.tools.cache import cache_folder, keep, recall, stamp
+from verijury.tools.find import copies, find
 
 FORMAT = 1
 #: The others are in the program's text, or change no answer.
@@ -51,38 +49,34 @@ class Cache:
     """An outside verifier may change in ways that cannot be seen, so a jury with one is never answered from here."""
 
     def __init__(self, prints: Sequence[bytes | None], verifiers: Sequence[Verifier[Any]], options: Options) -> None:
-        self._file, self._key = None, b""
+        self._file, self._key = None, ""
         if all(prints) and options.logs is None and all(one is built_in().get(one.name) for one in verifiers):
-            tools = sorted(
-                {"gcc", "multilib", *(tool for one in verifiers for tool in (one.tool or "gcc", *one.other_tools))}
-            )
-            files = [*(word for tool in tools if (found := find(tool)) for word in (*found.argv, found.root or ""))]
-            files += [os.fspath(options.model)] if options.model is not None else []
             terms = [_own_digest(), [one.name for one in verifiers], [getattr(options, name) for name in _OPTIONS]]
-            key = hashlib.sha256(repr([terms, list(map(_stamp, files)), prints]).encode()).hexdigest()
-            self._key = key.encode()
-            self._file = cache_folder() / "results" / f"v{FORMAT}" / key[:2] / f"{key[2:]}.json"
+            stamps = list(map(stamp, _files_of(verifiers, options)))
+            self._key = hashlib.sha256(repr([terms, stamps, prints]).encode()).hexdigest()
+            self._file = cache_folder() / "results" / f"v{FORMAT}" / self._key[:2] / f"{self._key[2:]}.json"
 
     def recall(self) -> Answer | None:
-        """An entry that is damaged, or was made for another key, is as good as none."""
-        with suppress(OSError, ValueError, TypeError, KeyError):
-            digest, _, content = self._file.read_bytes().partition(b"\n") if self._file else (b"", b"", b"")
-            if digest == self._digest(content):
-                entry = json.loads(content)
-                return Answer(tuple(map(_run, entry["runs"])), entry["called"])
-        return None
+        if self._file is None or (content := recall(self._file, self._key)) is None:
+            return None
+        entry = json.loads(content)
+        return Answer(tuple(map(_run, entry["runs"])), entry["called"])
 
     def keep(self, answer: Answer) -> None:
         if self._file:
             entry = {"runs": [asdict(run) for run in answer.runs], "called": answer.called}
-            content = json.dumps(entry, default=_plain).encode()
-            with suppress(UsageError, OSError):
-                write_file(self._file, self._digest(content) + b"\n" + content)
+            keep(self._file, self._key, json.dumps(entry, default=_plain).encode())
+            with suppress(OSError):
                 for old in sorted(self._file.parent.glob("*.json"), key=os.path.getmtime)[:-_KEPT]:
                     old.unlink()
 
-    def _digest(self, content: bytes) -> bytes:
-        return hashlib.sha256(self._key + content).hexdigest().encode()
+
+def _files_of(verifiers: Sequence[Verifier[Any]], options: Options) -> list[str | Path]:
+    """Every GCC counts, as the probe decides which of them is used."""
+    tools = sorted({tool for one in verifiers for tool in (one.tool, *one.other_tools) if tool})
+    programs = [*copies("gcc"), *filter(None, map(find, tools))]
+    files = [file for program in programs for file in (*program.argv, program.root) if file]
+    return files if options.model is None else [*files, os.fspath(options.model)]
 
 
 @cache
@@ -95,15 +89,6 @@ def _own_digest() -> int:
             with open(f"{folder}/{name}", "rb", buffering=0) as file:
                 digest = zlib.crc32(file.read(), digest)
     return digest
-
-
-def _stamp(path: str | Path) -> object:
-    """Another version of a tool is another file."""
-    try:
-        status = os.stat(path)
-    except OSError:
-        return str(path)
-    return str(path), status.st_size, status.st_mtime_ns
 
 
 def _plain(value: Verdict | Reason | bytes) -> str:
