@@ -23,6 +23,9 @@ class Compiled:
 
 def compiled(context: Context) -> Compiled:
     """What has been preprocessed so far in this run, be it for a task or for the cache's fingerprint."""
+    if context.common is None:
+        # The probe of a compiler belongs to no run, and nothing asks for its files.
+        return Compiled()
     return context.workspace.shared("compiled", context.budget, Compiled)
 
 
