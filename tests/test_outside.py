@@ -9,6 +9,7 @@ from support import CASES, HARD, ROOT, SAFE, UNSAFE, cli
 import verijury as vj
 from verijury import Reason, Verdict
 from verijury.app.members import built_in
+from verijury.tools.find import require
 
 EXAMPLE = ROOT / "examples" / "compose" / "bounded_cbmc.toml"
 #: It fails on 71234 alone, which a random search does not find.
@@ -74,6 +75,20 @@ def test_an_alarm_without_a_witness_is_checked(program, described):
 def test_an_alarm_that_stays_open_is_not_confirmed(program, described):
     result = vj.verify(program(HARD), use=described("echo UNSAFE"), time=5)
     assert (result.confirmed, "no witness" in result.counterexample.note) == (False, True)
+
+
+def test_an_alarm_that_a_broken_gcc_cannot_replay_is_unknown(program, described, tmp_path, monkeypatch):
+    (gcc := tmp_path / "bin" / "gcc").parent.mkdir()
+    gcc.write_text(
+        f'#!/bin/sh\ncase "$*" in *=libasan.so*) echo libasan.so; exit;; esac\nexec {require("gcc").argv[0]} "$@"'
+    )
+    gcc.chmod(0o755)
+    gcc.with_name("sh").symlink_to("/bin/sh")
+    monkeypatch.setenv("PATH", str(gcc.parent))
+    monkeypatch.setenv("VERIJURY_CACHE", str(tmp_path / "empty"))
+    result = vj.verify(program(UNSAFE), use=described("echo UNSAFE"), install=False)
+    assert (result.verdict, result.runs[0].reason) == (Verdict.UNKNOWN, Reason.MISSING)
+    assert "its alarm could not be replayed" in result.runs[0].detail
 
 
 def test_an_alarm_is_replayed_by_its_witness(program, described, tmp_path):

@@ -4,6 +4,7 @@ from verijury.c.evidence.jury import helping_jury
 from verijury.c.evidence.places import Places
 from verijury.c.evidence.validation import validate
 from verijury.c.evidence.witness import Violation, read_witness
+from verijury.c.native.replay import confirmed_failure
 from verijury.c.native.scrutiny import contradiction
 from verijury.c.task import CTask
 from verijury.c.verifiers.prover import Claim
@@ -17,7 +18,12 @@ _SECONDS, _SHARE = 20.0, 0.8
 
 
 def check_alarm(claim: Claim, task: CTask, context: Context) -> Counterexample:
-    """Validate its witness. Without a usable one, any failure confirms the alarm and a proof refutes it."""
+    """Validate its witness. Without a usable one, any failure confirms the alarm and a proof refutes it.
+
+    Raises `Undecided` if the alarm is refuted or in doubt, or if the program cannot be run here.
+    """
+    # `validate` goes on without native runs. An alarm that then stays open would count, though nothing has tried it.
+    trivial_failure = confirmed_failure(task, (), context)
     witness, lack = Violation(), "it wrote no witness"
     if claim.witness:
         try:
@@ -28,8 +34,8 @@ def check_alarm(claim: Claim, task: CTask, context: Context) -> Counterexample:
     places = Places.in_copy(task.program, claim.copy) if claim.copy else Places.in_source(task.program, task.subject)
     brief = context.within(context.budget.part(_SECONDS, _SHARE))
     finding = validate(task, witness, places, helping_jury(), brief, any_failure=True)
-    if finding.failure:
-        return finding.failure
+    if failure := finding.failure or trivial_failure:
+        return failure
     # A tool may be right about the program and careless with its witness.
     if (
         not lack
