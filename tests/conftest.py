@@ -31,14 +31,14 @@ def program(tmp_path):
 
 @pytest.fixture
 def fake_tool(tmp_path, monkeypatch):
-    """Put a shell script on PATH in the place of a verifier. It answers `--version` like a healthy one."""
+    """Put a shell script on PATH in the place of a verifier. It gives its version like a healthy one."""
     folder = tmp_path / "bin"
     folder.mkdir()
     monkeypatch.setenv("PATH", f"{folder}{os.pathsep}{os.environ['PATH']}")
 
     def write(name, script, version="99.0.0"):
         path = folder / name
-        path.write_text(f'#!/bin/sh\ncase "$1" in *version) echo {version}; exit 0;; esac\n{script}\n')
+        path.write_text(f'#!/bin/sh\ncase "$1" in *version|-V|-h) echo {version}; exit 0;; esac\n{script}\n')
         path.chmod(0o755)
         return path
 

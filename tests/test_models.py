@@ -1,19 +1,27 @@
 """Plain Promela and SMV."""
 
+import shlex
+
 import pytest
-from specs import saved, verdicts
+from specs import BOILER, saved, verdicts
 from support import cli
 
 import verijury
+from verijury import Reason, Verdict
 from verijury.core.actor import Context
 from verijury.core.budget import Budget
+from verijury.core.events import ignore
 from verijury.core.verdict import Undecided
 from verijury.process.run import run
 from verijury.scr.checkers.pan import Pan, generate
-from verijury.tools.find import in_cache
+from verijury.tools.cache import tool_folder
+from verijury.tools.catalogue import CATALOGUE
+from verijury.tools.find import in_cache, require
+from verijury.tools.install import install
 
 PAIR = "byte x; active proctype p() { do :: x < 2 -> x++ :: x == 2 -> x = 0 od }\n"
 COUNTER = "MODULE main\nVAR x : 0..3;\nASSIGN init(x) := 0; next(x) := case x < 3 : {x, x + 1}; TRUE : 0; esac;\n"
+CANNOT_LINK = 'echo "ld: cannot find crt1.o" >&2; exit 1'
 STUCK = "MODULE main\nVAR y : 0..2;\nINIT y = 0\nTRANS y = 0 & next(y) != 1\n"
 
 
@@ -181,6 +189,70 @@ def test_the_verifier_of_a_model_is_confined(tmp_path):
     )
     context = Context.of(Budget(wall=60))
     assert run(Pan(folder, (), context).command([]), context).stdout == b"011"
+
+
+def cache_with_spin(folder):
+    (folder / "tools/v1").mkdir(parents=True)
+    (folder / "tools/v1/spin").symlink_to(tool_folder("spin"))
+    return folder
+
+
+@pytest.fixture(scope="module")
+def cache_with_gcc(tmp_path_factory):
+    """A cache with SPIN and the private GCC, which is installed only if the usual cache lacks it."""
+    folder = cache_with_spin(tmp_path_factory.mktemp("a cache"))
+    if in_cache("gcc"):
+        (folder / "tools/v1/gcc").symlink_to(tool_folder("gcc"))
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("VERIJURY_CACHE", str(folder))
+        install(CATALOGUE["gcc"], False, ignore)
+    return folder
+
+
+@pytest.mark.parametrize("has_a_gcc", [False, True], ids=["no gcc", "a gcc that cannot link"])
+def test_spin_needs_only_the_private_gcc(tmp_path, fake_tool, monkeypatch, cache_with_gcc, has_a_gcc):
+    monkeypatch.setenv("VERIJURY_CACHE", str(cache_with_gcc))
+    monkeypatch.setenv("PATH", str(tmp_path / "bin"))
+    if has_a_gcc:
+        fake_tool("gcc", CANNOT_LINK)
+    model = saved(tmp_path, "#define N 2\n" + PAIR + "ltl low { [] (x < N) }", "m.pml")
+    assert verdicts(verijury.verify(model, install=False)) == {"assertions": "true", "deadlock": "true", "low": "false"}
+    assert verijury.verify(saved(tmp_path, BOILER), use="spin", property="Vents").verdict is Verdict.TRUE
+
+
+def test_a_gcc_that_cannot_link_is_named_with_its_remedy(tmp_path, fake_tool, monkeypatch):
+    fake_tool("gcc", f'case "$*" in *-E*) exec {require("gcc").argv[0]} "$@";; esac\n{CANNOT_LINK}')
+    monkeypatch.setenv("VERIJURY_CACHE", str(cache_with_spin(tmp_path / "cache")))
+    result = verijury.verify(saved(tmp_path, PAIR, "m.pml"), install=False)
+    assert {run.reason for run in result.runs} == {Reason.MISSING}
+    assert "verijury tools install gcc" in result.advice[0]
+
+
+@pytest.mark.parametrize(
+    ("flag", "text", "said"),
+    [
+        ("-d", "init { accept: do :: true od }", "did not list the labels"),
+        ("-t", "init { assert(false) }", "does not follow the trail"),
+    ],
+)
+def test_a_step_of_spin_that_fails_leaves_no_verdict(tmp_path, fake_tool, flag, text, said):
+    fake_tool("spin", f'[ "$2" = {flag} ] && exit 1\nexec {shlex.join(require("spin").argv)} "$@"')
+    result = verijury.verify(saved(tmp_path, text, "m.pml"))
+    assert (result.verdict, any(said in (run.detail or "") for run in result.runs)) == (Verdict.UNKNOWN, True)
+
+
+@pytest.mark.parametrize(
+    ("script", "said"),
+    [
+        ("grep -v execute_traces script > short; mv short script; NUSMV", "its alarm could not be replayed"),
+        ("NUSMV; grep -q show_property script || exit 0; sed -i '/^001/,$d' out0; kill -KILL $$", "killed by signal"),
+    ],
+    ids=["no replay", "half a list of properties"],
+)
+def test_a_step_of_nusmv_that_fails_leaves_no_verdict(tmp_path, fake_tool, script, said):
+    fake_tool("NuSMV", script.replace("NUSMV", f'{shlex.join(require("nusmv").argv)} "$@"'))
+    result = verijury.verify(saved(tmp_path, COUNTER + "INVARSPEC x < 4\nINVARSPEC x < 3", "m.smv"))
+    assert (result.verdict, any(said in (run.detail or "") for run in result.runs)) == (Verdict.UNKNOWN, True)
 
 
 @pytest.mark.parametrize("line", ['#include "{folder}/part.smv"', "!touch {folder}/ran", "syscmd(touch {folder}/ran)"])

@@ -76,7 +76,7 @@ class Support(NamedTuple):
         """What differs from a machine that offers everything, in words for the user."""
         gaps = []
         if self.lacking:
-            gaps.append("the program under test is not run without --allow-unsandboxed")
+            gaps.append("C programs and Promela models are not run without --allow-unsandboxed")
         if not self.seccomp:
             gaps.append("compilers and provers can open sockets and change the modes of files")
         if not self.landlock:
@@ -104,6 +104,12 @@ class NoSandbox(Undecided):
         )
 
 
+def require_sandbox() -> None:
+    """Raises `NoSandbox` unless this machine can confine a program that is made from the user's input."""
+    if lacking := support().lacking:
+        raise NoSandbox(lacking)
+
+
 class Sandbox(NamedTuple):
     """What the warden puts in force before a command's first instruction."""
 
@@ -115,9 +121,9 @@ def sandbox_of(confinement: Confinement, program: Path, folder: Path, readable: 
     """Raises `NoSandbox`."""
     if confinement is Confinement.NONE:
         return Sandbox(None, None)
+    if confinement is Confinement.PROGRAM:
+        require_sandbox()
     machine = support()
-    if confinement is Confinement.PROGRAM and machine.lacking:
-        raise NoSandbox(machine.lacking)
     if confinement.is_program:
         seccomp = program_filter()
         rules = landlock.ruleset(machine.landlock, [*_LIBRARIES, *_OWN_PROCESS, program, folder, *(readable or ())], [])

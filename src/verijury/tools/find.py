@@ -79,9 +79,10 @@ def require(name: str) -> Program:
 
 def linking_gcc() -> Program:
     """A GCC for C that another tool writes. The private one is there only if the system's was found wanting."""
-    return in_cache("gcc") or require("gcc")
+    private = in_cache("gcc")
+    return private if private and not examine(CATALOGUE["gcc"], private).problem else require("gcc")
 
 
 def path_with(program: str) -> dict[str, str]:
-    """The environment for a tool that starts `program` by its bare name, as CBMC and SPIN start `gcc`."""
+    """The environment for a tool that starts `program` by its bare name, as CBMC starts `gcc`."""
     return {"PATH": os.pathsep.join([os.path.dirname(program), *os.get_exec_path()])}

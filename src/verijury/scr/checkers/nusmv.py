@@ -21,6 +21,8 @@ class Session(NamedTuple):
     outputs: list[str]
     printed: str
     stop: Undecided
+    #: Whether the script ran to its end. If not, the last output may be cut short.
+    is_complete: bool
 
 
 class Checked(NamedTuple):
@@ -45,10 +47,12 @@ def session(model: str, start: str, commands: Sequence[str], context: Context) -
             ended = run(Command(argv, folder, program.environment, files, member=True, merged=True), context)
             printed = re.sub(r"(?m)^(\*\*\* .*|Output to file.*|aborting 'source.*)\n", "", ended.text)
             stop = Undecided(Reason.CRASH, f"NuSMV gave no answer ({ended.status}): {' '.join(printed.split())[-200:]}")
+            is_complete = ended.code == 0
         except Undecided as why:
-            printed, stop = "", why
+            printed, stop, is_complete = "", why, False
         written = (folder / f"out{index}" for index in range(len(commands)))
-        return Session([one.read_text(errors="replace") if one.exists() else "" for one in written], printed, stop)
+        outputs = [file.read_text(errors="replace") if file.exists() else "" for file in written]
+        return Session(outputs, printed, stop, is_complete)
 
 
 def checked(output: str) -> Checked | None:

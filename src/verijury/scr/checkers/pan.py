@@ -10,13 +10,16 @@ from verijury.core.actor import Context
 from verijury.core.verdict import Reason, Undecided
 from verijury.process.run import Command, Exit, run
 from verijury.scr.checkers.pan_source import PanSource
-from verijury.tools.find import require
+from verijury.tools.catalogue import CATALOGUE
+from verijury.tools.find import linking_gcc, path_with, require
 
 MODEL = "model.pml"
 #: SPIN's own limit on the depth of a search.
 DEFAULT_DEPTH = 10_000
 _DEEPER, _DEEPEST, _WIDEST = 10, 1_000_000_000, 1 << 20
 _EXPANDED_LIMIT = 20_000_000
+#: A header, a library or a part of GCC is not there. No model can cause that, as it is already preprocessed.
+_FAULT_OF_THE_TOOLCHAIN = re.compile(r"No such file or directory|cannot (?:find|execute)")
 
 
 class Search(NamedTuple):
@@ -28,15 +31,21 @@ class Search(NamedTuple):
 
 
 def spin(arguments: Sequence[str], folder: Path, context: Context) -> Exit:
+    """Raises `Undecided` if SPIN is killed, or fails before it has read the model."""
     program = require("spin")
-    # The model is already preprocessed. A second pass would obey any directive that the first has put together.
+    # -P puts `cat` in the place of `gcc`, as the model is already preprocessed. A second pass would obey any directive
+    # that the first has put together.
     argv = [*program.argv, "-Pcat", *arguments, MODEL]
-    return run(Command(argv, folder, program.environment, merged=True), context)
+    environment = {**program.environment, **path_with("/bin/cat")}
+    ended = run(Command(argv, folder, environment, merged=True), context)
+    if ended.code < 0 or (ended.code and "spin: preprocessing failed" in ended.text):
+        raise Undecided(Reason.CRASH, f"SPIN failed {ended.ending}")
+    return ended
 
 
 def preprocess(source: str, flags: Sequence[str], folder: Path, context: Context) -> Exit:
     """Run the preprocessor that SPIN would run, without the system's headers."""
-    argv = [*require("gcc").argv, "-std=gnu99", "-nostdinc", "-w", "-E", "-x", "c", *flags, MODEL]
+    argv = [*linking_gcc().argv, "-std=gnu99", "-nostdinc", "-w", "-E", "-x", "c", *flags, MODEL]
     return run(Command(argv, folder, files={MODEL: source.encode()}), context, _EXPANDED_LIMIT)
 
 
@@ -59,8 +68,6 @@ def generate(text: str, folder: Path, context: Context, is_translation: bool = F
 
 def _generate(flags: Sequence[str], folder: Path, context: Context) -> tuple[bool, str]:
     ended = spin([*flags, "-a"], folder, context)
-    if ended.code < 0:
-        raise Undecided(Reason.CRASH, f"SPIN failed {ended.ending}")
     is_written = all((folder / name).exists() for name in ("pan.c", "pan.h"))
     is_taken = not ended.code and "Error:" not in ended.text and is_written
     if is_taken:
@@ -76,23 +83,35 @@ class Pan:
 
     def __init__(self, folder: Path, defines: Sequence[str], context: Context, vector: int = 1024) -> None:
         self._folder, self._defines, self._vector = folder, defines, vector
+        self._gcc = linking_gcc()
         self._compile(context)
 
     def _compile(self, context: Context) -> None:
         context.progress("compiling")
         defines = [f"-D{name}" for name in (*self._defines, "NOREDUCE", f"VECTORSZ={self._vector}")]
-        argv = [*require("gcc").argv, "-O1", "-w", "-std=gnu99", "-fwrapv", *defines, "-o", "pan", "pan.c"]
+        flags = [
+            "-O1",  # -O2 takes longer to compile than it saves on most models
+            "-w",
+            "-std=gnu99",  # pan.c is old C, and GCC 15 and later default to C23
+            "-fwrapv",  # an `int` of Promela wraps round, as it does in SPIN's simulator
+        ]
+        argv = [*self._gcc.argv, *flags, *defines, "-o", "pan", "pan.c"]
         if (ended := run(Command(argv, self._folder), context)).code:
+            if _FAULT_OF_THE_TOOLCHAIN.search(ended.text):
+                detail = f"{argv[0]} cannot build the verifier that SPIN wrote {ended.ending}"
+                raise Undecided(Reason.MISSING, detail, CATALOGUE["gcc"].how_to_get)
             raise Undecided(Reason.UNSUPPORTED, f"GCC rejects the verifier that SPIN wrote {ended.ending}")
 
     def command(self, arguments: Sequence[str]) -> Command:
         """The verifier is made from the model, so it reads none of the user's files. It writes its trails."""
-        gcc = require("gcc")
-        # A GCC outside /usr may link with libraries of its own.
-        own = (
-            [gcc.root] if gcc.root else [Path(gcc.argv[0]).resolve().parent.parent / name for name in ("lib", "lib64")]
-        )
-        return Command([str(self._folder / "pan"), *arguments], self._folder, readable=own)
+        return Command([str(self._folder / "pan"), *arguments], self._folder, readable=self._library_folders())
+
+    def _library_folders(self) -> list[Path]:
+        """A GCC outside /usr may link with a loader and libraries of its own."""
+        if self._gcc.root:
+            return [self._gcc.root]
+        prefix = Path(self._gcc.argv[0]).resolve().parent.parent
+        return [prefix / "lib", prefix / "lib64"]
 
     def searches(self, flags: Sequence[str], depth: int, context: Context) -> Iterator[Search]:
         """Ever deeper ones, until one is complete or stops at an error. Raises `Undecided`."""

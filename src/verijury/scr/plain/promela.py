@@ -10,6 +10,7 @@ from verijury.core.errors import InputError
 from verijury.core.evidence import Location
 from verijury.core.language import JointTask
 from verijury.core.options import Options, listed
+from verijury.core.verdict import Reason, Undecided
 from verijury.files.read import as_text
 from verijury.scr.asking import chosen
 from verijury.scr.checkers.pan import MODEL, generate, preprocess, spin
@@ -66,8 +67,7 @@ def load(path: Path, source: str, options: Options, folder: Path, context: Conte
     names = re.findall(r'"(.*)",', code.partition("char *procname[] = {")[2].partition("};")[0])
     kinds = re.findall(r"^ +(\d)", code.partition("int Btypes[] = {")[2].partition("};")[0], re.MULTILINE)
     own = [name for name, kind in zip(names, kinds, strict=True) if kind == "1"]
-    labels = re.findall(r"^label\t(\w+)\t\d+\t<(.*?)>", spin(["-d"], folder, context).text, re.MULTILINE)
-    marks = {label for label, owner in labels if owner not in own}
+    marks = {label for label, owner in _labels(folder, context) if owner not in own}
     accepting = {label for label in marks if label.startswith("accept")}
     built_in = [ASSERTIONS, DEADLOCK, *[ACCEPTANCE] * bool(accepting)]
     built_in += [PROGRESS] * any(label.startswith("progress") for label in marks)
@@ -80,6 +80,15 @@ def load(path: Path, source: str, options: Options, folder: Path, context: Conte
         kind = next((kind for kind in about if re.search(f"label {kind}|{kind} label", line)), "")
         task.doubts |= dict.fromkeys(about.get(kind, task.asked), f"SPIN says: {' '.join(line.split())[:200]}")
     return task
+
+
+def _labels(folder: Path, context: Context) -> list[tuple[str, str]]:
+    """Each with its process or claim. They decide which properties are asked, so a part of the list will not do."""
+    # -d prints the table of symbols.
+    ended = spin(["-d"], folder, context)
+    if ended.code:
+        raise Undecided(Reason.CRASH, f"SPIN did not list the labels of the model {ended.ending}")
+    return re.findall(r"^label\t(\w+)\t\d+\t<(.*?)>", ended.text, re.MULTILINE)
 
 
 def _preprocessed(
@@ -95,7 +104,9 @@ def _preprocessed(
         found = re.search(r"^(.*?):(\d+):(?:\d+:)? (?:fatal )?error: (.*)", ended.stderr.decode(errors="replace"), re.M)
         if found and found[1] in (MODEL, *included):
             raise InputError(found[3], str(path) if found[1] == MODEL else found[1], int(found[2]))
-        raise InputError(found[3] if found else f"GCC failed {ended.ending}", str(path))
+        if found:
+            raise InputError(found[3], str(path))
+        raise Undecided(Reason.CRASH, f"GCC cannot preprocess the model {ended.ending}")
     plain = {MODEL: MODEL}
 
     def renamed(marker: re.Match[str]) -> str:

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 from pathlib import Path
 
 from verijury.core.actor import Context
@@ -10,6 +9,7 @@ from verijury.core.evidence import Counterexample, Location, Moment, Proof
 from verijury.core.language import Finding
 from verijury.core.verdict import Reason, Undecided
 from verijury.process.pool import scratch_folder
+from verijury.process.sandbox import require_sandbox
 from verijury.scr.checkers.pan import DEFAULT_DEPTH, Pan, Search, generate, spin
 from verijury.scr.plain.promela import ACCEPTANCE, ASSERTIONS, DEADLOCK, PROGRESS, PromelaTask
 
@@ -89,19 +89,27 @@ class Checks:
         try:
             printed = spin(["-t", "-p", "-g", "-l", "-b"], folder, context.within(context.whole)).text
         except Undecided as why:
-            return Counterexample(fault=error, note=f"its replay was stopped ({why.detail})")
+            raise Undecided(why.reason, f"its alarm ({error}) could not be replayed: {why.detail}") from None
         steps, place = _steps(self._task, printed, name == ASSERTIONS)
         has_failed = "Error: assertion violated" in printed or "Error: indexing array" in printed
         is_followed = "transition failed" not in printed and "trail ends after" in printed
-        found = Counterexample(fault=error, stack=(place,) if place else (), steps=steps)
         if not (has_failed if error.startswith("assertion") else is_followed):
-            return replace(found, note="SPIN's simulator does not follow the trail")
+            raise Undecided(Reason.GUARD, f"SPIN's simulator does not follow the trail of its alarm ({error})")
         note = f"SPIN's default depth limit of {DEFAULT_DEPTH:,} cuts the search short, and it then prints `errors: 0`"
-        return replace(found, confirmed=True, note=note if search.depth > DEFAULT_DEPTH else None)
+        return Counterexample(
+            confirmed=True,
+            fault=error,
+            stack=(place,) if place else (),
+            steps=steps,
+            note=note if search.depth > DEFAULT_DEPTH else None,
+        )
 
 
 def check_all(task: PromelaTask, names: Sequence[str], context: Context) -> Iterator[tuple[str, Finding]]:
     """Each has an equal share of the time. Those that run out of it share what the others leave."""
+    if not context.workspace.options.allow_unsandboxed:
+        # `pan` is native code that is made from the user's text. For SCR, Verijury writes that text itself.
+        require_sandbox()
     with scratch_folder(context.workspace.scratch) as folder:
         checks, waiting = Checks(task, folder), list(names)
         for _ in range(2):

@@ -43,10 +43,11 @@ class SmvTask(JointTask):
 
 def load(path: Path, source: str, options: Options, folder: Path, context: Context) -> SmvTask:
     """A property without a `NAME` goes by its formula. `deadlock` is asked only if nothing else is."""
-    (listing,), printed, stop = session(source + "\n", "read_model; flatten_hierarchy", ["show_property {}"], context)
-    if "PROPERTY LIST" not in listing:
-        if not (found := re.search(rf"(?:file {MODEL}:|PSL parse error)(?: line (\d+) ?:)?\s*(.*)", printed)):
-            raise stop
+    ran = session(source + "\n", "read_model; flatten_hierarchy", ["show_property {}"], context)
+    (listing,) = ran.outputs
+    if "PROPERTY LIST" not in listing or not ran.is_complete:
+        if not (found := re.search(rf"(?:file {MODEL}:|PSL parse error)(?: line (\d+) ?:)?\s*(.*)", ran.printed)):
+            raise ran.stop
         raise InputError(found[2].strip()[:300], str(path), int(found[1]) if found[1] else None)
     properties: dict[str, Property] = {}
     for number, formula, kind, name in re.findall(r"(?m)^(\d+) :(.*)\n  \[(\w+) .* (\S+)\]$", listing):
@@ -65,7 +66,7 @@ def check_all(task: SmvTask, names: Sequence[str], context: Context) -> Iterator
     commands = {name: f"{_COMMANDS[one.kind]} {{}} -n {one.number}" for name, one in own.items()}
     invariants = _ask(task, {name: commands[name] for name in own if own[name].kind == "Invar"}, context)
     yield from ((name, found) for name, found in invariants.items() if not isinstance(found, Proof))
-    _, printed, stop = session(task.text, "go", ["compute_reachable", "check_fsm", "print_fair_states"], context)
+    _, printed, stop, _ = session(task.text, "go", ["compute_reachable", "check_fsm", "print_fair_states"], context)
     if "initial states set of the finite state machine is empty" in printed:
         raise Undecided(Reason.VACUOUS, "the model has no initial state, so everything holds in it", "correct INIT")
     has_dead_end = "not deadlock-free" in printed
@@ -85,7 +86,7 @@ def check_all(task: SmvTask, names: Sequence[str], context: Context) -> Iterator
         ignored = Undecided(Reason.GUARD, "NuSMV ignores COMPASSION in CTL and PSL", "write the property as an LTLSPEC")
         yield from ((name, ignored) for name, one in others.items() if one.kind != "LTL")
         others = {name: one for name, one in others.items() if one.kind == "LTL"}
-        (output,), _, stop = session(task.text, "go", ['check_ltlspec {} -p "FALSE"'], context)
+        (output,), _, stop, _ = session(task.text, "go", ['check_ltlspec {} -p "FALSE"'], context)
         if not (fair := checked(output)) or fair.holds:
             raise (
                 Undecided(Reason.VACUOUS, "no run of the model meets its COMPASSION", "correct that") if fair else stop
@@ -134,24 +135,29 @@ def _ask(task: SmvTask, commands: dict[str, str], context: Context, note: str | 
     if not commands:
         return {}
     replays = [f"execute_traces -e bdd {{}} {number + 1}" for number in range(len(commands))]
-    outputs, printed, stop = session(task.text, "go", [*commands.values(), *replays], context)
+    outputs, printed, stop, _ = session(task.text, "go", [*commands.values(), *replays], context)
     if len(commands) == 1:
         outputs[0] += printed  # The answer on PSL goes there, whatever file is named.
     answers: dict[str, Finding] = dict.fromkeys(commands, stop)
     for name, output in zip(commands, outputs, strict=False):
         if found := checked(output):
             replay = outputs[len(commands) + found.number - 1] if 0 < found.number <= len(replays) else ""
-            answers[name] = _PROOF if found.holds else _alarm(task.properties[name], found, replay, note)
+            answers[name] = _PROOF if found.holds else _alarm(task.properties[name], found, replay, stop, note)
     return answers
 
 
-def _alarm(own: Property, found: Checked, replay: str, note: str | None) -> Counterexample:
+def _alarm(own: Property, found: Checked, replay: str, stop: Undecided, note: str | None) -> Finding:
+    """`stop` says why there may be no `replay`."""
     actions = ("the cycle starts" * (index == found.loop) for index in range(len(found.states)))
     steps = tuple(map(_moment, actions, found.states))
     if own.kind in ("CTL", "PSL") and not own.invariant:
         doubt: str | None = "no single run shows that such a formula is false"
+    elif "completed successfully" in replay:
+        doubt = None
+    elif replay:
+        return Undecided(Reason.GUARD, "NuSMV does not follow the trace of its own alarm")
     else:
-        doubt = None if "completed successfully" in replay else "NuSMV did not execute its trace"
+        return Undecided(stop.reason, f"its alarm could not be replayed: {stop.detail}")
     said = "; ".join(filter(None, (doubt, note))) or None
     return Counterexample(confirmed=not doubt, fault=f"a violation of {own.formula[:200]}", note=said, steps=steps)
 

@@ -29,11 +29,11 @@ class Nusmv(ScrVerifier):
 
         model = self.translation(task.spec, names)
         command = "check_invar" if model.keyword == "INVARSPEC" else "check_ctlspec"
-        outputs, _, stop = session(model.text(), "go", [f"{command} {{}} -n {n}" for n in range(len(names))], context)
+        ran = session(model.text(), "go", [f"{command} {{}} -n {n}" for n in range(len(names))], context)
         codes = {"FALSE": 0, "TRUE": 1} | {literal: code for code, literal in enumerate(model.literals)}
-        for name, output in zip(names, outputs, strict=True):
+        for name, output in zip(names, ran.outputs, strict=True):
             if not (found := checked(output)) or not (found.holds or found.states):
-                raise stop
+                raise ran.stop
             rows = ([state[variable] for variable in model.variables] for state in found.states)
             trace = [tuple(codes[word] if word in codes else int(word) for word in row) for row in rows]
             yield name, Proved("symbolic model checking") if found.holds else trace
