@@ -1,6 +1,7 @@
 """Each program here acts only on files, sockets and processes that the test itself makes."""
 
 import errno
+import json
 import os
 import signal
 import socket
@@ -14,6 +15,7 @@ from support import SAFE, UNSAFE, cli
 import verijury
 from verijury import Reason, Verdict
 from verijury.c.toolchain import compiler_for
+from verijury.cli.main import main
 from verijury.core.actor import Context
 from verijury.core.budget import Budget
 from verijury.core.verdict import Undecided
@@ -281,8 +283,34 @@ def test_without_a_sandbox_provers_run_and_the_program_only_if_the_user_opts_in(
     assert lacking in searched.runs[0].detail
     assert "--allow-unsandboxed" in searched.advice[0]
     alarmed = verijury.verify(path, use="cbmc")
-    assert (alarmed.verdict, alarmed.confirmed) == (Verdict.FALSE, False)
+    assert (alarmed.verdict, "its alarm could not be replayed" in alarmed.runs[0].detail) == (Verdict.UNKNOWN, True)
     assert verijury.verify(path, use="search", allow_unsandboxed=True).confirmed
+
+
+@pytest.mark.parametrize("text", [SAFE, UNSAFE], ids=["safe", "unsafe"])
+def test_without_a_sandbox_the_alarm_of_an_outside_tool_is_unknown(program, machine, text):
+    machine(landlock=0)
+    tool = verijury.CommandVerifier("alarmist", ["echo", "UNSAFE"], false=verijury.Rule("UNSAFE"))
+    result = verijury.verify(program(text), use=tool)
+    assert (result.verdict, "its alarm could not be replayed" in result.runs[0].detail) == (Verdict.UNKNOWN, True)
+    assert "--allow-unsandboxed" in result.advice[0]
+
+
+def test_without_a_sandbox_a_promela_model_is_searched_only_if_the_user_opts_in(tmp_path, machine):
+    machine(landlock=0)
+    (path := tmp_path / "m.pml").write_text("init { skip }")
+    result = verijury.verify(path)
+    assert (result.verdict, "--allow-unsandboxed" in result.advice[0]) == (Verdict.UNKNOWN, True)
+    assert verijury.verify(path, allow_unsandboxed=True).verdict is Verdict.TRUE
+
+
+def test_the_list_of_tools_says_what_the_sandbox_lacks(machine, capsys):
+    machine(seccomp=False, landlock=1)
+    gaps = sandbox.support().gaps
+    assert main(["tools", "--json"]) == 0
+    assert json.loads(capsys.readouterr().out)["sandbox"] == {"seccomp": False, "landlock": 1, "gaps": gaps}
+    assert main(["tools"]) == 0
+    assert capsys.readouterr().out.endswith(f"Sandbox (no seccomp, Landlock ABI 1): {'; '.join(gaps)}\n")
 
 
 @pytest.mark.parametrize("offered", [{"seccomp": False}, {"landlock": 0}])

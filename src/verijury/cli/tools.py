@@ -41,10 +41,15 @@ def run_list(arguments: argparse.Namespace) -> int:
     from dataclasses import asdict
 
     from verijury.app.tools import list_tools
-    from verijury.report.text import describe_tools
+    from verijury.process.sandbox import support
+    from verijury.report.text import describe_sandbox, describe_tools
 
-    tools = list_tools()
-    print(json.dumps({"format": 1, "tools": [*map(asdict, tools)]}) if arguments.json else describe_tools(tools))
+    tools, machine = list_tools(), support()
+    if arguments.json:
+        sandbox = {"seccomp": machine.seccomp, "landlock": machine.landlock, "gaps": machine.gaps}
+        print(json.dumps({"format": 1, "tools": [*map(asdict, tools)], "sandbox": sandbox}))
+    else:
+        print(describe_tools(tools), describe_sandbox(machine), sep="\n\n")
     return 0
 
 

@@ -12,6 +12,7 @@ from verijury.core.evidence import Counterexample, Proof
 from verijury.core.options import Options
 from verijury.core.outcome import Outcome, Run
 from verijury.core.verdict import Reason, Verdict
+from verijury.process.sandbox import Support
 from verijury.report.escaping import joined
 from verijury.report.escaping import printable as printable
 from verijury.report.findings import Answer, arguments_of, provenance, reasons_of, source_line, title_of
@@ -217,3 +218,12 @@ def describe_tools(tools: Sequence[ToolStatus]) -> str:
         remarks = (origin, tool.problem, tool.advice, *(f"passed over {copy}" for copy in tool.passed_over))
         lines += [f"{'':<{width}} {remark}" for remark in remarks if remark]
     return printable("\n".join(lines))
+
+
+def describe_sandbox(support: Support) -> str:
+    mechanisms = [
+        "seccomp" if support.seccomp else "no seccomp",
+        f"Landlock ABI {support.landlock}" if support.landlock else "no Landlock",
+    ]
+    gaps = "; ".join(support.gaps) or "nothing is lacking"
+    return f"Sandbox ({', '.join(mechanisms)}): {gaps}"
