@@ -31,6 +31,12 @@ def check_proof(reached: Iterable[str], effects: Effects, assume_harmless: bool)
     return [f"{', '.join(unknown)}: no effect but an arbitrary result (--assume-harmless)"] if unknown else []
 
 
+def unmodelled(program: Program) -> frozenset[str]:
+    """The bodyless functions that a tool can only guess at. They all count if it does not say which it reached."""
+    known = library.conventions(program.error_function)
+    return frozenset(name for name in program.externals - known if library.base_name(name) not in library.MODELLED)
+
+
 def check_alarm(reached: Iterable[str], program: Program) -> None:
     """An alarm that no replay confirmed may not rest on a guess at what the C library does."""
     declared = {statement[1] for statement in program.search(_EXTERN)} - {"stdout", "stderr"}

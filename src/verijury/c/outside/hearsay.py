@@ -1,7 +1,8 @@
 """A verdict that comes with no run of Verijury's own behind it."""
 
 from verijury.c.analysis.program import Program
-from verijury.c.outside.outsider import Job, Outsider, Reply, unmodelled
+from verijury.c.guards.calls import unmodelled
+from verijury.c.outside.outsider import Job, Outsider, Reply
 from verijury.c.task import CTask
 from verijury.c.verifiers.prover import Claim
 from verijury.core.actor import Context

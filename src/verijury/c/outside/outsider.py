@@ -5,8 +5,8 @@ from abc import abstractmethod
 from pathlib import Path
 from typing import NamedTuple
 
-from verijury.c.analysis import library
 from verijury.c.analysis.program import Program
+from verijury.c.guards.calls import unmodelled
 from verijury.c.guards.induction import find_obstacles
 from verijury.c.guards.sizes import large_arrays
 from verijury.c.properties import ASSERTIONS, FAILED_ASSERTION, UNREACH
@@ -99,9 +99,3 @@ class Outsider(Prover):
         from verijury.c.outside.alarms import check_alarm
 
         return task.shared(("alarm", claim), context.budget, lambda: check_alarm(claim, task, context))
-
-
-def unmodelled(program: Program) -> frozenset[str]:
-    """The bodyless functions that a tool can only guess at. Which of them it reached is not known, so all count."""
-    known = library.conventions(program.error_function)
-    return frozenset(name for name in program.externals - known if library.base_name(name) not in library.MODELLED)

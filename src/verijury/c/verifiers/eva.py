@@ -6,6 +6,7 @@ from functools import partial
 from verijury.c.analysis import library
 from verijury.c.analysis.program import Program
 from verijury.c.guards import quirks
+from verijury.c.guards.calls import unmodelled
 from verijury.c.properties import FAILED_ASSERTION, MEMORY, ORDINARY, UNREACH
 from verijury.c.task import CTask
 from verijury.c.verifiers.builtin import BuiltIn
@@ -23,6 +24,7 @@ _PRELUDE = rf"""/*@ requires unreachable: \false; assigns \nothing; ensures \fal
 _ENDS = rf"""/*@ assigns \nothing; ensures \false; */ void {STOP}(void);
 void {END}(void) {{ {STOP}(); }}"""
 _BOOLEAN = r"/*@ assigns \result \from \nothing; ensures \result == 0 || \result == 1; */ _Bool {}(void);"
+_TESTED_VERSION = 25
 _FLAGS = (
     # Precision 3 would add the symbolic domains. That of equalities is unsound on `i = p->a[i] - 10`.
     *("-eva-domains", "cvalue,gauges"),
@@ -67,6 +69,9 @@ class Eva(BuiltIn):
             raise Undecided(Reason.INCONCLUSIVE, f"it cannot rule out undefined behaviour: {alarm[1][:80]}")
         if not _CLEAN.search(text) or not _PRECONDITIONS.search(text) or _DEGENERATED.search(text):
             raise Undecided(Reason.GUARD, "its analysis did not end cleanly")
+        if self._major_version() != _TESTED_VERSION:
+            # A function that it met could be missing from a log whose wording has changed.
+            reached |= unmodelled(program)
         return Claim("abstract interpretation", reached - {STOP})
 
     def run(self, program: Program, task: CTask, context: Context, additions: str = "") -> Exit:
@@ -85,10 +90,13 @@ class Eva(BuiltIn):
         run = partial(self.execute, arguments, {"program.i": source}, task, context)
         return task.shared((self.name, source), context.budget, run)
 
+    def _major_version(self) -> int:
+        return numbers(examine(CATALOGUE[self.tool], require(self.tool)).version or "0")[0]
+
     def _flags_of_its_version(self) -> list[str]:
-        major = numbers(examine(CATALOGUE[self.tool], require(self.tool)).version or "0")[0]
+        major = self._major_version()
         flags = []
-        if major == 25:
+        if major == _TESTED_VERSION:
             # It starts faster with only these. Later versions load plug-ins under other names.
             flags += ["-no-autoload-plugins", "-load-module", "eva,inout,scope"]
         if major < 27:
