@@ -18,7 +18,7 @@ import threading
 import time
 from collections.abc import Callable
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 HEAD = "extern int __VERIFIER_nondet_int(void); extern void reach_error(void);\n"
 MANY = 100_000
@@ -49,6 +49,21 @@ def spec(declarations: str) -> str:
     return f"monitored x : 0..9 = 0\nterm y : 0..9 = 0\n{declarations}"
 
 
+def promela(before: str, body: str) -> str:
+    return f"int x;\n{before}\nactive proctype p() {{ {body} assert(x != 777777) }}\n"
+
+
+def inlines(levels: int) -> str:
+    """The last of them, `all`, stands for so many powers of ten of a statement. SPIN expands them, and not GCC."""
+    calls = "".join(f"inline i{level + 1}() {{ {f'i{level}(); ' * 10} }}\n" for level in range(levels))
+    return f"inline i0() {{ x++ }}\n{calls}inline all() {{ i{levels}() }}\n"
+
+
+def pvl(members: str) -> str:
+    return f"class C {{\n{members}\n}}\n"
+
+
+#: A name without a suffix is that of a C program.
 INPUTS: dict[str, Callable[[], str]] = {
     "statements": lambda: program(repeated("x^=1;", 6), "ALL"),
     "statements-25MB": lambda: program(repeated("x^=1;", 6), "ALL ALL ALL ALL"),
@@ -70,8 +85,33 @@ INPUTS: dict[str, Callable[[], str]] = {
     "parentheses": lambda: program(repeated(f"x = {'(' * 2000}x{')' * 2000};", 3), "ALL"),
     "cases": lambda: program("int v(int n, ...);", "switch (x) {" + numbered("case @: x++;\n") + "}"),
     "enums": lambda: program(numbered("enum e@ { c@ };\n"), numbered("x += c@;\n")),
+    "blocks": lambda: program("", "{" * 20_000 + "x++;" + "}" * 20_000),
+    "else-ifs": lambda: program("", numbered("if (x == @) x++; else ", 20_000) + "x--;"),
+    "annotations": lambda: program("", numbered("/*@ assert x != @; */ x++; ")),
+    "comments": lambda: program("#if 0\n/*@ */ " + "define /* " * MANY + "*/ reach_error NDEBUG\n#endif", ""),
     "rows.scr": lambda: spec("conditions y\ncondition | value\n" + numbered("x + @ = 3 | 1\n", 40_000)),
     "claims.scr": lambda: spec("conditions y\ncondition | value\ntrue | 0\n" + numbered("assert a@ : x < `\n", 30_000)),
+    "terms.scr": lambda: spec(
+        "conditions y\ncondition | value\ntrue | t0\n"
+        + numbered("term t@ : 0..9 = 0\nconditions t@\ncondition | value\ntrue | t`\n", 1900)
+        + "monitored t1900 : 0..9 = 0\n"
+    ),
+    "macros.pml": lambda: promela(repeated("x++;", 6), "ALL"),
+    "inlines.pml": lambda: promela(inlines(7), "all();"),
+    "atomics.pml": lambda: promela(repeated("atomic { x++ };", 5), "ALL"),
+    "string.pml": lambda: promela("", f'printf("{"a" * 1_900_000}");'),
+    "definitions.smv": lambda: (
+        "MODULE main\nVAR x : 0..9;\nDEFINE d0 := x;\n"
+        + numbered("d` := d@ + d@;\n", 50_000)
+        + "INVARSPEC d50000 != 7\n"
+    ),
+    "statements.pvl": lambda: pvl("void m(int x) {\n" + "x = x + 1;\n" * 150_000 + "}"),
+    "methods.pvl": lambda: pvl(numbered("ensures \\result > x; int m@(int x) { return x + 1; }\n", 30_000)),
+    "quantifiers.vpr": lambda: (
+        "function f(i: Int): Int\nmethod m() {\n"
+        + numbered("inhale forall i: Int :: f(i) > f(i + @)\n", 40_000)
+        + "}\n"
+    ),
 }
 COMMANDS = {
     "verify": ["verify", "--no-cache", "--json"],
@@ -82,14 +122,17 @@ COMMANDS = {
     "function": ["verify", "--no-cache", "--json", "--function", "work"],
     "memory-safety": ["verify", "--no-cache", "--json", "--property", "valid-memsafety"],
     "validate": ["validate", "--json", "--witness", "witness.yml"],
+    "features": ["features", "--json"],
 }
+#: The other commands are for C only.
+FOR_EVERY_LANGUAGE = ("verify", "features")
 
 
 class Cost(NamedTuple):
     wall: float
     cpu: float
     own_memory: int
-    answer: dict
+    answer: dict[str, Any]
 
 
 def measure(command: str, file: Path, seconds: float, megabytes: int) -> Cost:
@@ -115,9 +158,9 @@ def measure(command: str, file: Path, seconds: float, megabytes: int) -> Cost:
     return Cost(wall, sum(map(int, ticks)) / os.sysconf("SC_CLK_TCK"), peak, answer)
 
 
-def said(answer: dict) -> str:
+def said(answer: dict[str, Any]) -> str:
     reasons = sorted({run["reason"] for run in answer.get("runs", ()) if run.get("reason")})
-    return " ".join([answer.get("verdict") or answer["result"], *reasons])
+    return " ".join([answer.get("verdict") or answer.get("result", "counted"), *reasons])
 
 
 def main() -> None:
@@ -134,9 +177,10 @@ def main() -> None:
         (tiny := Path(folder, "tiny.c")).write_text(program("", ""))
         starts = {command: measure(command, tiny, 0.001, options.memory) for command in options.commands}
         for name in options.inputs:
-            is_c = not name.endswith(".scr")
+            is_c = "." not in name
             (file := Path(folder, "input.c" if is_c else name)).write_text(INPUTS[name]())
-            for command in options.commands if is_c else {"verify"}.intersection(options.commands):
+            commands = [command for command in options.commands if is_c or command in FOR_EVERY_LANGUAGE]
+            for command in commands:
                 for seconds in options.time:
                     cost, start = measure(command, file, seconds, options.memory), starts[command]
                     over = cost.wall - start.wall - seconds

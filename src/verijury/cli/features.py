@@ -18,6 +18,8 @@ def add_parser(add: Callable[..., argparse.ArgumentParser]) -> None:
     flag("--function", metavar="NAME", action="append", help="count this function with its harness")
     flag("--include", "-I", metavar="FOLDER", action="append", help="look for headers there")
     flag("--define", "-D", metavar="NAME[=VALUE]", action="append", help="define a macro")
+    flag("--time", type=float, metavar="S", help="wall time for each task (default: 60)")
+    flag("--memory", metavar="SIZE", help="memory for each task, such as 2GB (default: 3/4 of the machine's)")
     flag("--no-install", dest="install", action="store_false", help="never install a missing tool")
     flag("--csv", metavar="FILE", help="save a table that `train --features` takes, and print nothing")
     flag("--json", action="store_true", help="print one JSON object for each task")
