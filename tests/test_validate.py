@@ -8,12 +8,14 @@ import pytest
 import yaml
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from support import HEAD, SAFE, UNSAFE, cli
+from support import CASES, HEAD, SAFE, UNSAFE, cli
 
 import verijury as vj
 from verijury.c.analysis.program import Program
 from verijury.c.evidence.expressions import InputType, constant, pure
 from verijury.c.evidence.witness import read_witness
+from verijury.c.toolchain import compiler_for
+from verijury.process import sandbox
 from verijury.tools.find import require
 
 #: It fails at line 13 if x is 5 and the loop runs twice, and at line 14 if x is 9.
@@ -78,9 +80,9 @@ WITNESSES = {
     "all inputs": (sequence(result(4, 5), *TWICE), "confirmed"),
     "a wrong input": (sequence(result(4, 6), *TWICE), "refuted"),
     "too few rounds": (sequence(result(4, 5), *TWICE[1:]), "refuted"),
-    "inputs out of order": (sequence(*TWICE, result(4, 5)), "unknown"),
+    "inputs out of order": (sequence(*TWICE, result(4, 5)), "refuted"),
     "only a target": (sequence(), "confirmed"),
-    "the other target": (sequence(result(4, 5), *TWICE, target=14), "unknown"),
+    "the other target": (sequence(result(4, 5), *TWICE, target=14), "refuted"),
     "a target that is no call": (sequence(result(4, 5), *TWICE, target=5), "unknown"),
     "branches": (sequence(*(point("branching", 6, way) for way in ("true", "true", "false"))), "confirmed"),
     "a wrong branch": (sequence(point("branching", 6, "false")), "refuted"),
@@ -206,6 +208,14 @@ VALID = {
         ),
         graph(says(3, "return_value___VERIFIER_nondet_double = 3.333333e-1")),
     ),
+    "the head of a loop in a later round": (
+        main("int n = 0;", "while (n < 2)", "n++;", "reach_error();"),
+        sequence(point("assumption", 5, "n == 0"), point("assumption", 4, "n == 1"), target=6),
+    ),
+    "an address of another machine": (
+        main("int x = 1, *p = &x;", "if (*p) x++;", "reach_error();"),
+        sequence(point("assumption", 4, "p == 4096"), target=5),
+    ),
 }
 FOUR = main("int x = N();", "if (x == 4)", "reach_error();", "if (x == 6)", "reach_error();")
 INVALID = {
@@ -295,6 +305,48 @@ def test_the_command(program, tmp_path):
 
 def test_any_witness_of_a_safe_program_is_refuted(program):
     assert vj.validate(program(SAFE), graph({"startline": 2})).result is vj.Confirmation.REFUTED
+
+
+def test_a_refutation_stands_beside_another_failure():
+    """The waypoint asks for `i == 2` on the first visit of its place."""
+    validation = vj.validate(CASES / "machines" / "visit.c", CASES / "machines" / "visit.yml")
+    assert (validation.result, validation.exit_code) == (vj.Confirmation.REFUTED, 0)
+    assert validation.detail.endswith("the program fails in another way")
+    assert validation.counterexample.confirmed
+
+
+def test_a_refutation_by_proof_stands_beside_another_failure(program):
+    path = program(main("int x = N();", "int y = N();", "if (x == 0)", "reach_error();"))
+    validation = vj.validate(path, sequence(point("assumption", 4, "x > 0"), target=6))
+    assert validation.result is vj.Confirmation.REFUTED
+    assert validation.detail.endswith("proves that no run which follows it fails; the program fails in another way")
+
+
+NO_INVARIANTS = vj.Witness(content="- entry_type: invariant_set")
+#: On a sound machine, each has the result that is given.
+DECIDED = {
+    "a safe program": (SAFE, sequence(target=2), "refuted"),
+    "a wrong input": (UNSAFE, sequence(result(2, 7), target=2), "refuted"),
+    "the right input": (UNSAFE, sequence(result(2, 1234), target=2), "confirmed"),
+    "a proof": (SAFE, NO_INVARIANTS, "confirmed"),
+    "no proof": (UNSAFE, NO_INVARIANTS, "refuted"),
+}
+
+
+@pytest.mark.parametrize("name", DECIDED)
+@pytest.mark.parametrize("lack", ["compiler", "sandbox"])
+def test_a_machine_that_runs_no_program_decides_no_witness(program, monkeypatch, name, lack):
+    text, witness, expected = DECIDED[name]
+    assert vj.validate(program(text), witness, use="cbmc").result.value == expected
+    if lack == "compiler":
+        broken = compiler_for("LP64")._replace(fault=vj.Undecided(vj.Reason.MISSING, "it has no libasan"))
+        monkeypatch.setattr("verijury.c.language.compiler_for", lambda *arguments: broken)
+    else:
+        offered = sandbox.support()._replace(seccomp=False)
+        monkeypatch.setattr(sandbox, "support", lambda: offered)
+    validation = vj.validate(program(text), witness, use="cbmc")
+    assert validation.result is vj.Confirmation.UNKNOWN
+    assert ("libasan" if lack == "compiler" else "--allow-unsandboxed") in validation.notes[-1]
 
 
 def test_a_proof_refutes_where_no_monitor_can_be_built(program):

@@ -18,6 +18,7 @@ from verijury.c.definition import SOURCE_LIMIT, SOURCE_SUFFIXES, Subject
 from verijury.c.evidence import validation
 from verijury.c.evidence.correctness import validate_correctness
 from verijury.c.evidence.jury import helping_jury
+from verijury.c.evidence.machine import machine_fault
 from verijury.c.evidence.places import Places
 from verijury.c.evidence.witness import Violation, read_any_witness
 from verijury.c.properties import OVERFLOW
@@ -109,6 +110,7 @@ def validate(
             jury = helping_jury([*map(Juror, members)])
             decide = validate_correctness if violation.is_of_correctness else validation.validate
             finding = decide(ready, violation, places, jury, context._replace(actor="validator"))
+            finding = _with_the_fault(finding, ready)
         except Undecided as why:
             finding = validation.Finding(Confirmation.UNKNOWN, why.detail)
     return Validation(
@@ -126,6 +128,14 @@ def validate(
     )
 
 
+def _with_the_fault(finding: validation.Finding, task: CTask) -> validation.Finding:
+    """On a machine that runs no program, that is the first thing to repair, whatever else stood in the way."""
+    fault = machine_fault(task)
+    if finding.result is not Confirmation.UNKNOWN or not fault:
+        return finding
+    return finding._replace(notes=(*finding.notes, "; ".join(filter(None, (fault.detail, fault.advice)))))
+
+
 def _as_the_witness_says(witness: Violation, path: Path, options: Options, folder: Path) -> Options:
     """The witness gives the data model and error function of a source file, unless the options do."""
     if witness.is_about_overflow and options.property is None:
@@ -136,8 +146,12 @@ def _as_the_witness_says(witness: Violation, path: Path, options: Options, folde
     function = witness.error_function
     if options.property is not None or function in (None, "reach_error", "main"):
         return options
-    names = set(re.findall(r"\w+", read_text(path, SOURCE_LIMIT)))
+    source = read_text(path, SOURCE_LIMIT)
     # ESBMC names the error function of earlier competitions, whichever the program has.
-    if function not in names or (function == "__VERIFIER_error" and "reach_error" in names):
+    if not _names(source, str(function)) or (function == "__VERIFIER_error" and _names(source, "reach_error")):
         return options
     return replace(options, property=Specification(content=unreachable(str(function)).encode()).file(folder))
+
+
+def _names(source: str, name: str) -> bool:
+    return re.search(rf"\b{re.escape(name)}\b", source) is not None

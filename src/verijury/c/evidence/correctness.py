@@ -13,6 +13,7 @@ from verijury.c.analysis.effects import Effects
 from verijury.c.analysis.lexer import apply
 from verijury.c.analysis.program import Program
 from verijury.c.evidence.locations import find_points, is_dead
+from verijury.c.evidence.machine import machine_fault
 from verijury.c.evidence.places import Places
 from verijury.c.evidence.validation import Finding, Jury, hash_notes
 from verijury.c.evidence.witness import Assertion, Violation
@@ -78,14 +79,22 @@ class _Validation:
             steps = [partial(self._by_cutting, case, 0.3, False), partial(self._by_the_jury, 0.25, _BRIEFLY, None)]
             steps += [partial(self._by_cutting, case, 0.7, True), partial(self._by_the_jury, 1, math.inf, None)]
         if finding := next(filter(None, (step() for step in steps)), None):
-            if finding.result is Confirmation.CONFIRMED and self._has_open_alarm:
-                return Finding(Confirmation.UNKNOWN, "it has a proof, but also an alarm that could not be replayed")
+            if finding.result is Confirmation.CONFIRMED and (objection := self._objection()):
+                return Finding(Confirmation.UNKNOWN, f"it has a proof, but {objection}")
             return finding
         stop = self._context.budget.stop()
         return Finding(
             Confirmation.UNKNOWN,
             obstacle or "it was neither proved nor seen to be wrong" + f" ({stop and stop.detail})" * bool(stop),
         )
+
+    def _objection(self) -> str | None:
+        """Why a proof does not count. On a machine that runs no program, every alarm was lost for lack of a replay."""
+        if self._has_open_alarm:
+            return "also an alarm that could not be replayed"
+        if machine_fault(self._task):
+            return "this machine can make no run to check it"
+        return None
 
     def _case(self) -> tuple[Case, str | None]:
         """With why one of the invariants is left out, if one is."""
