@@ -89,6 +89,7 @@ INPUTS: dict[str, Callable[[], str]] = {
     "else-ifs": lambda: program("", numbered("if (x == @) x++; else ", 20_000) + "x--;"),
     "annotations": lambda: program("", numbered("/*@ assert x != @; */ x++; ")),
     "comments": lambda: program("#if 0\n/*@ */ " + "define /* " * MANY + "*/ reach_error NDEBUG\n#endif", ""),
+    "open-string": lambda: program('#if 0\n/*@ */ "' + '\\"' * MANY + "\n#endif", ""),
     "rows.scr": lambda: spec("conditions y\ncondition | value\n" + numbered("x + @ = 3 | 1\n", 40_000)),
     "claims.scr": lambda: spec("conditions y\ncondition | value\ntrue | 0\n" + numbered("assert a@ : x < `\n", 30_000)),
     "terms.scr": lambda: spec(

@@ -63,7 +63,7 @@ def verify(
         tasks = {question.property: ready(question, context) for question in needed}
         joint = [one for one in tasks.values() if isinstance(one, JointTask)]
         read = [one for one in tasks.values() if isinstance(one, Task)]
-        remarks = tuple(warning for one in read for warning in one.warnings(context))
+        remarks = tuple(warning for one in read for warning in _warnings(one, context))
         runs = recalled.runs if recalled else consult_on_each(verifiers, tasks, context)
         for one in read:
             one.check_read()
@@ -116,6 +116,14 @@ def _fingerprint(question: Question[Any], context: Context) -> bytes | None:
             return question.fingerprint(context) if question.fingerprint else loaded(question, context).fingerprint()
     except Undecided:
         return None
+
+
+def _warnings(task: Task, context: Context) -> list[str]:
+    try:
+        with interruptible(context.budget):
+            return task.warnings(context)
+    except Undecided as why:
+        return [f"the search for warnings did not end ({why.detail})"]
 
 
 def ready(question: Question[Any], context: Context) -> Task | Undecided:

@@ -5,9 +5,10 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 #: Literals are matched so as to be passed over. An apostrophe that is not closed on its line is prose under `#if 0`.
+#: A string that is not closed ends with its line, as it does for GCC.
 _COMMENT = re.compile(
     r"""(?<!\w)(?:u8|[LuU])?R"(?P<tag>[^\s()\\]{0,16})\(.*?\)(?P=tag)" """
-    r"""| "(?:[^"\\\n]|\\.)*+" | '(?:[^'\\\n]|\\.){1,10}' """
+    r"""| "(?:[^"\\\n]|\\.)*+"? | '(?:[^'\\\n]|\\.){1,10}' """
     r"""| (?P<comment>//(?:\\\n|[^\n])*+ | /\*.*?(?:\*/|\Z))""",
     re.VERBOSE | re.DOTALL,
 )

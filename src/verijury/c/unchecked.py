@@ -111,13 +111,19 @@ def _definition_of(macro: str, texts: Mapping[str, str], flags: Sequence[str]) -
     """The first place that seems to define it."""
     pattern = re.compile(rf"define(?:[ \t\f\v]|/\*(?s:.*?)\*/)++{macro}\b")
     for file, text in texts.items():
-        if macro in (joined := text.replace("\\\n", "")) and pattern.search(joined):
-            if not (found := pattern.search(text)):
+        if macro in (joined := text.replace("\\\n", "")) and _at_a_define(pattern, joined):
+            if not (found := _at_a_define(pattern, text)):
                 return file
             line = text.count("\n", 0, found.start()) + 1
             return f"{file}:{line}"
     values = (value for flag, value in pairwise(flags) if flag == "-D")
     return next((f"-D {value}" for value in values if re.search(rf"\b{macro}\b", value.partition("=")[0])), None)
+
+
+def _at_a_define(pattern: re.Pattern[str], text: str) -> re.Match[str] | None:
+    """Many `define /*` take quadratic time. A limit can stop that between two attempts, but not within one search."""
+    attempts = (pattern.match(text, word.start()) for word in re.finditer("define", text))
+    return next(filter(None, attempts), None)
 
 
 def _annotations(unit: Unit, texts: Mapping[str, str], gcc: Preprocessor) -> Iterator[Unchecked]:

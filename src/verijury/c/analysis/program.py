@@ -4,12 +4,12 @@ import re
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterator
-from functools import cached_property
 
 from verijury.c.analysis.declarations import Item, Record, declarators, find_items, find_records
 from verijury.c.analysis.extensions import Extension, find_extensions, simplify
 from verijury.c.analysis.lexer import KEYWORDS, NAME, WORD, Edit, mask, names_in, token_before
 from verijury.core.evidence import Location
+from verijury.core.lazy import lazy
 
 #: Attributes by which a definition can take effect although nothing names it.
 _ROOTING = frozenset({"constructor", "destructor", "section", "ifunc", "alias", "weakref", "copy"})
@@ -61,7 +61,7 @@ class Program:
         for item in self.live:
             yield from pattern.finditer(view or self.code, *self.span(item))
 
-    @cached_property
+    @lazy
     def uses(self) -> dict[str, list[int]]:
         """Where each identifier stands in the live items."""
         offsets = defaultdict(list)
@@ -70,13 +70,13 @@ class Program:
                 offsets[match[1]].append(match.start())
         return dict(offsets)
 
-    @cached_property
+    @lazy
     def variables(self) -> dict[str, int]:
         """The global variables, each with its array dimensions."""
         declared = (d for item in self.live if not item.typedef for d in item.declarators if not d.function)
         return {d.name: d.dimensions for d in declared if d.name not in self.functions}
 
-    @cached_property
+    @lazy
     def externals(self) -> frozenset[str]:
         """Every function without a body. A local pointer that is called is among them too, harmlessly."""
         declared = {d.name for item in self.live if not item.typedef for d in item.declarators if d.function}
@@ -100,7 +100,7 @@ class Program:
         spellings = self._spellings
         return WORD.sub(lambda word: spellings.get(word[0], word[0]), code) if spellings else code
 
-    @cached_property
+    @lazy
     def _spellings(self) -> dict[str, str]:
         spellings: dict[str, str] = {}
         for declarator in (d for item in self.live if item.typedef for d in item.declarators):
@@ -108,12 +108,12 @@ class Program:
             spellings[declarator.name] = " ".join(words) + " []" * declarator.dimensions
         return spellings
 
-    @cached_property
+    @lazy
     def records(self) -> list[Record]:
         tagged = (item for item in self.live if _TAG_WORD.search(self.plain, item.start, item.end))
         return [record for item in tagged for record in find_records(self.plain, item, self.types)]
 
-    @cached_property
+    @lazy
     def directives(self) -> list[re.Match[str]]:
         """The lines that start with `#`, but not those inside a raw string."""
         starts = dict.fromkeys(self.text.rfind("\n", 0, mark.start()) + 1 for mark in re.finditer("#.*", self.text))
@@ -150,7 +150,7 @@ class Program:
         function = item.declarators[0].name if item.body is not None and item.declarators else None
         return Location(file, line + self.text.count("\n", start, offset), function)
 
-    @cached_property
+    @lazy
     def markers(self) -> tuple[list[int], list[tuple[str, int]]]:
         """The offset after each line marker, and the file and line that it names."""
         found = list(_MARKER.finditer(self.text))
@@ -198,7 +198,7 @@ class Program:
             return any(not d.function or d.name in self._defined for d in item.declarators)
         return re.search(r"\[\s*\[", self.code[item.start : item.body or item.end]) is not None
 
-    @cached_property
+    @lazy
     def _defined(self) -> set[str]:
         return {d.name for item in self.items if item.body is not None for d in item.declarators}
 

@@ -17,10 +17,11 @@ from verijury.c.analysis.program import Program, unquote
 from verijury.c.definition import Subject
 from verijury.files.read import without_bom
 
+#: A literal that is not closed, as under `#if 0`, ends with its line, as it does for GCC.
 _COMMENT = re.compile(
-    r""" "(?:[^"\\\n]++|\\.)*+" | '(?:[^'\\\n]++|\\.)*+' | (//(?:\\\n|[^\n])*+ | /\*.*?\*/) """, re.X | re.S
+    r""" "(?:[^"\\\n]++|\\.)*+"? | '(?:[^'\\\n]++|\\.)*+'? | (//(?:\\\n|[^\n])*+ | /\*.*?\*/) """, re.X | re.S
 )
-_LINE_DIRECTIVE = re.compile(r'[ \t]*#[ \t]*(?:line[ \t]+)?(\d{1,10})(?:[ \t]+"((?:[^"\\]|\\.)*)")?')
+_LINE_DIRECTIVE = re.compile(r'[ \t]*#[ \t]*(?:line[ \t]+)?(\d{1,10})(?:[ \t]+"((?:[^"\\]++|\\.)*+)")?')
 #: Alignment takes quadratic time, so a longer stretch of tokens that differ gets no columns.
 _ALIGNED_TOKENS = 1000
 #: A file and line, as the preprocessor counts them.

@@ -2,12 +2,12 @@
 
 from bisect import bisect_right
 from collections.abc import Mapping
-from functools import cached_property
 
 from verijury.c import properties
 from verijury.c.analysis.program import Program
 from verijury.c.features.counts import count_features
 from verijury.core.description import Constructs, Description, Outline
+from verijury.core.lazy import lazy
 
 #: The special constructs of a cost profile, each with the features that count it.
 _SPECIAL = {
@@ -39,7 +39,7 @@ class CDescription(Description):
     def features(self) -> Mapping[str, float]:
         return self._features
 
-    @cached_property
+    @lazy
     def _features(self) -> dict[str, float]:
         found, asked = count_features(self._program), self._checks.properties
         found |= {f"property.{name}": int(name in asked) for name in properties.PROPERTIES}

@@ -3,7 +3,6 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from functools import cached_property
 
 from verijury.c.invariants.cycles import Cycle, components, cycles_of
 from verijury.c.invariants.lemmas import late_reads
@@ -14,6 +13,7 @@ from verijury.c.tree.expression import Expr, Variable, element, number, read
 from verijury.c.tree.flow import Function, Point, Step, reachable
 from verijury.c.tree.types import VOID, Kind, Type
 from verijury.c.tree.unit import Unit
+from verijury.core.lazy import lazy
 
 LOOP, BEFORE, AFTER = "loop", "precondition", "postcondition"
 #: At a statement, facts are only checked. A lemma is then assumed too, at other indices than the arbitrary ones.
@@ -198,19 +198,19 @@ class Plan:
             raise Declined("writes through a pointer that may come from outside the program")
         cut.objects.append(place)
 
-    @cached_property
+    @lazy
     def _keeps_pointers_apart(self) -> bool:
         return keeps_pointers_apart(self.unit)
 
-    @cached_property
+    @lazy
     def _points_beside_pointers(self) -> bool:
         return points_beside_pointers(self.unit)
 
-    @cached_property
+    @lazy
     def _has_foreign_pointers(self) -> bool:
         return has_foreign_pointers(self.unit)
 
-    @cached_property
+    @lazy
     def _pointed_to(self) -> set[Variable]:
         parts = [one for function in self.functions for root in function.expressions for one in root.walk()]
         places = [one.args[0] for one in parts if one.op == "&v"] + [

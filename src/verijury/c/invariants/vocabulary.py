@@ -1,7 +1,6 @@
 """The numbers that guesses at a cut are about."""
 
 from collections.abc import Callable, Iterator
-from functools import cached_property
 
 from verijury.c.invariants.facts import INDICES, defined, dimensions_of
 from verijury.c.invariants.plan import AFTER, LEMMA, LOOP, STATEMENT, Cut, Plan
@@ -22,6 +21,7 @@ from verijury.c.tree.expression import (
 )
 from verijury.c.tree.flow import Step, reachable
 from verijury.c.tree.types import Kind
+from verijury.core.lazy import lazy
 
 _SCALAR_LIMIT, _CELL_LIMIT = 40, 24
 
@@ -72,7 +72,7 @@ class Vocabulary:
             return expression in self._atoms
         return expression.op in {*PURE, "sum"} and expression.type.is_integer and all(map(self.covers, expression.args))
 
-    @cached_property
+    @lazy
     def _atoms(self) -> set[Expr]:
         return set(self.atoms)
 
@@ -105,14 +105,14 @@ class Vocabulary:
         is_set = variable in cut.function.parameters or variable in self._assigned
         return is_set and variable.type.is_integer and variable not in cut.written
 
-    @cached_property
+    @lazy
     def _assigned(self) -> set[Variable]:
         steps = self.cut.function.steps
         later = set(reachable(self.cut.point.step))
         earlier = (step.expression for step in steps if step.expression and step not in later)
         return {target.value for one in earlier for target, _ in assignments_in(one) if target.op == "variable"}
 
-    @cached_property
+    @lazy
     def _named(self) -> set[Variable]:
         """The global variables that it makes sense to speak of."""
         functions = self.plan.functions

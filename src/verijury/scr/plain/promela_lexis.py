@@ -5,13 +5,14 @@ strings between dollar signs. So only what is listed here reaches it.
 """
 
 import re
+from itertools import islice
 
 #: SPIN ends a number at the first letter, so `1c_code` is two tokens.
 WORD = r"[0-9]+|[A-Za-z_][A-Za-z0-9_]*"
 _TOKEN = re.compile(
     rf"""(?P<marker>^\#\ (?P<line>[0-9]+)\ "(?P<file>[\w.]+)"$)
     |(?P<ident>^\#ident\ .*)
-    |(?P<string>"(?:[^"\\\n]|\\.)*")
+    |(?P<string>"(?:[^"\\\n]++|\\.)*+")
     |(?P<character>'(?:[ -\[\]-~]|\\[ -~])')
     |(?P<comment>/\*|\*/)
     |(?P<plain>{WORD}|/\\|\\/|[-+*/%&|^~!?<>=@.,:;()\[\]{{}}\ \t\f\n])
@@ -55,7 +56,7 @@ def plain_tokens(text: str) -> str:
 
 
 def _harmless_string(string: str) -> str:
-    pieces = _PIECE_OF_A_STRING.findall(string[1:-1])[:_STRING_PIECES]
+    pieces = (piece[0] for piece in islice(_PIECE_OF_A_STRING.finditer(string[1:-1]), _STRING_PIECES))
     return '"' + "".join(piece if _HARMLESS_IN_A_STRING.fullmatch(piece) else "_" for piece in pieces) + '"'
 
 

@@ -2,11 +2,12 @@
 
 import re
 from collections.abc import Collection, Iterator
-from functools import cached_property
 
+from verijury.core.lazy import lazy
 from verijury.scr.plain.promela_lexis import WORD
 
-_TOKEN = re.compile(rf'^#.*|"(?:[^"\\\n]|\\.)*"|{WORD}|::|\S', re.MULTILINE)
+#: A string that is not closed ends with its line, or each quote in it would start a search to there.
+_TOKEN = re.compile(rf'^#.*|"(?:[^"\\\n]++|\\.)*+"?|{WORD}|::|\S', re.MULTILINE)
 _EMBEDDED = ("c_code", "c_expr", "c_decl", "c_state", "c_track")
 
 
@@ -40,7 +41,7 @@ class PromelaText:
         labels = (self._words[index] for index in inside if self._words[index + 1] == ":")
         return {kind for label in labels for kind in ("accept", "progress") if label.startswith(kind)}
 
-    @cached_property
+    @lazy
     def choosing_d_steps(self) -> list[int]:
         """The tokens `d_step` whose blocks may hold a choice."""
         signs = {"::", "select", "?", *self._named("inline")}
