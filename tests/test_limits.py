@@ -16,6 +16,7 @@ from support import CASES, HEAD, SAFE, UNSAFE, cli
 
 import verijury
 from verijury import Proof, Reason, Undecided, Verdict
+from verijury.c.analysis.lexer import mask
 from verijury.c.analysis.program import Program
 from verijury.c.analysis.syntax import parse
 from verijury.c.annotations import find_annotations
@@ -186,6 +187,7 @@ def test_many_open_comments_end_at_the_limit(program):
 def test_an_open_string_is_read_once():
     source = '#if 0\n"' + '\\"' * 500_000 + "\n#endif\n/*@ assert 0; */"
     assert [(found.keyword, found.line) for found in find_annotations(source)] == [("assert", 4)]
+    assert mask(source).splitlines()[1] == source.splitlines()[1]
 
 
 def test_a_long_string_of_promela_is_cut():

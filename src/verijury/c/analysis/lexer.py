@@ -17,7 +17,8 @@ NUMBER = r"\.?[0-9](?:[eEpP][+-]|[0-9A-Za-z_.])*+"
 WORD = re.compile(rf"{NUMBER}|(?:u8|[LuU])?R?[\"']|({NAME})")
 TOKEN = re.compile(rf"{NUMBER}|{NAME}|\S")
 
-_LITERALS = r"""\"(?:[^"\\\n]++|\\.)*+"|'(?:[^'\\\n]++|\\.)*+'"""
+#: No literal starts after a backslash. In one that is not closed, each escaped quote would start a search to its end.
+_LITERALS = r"""\"(?<!\\")(?:[^"\\\n]++|\\.)*+"|'(?<!\\')(?:[^'\\\n]++|\\.)*+'"""
 #: The second is for a text without raw strings. It is many times faster, as each of its ways begins with one character.
 _HIDDEN = re.compile(rf"""\n[ \t]*#.*|(?<![\w$])(?:u8|[LuU])?R"([^\s()\\]{{0,16}})\((?s:.*?)\)\1"|{_LITERALS}""")
 _PLAINLY_HIDDEN = re.compile(rf"\n[ \t]*#.*|{_LITERALS}")
