@@ -1,7 +1,7 @@
 """What Viper's report means for the user's file."""
 
-from verijury.contracts.backend.run import Error, Place, Report
-from verijury.contracts.listing import SATISFIABLE, Listing, Origin
+from verijury.contracts.backend.run import Error, Report
+from verijury.contracts.listing import SATISFIABLE, Listing, Origin, Place
 from verijury.contracts.task import ContractTask, Encoding
 from verijury.contracts.viper.introspection import may_see_a_footprint
 from verijury.core.errors import InputError
@@ -40,12 +40,17 @@ def answer_of(task: ContractTask, back_end: str, encoding: Encoding, report: Rep
     if report.is_rejected:
         failure, place = _failure(task, listing, report.errors[0]), report.errors[0].place
         if not task.program and listing == task.listing(Encoding()):
-            task.rejection = InputError(failure.message, failure.location.file, *(place[1:] if place else ()))
-        cause = f"Viper rejects this variant at line {failure.location.line}: {report.errors[0].message}"
+            is_placed = place and task.has_file(place)
+            task.rejection = InputError(
+                failure.message, failure.location.file, *(place[1:] if place and is_placed else ())
+            )
+        said = report.errors[0].message if task.program else failure.message
+        cause = f"Viper rejects this variant at line {failure.location.line}: {said}"
         raise Undecided(Reason.UNSUPPORTED, cause)
     errors = [error for error in report.errors if not _is_vacuity(listing, error)]
     if errors:
-        task.has_doubtful_index |= back_end == "silicon" and any(":seq.index." in error.code for error in errors)
+        if task.unmeasured:
+            raise Undecided(Reason.INCONCLUSIVE, "its proof fails, but another variant's lacks only a measure", "")
         failures = tuple(
             sorted(dict.fromkeys(_failure(task, listing, error) for error in errors), key=lambda one: one.location[:2])
         )
@@ -53,7 +58,7 @@ def answer_of(task: ContractTask, back_end: str, encoding: Encoding, report: Rep
             stack=(failures[0].location,), note=_LACKING, fault=failures[0].message, failures=failures
         )
     if report.errors:
-        origin = _origin(listing, report.errors[0].place) or Origin(None, "")
+        origin = listing.origin(report.errors[0].place) or Origin(None, "")
         task.vacuity = Undecided(
             Reason.VACUOUS,
             f"{origin.what} on line {origin.line} is unsatisfiable",
@@ -68,26 +73,14 @@ def answer_of(task: ContractTask, back_end: str, encoding: Encoding, report: Rep
         (other,) = _METHODS.keys() - {back_end}
         raise Undecided(Reason.GUARD, f"{back_end.title()} may prove too much from {doubt}", f"use {other}")
     assumptions = task.program.assumptions if task.program else ()
-    if "package" in task.words:
-        assumptions += ("what each `package` takes does not depend on values that its wand's left side brings",)
-    if back_end == "carbon" and task.has_bare_update():
-        if task.has_doubtful_index:
-            raise Undecided(Reason.GUARD, "Carbon does not check the index of an update, and Silicon doubts an index")
-        assumptions += ("each update of a sequence is within its bounds, which Carbon does not check",)
     pins = (
         f"--use {back_end}" + f" --arrays {encoding.arrays}" * bool(task.program) + f" --triggers {encoding.triggers}"
     )
     return Proof(f"{_METHODS[back_end]}; {pins} pins this variant", assumptions)
 
 
-def _origin(listing: Listing, place: Place | None) -> Origin | None:
-    return (
-        listing.origins[place.line - 1] if place and not place.file and 0 < place.line <= len(listing.origins) else None
-    )
-
-
 def _is_vacuity(listing: Listing, error: Error) -> bool:
-    origin = _origin(listing, error.place)
+    origin = listing.origin(error.place)
     return error.code.startswith("refute.failed") and origin is not None and origin.what.startswith(SATISFIABLE + " `")
 
 
@@ -95,9 +88,12 @@ def _failure(task: ContractTask, listing: Listing, error: Error) -> Failure:
     file = task.source.file
     if not task.program:
         place = error.place or Place("", 1, 1)
+        if not task.has_file(place):
+            # Viper's message may quote the file.
+            return Failure(Location(file, 1), f"there is an error in {place.file}, which it imports", error.code)
         return Failure(Location(place.file or file, place.line), error.message.rstrip("."), error.code)
     kind, _, reason = error.code.partition(":")
-    own, cause = _origin(listing, error.place), _origin(listing, error.cause)
+    own, cause = listing.origin(error.place), listing.origin(error.cause)
     own = own if own and own.line else cause if cause and cause.line else Origin(1, "the program")
     said = _REASONS.get(reason, f"may fail ({error.message})")
     if not cause or cause == own:

@@ -1,24 +1,60 @@
 """The files that a program is made of."""
 
 import os
-import re
 from collections.abc import Iterator
+from itertools import pairwise
 from pathlib import Path
 
+from verijury.contracts.cursor import Source, Token
+from verijury.contracts.viper.words import edited, tokens
+from verijury.core.errors import InputError
 from verijury.files.read import as_text
 
+#: For a file together with all that it imports.
 SIZE_LIMIT = 2_000_000
-#: What comes before the name of an imported file, and that name.
-IMPORT = re.compile(r'(\bimport(?:\s|//[^\n]*\n|/\*.{0,10000}?\*/)*+")([^"\n\0]+)"', re.DOTALL)
+VIPER_SUFFIXES = (".vpr", ".sil")
 
 
 def files_of(path: Path) -> tuple[tuple[Path, ...], str]:
-    """The file, then those that it imports, and a digest of all."""
+    """The file, then those that it imports, and a digest of all. Raises `InputError`."""
     from verijury.files.mentions import with_mentioned
 
-    return with_mentioned(path, SIZE_LIMIT, _imported)
+    size = 0
+
+    def imported(file: Path, content: bytes) -> Iterator[Path]:
+        nonlocal size
+        size += len(content)
+        if size > SIZE_LIMIT:
+            raise InputError(f"with its imports, it is over the limit of {SIZE_LIMIT:,} bytes", str(path))
+        return _imported(file, as_text(content))
+
+    return with_mentioned(path, SIZE_LIMIT, imported)
 
 
-def _imported(file: Path, content: bytes) -> Iterator[Path]:
-    named = (file.parent / name for _, name in IMPORT.findall(as_text(content)))
-    return filter(os.path.isfile, named)
+def with_imports_from(folder: str, text: str) -> str:
+    """The text, which can then be read in any other folder."""
+    return edited(
+        text, [(*name.span, f'"{os.path.normpath(os.path.join(folder, name.text[1:-1]))}"') for name in _names(text)]
+    )
+
+
+def is_viper(file: str | Path) -> bool:
+    """By the name of what a link leads to, as a link of any name may lead to any file."""
+    return "\0" not in str(file) and os.path.realpath(file).lower().endswith(VIPER_SUFFIXES)
+
+
+def _names(text: str) -> list[Token]:
+    """Each is in quotes."""
+    words = tokens(text) if "import" in text else []
+    return [name for keyword, name in pairwise(words) if keyword.text == "import" and name.kind == "text"]
+
+
+def _imported(file: Path, text: str) -> Iterator[Path]:
+    """Viper quotes what it cannot parse, so it is given no other kind of file."""
+    for name in _names(text):
+        # Viper drops `link/..` from a path, where the system would follow the link.
+        named = Path(os.path.normpath(file.parent / name.text[1:-1]))
+        if not is_viper(named):
+            line = Source(text, str(file)).line(name.start)
+            raise InputError(f"only a .vpr or .sil file can be imported, and {name.text} is none", str(file), line)
+        yield named

@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from verijury.contracts.cursor import Source
-from verijury.contracts.imports import IMPORT, SIZE_LIMIT, files_of
-from verijury.contracts.listing import Listing
+from verijury.contracts.imports import SIZE_LIMIT, files_of, is_viper, with_imports_from
+from verijury.contracts.listing import Listing, Place
 from verijury.contracts.viper.amounts import has_unguarded_amount, may_multiply, with_guarded_amounts
 from verijury.contracts.viper.inference import may_lose_old
 from verijury.contracts.viper.introspection import may_see_into_unfolding
@@ -26,6 +26,8 @@ if TYPE_CHECKING:
     from verijury.contracts.pvl.front_end import Lowered
 
 _WARNING_LIMIT = 10
+#: Without it, any share of a permission meets a function's precondition.
+_FOR_PVL = ("--respectFunctionPrePermAmounts",)
 
 
 class Encoding(NamedTuple):
@@ -44,11 +46,13 @@ class ContractTask(Task):
     def __init__(self, source: Source, program: "Lowered | None") -> None:
         super().__init__()
         self.source, self.program = source, program
+        self.flags = _FOR_PVL if program else ()
+        self._imports = () if program else files_of(Path(source.file))[0][1:]
         #: What one variant has found out for all: an error in the file, or why a proof would say nothing.
         self.rejection: InputError | None = None
         self.vacuity: Undecided | None = None
-        #: Whether Silicon has found that the index of a sequence may be out of bounds.
-        self.has_doubtful_index = False
+        #: For each back end whose proof lacks only a measure, the function that has none.
+        self.unmeasured: dict[str, str] = {}
         #: The time of a failed proof by a variant that does not loop endlessly.
         self.failed_in: float | None = None
         self._listings: dict[Encoding, Listing] = {}
@@ -72,7 +76,7 @@ class ContractTask(Task):
 
             return emit(self.program.program, self.source, ENCODINGS[arrays])
         folder = os.path.dirname(os.path.abspath(self.source.file))
-        return Listing(IMPORT.sub(lambda m: f'{m[1]}{os.path.join(folder, m[2])}"', self.source.text))
+        return Listing(with_imports_from(folder, self.source.text))
 
     def fitting(self, verifiers: Sequence[Verifier[Any]], options: Options) -> Sequence[Verifier[Any]]:
         from verijury.contracts.variants import worth_running
@@ -81,12 +85,20 @@ class ContractTask(Task):
 
     @cached_property
     def _imported(self) -> str:
-        files = () if self.program else files_of(Path(self.source.file))[0][1:]
-        return "\n".join(read_text(file, SIZE_LIMIT) for file in files)
+        return "\n".join(read_text(file, SIZE_LIMIT) for file in self._imports)
 
-    def has_bare_update(self) -> bool:
-        """Whether it may update a sequence, which Carbon does without a check of the index."""
-        return not self.program and any(map(has_update, (self.source.text, self._imported)))
+    def has_file(self, place: Place) -> bool:
+        """Whether the place is in the text itself, or in a file of the user's that is Viper."""
+        return not place.file or (os.path.isabs(place.file) and is_viper(place.file))
+
+    def extras(self, back_end: str) -> list[str]:
+        """What `run_viper` must do for the guards. An outline takes time, and most programs need none."""
+        if self.program:
+            return ["outline"] if any(one.kind == "function" for one in self.program.program.routines) else []
+        extras = ["outline"] if self.words & {"function", "axiom", "--*"} else []
+        if back_end == "carbon" and any(map(has_update, (self.source.text, self._imported))):
+            extras.append("updates")
+        return extras
 
     @cached_property
     def words(self) -> set[str]:

@@ -17,8 +17,6 @@ if TYPE_CHECKING:
 
 #: A variant that loops endlessly gets so many times as long as one that does not took to fail.
 _FOR_A_LOOP = 1.2
-#: Without it, any share of a permission meets a function's precondition.
-_FOR_PVL = ("--respectFunctionPrePermAmounts",)
 
 
 class Variant(Verifier["ContractTask"]):
@@ -50,6 +48,7 @@ class Variant(Verifier["ContractTask"]):
     def verify(self, task: "ContractTask", context: Context) -> Proof | Counterexample:
         from verijury.contracts.backend.run import run_viper
         from verijury.contracts.findings import answer_of, check_open
+        from verijury.contracts.obligations import Obligations
 
         check_open(task)
         started, encoding = time.monotonic(), self.encoding(context.workspace.options)
@@ -58,8 +57,10 @@ class Variant(Verifier["ContractTask"]):
         loops = task.loops_endlessly(encoding)
         if loops and task.failed_in is not None and context.workspace.options.use is None:
             context = context.within(context.budget.part(_FOR_A_LOOP * task.failed_in))
-        report = run_viper(self.back_end, listing.text, _FOR_PVL if task.program else (), context)
+        report = run_viper(self.back_end, listing.text, task.flags, context, task.extras(self.back_end))
         answer = answer_of(task, self.back_end, encoding, report)
+        if isinstance(answer, Proof) and report.outline:
+            Obligations(task, self.back_end, listing, report.outline, context).check()
         if isinstance(answer, Counterexample) and not loops:
             task.failed_in = max(task.failed_in or 0, time.monotonic() - started)
         return answer

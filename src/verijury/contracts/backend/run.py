@@ -6,20 +6,14 @@ from typing import Any, NamedTuple
 
 from verijury.contracts.backend.pool import JVMS, silicon_arguments
 from verijury.contracts.backend.programs import boogie_script, solver
+from verijury.contracts.listing import Place
+from verijury.contracts.viper.outline import Outline
 from verijury.core.actor import Context
 from verijury.core.events import Executed
 from verijury.core.verdict import Reason, Undecided
 from verijury.process.pool import scratch_folder
 
 _FINISHED = re.compile(r"^Boogie program verifier finished with \d+ verified, \d+ errors?$", re.MULTILINE)
-
-
-class Place(NamedTuple):
-    """`file` is empty for the text itself."""
-
-    file: str
-    line: int
-    column: int
 
 
 class Error(NamedTuple):
@@ -36,10 +30,14 @@ class Report(NamedTuple):
 
     errors: list[Error]
     is_rejected: bool
+    outline: Outline | None = None
 
 
-def run_viper(back_end: str, text: str, flags: Sequence[str], context: Context) -> Report:
-    """Raises `Undecided` for whatever is neither a proof, a failed proof nor an error in the text."""
+def run_viper(back_end: str, text: str, flags: Sequence[str], context: Context, extras: Sequence[str] = ()) -> Report:
+    """Raises `Undecided` for whatever is neither a proof, a failed proof nor an error in the text.
+
+    Of the `extras`, `outline` asks for the outline of a proved text, and `updates` has the index of `s[i := v]` checked.
+    """
     with JVMS.taken(context) as jvm, scratch_folder(jvm.folder) as folder:
         (file := folder / "program.vpr").write_bytes(text.encode())
         arguments, printed = silicon_arguments(), None
@@ -48,7 +46,7 @@ def run_viper(back_end: str, text: str, flags: Sequence[str], context: Context) 
             arguments = ["--z3Exe", solver(), "--boogieExe", str(script)]
         arguments += flags
         context.progress("verifying")
-        reply = jvm.ask({"back_end": back_end, "arguments": arguments, "file": str(file)}, context)
+        reply = jvm.ask({"back_end": back_end, "arguments": arguments, "file": str(file), "extras": extras}, context)
         said = printed.read_text(errors="replace") if printed and printed.exists() else ""
     errors = [_error(one, str(file)) for one in reply["errors"]]
     log = "\n".join([*(f"{one.code}: {one.message}" for one in errors), reply.get("message", ""), said]).encode()
@@ -71,13 +69,12 @@ def run_viper(back_end: str, text: str, flags: Sequence[str], context: Context) 
     # Carbon takes the silence of a Boogie that has died for a proof.
     if printed and not _FINISHED.search(said):
         raise Undecided(Reason.CRASH, f"Boogie did not finish: {' '.join(said.split())[-200:] or 'it printed nothing'}")
-    return Report(errors, is_rejected=False)
+    outline = Outline(reply["outline"], str(file)) if "outline" in extras and not errors else None
+    return Report(errors, is_rejected=False, outline=outline)
 
 
 def _error(found: dict[str, Any], own: str) -> Error:
-    place, cause = (
-        one and Place("" if one[0] == own else one[0], *one[1:]) for one in (found["place"], found.get("cause"))
-    )
+    place, cause = Place.of(found["place"], own), Place.of(found.get("cause"), own)
     message = re.sub(r"\s*\([^()]*@[\d.-]+\)|\. Occurred while parsing.*", "", " ".join(found["message"].split()))
     message = re.sub(r"chars-while\(viper\S* \d+\)(:\d+:\d+)?", "more", message)
     return Error(found["id"], message.replace("program.vpr@", "")[:400], place, cause)

@@ -14,13 +14,11 @@ from typing import Any
 
 import jpype
 
+from verijury.contracts.backend.syntax import check_updates, listed, outline_of, place_of
+
 #: On few cores, the optimising compiler takes more time than it saves.
 _FLAGS = ("-Xss128m", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", "-XX:-UsePerfData", "-Dfile.encoding=UTF-8")
 _PHASES = ("parsing", "semanticAnalysis", "translation", "consistencyCheck")
-
-
-def _listed(sequence: Any) -> list[Any]:
-    return list(jpype.JClass("scala.jdk.javaapi.CollectionConverters").asJava(sequence))
 
 
 def _front_end(back_end: str, arguments: list[str]) -> Any:
@@ -36,16 +34,10 @@ def _front_end(back_end: str, arguments: list[str]) -> Any:
     return front
 
 
-def _place(position: Any) -> list[Any] | None:
-    if not hasattr(position, "line"):
-        return None
-    return [str(position.file()) if hasattr(position, "file") else "", int(position.line()), int(position.column())]
-
-
 def _error(error: Any) -> dict[str, Any]:
-    found = {"id": str(error.fullId()), "place": _place(error.pos()), "message": str(error.readableMessage())}
+    found = {"id": str(error.fullId()), "place": place_of(error.pos()), "message": str(error.readableMessage())}
     if isinstance(error, jpype.JClass("viper.silver.verifier.VerificationError")):
-        return found | {"cause": _place(error.reason().pos())}
+        return found | {"cause": place_of(error.reason().pos())}
     return found
 
 
@@ -60,13 +52,17 @@ def verify(request: dict[str, Any]) -> dict[str, Any]:
                 getattr(front, phase)()
         read = time.monotonic()
         if not front.errors().isEmpty():
-            return {"stage": "reading", "errors": list(map(_error, _listed(front.errors()))), "reading": read - started}
+            return {"stage": "reading", "errors": list(map(_error, listed(front.errors()))), "reading": read - started}
+        program, extras = front.program().get(), request.get("extras", ())
+        if "updates" in extras:
+            check_updates(front)
         front.verification()
         result = front.plugins().beforeFinish(front.result())
         is_success = str(result.getClass().getName()) == "viper.silver.verifier.Success$"
-        errors = [] if is_success else list(map(_error, _listed(result.errors())))
+        errors = [] if is_success else list(map(_error, listed(result.errors())))
         times = {"reading": read - started, "proving": time.monotonic() - read}
-        return {"stage": "proving", "success": is_success, "errors": errors, **times}
+        outline = outline_of(program) if is_success and "outline" in extras else None
+        return {"stage": "proving", "success": is_success, "errors": errors, "outline": outline, **times}
     finally:
         with suppress(Exception):
             front.verifier().stop()

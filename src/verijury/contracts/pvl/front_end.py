@@ -72,13 +72,11 @@ def _assumptions(program: Program, source: Source) -> tuple[str, ...]:
             if node.op in ("assume", "inhale") and node.span != (0, 0)
         }
     )
-    unmeasured = [one for one in own if one.kind == "function" and one.body and not _has_measure(one.clauses)]
     loops = [node for one in own if one.body and not _has_measure(one.clauses) for node in one.body.below()]
     inside = [part for node in loops if node.op == "while" and _has_measure(node.args) for part in node.args[1].below()]
     said = {
         f"the contracts of {', '.join(abstract)} hold, though they have no body": abstract,
         f"what is assumed or inhaled on line {', '.join(map(str, lines))} holds": lines,
-        "recursive functions terminate": any(one.body and one.body.has("apply") for one in unmeasured),
         "the body of each loop with `decreases` ends": any(
             one.op == "invoke" or (one.op == "while" and not _has_measure(one.args)) for one in inside
         ),

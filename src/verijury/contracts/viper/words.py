@@ -27,6 +27,14 @@ def tokens(text: str) -> list[Token]:
     return tokens_of(text, _PATTERN)
 
 
+def names_of(text: str, without_first: str = "") -> set[str]:
+    """`without_first` counts only from its second occurrence, as the first declares it."""
+    names = [word.text for word in tokens(text) if word.kind == "name"]
+    if without_first:
+        names.remove(without_first)
+    return set(names)
+
+
 def spelled(text: str, span: Span) -> str:
     """On one line, without comments."""
     return " ".join(_PATTERN.sub(lambda one: " " if one.lastgroup == "skip" else one[0], text[slice(*span)]).split())

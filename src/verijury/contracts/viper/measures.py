@@ -1,0 +1,144 @@
+"""Guessing the measures of recursive functions. A guess is not trusted: `termination.py` has each one checked."""
+
+import itertools
+from collections.abc import Iterator, Sequence
+
+from verijury.contracts.viper.calls import reachable, recursive_groups
+from verijury.contracts.viper.outline import Member, Node
+
+#: Integer expressions on a function's parameters, in lexicographic order.
+Measure = tuple[str, ...]
+#: So many guesses of one integer are made for a group of functions, and so many of two.
+GUESS_LIMIT = 16
+_COMPARISONS = ("LtCmp", "LeCmp", "GtCmp", "GeCmp", "EqCmp", "NeCmp")
+_COLLECTIONS = ("Seq[", "Set[", "Multiset[", "Map[")
+
+
+def height_of(predicate: str) -> str:
+    """The name of the function that says how deep an instance can be unfolded."""
+    return f"{predicate}$height"
+
+
+def height(instance: Node) -> str:
+    return f"{height_of(instance.name)}({', '.join(argument.text for argument in instance.children)})"
+
+
+def tree_of(function: Member) -> Node:
+    assert function.tree, f"the outline has no tree for {function.name}"
+    return function.tree
+
+
+def recursive_calls(node: Node, group: Sequence[Member]) -> list[Node]:
+    names = {function.name for function in group}
+    return [call for call in node.all("FuncApp") if call.name in names]
+
+
+def written(group: Sequence[Member]) -> list[Measure] | None:
+    """What `decreases` says of each function, if all have one of the same length that can be said in integers."""
+    measures = []
+    for function in group:
+        clauses = tree_of(function).all("DecreasesTuple")
+        if len(clauses) != 1 or recursive_calls(clauses[0], group):
+            return None
+        parts = [_as_integer(part) for part in clauses[0].children]
+        if None in parts:
+            return None
+        measures.append(tuple(filter(None, parts)))
+    return measures if len({len(measure) for measure in measures}) == 1 else None
+
+
+def _as_integer(part: Node) -> str | None:
+    if part.kind == "PredicateInstance":
+        return height(part)
+    if part.type.startswith(_COLLECTIONS):
+        return f"|({part.text})|"
+    return part.text if part.type == "Int" else None
+
+
+def guesses(group: Sequence[Member]) -> list[list[Measure]]:
+    """Each has a measure for every function of the group. The likeliest come first."""
+    candidates = [_candidates(function, group) for function in group]
+    singles = [[(part,) for part in choice] for choice in _choices(candidates)]
+    # Pairs are for nested recursion such as Ackermann's, where one argument falls and another starts anew.
+    ordered = sorted(itertools.permutations(range(len(singles)), 2), key=max)
+    pairs = [[a + b for a, b in zip(singles[i], singles[j], strict=True)] for i, j in ordered[:GUESS_LIMIT]]
+    ranks = _ranks(group)
+    if len(group) == 1:
+        return singles + pairs
+    return [
+        [(*measure, str(ranks[function.name])) for function, measure in zip(group, guess, strict=True)]
+        for guess in singles + pairs
+    ]
+
+
+def _choices(candidates: Sequence[Sequence[str]]) -> list[tuple[str, ...]]:
+    """A candidate for each function. Functions that call each other are often alike, so equal positions come first."""
+    alike = zip(*candidates, strict=False)
+    mixed = itertools.islice(itertools.product(*(own[:4] for own in candidates)), GUESS_LIMIT)
+    return list(dict.fromkeys([*itertools.islice(alike, GUESS_LIMIT // min(2, len(candidates))), *mixed]))[:GUESS_LIMIT]
+
+
+def _ranks(group: Sequence[Member]) -> dict[str, int]:
+    """A call that only passes variables on leaves any measure as it is, so its callee must have a lower rank."""
+    passing = {
+        function.name: {
+            call.name
+            for call in recursive_calls(tree_of(function), group)
+            if all(argument.kind in ("LocalVar", "IntLit") for argument in call.children)
+        }
+        for function in group
+    }
+    if recursive_groups(passing):
+        return dict.fromkeys(passing, 0)
+    return {name: len(reachable(passing, [name])) for name in passing}
+
+
+def _candidates(function: Member, group: Sequence[Member]) -> list[str]:
+    tree = tree_of(function)
+    clauses = [node for node in tree.children if node.kind != "LocalVarDecl" and not node.kind.startswith("Decreases")]
+    changing = _changing(function, group)
+    heights = [part for clause in clauses[: len(function.requires)] for part in _heights(clause)]
+    if not any(tree_of(member).all("Unfolding") for member in group):
+        heights = []
+    integers = [name for name, type_ in function.parameters if name in changing and type_ == "Int"]
+    sizes = [f"|{name}|" for name, type_ in function.parameters if name in changing and type_.startswith(_COLLECTIONS)]
+    # The conditions of the body come first, as they end the recursion.
+    distances = [part for clause in reversed(clauses) for part in _distances(clause, function, changing, group)]
+    sums = [" + ".join(parts) for parts in (heights, sizes, integers) if len(parts) > 1]
+    return list(dict.fromkeys([*heights, *sizes, *distances[:2], *integers, *sums, *distances[2:]])) or ["0"]
+
+
+def _changing(function: Member, group: Sequence[Member]) -> set[str]:
+    """The parameters that some recursive call may give another value."""
+    names = [name for name, _ in function.parameters]
+    if len(group) > 1:
+        return set(names)
+    calls = recursive_calls(tree_of(function), group)
+    return {name for call in calls for name, value in zip(names, call.children, strict=True) if value.text != name}
+
+
+def _heights(assertion: Node) -> Iterator[str]:
+    """That of each predicate in a precondition. It is 0 where the predicate is not required."""
+    match assertion.kind, assertion.children:
+        case "PredicateAccessPredicate", [instance, *_]:
+            yield height(instance)
+        case "And", [left, right]:
+            yield from _heights(left)
+            yield from _heights(right)
+        case "Implies", [condition, then]:
+            yield from (f"(({condition.text}) ? {part} : 0)" for part in _heights(then))
+        case "CondExp", [condition, then, otherwise]:
+            yield from (f"(({condition.text}) ? {part} : 0)" for part in _heights(then))
+            yield from (f"(({condition.text}) ? 0 : {part})" for part in _heights(otherwise))
+
+
+def _distances(clause: Node, function: Member, changing: set[str], group: Sequence[Member]) -> Iterator[str]:
+    """For `a < b` and the like, `b - a` and `a - b`: one side rises to the other, or falls to it."""
+    parameters = {name for name, _ in function.parameters}
+    for comparison in clause.all(*_COMPARISONS):
+        left, right = comparison.children
+        variables = {node.name for node in comparison.all("LocalVar", "Result")}
+        is_on_parameters = variables <= parameters and not recursive_calls(comparison, group)
+        if left.type == "Int" and is_on_parameters and variables & changing:
+            for larger, smaller in ((left, right), (right, left)):
+                yield larger.text if smaller.text == "0" else f"({larger.text}) - ({smaller.text})"
