@@ -186,10 +186,11 @@ def test_silicon_is_not_trusted_with_the_heap_in_an_old_subscript(tmp_path):
     assert (result.verdict, result.runs[0].reason) == (Verdict.FALSE, Reason.GUARD)
 
 
-def test_carbon_does_not_overrule_silicon_on_the_index_of_an_update(tmp_path):
-    path = saved(tmp_path, "method m(s: Seq[Int]) { var t: Seq[Int] := s[5 := 1] }", "p.vpr")
-    result = verijury.verify(path, time=300)
-    assert (result.verdict, result.runs[1].reason) == (Verdict.FALSE, Reason.GUARD)
+def test_carbon_checks_the_index_of_an_update(tmp_path):
+    text = """method outside(s: Seq[Int]) { var t: Seq[Int] := s[5 := 1] }
+    method inside(s: Seq[Int]) requires |s| > 5 { assert s[5 := 1][0 := s[1 := 3][1]][0] == 3 }
+    method chained(s: Seq[Int]) requires |s| > 5 { var t: Seq[Int] := s[6 := 1][0 := 2] }"""
+    assert failing(verijury.verify(saved(tmp_path, text, "p.vpr"), use="carbon", time=300)) == {1, 3}
 
 
 def test_carbon_is_not_trusted_with_perm_in_unfolding(tmp_path):

@@ -73,6 +73,8 @@ def answer_of(task: ContractTask, back_end: str, encoding: Encoding, report: Rep
         (other,) = _METHODS.keys() - {back_end}
         raise Undecided(Reason.GUARD, f"{back_end.title()} may prove too much from {doubt}", f"use {other}")
     assumptions = task.program.assumptions if task.program else ()
+    if "package" in task.words:
+        assumptions += ("what each `package` takes does not depend on values that its wand's left side brings",)
     pins = (
         f"--use {back_end}" + f" --arrays {encoding.arrays}" * bool(task.program) + f" --triggers {encoding.triggers}"
     )

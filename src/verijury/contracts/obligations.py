@@ -4,6 +4,7 @@ Each check raises `Undecided` if it fails, and also if it cannot be run to its e
 """
 
 from collections.abc import Mapping, Sequence
+from itertools import zip_longest
 from typing import TypeVar
 
 from verijury.contracts.backend.run import Error, run_viper
@@ -16,8 +17,8 @@ from verijury.core.actor import Context
 from verijury.core.verdict import Reason, Undecided
 
 _Key = TypeVar("_Key")
-#: Most functions have their measure among the first guesses, and each guess costs a proof of the function's body.
-_GUESSES_IN_ROUNDS = (slice(0, 3), slice(3, 10), slice(10, None))
+#: A wrong guess of a measure may keep Z3 busy for ever. Silicon takes an assertion to fail after so many milliseconds.
+_FOR_A_PROBE = ("--assertTimeout", "5000")
 #: A search for a contradiction that is not there may never end, so each gets so many milliseconds.
 _FOR_A_CONTRADICTION = ("--assertTimeout", "500")
 
@@ -27,13 +28,11 @@ class Obligations:
 
     def __init__(self, task: ContractTask, back_end: str, listing: Listing, outline: Outline, context: Context) -> None:
         self._task, self._back_end, self._listing, self._outline = task, back_end, listing, outline
-        # The variant's turn may be nearly over, and its proof would be lost with it.
-        self._context = context.within(context.whole)
+        self._context = context
 
     def check(self) -> None:
         self._check_packages()
-        if self._back_end == "silicon":
-            self._check_wands_for_silicon()
+        self._check_wands()
         self._check_termination()
         self._check_consistency()
 
@@ -46,81 +45,79 @@ class Obligations:
                 "let its conditions and receivers be variables, or move it to a method of its own",
             )
 
-    def _check_wands_for_silicon(self) -> None:
-        """Carbon has neither fault."""
-        if fault := wands.silicon_fault(self._outline):
+    def _check_wands(self) -> None:
+        back_end, outline = self._back_end, self._outline
+        if back_end == "silicon" and (fault := wands.silicon_fault(outline)):
             raise Undecided(Reason.GUARD, f"Silicon may prove too much from {fault}", "use carbon")
-        all_wands = self._outline.wands
-        probes = {nth: wands.well_formedness_probe(wand, str(nth)) for nth, wand in enumerate(all_wands)}
-        if failed := self._failing(probes, background(self._outline, list(probes.values()))):
+        unchecked = wands.unchecked_by(back_end, outline)
+        probes = {nth: wands.well_formedness_probe(wand, back_end, str(nth)) for nth, wand in enumerate(unchecked)}
+        if failed := self._failing(probes, background(outline, list(probes.values()))):
+            places = ", ".join(self._at(unchecked[nth].place) for nth in sorted(failed))
             raise Undecided(
                 Reason.GUARD,
-                f"the wand {self._at(all_wands[min(failed)].place)} may not be well formed, which Silicon does not check",
-                "give each side the permissions for what it reads, or use carbon",
+                f"{back_end.title()} does not check that a wand is well formed, and it may not be {places}",
+                "give each side the permissions for what it reads",
             )
 
     def _check_termination(self) -> None:
+        if circular := termination.recursive_through_axioms(self._outline):
+            raise Undecided(
+                Reason.GUARD,
+                f"an axiom names {self._named(circular[0])}, whose definition or proof may then rest on itself",
+                "declare that function in the domain",
+            )
         unproved = self._task.unmeasured.get(self._back_end) or self._without_measure()
-        if not unproved:
-            return
-        self._task.unmeasured[self._back_end] = unproved
-        raise Undecided(
-            Reason.GUARD,
-            f"the proof holds only if {unproved} terminates, and no measure was found that shows it",
-            "write `decreases` with an integer that each recursive call lowers, and that is not negative",
-        )
+        if unproved:
+            self._task.unmeasured[self._back_end] = unproved
+            raise Undecided(
+                Reason.GUARD,
+                f"the proof needs recursive functions to terminate, and no measure was found for {', '.join(unproved)}",
+                "write `decreases` with an integer that each recursive call lowers, and that is not negative",
+            )
 
-    def _without_measure(self) -> str | None:
-        """A function that is not shown to terminate, with its place."""
-        groups = termination.needed_groups(self._outline)
-        guesses = {}
-        for nth, group in enumerate(groups):
-            written = measures.written(group)
-            # Some orders, as that of an ADT, are known only to Viper's own check.
-            if not written and termination.is_checked_by_viper(group):
-                continue
-            if not termination.can_be_probed(group):
-                return self._named(group[0])
-            guesses[nth] = [[written] if written else [], *map(measures.guesses(group).__getitem__, _GUESSES_IN_ROUNDS)]
-        for round_ in range(1 + len(_GUESSES_IN_ROUNDS)):
+    def _without_measure(self) -> list[str]:
+        """The first function of each group that is not shown to terminate, with its place."""
+        outline = self._outline
+        groups = termination.needed_groups(outline)
+        rounds = [measures.in_rounds(group, outline) if termination.can_be_probed(group) else [] for group in groups]
+        unproved = set(range(len(groups)))
+        for guesses in zip_longest(*rounds, fillvalue=()):
             probes = {
-                (nth, number): termination.probe(groups[nth], guess, f"{nth}${number}", self._outline)
-                for nth, rounds in guesses.items()
-                for number, guess in enumerate(rounds[round_])
+                (nth, number): termination.probe(groups[nth], guess, f"{nth}${number}", outline)
+                for nth in sorted(unproved)
+                for number, guess in enumerate(guesses[nth])
             }
-            failed = self._failing(probes, termination.background_of(list(probes.values()), self._outline))
-            for nth in {nth for nth, number in probes if (nth, number) not in failed}:
-                del guesses[nth]
-        return self._named(groups[min(guesses)][0]) if guesses else None
+            failed = self._failing(probes, termination.background_of(list(probes.values()), outline))
+            unproved -= {nth for nth, _ in probes.keys() - failed}
+        return [self._named(groups[nth][0]) for nth in sorted(unproved)]
 
     def _check_consistency(self) -> None:
         outline = self._outline
         functions = [function for function in axioms.assumed_functions(outline) if self._is_users(function)]
-        domains = [domain for domain in axioms.with_axioms(outline) if self._is_users(domain)]
-        probes = {("axioms", ""): axioms.axiom_probe(outline, "all")} if domains else {}
+        probes = {}
+        if any(map(self._is_users, axioms.with_axioms(outline))):
+            probes["axioms", ""] = axioms.axiom_probe(outline)
         for nth, function in enumerate(functions):
-            before, after = axioms.function_probes(function, str(nth))
-            probes |= {("before", function.name): before, ("after", function.name): after}
-        shared = background(outline, list(probes.values()))
-        errors = self._errors("silicon", probes, shared, _FOR_A_CONTRADICTION)
-        # A refutation also fails if another error keeps it from being reached.
-        absurd = {key for key, own in errors.items() if all(error.code.startswith("refute.failed") for error in own)}
-        if ("axioms", "") in absurd:
-            cause = "the axioms contradict each other"
-        elif function_name := next((n for step, n in probes if step == "after" and _is_new(n, absurd)), None):
-            cause = f"the postcondition of {self._named(outline.named[function_name])} is unsatisfiable"
-        else:
-            return
-        self._task.vacuity = Undecided(Reason.VACUOUS, f"{cause}, so anything can be proved", "")
-        raise self._task.vacuity
+            probes["before", function.name], probes["after", function.name] = axioms.function_probes(function, str(nth))
+        errors = self._errors("silicon", probes, background(outline, list(probes.values())), _FOR_A_CONTRADICTION)
+        found = (error for own in errors.values() for error in own)
+        if other := next((error for error in found if not error.code.startswith("refute.failed")), None):
+            raise Undecided(Reason.GUARD, f"the search for a contradiction could not be run: {other.message}")
+        causes = ["the axioms contradict each other"] if ("axioms", "") in errors else []
+        for function in functions:
+            if ("after", function.name) in errors and ("before", function.name) not in errors:
+                causes.append(f"the postcondition of {self._named(function)} is unsatisfiable")
+        if causes:
+            self._task.vacuity = Undecided(Reason.VACUOUS, f"{causes[0]}, so anything can be proved", "")
+            raise self._task.vacuity
 
     def _failing(self, probes: Mapping[_Key, str], shared: str) -> set[_Key]:
         """After an error in the shared declarations, the back end may have passed over a probe."""
-        errors = self._errors(self._back_end, probes, shared)
+        errors = self._errors(self._back_end, probes, shared, _FOR_A_PROBE if self._back_end == "silicon" else ())
         return set(probes) if None in errors else {key for key in probes if key in errors}
 
     def _errors(
-        self, back_end: str, probes: Mapping[_Key, str], shared: str, flags: Sequence[str] = ()
+        self, back_end: str, probes: Mapping[_Key, str], shared: str, flags: Sequence[str]
     ) -> dict[_Key | None, list[Error]]:
         """Those of each probe that has any. The key of all others is None."""
         if not probes:
@@ -128,7 +125,9 @@ class Obligations:
         owners: list[_Key | None] = [None] * (shared.count("\n") + 1)
         for key, text in probes.items():
             owners += [key] * (text.count("\n") + 1)
-        report = run_viper(back_end, "\n".join([shared, *probes.values()]), [*self._task.flags, *flags], self._context)
+        # The variant's turn may be nearly over, and its proof would be lost with it. But other variants need time too.
+        context = self._context.within(self._context.whole.part(share=0.5))
+        report = run_viper(back_end, "\n".join([shared, *probes.values()]), [*self._task.flags, *flags], context)
         if report.is_rejected:
             cause = f"the proof could not be checked, as Viper rejects the check: {report.errors[0].message}"
             raise Undecided(Reason.GUARD, cause)
@@ -148,7 +147,7 @@ class Obligations:
 
     def _named(self, function: Member) -> str:
         origin = self._listing.origin(function.place)
-        return f"the function {origin.what if origin else f'`{function.name}`'} {self._at(function.place)}"
+        return f"{origin.what if origin else f'`{function.name}`'} {self._at(function.place)}"
 
     def _at(self, place: Place | None) -> str:
         if origin := self._listing.origin(place):
@@ -156,8 +155,3 @@ class Obligations:
         if not place:
             return "of the program"
         return f"on line {place.line} of {place.file}" if place.file else f"on line {place.line}"
-
-
-def _is_new(function_name: str, absurd: set[tuple[str, str] | None]) -> bool:
-    """Whether `false` follows after a call, but not from the precondition."""
-    return ("after", function_name) in absurd and ("before", function_name) not in absurd

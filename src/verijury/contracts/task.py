@@ -51,8 +51,8 @@ class ContractTask(Task):
         #: What one variant has found out for all: an error in the file, or why a proof would say nothing.
         self.rejection: InputError | None = None
         self.vacuity: Undecided | None = None
-        #: For each back end whose proof lacks only a measure, the function that has none.
-        self.unmeasured: dict[str, str] = {}
+        #: For each back end whose proof lacks only a measure, the functions that have none.
+        self.unmeasured: dict[str, list[str]] = {}
         #: The time of a failed proof by a variant that does not loop endlessly.
         self.failed_in: float | None = None
         self._listings: dict[Encoding, Listing] = {}

@@ -46,6 +46,9 @@ def _kind(node: Any) -> str:
 
 def _children(node: Any) -> list[Any]:
     """Without types and triggers, neither of which is evaluated."""
+    if _kind(node) == "DecreasesTuple":
+        # Its condition is no part of the measure.
+        return listed(node.tupleExpressions())
     ignored = (_ast("Type"), _ast("Trigger"))
     return [child for child in listed(node.subnodes()) if not isinstance(child, ignored)]
 
@@ -84,11 +87,13 @@ def outline_of(program: Any) -> dict[str, Any]:
         is_predicate_needed = found["kind"] == "Predicate" and (recursive or with_wands)
         if found["name"] in recursive or "--*" in found["text"] or is_predicate_needed:
             found["tree"] = _tree(member, has_text=found["kind"] != "Method")
-    wands = dict.fromkeys(node for member in with_wands for node in _below(member) if _kind(node) == "MagicWand")
+    nodes = [node for member in with_wands for node in _below(member)]
+    wands = dict.fromkeys(node for node in nodes if _kind(node) == "MagicWand")
+    packaged = {part for node in nodes if _kind(node) == "Package" for part in _below(node.wand())}
     quantifiers = (node for member, _ in pairs for node in _below(member) if _kind(node) == "Forall")
     return {
         "members": [found for _, found in pairs],
-        "wands": [_wand(wand, program) for wand in wands],
+        "wands": [_wand(wand, program) | {"is_packaged": wand in packaged} for wand in wands],
         "has_quantified_permission": bool(wands) and any(not node.isPure() for node in quantifiers),
     }
 
@@ -97,10 +102,12 @@ def _member(member: Any) -> dict[str, Any]:
     kind = _kind(member)
     found: dict[str, Any] = {"kind": kind, "name": str(member.name()), "place": place_of(member.pos())}
     found |= {"text": str(member), "parameters": [], "type": "", "requires": [], "ensures": []}
-    found |= {"body": None, "tree": None, "functions": []}
-    if kind == "Domain" and member.typVars().isEmpty():
-        found["functions"] = [_member(function) for function in listed(member.functions())]
-    if kind in ("Function", "Predicate", "DomainFunc"):
+    found |= {"body": None, "tree": None, "functions": [], "type_variables": []}
+    if kind in ("Domain", "Adt"):
+        found["type_variables"] = [str(variable) for variable in listed(member.typVars())]
+        functions = member.functions() if kind == "Domain" else member.constructors()
+        found["functions"] = [_member(function) for function in listed(functions)]
+    if kind in ("Function", "Predicate", "DomainFunc", "AdtConstructor"):
         # The parameter of a domain's function needs no name.
         for parameter in listed(member.formalArgs()):
             found["parameters"].append([str(parameter.name()) if kind != "DomainFunc" else "", str(parameter.typ())])
@@ -115,7 +122,7 @@ def _member(member: Any) -> dict[str, Any]:
 
 
 def _tree(root: Any, has_text: bool) -> list[list[Any]]:
-    """Its nodes in postorder. A measure with a condition has the kind `DecreasesIf`."""
+    """Its nodes in postorder."""
     nodes, pending = [], [root]
     while pending:
         node = pending.pop()
@@ -123,8 +130,6 @@ def _tree(root: Any, has_text: bool) -> list[list[Any]]:
         name = str(getattr(node, _NAMES[kind])()) if kind in _NAMES else ""
         if kind == "FieldAccess":
             name = str(node.field().name())
-        if kind == "DecreasesTuple" and node.condition().isDefined():
-            kind = "DecreasesIf"
         is_spelled = has_text and isinstance(node, (_ast("Exp"), _ast("LocalVarDecl")))
         type_, text = (str(node.typ()), str(node)) if is_spelled else ("", "")
         place = place_of(node.pos()) if kind in ("Package", "MagicWand") else None

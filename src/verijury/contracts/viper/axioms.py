@@ -8,7 +8,7 @@ from verijury.contracts.viper.probes import formals
 from verijury.contracts.viper.words import names_of
 
 #: The line of a probe at which `false` must not follow.
-REFUTATION = "refute false"
+_REFUTATION = "refute false"
 
 
 def with_axioms(outline: Outline) -> list[Member]:
@@ -21,14 +21,15 @@ def assumed_functions(outline: Outline) -> list[Member]:
     return [one for one in outline.of_kind("Function") if one.body is None and one.ensures and one.name in used]
 
 
-def axiom_probe(outline: Outline, tag: str) -> str:
-    """It applies each function of a domain once, so that the axioms on it are triggered."""
+def axiom_probe(outline: Outline) -> str:
+    """It applies each function of a domain without type variables once, so that the axioms on it are triggered."""
     statements = []
-    for nth, function in enumerate(function for domain in outline.of_kind("Domain") for function in domain.functions):
+    domains = [domain for domain in outline.of_kind("Domain") if not domain.type_variables]
+    for nth, function in enumerate(function for domain in domains for function in domain.functions):
         arguments = {f"argument${nth}${position}": type_ for position, (_, type_) in enumerate(function.parameters)}
         statements += [f"var {name}: {type_}" for name, type_ in arguments.items()]
         statements.append(f"var value${nth}: {function.type} := {function.name}({', '.join(arguments)})")
-    return "\n".join([f"method axioms${tag}() {{", *statements, REFUTATION, "}"])
+    return "\n".join(["method axioms$() {", *statements, _REFUTATION, "}"])
 
 
 def function_probes(function: Member, tag: str) -> tuple[str, str]:
@@ -36,6 +37,6 @@ def function_probes(function: Member, tag: str) -> tuple[str, str]:
     head = f"({formals(function.parameters)})" + "".join(f"\n  requires {clause}" for clause in function.requires)
     call = f"{function.name}({', '.join(name for name, _ in function.parameters)})"
     return (
-        f"method before${tag}{head}\n{{\n{REFUTATION}\n}}",
-        f"method after${tag}{head}\n{{\nvar value$: {function.type} := {call}\n{REFUTATION}\n}}",
+        f"method before${tag}{head}\n{{\n{_REFUTATION}\n}}",
+        f"method after${tag}{head}\n{{\nvar value$: {function.type} := {call}\n{_REFUTATION}\n}}",
     )

@@ -4,64 +4,61 @@ import itertools
 from collections.abc import Iterator, Sequence
 
 from verijury.contracts.viper.calls import reachable, recursive_groups
-from verijury.contracts.viper.outline import Member, Node
+from verijury.contracts.viper.heights import height, size
+from verijury.contracts.viper.outline import Member, Node, Outline, tree_of
 
 #: Integer expressions on a function's parameters, in lexicographic order.
 Measure = tuple[str, ...]
 #: So many guesses of one integer are made for a group of functions, and so many of two.
-GUESS_LIMIT = 16
+_GUESS_LIMIT = 16
 _COMPARISONS = ("LtCmp", "LeCmp", "GtCmp", "GeCmp", "EqCmp", "NeCmp")
-_COLLECTIONS = ("Seq[", "Set[", "Multiset[", "Map[")
+#: Most functions have their measure among the first guesses, and each guess costs a proof of the function's body.
+_ROUNDS = (slice(0, 2), slice(2, 8), slice(8, None))
 
 
-def height_of(predicate: str) -> str:
-    """The name of the function that says how deep an instance can be unfolded."""
-    return f"{predicate}$height"
+def in_rounds(group: Sequence[Member], outline: Outline) -> list[list[list[Measure]]]:
+    """The guesses of each round. What `decreases` says has the first round to itself, as it is mostly right."""
+    guesses = _guesses(group, outline)
+    rounds = [guesses[part] for part in _ROUNDS]
+    written = [_written(function, group, outline) for function in group]
+    if not all(written):
+        return rounds
+    # In Viper, a measure is larger than a longer one that starts with it.
+    length = max(map(len, written))
+    padded = [(*measure, *["0"] * (length - len(measure))) for measure in written]
+    flagged = [
+        tuple(part for at in range(length) for part in (str(int(at >= len(measure))), full[at]))
+        for measure, full in zip(written, padded, strict=True)
+    ]
+    return [[padded if padded == written else flagged], *rounds]
 
 
-def height(instance: Node) -> str:
-    return f"{height_of(instance.name)}({', '.join(argument.text for argument in instance.children)})"
-
-
-def tree_of(function: Member) -> Node:
-    assert function.tree, f"the outline has no tree for {function.name}"
-    return function.tree
-
-
-def recursive_calls(node: Node, group: Sequence[Member]) -> list[Node]:
+def _recursive_calls(node: Node, group: Sequence[Member]) -> list[Node]:
     names = {function.name for function in group}
     return [call for call in node.all("FuncApp") if call.name in names]
 
 
-def written(group: Sequence[Member]) -> list[Measure] | None:
-    """What `decreases` says of each function, if all have one of the same length that can be said in integers."""
-    measures = []
-    for function in group:
-        clauses = tree_of(function).all("DecreasesTuple")
-        if len(clauses) != 1 or recursive_calls(clauses[0], group):
-            return None
-        parts = [_as_integer(part) for part in clauses[0].children]
-        if None in parts:
-            return None
-        measures.append(tuple(filter(None, parts)))
-    return measures if len({len(measure) for measure in measures}) == 1 else None
+def _written(function: Member, group: Sequence[Member], outline: Outline) -> Measure:
+    """The parts of its `decreases` that can be said in integers."""
+    parts = [part for clause in tree_of(function).all("DecreasesTuple") for part in clause.children]
+    integers = (_as_integer(part, outline) for part in parts if not _recursive_calls(part, group))
+    return tuple(filter(None, integers))
 
 
-def _as_integer(part: Node) -> str | None:
+def _as_integer(part: Node, outline: Outline) -> str | None:
     if part.kind == "PredicateInstance":
         return height(part)
-    if part.type.startswith(_COLLECTIONS):
-        return f"|({part.text})|"
-    return part.text if part.type == "Int" else None
+    as_viper_orders = {"Int": part.text, "Bool": f"({part.text}) ? 1 : 0", "Ref": f"({part.text}) == null ? 0 : 1"}
+    return as_viper_orders.get(part.type) or size(part.text, part.type, outline)
 
 
-def guesses(group: Sequence[Member]) -> list[list[Measure]]:
+def _guesses(group: Sequence[Member], outline: Outline) -> list[list[Measure]]:
     """Each has a measure for every function of the group. The likeliest come first."""
-    candidates = [_candidates(function, group) for function in group]
+    candidates = [_candidates(function, group, outline) for function in group]
     singles = [[(part,) for part in choice] for choice in _choices(candidates)]
     # Pairs are for nested recursion such as Ackermann's, where one argument falls and another starts anew.
     ordered = sorted(itertools.permutations(range(len(singles)), 2), key=max)
-    pairs = [[a + b for a, b in zip(singles[i], singles[j], strict=True)] for i, j in ordered[:GUESS_LIMIT]]
+    pairs = [[a + b for a, b in zip(singles[i], singles[j], strict=True)] for i, j in ordered[:_GUESS_LIMIT]]
     ranks = _ranks(group)
     if len(group) == 1:
         return singles + pairs
@@ -74,8 +71,10 @@ def guesses(group: Sequence[Member]) -> list[list[Measure]]:
 def _choices(candidates: Sequence[Sequence[str]]) -> list[tuple[str, ...]]:
     """A candidate for each function. Functions that call each other are often alike, so equal positions come first."""
     alike = zip(*candidates, strict=False)
-    mixed = itertools.islice(itertools.product(*(own[:4] for own in candidates)), GUESS_LIMIT)
-    return list(dict.fromkeys([*itertools.islice(alike, GUESS_LIMIT // min(2, len(candidates))), *mixed]))[:GUESS_LIMIT]
+    mixed = itertools.islice(itertools.product(*(own[:4] for own in candidates)), _GUESS_LIMIT)
+    return list(dict.fromkeys([*itertools.islice(alike, _GUESS_LIMIT // min(2, len(candidates))), *mixed]))[
+        :_GUESS_LIMIT
+    ]
 
 
 def _ranks(group: Sequence[Member]) -> dict[str, int]:
@@ -83,7 +82,7 @@ def _ranks(group: Sequence[Member]) -> dict[str, int]:
     passing = {
         function.name: {
             call.name
-            for call in recursive_calls(tree_of(function), group)
+            for call in _recursive_calls(tree_of(function), group)
             if all(argument.kind in ("LocalVar", "IntLit") for argument in call.children)
         }
         for function in group
@@ -93,7 +92,7 @@ def _ranks(group: Sequence[Member]) -> dict[str, int]:
     return {name: len(reachable(passing, [name])) for name in passing}
 
 
-def _candidates(function: Member, group: Sequence[Member]) -> list[str]:
+def _candidates(function: Member, group: Sequence[Member], outline: Outline) -> list[str]:
     tree = tree_of(function)
     clauses = [node for node in tree.children if node.kind != "LocalVarDecl" and not node.kind.startswith("Decreases")]
     changing = _changing(function, group)
@@ -101,7 +100,8 @@ def _candidates(function: Member, group: Sequence[Member]) -> list[str]:
     if not any(tree_of(member).all("Unfolding") for member in group):
         heights = []
     integers = [name for name, type_ in function.parameters if name in changing and type_ == "Int"]
-    sizes = [f"|{name}|" for name, type_ in function.parameters if name in changing and type_.startswith(_COLLECTIONS)]
+    parameters = [(name, type_) for name, type_ in function.parameters if name in changing]
+    sizes = [part for name, type_ in parameters if (part := size(name, type_, outline))]
     # The conditions of the body come first, as they end the recursion.
     distances = [part for clause in reversed(clauses) for part in _distances(clause, function, changing, group)]
     sums = [" + ".join(parts) for parts in (heights, sizes, integers) if len(parts) > 1]
@@ -113,7 +113,7 @@ def _changing(function: Member, group: Sequence[Member]) -> set[str]:
     names = [name for name, _ in function.parameters]
     if len(group) > 1:
         return set(names)
-    calls = recursive_calls(tree_of(function), group)
+    calls = _recursive_calls(tree_of(function), group)
     return {name for call in calls for name, value in zip(names, call.children, strict=True) if value.text != name}
 
 
@@ -138,7 +138,7 @@ def _distances(clause: Node, function: Member, changing: set[str], group: Sequen
     for comparison in clause.all(*_COMPARISONS):
         left, right = comparison.children
         variables = {node.name for node in comparison.all("LocalVar", "Result")}
-        is_on_parameters = variables <= parameters and not recursive_calls(comparison, group)
+        is_on_parameters = variables <= parameters and not _recursive_calls(comparison, group)
         if left.type == "Int" and is_on_parameters and variables & changing:
             for larger, smaller in ((left, right), (right, left)):
                 yield larger.text if smaller.text == "0" else f"({larger.text}) - ({smaller.text})"

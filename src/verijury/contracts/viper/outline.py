@@ -55,8 +55,14 @@ class Member(NamedTuple):
     ensures: list[str]
     body: str | None
     tree: Node | None
-    #: Those of a domain that has no type parameters.
+    #: Those of a domain, or the constructors of an ADT.
     functions: "list[Member]"
+    type_variables: list[str]
+
+
+def tree_of(member: Member) -> Node:
+    assert member.tree, f"the outline has no tree for {member.name}"
+    return member.tree
 
 
 class Wand(NamedTuple):
@@ -66,6 +72,7 @@ class Wand(NamedTuple):
     right: str
     variables: Variables
     place: Place | None
+    is_packaged: bool
 
 
 class Outline:

@@ -1,23 +1,22 @@
 """Probes that a recursive function terminates.
 
 Viper assumes a function's definition and postcondition whether it terminates or not, so `f(n) = f(n) + 1` proves
-anything. Its own check of `decreases` does not suffice: it passes over the receiver of a field, as in `f(n).next`.
+anything. Its own check of `decreases` does not suffice: it passes over the receiver of a field, as in `f(n).next`,
+and takes `decreases _` and any order that a program declares on trust.
 
 A probe is a copy of each function of a group. Its recursive calls go to a function without a body, whose precondition
 asks for a smaller measure. So the back end finds the path conditions, and has the postcondition only for smaller
 arguments, as in a proof by induction.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 from verijury.contracts.cursor import Cursor
-from verijury.contracts.viper.measures import Measure, height, height_of, recursive_calls, tree_of
-from verijury.contracts.viper.outline import Member, Node, Outline
-from verijury.contracts.viper.probes import background, formals, function_text, plain_postconditions
+from verijury.contracts.viper import heights
+from verijury.contracts.viper.measures import Measure
+from verijury.contracts.viper.outline import Member, Outline, tree_of
+from verijury.contracts.viper.probes import background, function_text, plain_postconditions
 from verijury.contracts.viper.words import Edit, edited, names_of, tokens
-
-#: Viper's check of `decreases` does not look for calls in these, or not in all of their parts.
-_PASSED_OVER = ("FieldAccess", "PredicateAccess", "Asserting", "Applying", "MagicWand", "DecreasesTuple")
 
 
 def needed_groups(outline: Outline) -> list[list[Member]]:
@@ -31,13 +30,19 @@ def needed_groups(outline: Outline) -> list[list[Member]]:
     return needed
 
 
-def is_checked_by_viper(group: Sequence[Member]) -> bool:
-    """Whether the proof itself has covered every recursive call. `decreases _` and `decreases *` check nothing."""
-    trees = [tree_of(function) for function in group]
-    has_measures = all(
-        tree.all("DecreasesTuple") and not tree.all("DecreasesWildcard", "DecreasesStar") for tree in trees
-    )
-    return has_measures and not any(recursive_calls(node, group) for tree in trees for node in tree.all(*_PASSED_OVER))
+def recursive_through_axioms(outline: Outline) -> list[Member]:
+    """The functions that an axiom may bring into their own definition or proof, where no measure can be asked for.
+
+    `f(n) { d(n) + 1 }` is recursive beside the axiom `d(n) == f(n)`. Any axiom that names `f` may also give the proof
+    of its postcondition that very postcondition.
+    """
+    domains = outline.of_kind("Domain")
+    axiomatic = {function.name for domain in domains for function in domain.functions}
+    return [
+        function
+        for function in outline.needed_by("\n".join(domain.text for domain in domains))
+        if (function.body is not None and function.ensures) or names_of(function.text) & axiomatic
+    ]
 
 
 def can_be_probed(group: Sequence[Member]) -> bool:
@@ -95,16 +100,11 @@ def _redirected(text: str, callees: dict[str, str], bounds: Sequence[str]) -> st
 
 
 def background_of(probes: Sequence[str], outline: Outline) -> str:
-    predicates = outline.of_kind("Predicate")
     changed = {domain.name: _without_axioms_on_functions(domain, outline) for domain in outline.of_kind("Domain")}
-    changed |= {
-        predicate.name: _with_heights(predicate) for predicate in predicates if predicate.tree and predicate.body
-    }
-    heights = [
-        function_text(height_of(predicate.name), predicate.parameters, "Int", [], ["result > 0"], None)
-        for predicate in predicates
-    ]
-    return "\n".join([background(outline, probes, changed), *heights])
+    for predicate in outline.of_kind("Predicate"):
+        if predicate.body is not None:
+            changed[predicate.name] = heights.with_heights(predicate)
+    return "\n".join([background(outline, probes, changed), *heights.declarations(outline)])
 
 
 def _without_axioms_on_functions(member: Member, outline: Outline) -> str:
@@ -121,36 +121,3 @@ def _without_axioms_on_functions(member: Member, outline: Outline) -> str:
             if any(inner.text in called for inner in words[at:end]):
                 edits.append((word.start, words[end - 1].end, ""))
     return edited(member.text, edits)
-
-
-def _with_heights(predicate: Member) -> str:
-    """Its body also says that the instances in it are lower than the predicate itself.
-
-    That is so in any one heap, as a predicate is a least fixed point. A function does not change the heap.
-    """
-    own = f"{height_of(predicate.name)}({', '.join(name for name, _ in predicate.parameters)})"
-    body = " && ".join([f"({predicate.body})", *_lower(tree_of(predicate).children[-1], own)])
-    return f"predicate {predicate.name}({formals(predicate.parameters)}) {{ {body} }}"
-
-
-def _lower(assertion: Node, own: str) -> Iterator[str]:
-    match assertion.kind, assertion.children:
-        case "PredicateAccessPredicate", [instance, *amounts]:
-            if all(amount.kind in ("FullPerm", "WildcardPerm") for amount in amounts):
-                yield f"{height(instance)} < {own}"
-            elif not amounts[0].all("WildcardPerm"):
-                # An instance of which there is nothing may be the predicate itself.
-                yield f"(none < ({amounts[0].text}) ==> {height(instance)} < {own})"
-        case "And", [left, right]:
-            yield from _lower(left, own)
-            yield from _lower(right, own)
-        case "Implies", [condition, then]:
-            yield from (f"(({condition.text}) ==> {fact})" for fact in _lower(then, own))
-        case "CondExp", [condition, then, otherwise]:
-            yield from (f"(({condition.text}) ==> {fact})" for fact in _lower(then, own))
-            yield from (f"(!({condition.text}) ==> {fact})" for fact in _lower(otherwise, own))
-        case "Let", [variable, value, body]:
-            yield from (f"(let {variable.name} == ({value.text}) in {fact})" for fact in _lower(body, own))
-        case "Forall", [*variables, body]:
-            head = formals([(variable.name, variable.type) for variable in variables])
-            yield from (f"(forall {head} :: {fact})" for fact in _lower(body, own))

@@ -2,8 +2,7 @@
 
 from collections.abc import Iterator
 
-from verijury.contracts.viper.measures import tree_of
-from verijury.contracts.viper.outline import Node, Outline, Wand
+from verijury.contracts.viper.outline import Node, Outline, Wand, tree_of
 from verijury.contracts.viper.probes import formals
 
 _RESOURCES = ("FieldAccessPredicate", "PredicateAccessPredicate", "MagicWand")
@@ -17,16 +16,22 @@ def _trees(outline: Outline) -> list[Node]:
     return [member.tree for member in outline.members if member.tree and member.tree.all("MagicWand")]
 
 
-def well_formedness_probe(wand: Wand, tag: str) -> str:
-    """It passes if each side has the permissions for what it reads. Silicon does not check that (its issue 974).
+def unchecked_by(back_end: str, outline: Outline) -> list[Wand]:
+    """Silicon does not check that a wand is well formed (its issue 974).
 
-    The body of a loop starts without any permission.
+    Carbon does, but in `package` it lets the right side read what only the left side has the permission for.
     """
+    return [wand for wand in outline.wands if back_end == "silicon" or wand.is_packaged]
+
+
+def well_formedness_probe(wand: Wand, back_end: str, tag: str) -> str:
+    """It passes if each side has the permissions for what it reads. The body of a loop starts without any."""
     left, right = (side.replace("old[lhs]", "old[left$side]") for side in (wand.left, wand.right))
-    parameters = formals([*wand.variables, ("any$case", "Bool")])
-    return (
-        f"method wand${tag}({parameters}) {{\ninhale {left}\nlabel left$side\nwhile (any$case) {{ inhale {right} }}\n}}"
-    )
+    lines = [f"method wand${tag}({formals([*wand.variables, ('any$case', 'Bool')])}) {{"]
+    if back_end == "carbon":
+        # The probe knows nothing of the variables, and Carbon has checked the amounts where the wand stands.
+        lines += [f"inhale none < {name}" for name, type_ in wand.variables if type_ == "Perm"]
+    return "\n".join([*lines, f"inhale {left}", "label left$side", f"while (any$case) {{ inhale {right} }}", "}"])
 
 
 def silicon_fault(outline: Outline) -> str | None:
