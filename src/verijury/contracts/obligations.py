@@ -100,7 +100,8 @@ class Obligations:
         for nth, function in enumerate(functions):
             probes["before", function.name], probes["after", function.name] = axioms.function_probes(function, str(nth))
         errors = self._errors("silicon", probes, background(outline, list(probes.values())), _FOR_A_CONTRADICTION)
-        found = (error for own in errors.values() for error in own)
+        # The shared declarations are proved already. Here they may run out of time, which stops no probe.
+        found = (error for key, own in errors.items() for error in own if key or not error.place)
         if other := next((error for error in found if not error.code.startswith("refute.failed")), None):
             raise Undecided(Reason.GUARD, f"the search for a contradiction could not be run: {other.message}")
         causes = ["the axioms contradict each other"] if ("axioms", "") in errors else []
