@@ -39,10 +39,10 @@ function size(l: List[Int]): Int ensures result >= 0 { l.isNil ? 0 : 1 + size(l.
 function ack(m: Int, n: Int): Int requires m >= 0 && n >= 0 decreases m, n ensures result >= 0 { m == 0 ? n + 1 : n == 0 ? ack(m - 1, 1) : ack(m - 1, ack(m, n - 1)) }
 function unused(n: Int): Int { unused(n) + 1 }
 !function hidden(n: Int): Int ensures false { again(n) }
-!function ping(n: Int): Int ensures false { pong(n - 1) } function pong(n: Int): Int ensures false { ping(n + 1) }
+!function ping(n: Int): Int ensures true { pong(n - 1) + 1 } function pong(n: Int): Int { ping(n + 1) }
 !function unbounded(n: Int): Int ensures false { unbounded(n - 1) }
 !function trusted(n: Int): Int decreases _ ensures result == trusted(n) + 1
-!function receiver(n: Int): Ref decreases n ensures false { receiver(n).next }
+!function receiver(n: Int): Ref requires forall r: Ref :: acc(r.next) decreases n ensures true { receiver(n).next }
 """
 WANDS = """field size: Int
 define positive(q) true --* q.size > 0
@@ -117,8 +117,7 @@ def test_a_contradiction_proves_nothing(tmp_path, given):
 
 
 def test_just_the_unframed_wands_are_doubted(tmp_path):
-    assert len(doubted(run := run_of(tmp_path, WANDS))) == len(marked(WANDS)), run
-    assert 3 not in doubted(run)
+    assert doubted(run_of(tmp_path, WANDS)) == marked(WANDS)
 
 
 def test_carbon_cannot_package_an_unframed_wand(tmp_path):

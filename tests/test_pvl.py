@@ -245,6 +245,14 @@ def test_where_an_amount_cannot_be_guarded(imported, text):
     assert [has_unguarded_amount(text % amount, imported) for amount in ("write / n", "1/2")] == [True, False]
 
 
+def test_only_viper_can_be_imported(tmp_path):
+    (tmp_path / "notes.txt").write_text("private")
+    (tmp_path / "link.vpr").symlink_to("notes.txt")
+    (tmp_path / "p.vpr").write_text('\nimport "link.vpr"')
+    with pytest.raises(verijury.InputError, match=r"p\.vpr:2.*only a \.vpr or \.sil file"):
+        files_of(tmp_path / "p.vpr")
+
+
 def test_an_import_is_found_behind_a_comment(tmp_path):
     (tmp_path / "part.vpr").touch()
     (tmp_path / "p.vpr").write_text('import /* a "part" */ // of it\n "part.vpr"')

@@ -36,7 +36,7 @@ class Report(NamedTuple):
 def run_viper(back_end: str, text: str, flags: Sequence[str], context: Context, extras: Sequence[str] = ()) -> Report:
     """Raises `Undecided` for whatever is neither a proof, a failed proof nor an error in the text.
 
-    Of the `extras`, `outline` asks for the outline of a proved text, and `updates` has the index of `s[i := v]` checked.
+    Of the `extras`, `outline` asks for the outline of a proved text. `updates` has the index of `s[i := v]` checked.
     """
     with JVMS.taken(context) as jvm, scratch_folder(jvm.folder) as folder:
         (file := folder / "program.vpr").write_bytes(text.encode())

@@ -55,7 +55,7 @@ def _as_integer(part: Node, outline: Outline) -> str | None:
 def _guesses(group: Sequence[Member], outline: Outline) -> list[list[Measure]]:
     """Each has a measure for every function of the group. The likeliest come first."""
     candidates = [_candidates(function, group, outline) for function in group]
-    singles = [[(part,) for part in choice] for choice in _choices(candidates)]
+    singles: list[list[Measure]] = [[(part,) for part in choice] for choice in _choices(candidates)]
     # Pairs are for nested recursion such as Ackermann's, where one argument falls and another starts anew.
     ordered = sorted(itertools.permutations(range(len(singles)), 2), key=max)
     pairs = [[a + b for a, b in zip(singles[i], singles[j], strict=True)] for i, j in ordered[:_GUESS_LIMIT]]
@@ -103,9 +103,30 @@ def _candidates(function: Member, group: Sequence[Member], outline: Outline) -> 
     parameters = [(name, type_) for name, type_ in function.parameters if name in changing]
     sizes = [part for name, type_ in parameters if (part := size(name, type_, outline))]
     # The conditions of the body come first, as they end the recursion.
-    distances = [part for clause in reversed(clauses) for part in _distances(clause, function, changing, group)]
+    sides = [pair for clause in reversed(clauses) for pair in _compared(clause, function, changing, group)]
+    rising, falling = _stepped(function, group, "Add"), _stepped(function, group, "Sub")
+    # No measure grows with a counter that only rises, or shrinks with one that only falls.
+    distances = [
+        larger if smaller == "0" else f"({larger}) - ({smaller})"
+        for larger, smaller in sides
+        if larger not in rising - falling and smaller not in falling - rising
+    ]
+    magnitudes = [f"{name} < 0 ? -{name} : {name}" for name in integers if name in rising & falling]
+    integers = [name for name in integers if name not in rising - falling]
     sums = [" + ".join(parts) for parts in (heights, sizes, integers) if len(parts) > 1]
-    return list(dict.fromkeys([*heights, *sizes, *distances[:2], *integers, *sums, *distances[2:]])) or ["0"]
+    ordered = [*heights, *sizes, *distances[:2], *integers, *sums, *magnitudes, *distances[2:]]
+    return list(dict.fromkeys(ordered)) or ["0"]
+
+
+def _stepped(function: Member, group: Sequence[Member], operator: str) -> set[str]:
+    """The parameters `n` for which a call of the function itself passes `n + 1`, or the like with that operator."""
+    calls = _recursive_calls(tree_of(function), [function]) if len(group) == 1 else []
+    return {
+        name
+        for call in calls
+        for (name, _), value in zip(function.parameters, call.children, strict=True)
+        if value.kind == operator and value.children[0].text == name and value.children[1].text.isdigit()
+    }
 
 
 def _changing(function: Member, group: Sequence[Member]) -> set[str]:
@@ -132,13 +153,13 @@ def _heights(assertion: Node) -> Iterator[str]:
             yield from (f"(({condition.text}) ? 0 : {part})" for part in _heights(otherwise))
 
 
-def _distances(clause: Node, function: Member, changing: set[str], group: Sequence[Member]) -> Iterator[str]:
-    """For `a < b` and the like, `b - a` and `a - b`: one side rises to the other, or falls to it."""
+def _compared(clause: Node, function: Member, changing: set[str], group: Sequence[Member]) -> Iterator[tuple[str, str]]:
+    """The sides of `a < b` and the like, in both orders: one side rises to the other, or falls to it."""
     parameters = {name for name, _ in function.parameters}
     for comparison in clause.all(*_COMPARISONS):
         left, right = comparison.children
         variables = {node.name for node in comparison.all("LocalVar", "Result")}
         is_on_parameters = variables <= parameters and not _recursive_calls(comparison, group)
         if left.type == "Int" and is_on_parameters and variables & changing:
-            for larger, smaller in ((left, right), (right, left)):
-                yield larger.text if smaller.text == "0" else f"({larger.text}) - ({smaller.text})"
+            yield left.text, right.text
+            yield right.text, left.text

@@ -89,7 +89,7 @@ class Outline:
         return Place.of(found, self._own_file)
 
     def _member(self, found: dict[str, Any]) -> Member:
-        converted = {
+        converted: dict[str, Any] = {
             "place": self._place(found["place"]),
             "tree": found["tree"] and self._node(found["tree"]),
             "functions": [self._member(function) for function in found["functions"]],
