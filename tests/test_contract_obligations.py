@@ -133,6 +133,13 @@ def test_a_quantified_wand_is_left_to_carbon(tmp_path):
     assert run_of(tmp_path, QUANTIFIED_WAND, "carbon").verdict is Verdict.FALSE
 
 
+def test_a_trigger_makes_a_wand_quantified(tmp_path):
+    text = QUANTIFIED_WAND.replace(
+        "r in all && r != c ==> (acc(r.n) --* acc(r.n))", "{ acc(r.n) --* acc(r.n) } r in all ==> r != null"
+    )
+    assert run_of(tmp_path, text).verdict is not Verdict.TRUE
+
+
 def out_of_time(*_):
     raise Undecided(Reason.TIMEOUT, "out of CPU time")
 

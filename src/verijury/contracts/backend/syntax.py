@@ -17,6 +17,7 @@ _NAMES = {
     "PredicateInstance": "p",
     "LabelledOld": "oldLabel",
 }
+_QUANTIFIERS = ("Forall", "Exists", "Quasihavocall")
 #: Whether these have a value depends on where they stand.
 _PARTIAL = {"Old", "LabelledOld", "SeqIndex", "SeqUpdate", "MapLookup", "Div", "Mod", "FuncApp"}
 
@@ -90,11 +91,10 @@ def outline_of(program: Any) -> dict[str, Any]:
     nodes = [node for member in with_wands for node in _below(member)]
     wands = dict.fromkeys(node for node in nodes if _kind(node) == "MagicWand")
     packaged = {part for node in nodes if _kind(node) == "Package" for part in _below(node.wand())}
-    quantifiers = (node for member, _ in pairs for node in _below(member) if _kind(node) == "Forall")
     return {
         "members": [found for _, found in pairs],
         "wands": [_wand(wand, program) | {"is_packaged": wand in packaged} for wand in wands],
-        "has_quantified_permission": bool(wands) and any(not node.isPure() for node in quantifiers),
+        "has_quantified_wand": any("--*" in str(node) for node in nodes if _kind(node) in _QUANTIFIERS),
     }
 
 

@@ -81,8 +81,8 @@ class Outline:
         self._own_file = own_file
         self.members = [self._member(member) for member in found["members"]]
         self.wands = [Wand(**wand | {"place": self._place(wand["place"])}) for wand in found["wands"]]
-        #: Whether a permission to a field or a predicate stands under a quantifier.
-        self.has_quantified_permission: bool = found["has_quantified_permission"]
+        #: Also in a trigger or in `quasihavocall`, either of which makes Silicon treat the wand as quantified.
+        self.has_quantified_wand: bool = found["has_quantified_wand"]
         self.named = {member.name: member for member in self.members}
 
     def _place(self, found: list[Any] | None) -> Place | None:

@@ -4,7 +4,9 @@ from collections.abc import Iterator
 
 from verijury.contracts.viper.outline import Node, Outline, Wand, tree_of
 from verijury.contracts.viper.probes import formals
+from verijury.contracts.viper.words import names_of
 
+_QUANTIFIERS = {"forall", "exists", "quasihavocall"}
 _RESOURCES = ("FieldAccessPredicate", "PredicateAccessPredicate", "MagicWand")
 #: Their values may come from any field.
 _OPAQUE_READS = ("Unfolding", "Applying", "CurrentPerm", "ForPerm")
@@ -41,11 +43,13 @@ def silicon_fault(outline: Outline) -> str | None:
     instances of a quantified wand share that value too, so it needs no `applying`.
     """
     trees = _trees(outline)
-    is_quantified = any(quantifier.all("MagicWand") for tree in trees for quantifier in tree.all("Forall"))
-    if is_quantified and any(tree.all("Package", "Apply", "Applying") for tree in trees):
+    if outline.has_quantified_wand and any(tree.all("Package", "Apply", "Applying") for tree in trees):
         return "a quantified wand, in a program that packages or applies a wand"
-    if outline.has_quantified_permission and any(tree.all("Applying") for tree in trees):
-        return "`applying`, in a program with quantified permissions"
+    # A trigger alone can make Silicon treat a field as quantified.
+    members = outline.of_kind("Method", "Function", "Predicate")
+    has_quantifier = any(names_of(member.text) & _QUANTIFIERS for member in members)
+    if has_quantifier and any(tree.all("Applying") for tree in trees):
+        return "`applying`, in a program with quantifiers"
     return None
 
 
