@@ -50,10 +50,11 @@ class Service:
     def memory(self) -> int:
         return self._budget.memory
 
-    def ask(self, request: Any, budget: Budget, is_charged: bool = False) -> Any:
+    def ask(self, request: Any, budget: Budget, is_charged: bool = False, asker: Budget | None = None) -> Any:
         """Raises `Undecided` if the budget or the helper ends first. The reply may then still come.
 
         If the budget `is_charged`, it pays for the helper's CPU time and holds its memory meanwhile.
+        The wait also ends if `asker`, a part of the budget, is cancelled.
         """
         paid = self._budget.cpu_time
 
@@ -64,6 +65,8 @@ class Service:
                 budget.hold(self, self.memory)
                 paid = used
             if stop := budget.stop(self):
+                raise stop
+            if asker and (stop := asker.stop()) and stop.reason is Reason.CANCELLED:
                 raise stop
 
         try:
@@ -82,7 +85,8 @@ class Service:
             with suppress(BlockingIOError):
                 unsent = unsent[os.write(self._requests, unsent) :]
             is_alive = self._thread.is_alive()
-            if poller.poll(10):
+            # A long request fills the pipe, and is sent on as soon as the helper has read that.
+            if poller.poll(1 if unsent else 10):
                 reply += os.read(self._replies, 1 << 16)
             elif not is_alive:
                 raise Undecided(Reason.CRASH, f"a helper process ended: {self._last_words}")

@@ -39,7 +39,8 @@ HALTING = {
 }
 
 ALLOCATING = _names("malloc calloc realloc free alloca")
-WRITING = _names("memcpy memmove memset strcpy strncpy strcat va_start va_end va_copy va_arg fesetround")
+VARIADICS = _names("va_start va_end va_copy va_arg")
+WRITING = VARIADICS | _names("memcpy memmove memset bzero strcpy strncpy strcat fesetround")
 READING = _names("fegetround memcmp strlen strcmp strncmp strchr")
 THREADS = _names(
     """pthread_create pthread_join pthread_exit pthread_mutex_init pthread_mutex_lock pthread_mutex_unlock
@@ -47,14 +48,16 @@ THREADS = _names(
 )
 #: What the native runtime's scheduler stands in for.
 SCHEDULED = THREADS | _names("pthread_key_create pthread_setspecific pthread_getspecific")
-EXACT = (
+#: Those on floating-point numbers whose results are exact.
+REAL_FUNCTIONS = (
     _real("fabs floor ceil trunc round rint nearbyint copysign fmin fmax huge_val inf nan")
     | _real("isnan isinf finite signbit fpclassify __isnan __isinf __finite __signbit __fpclassify", ("", "f", "l"))
+    | _names("isfinite isnormal isinf_sign isgreater isgreaterequal isless islessequal islessgreater isunordered")
+)
+EXACT = (
+    REAL_FUNCTIONS
     | _real("clz ctz popcount parity ffs", ("", "l", "ll"))
-    | _names(
-        """abs labs llabs isfinite isnormal isinf_sign isgreater isgreaterequal isless islessequal islessgreater
-        isunordered expect bswap16 bswap32 bswap64 unreachable prefetch"""
-    )
+    | _names("abs labs llabs expect bswap16 bswap32 bswap64 unreachable prefetch")
 )
 _OVERFLOW = frozenset(
     f"{sign}{operation}{width}_overflow"
@@ -63,7 +66,9 @@ _OVERFLOW = frozenset(
     for width in ("", "l", "ll")
 )
 WRITING |= _OVERFLOW
-#: A prover's own model of these is used. If it has none, it says so, and they count as opaque.
+#: A prover's own model of these is used in core C. If it has none, it says so, and they count as opaque.
+PROVERS_OWN = ALLOCATING | THREADS | REAL_FUNCTIONS | {"fesetround", "fegetround"}
+#: Core C has no call of the others among these. An outside tool is trusted with them all.
 MODELLED = ALLOCATING | WRITING | READING | THREADS | EXACT
 
 #: C fixes only the sign of these results, or only whether they are zero.

@@ -85,6 +85,10 @@ class Program:
                 declared.update([name] if any(self._is_called(name, offset) for offset in offsets) else [])
         return frozenset(declared - self.functions.keys())
 
+    @property
+    def allocates(self) -> bool:
+        return any(name.removeprefix("__builtin_") in ("malloc", "calloc", "realloc") for name in self.externals)
+
     def is_only_declared(self, variable: str) -> bool:
         items = (item for item in self.live if any(d.name == variable for d in item.declarators))
         return all(re.match(r"\s*extern\b[^=]*$", self.plain[item.start : item.end]) for item in items)
@@ -149,6 +153,11 @@ class Program:
         item = self.item_at(offset)
         function = item.declarators[0].name if item.body is not None and item.declarators else None
         return Location(file, line + self.text.count("\n", start, offset), function)
+
+    def describe(self, finding: tuple[int, str]) -> str:
+        """What was found at an offset, with its place. Code that is not in the text has a negative offset."""
+        offset, what = finding
+        return what if offset < 0 else "{} ({}:{})".format(what, *self.location(offset))
 
     @lazy
     def markers(self) -> tuple[list[int], list[tuple[str, int]]]:

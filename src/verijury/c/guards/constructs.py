@@ -95,7 +95,7 @@ _PATTERNS = [
 ]
 
 
-def find_constructs(program: Program, effects: Effects, minds_order: bool = True) -> Iterator[Finding]:
+def find_constructs(program: Program, effects: Effects) -> Iterator[Finding]:
     for item in program.live:
         for extension in program.extensions(item):
             if extension.start < program.span(item)[1]:
@@ -103,9 +103,7 @@ def find_constructs(program: Program, effects: Effects, minds_order: bool = True
         yield from _parameter_sizes(program, item)
     for pattern, what in _PATTERNS:
         yield from ((m.start(), what) for m in program.search(pattern) if not _classifies(program.item_at(m.start())))
-    for line in program.directives:
-        if not _INERT_PRAGMA.match(line[0]):
-            yield line.start(), line[0].strip()[:60]
+    yield from meaningful_pragmas(program)
     for name in sorted(program.externals):
         if library.is_builtin(name) and library.base_name(name) not in library.MODELLED:
             yield program.uses[name][0], f"the built-in function {name}"
@@ -126,12 +124,16 @@ def find_constructs(program: Program, effects: Effects, minds_order: bool = True
             effect = effects.resolve(size)
             if effects.changes_state(effect) or effect.writes & (FAILS | OPAQUE):
                 yield offset, "a side effect in the size of an array"
-        for offset, operands in body.unordered if minds_order else ():
+        for offset, operands in body.unordered:
             resolved = list(enumerate(map(effects.resolve, operands)))
             writers = [(index, effect) for index, effect in resolved if effect.writes]
             clashes = ((i, j) for i, a in writers for j, b in resolved if i != j and effects.interferes(a, b))
             if any(not _is_undefined_if_it_matters(effects, operands[i], operands[j]) for i, j in clashes):
                 yield offset, "operands whose order of evaluation matters, and which C leaves open"
+
+
+def meaningful_pragmas(program: Program) -> Iterator[Finding]:
+    return ((line.start(), line[0].strip()[:60]) for line in program.directives if not _INERT_PRAGMA.match(line[0]))
 
 
 def _is_undefined_if_it_matters(effects: Effects, first: Effect, second: Effect) -> bool:

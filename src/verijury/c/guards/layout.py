@@ -24,12 +24,6 @@ _INTEGER = ["sizeof(__layout)", "((__layout) -1 < 0)"]
 _SCALARS = ("long long", "double", "long", "void *")
 
 
-def packing(task: CTask) -> str:
-    """A line that gives CBMC and ESBMC the i386 layout. They align 8-byte members to 8, and the ABI to 4."""
-    narrow = task.compiler.data_model == "ILP32" and any(task.program.search(_WIDE))
-    return "\n#pragma pack(4)" if narrow and not _has_layout_directions(task.program) else ""
-
-
 def _has_layout_directions(program: Program) -> bool:
     """Whether the live code overrides the natural alignment of something."""
     extensions = [extension for item in program.live for extension in program.extensions(item)]

@@ -4,43 +4,11 @@ import math
 import re
 from collections.abc import Iterator
 
-from verijury.c.analysis import library
 from verijury.c.analysis.effects import Effects
-from verijury.c.analysis.lexer import Edit, arguments_at, token_before
-from verijury.c.analysis.program import Program
 from verijury.c.guards.constructs import Finding
 
-#: Takes a size and returns it. The prover's prelude defines it, with an assertion that the size is small.
-CHECKED_SIZE = "__vj_size"
-_SIZE_ARGUMENTS = {"malloc": slice(0, 1), "alloca": slice(0, 1), "realloc": slice(1, 2), "calloc": slice(0, 2)}
-_OF_A_TYPE = re.compile(r"\s*(?:\([\w\s]+\)\s*)?sizeof\s*\([^()]*\)\s*")
-_EFFECT = re.compile(r"(?<!sizeof)(?<!sizeof )(?<=[\w)])\s*\(|\+\+|--|=|\{")
 _DIMENSIONS = re.compile(r"(?<![\w$])([\w$]++)\s++\**+\s*+[\w$]++\s*+((?:\[[^\]]+\]\s*)+)")
 _ELEMENT_BYTES = 16
-
-
-def check_allocations(program: Program) -> Iterator[Edit]:
-    """Edits that pass each computed size through `CHECKED_SIZE`.
-
-    Where it can, the argument stays as it is written, since a prover takes the object's type from it.
-    """
-    for name in program.externals:
-        which = _SIZE_ARGUMENTS.get(library.base_name(name))
-        for offset in program.uses[name] if which else ():
-            arguments = arguments_at(program.code, offset)
-            spans = arguments[which or slice(0)]
-            sizes = [program.code[start:end] for start, end in spans]
-            declared = not program.item_at(offset).body or token_before(program.code, offset)[0] == "*"
-            if declared or not sizes or not program.code[offset + len(name) :].lstrip().startswith("("):
-                continue
-            if any(map(_EFFECT.search, sizes)):
-                for start, end in spans:
-                    yield start, start, f"{CHECKED_SIZE}("
-                    yield end, end, ")"
-            elif len(sizes) > 1 or not _OF_A_TYPE.fullmatch(sizes[0]):
-                product = " * ".join(f"(unsigned long long) (unsigned) ({size})" for size in sizes)
-                yield offset, offset, f"({CHECKED_SIZE}({product}), "
-                yield arguments[-1][1] + 1, arguments[-1][1] + 1, ")"
 
 
 def large_arrays(effects: Effects, limit: int) -> Iterator[Finding]:

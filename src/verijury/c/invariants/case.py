@@ -13,7 +13,6 @@ from verijury.c.properties import UNREACH
 from verijury.c.task import CTask
 from verijury.c.tree.expression import Unreadable
 from verijury.c.verifiers.endings import is_about_calls
-from verijury.c.verifiers.prover import describe
 from verijury.core.actor import Actor, Artifacts, Context
 from verijury.core.verdict import Reason, Undecided
 from verijury.process.pool import scratch_folder
@@ -85,7 +84,7 @@ class Cutter(Actor):
 
 
 def declined(task: CTask, offset: int, what: str) -> Undecided:
-    return Undecided(Reason.UNSUPPORTED, f"it declines {describe(task, (offset, what))}", "")
+    return Undecided(Reason.UNSUPPORTED, f"it declines {task.program.describe((offset, what))}", "")
 
 
 def error_of_checks(task: CTask) -> str:

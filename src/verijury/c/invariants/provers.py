@@ -18,7 +18,7 @@ from verijury.core.verdict import Reason, Undecided
 from verijury.process.pool import scratch_folder
 from verijury.process.run import Exit
 
-_ARGUMENT = "const volatile void *p"
+_ARGUMENT = "void *p"
 #: The least that the solver gives each of its ways to decide a formula.
 _SECONDS, _BRIEFLY = 1.5, 0.6
 
@@ -26,12 +26,12 @@ _SECONDS, _BRIEFLY = 1.5, 0.6
 class CutCbmc(Cbmc):
     minds_order = False
     additions = f"""
-void {bodyless_name(FORGET)}({_ARGUMENT}) {{ __CPROVER_havoc_object((void *) p); }}
-void {bodyless_name(FORGET_ARRAY)}({_ARGUMENT}) {{ __CPROVER_havoc_object((void *) p); }}
+void {bodyless_name(FORGET)}({_ARGUMENT}) {{ __CPROVER_havoc_object(p); }}
+void {bodyless_name(FORGET_ARRAY)}({_ARGUMENT}) {{ __CPROVER_havoc_object(p); }}
 int {bodyless_name(READABLE)}({_ARGUMENT}, long long index, long long size) {{
-  long long start = (long long) __CPROVER_POINTER_OFFSET((void *) p) + index * size;
-  return index > -(1LL << 32) && index < 1LL << 32 && __CPROVER_r_ok((void *) p, 0) && start >= 0
-    && start + size <= (long long) __CPROVER_OBJECT_SIZE((void *) p);
+  long long start = (long long) __CPROVER_POINTER_OFFSET(p) + index * size;
+  return index > -(1LL << 32) && index < 1LL << 32 && __CPROVER_r_ok(p, 0) && start >= 0
+    && start + size <= (long long) __CPROVER_OBJECT_SIZE(p);
 }}"""
 
     def __init__(self) -> None:
@@ -72,7 +72,7 @@ class CutEsbmc(Esbmc):
     minds_order = False
     additions = f"""
 void __ESBMC_init_object(void *);
-void {bodyless_name(FORGET_ARRAY)}({_ARGUMENT}) {{ __ESBMC_init_object((void *) p); }}"""
+void {bodyless_name(FORGET_ARRAY)}({_ARGUMENT}) {{ __ESBMC_init_object(p); }}"""
 
     def __init__(self, has_matrices: bool) -> None:
         self._has_matrices = has_matrices

@@ -4,13 +4,14 @@ from verijury.c.analysis.program import Program
 from verijury.c.properties import MEMORY, ORDINARY, UNREACH
 from verijury.c.task import CTask
 from verijury.c.verifiers.cbmc import Cbmc
-from verijury.c.verifiers.prover import Claim, Prover
+from verijury.c.verifiers.core_prover import CoreProver
+from verijury.c.verifiers.prover import Claim
 from verijury.core.actor import Context
 from verijury.core.evidence import Invariant
 from verijury.core.verdict import Reason, Undecided
 
 
-class Invariants(Prover):
+class Invariants(CoreProver):
     """It proves, and never shows a failure."""
 
     name = "invariants"

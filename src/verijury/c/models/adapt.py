@@ -6,35 +6,24 @@ read or write through pointers have bodies. No edit adds or removes a line.
 
 import re
 from collections.abc import Iterator
-from pathlib import Path
 
 from verijury.c.analysis import library
 from verijury.c.analysis.calls import Call, calls_of, printed_texts
 from verijury.c.analysis.lexer import Edit, apply, token_before
 from verijury.c.analysis.program import Program
+from verijury.c.models.texts import DECLARATIONS, HEADS, LIBRARY
 from verijury.c.properties import ASSERTIONS, CLEANUP, MEMORY, UNREACH, Checks
 from verijury.c.task import MODELS
 
 MODEL = library.MODEL
-_LIBRARY = re.sub(r"/\*.*?\*/", "", Path(__file__).with_name("library.c").read_text(), flags=re.DOTALL)
-_HEADS = {found[2]: found[1] for found in re.finditer(rf"(?m)^(\w[^(\n]*{MODEL}(\w+)\([^{{]*) \{{", _LIBRARY)}
 _ALLOCATORS = ("malloc", "calloc", "realloc")
 _HELPERS = {"fail", "halt", "cut", "within", "text", "keep", "class", "apart", "fitting", "keep_inner", *_ALLOCATORS}
-MODELLED = _HEADS.keys() - _HELPERS
+MODELLED = HEADS.keys() - _HELPERS
 _ASSERTING = ("__verijury_assert", "assert", "__CPROVER_assert", "__ESBMC_assert", "__VERIFIER_assert")
 _ASSUMING = (library.ASSUME, "__CPROVER_assume", "__ESBMC_assume")
 #: An assertion of this is meant never to be reached.
 _NEVER = re.compile(r'[\s(]*(?:0|false|!\s*\(?\s*"[\s"]*")[\s)]*(?:&&.*)?', re.DOTALL)
 _EFFECT = re.compile(r"\+\+|--|=|\w\s*\((?<!sizeof\()(?<!sizeof \()")
-_DECLARATIONS = {
-    "malloc": "void *malloc(unsigned long);",
-    "calloc": "void *calloc(unsigned long, unsigned long);",
-    "realloc": "void *realloc(void *, unsigned long);",
-    "free": "void free(void *);",
-    "abort": "void abort(void);",
-    "__assert_fail": "void __assert_fail(const char *, const char *, unsigned, const char *);",
-    library.ASSUME: f"void {library.ASSUME}(int);",
-}
 
 
 def adapted(program: Program, checks: Checks) -> str:
@@ -54,14 +43,14 @@ def adapted(program: Program, checks: Checks) -> str:
             from verijury.c.models.members import checked_members
 
             edits += checked_members(program)
-    undeclared = [text for name, text in _DECLARATIONS.items() if name not in program.uses]
+    undeclared = [text for name, text in DECLARATIONS.items() if name not in program.uses]
     failing = [f"_Bool {library.FAILING}{name}(void);" for name in _ALLOCATORS]
     heads = [
         f"enum {{ {library.ASSERTED}, {library.ASSUMED}, {library.SLACK} = 0 }};",
         *failing,
-        *(f"{head};" for head in _HEADS.values()),
+        *(f"{head};" for head in HEADS.values()),
     ]
-    bodies = re.sub(rf"{library.FAILING}\w+\(\)", "0", _LIBRARY) if checks.competition else _LIBRARY
+    bodies = re.sub(rf"{library.FAILING}\w+\(\)", "0", LIBRARY) if checks.competition else LIBRARY
     heads.append(f"{'__thread ' * ('pthread_create' in program.externals)}int {MODEL}errno;")
     bodies = bodies if library.ERRNO in program.externals else bodies.replace(f"{MODEL}errno = 12, ", "")
     marker = f'# 1 "{MODELS}"'

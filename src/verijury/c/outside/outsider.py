@@ -6,16 +6,17 @@ from pathlib import Path
 from typing import NamedTuple
 
 from verijury.c.analysis.program import Program
-from verijury.c.guards.calls import unmodelled
+from verijury.c.guards import layout
+from verijury.c.guards.calls import Uses, unmodelled
 from verijury.c.guards.induction import find_obstacles
 from verijury.c.guards.sizes import large_arrays
+from verijury.c.outside.calls import uses_in_text
+from verijury.c.outside.guards import misread_constructs
+from verijury.c.outside.source import clarifications, plain_source
 from verijury.c.properties import ASSERTIONS, FAILED_ASSERTION, UNREACH
 from verijury.c.task import CTask
-from verijury.c.verifiers.cbmc import Cbmc, largest_object
-from verijury.c.verifiers.esbmc import Esbmc
-from verijury.c.verifiers.eva import Eva
-from verijury.c.verifiers.prover import Claim, Prover, describe
-from verijury.c.verifiers.source import clarifications, plain_source
+from verijury.c.verifiers.cbmc import largest_object
+from verijury.c.verifiers.prover import Claim, Prover
 from verijury.compose.goals import unreachable
 from verijury.core.actor import Context
 from verijury.core.evidence import Counterexample
@@ -48,8 +49,6 @@ class Reply(NamedTuple):
 class Outsider(Prover):
     is_known = False
     properties = (UNREACH, ASSERTIONS)
-    # It may be built on any of the known provers.
-    quirks = tuple(dict.fromkeys((*Cbmc.quirks, *Esbmc.quirks, *Eva.quirks)))
     #: For a tool that knows nothing of SV-COMP's conventions: its statements that fail, and that end a run.
     fail: str | None = None
     stop: str | None = None
@@ -84,6 +83,25 @@ class Outsider(Prover):
             task.witnesses[self.name] = b"" if copy else reply.witness
         return Claim("its own method" if reply.holds else None, unmodelled(program), (), reply.witness, copy)
 
+    def check_program(self, answer: str, reached: set[str], task: CTask, context: Context) -> None:
+        if finding := next(misread_constructs(task, task.effects(context.budget)), None):
+            raise Undecided(Reason.GUARD, f"{answer} does not cover {task.program.describe(finding)}")
+        if task.resized_pointer:
+            what = f"a cast of a pointer to an integer of another size ({task.resized_pointer})"
+            raise Undecided(Reason.GUARD, f"{answer} does not cover {what}")
+        if layout.is_in_doubt(task):
+            try:
+                agrees = self.analyse(layout.probe(task, context), task, context).method is not None
+            except Undecided as why:
+                if why.reason in (Reason.TIMEOUT, Reason.CANCELLED, Reason.OUT_OF_MEMORY):
+                    raise
+                raise Undecided(Reason.GUARD, f"{answer} may rest on the layout of types: {why.detail}") from None
+            if not agrees:
+                raise Undecided(Reason.GUARD, f"{answer} rests on a layout of types that differs from GCC's")
+
+    def uses(self, task: CTask, context: Context) -> Uses:
+        return uses_in_text(task.effects(context.budget))
+
     def double_check(self, task: CTask, context: Context) -> None:
         """What the adapters of CBMC and ESBMC rule out by their flags or by a second run."""
         effects, externals, findings = task.effects(context.budget), task.program.externals, []
@@ -93,7 +111,7 @@ class Outsider(Prover):
         if "cbmc" in f"{self.name} {self.origin}".lower() and task.compiler.data_model == "ILP32":
             findings += large_arrays(effects, largest_object())
         if findings:
-            raise Undecided(Reason.GUARD, f"its proof does not cover {describe(task, findings[0])}")
+            raise Undecided(Reason.GUARD, f"its proof does not cover {task.program.describe(findings[0])}")
 
     def replay(self, claim: Claim, task: CTask, context: Context) -> Counterexample:
         from verijury.c.outside.alarms import check_alarm

@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 
 from verijury.c.task import CTask
-from verijury.c.verifiers.prover import Prover
+from verijury.c.verifiers.core_prover import CoreProver
 from verijury.c.verifiers.source import INPUT
 from verijury.core.actor import Context
 from verijury.core.evidence import Input
@@ -21,7 +21,7 @@ _TRACED_INPUT = re.compile(rf"^\s+(?:\d+: )?{INPUT}(\d+) ?= ?(\S+)(?:.* \(([01 ]
 STACK_BYTES = 512 << 20
 
 
-class BuiltIn(Prover):
+class BuiltIn(CoreProver):
     tool: str
     #: Definitions that its copy of the program starts with.
     additions = ""

@@ -7,18 +7,14 @@ from pathlib import Path
 
 from verijury.c.analysis.program import Program
 from verijury.c.compiler import complaint
-from verijury.c.guards import bitfields, quirks
-from verijury.c.guards.layout import packing
-from verijury.c.guards.literals import writable_literals
-from verijury.c.guards.sizes import CHECKED_SIZE, large_arrays
-from verijury.c.properties import MEMORY, PROPERTIES, RACES
+from verijury.c.frontend.protocol import SIZED
+from verijury.c.properties import PROPERTIES, RACES
 from verijury.c.task import CTask
-from verijury.c.verifiers.buffers import longest_buffer
 from verijury.c.verifiers.builtin import BuiltIn
 from verijury.c.verifiers.cbmc_checks import Answer, check_flags, read_answer
 from verijury.c.verifiers.endings import endings, follows_blocks, is_about_calls
-from verijury.c.verifiers.prover import Claim, asked, describe
-from verijury.c.verifiers.source import Dialect, prover_source
+from verijury.c.verifiers.prover import Claim, asked
+from verijury.c.verifiers.source import prover_source
 from verijury.core.actor import Context
 from verijury.core.errors import UsageError
 from verijury.core.verdict import Reason, Undecided
@@ -28,9 +24,8 @@ _OBJECT_BITS = {"ILP32": (8, 11, 14), "LP64": (12, 16, 20)}
 _HEADERS = Path(__file__).with_name("cbmc_include")
 _LIMIT = "__vj_limit"
 _SIZE_CHECK = f"""
-unsigned {CHECKED_SIZE}(unsigned long long size) {{
+void {SIZED}(unsigned long long size) {{
   __CPROVER_assert(size < {_LIMIT}, "an object is small enough for its pointers");
-  return size;
 }}"""
 _FLAGS = ("--no-standard-checks", "--no-malloc-may-fail", "--unwinding-assertions", "--trace", "--compact-trace")
 _UNSOUND = re.compile(r"(pointer handling for concurrency is unsound|array too large for flattening)")
@@ -42,11 +37,7 @@ class Cbmc(BuiltIn):
     tool = "cbmc"
     parameters = ("bound",)
     properties = tuple(name for name in PROPERTIES if name != RACES)
-    quirks = (
-        *(quirks.unusual_literals, quirks.types_of_expressions, quirks.literals_that_read_their_target),
-        *(bitfields.straddling_fields, bitfields.field_arithmetic, quirks.results_of_threads),
-        quirks.bits_of_addresses,
-    )
+    guards = ("bits-of-addresses", "results-of-threads")
 
     def __init__(self, bound: int | None = None) -> None:
         self._bounds: tuple[int, ...] = (bound,) if bound else BOUNDS
@@ -91,12 +82,10 @@ class Cbmc(BuiltIn):
         return (enough, *(bound for bound in (2 * enough, *BOUNDS) if bound >= 2 * enough))
 
     def double_check(self, task: CTask, context: Context) -> None:
-        for finding in writable_literals(task.effects(context.budget)) if task.property_name == MEMORY else ():
-            raise Undecided(Reason.GUARD, f"its proof does not cover {describe(task, finding)}")
         if task.compiler.data_model == "ILP32":
             limit = largest_object(task.shared(self.name, context.budget, dict[str, int])["object-bits"])
-            for finding in large_arrays(task.effects(context.budget), limit):
-                raise Undecided(Reason.GUARD, f"its proof does not cover {describe(task, finding)}")
+            if self.core(task.program, task, context).largest_object >= limit:
+                raise Undecided(Reason.GUARD, f"its proof does not cover a pointer into an array of {limit:,} bytes")
 
     def _run(
         self,
@@ -107,25 +96,10 @@ class Cbmc(BuiltIn):
         task: CTask,
         context: Context,
     ) -> Answer:
-        model, follows = task.compiler.data_model, follows_blocks(task, names)
-        narrow = model == "ILP32"
-        prelude = (
-            endings("__CPROVER_", is_about_calls(names), follows)
-            + (_SIZE_CHECK if narrow else "")
-            + self.additions
-            + "\n"
-            + packing(task)
-        )
-        dialect = Dialect(
-            prelude,
-            signed_enums=True,
-            checked_sizes=narrow,
-            follows_blocks=follows,
-            longest=longest_buffer(task),
-            local_parameters=MEMORY in names,
-        )
-        make = partial(prover_source, program, dialect)
-        source = task.shared((self.name, dialect), context.budget, make) if program is task.program else make()
+        model = task.compiler.data_model
+        ending = endings("__CPROVER_", is_about_calls(names), follows_blocks(task, names))
+        prelude = ending + (_SIZE_CHECK if model == "ILP32" else "") + self.additions
+        source = prover_source(prelude, self.core(program, task, context))
         # CBMC preprocesses its models of the C library with gcc, which must have the data model's headers.
         environment = {**task.compiler.environment, "C_INCLUDE_PATH": str(_HEADERS)}
         for bits in [bits for bits in _OBJECT_BITS[model] if bits >= progress.get("object-bits", 0)]:

@@ -3,9 +3,9 @@
 import re
 from typing import NamedTuple
 
+from verijury.c.frontend.protocol import END, ERROR
 from verijury.c.properties import ASSERTIONS, CLEANUP, DIVISION, MEMORY, OVERFLOW, SHIFTS, TERMINATION, UNREACH
 from verijury.c.verifiers.builtin import traced_inputs
-from verijury.c.verifiers.endings import END, ERROR
 from verijury.c.verifiers.prover import Claim
 from verijury.core.verdict import Reason, Undecided
 from verijury.process.run import Exit

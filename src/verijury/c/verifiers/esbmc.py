@@ -2,34 +2,25 @@
 
 import re
 
-from verijury.c.analysis import library
 from verijury.c.analysis.calls import calls_of
 from verijury.c.analysis.program import Program
-from verijury.c.guards import bitfields, quirks
-from verijury.c.guards.induction import find_obstacles
-from verijury.c.guards.layout import packing
-from verijury.c.guards.literals import writable_literals
-from verijury.c.guards.races import find_unseen_accesses
+from verijury.c.frontend.protocol import ERROR, SIZED
 from verijury.c.properties import ASSERTIONS, CLEANUP, DIVISION, MEMORY, OVERFLOW, RACES, SHIFTS, UNREACH
 from verijury.c.task import CTask
 from verijury.c.verifiers.builtin import BuiltIn, traced_inputs
-from verijury.c.verifiers.endings import ERROR, LEAK, endings, follows_blocks, is_about_calls
-from verijury.c.verifiers.prover import Claim, asked, describe
-from verijury.c.verifiers.source import Dialect, prover_source
+from verijury.c.verifiers.endings import LEAK, endings, follows_blocks, is_about_calls
+from verijury.c.verifiers.prover import Claim, asked
+from verijury.c.verifiers.source import prover_source
 from verijury.core.actor import Context
 from verijury.core.verdict import Reason, Undecided
 from verijury.process.run import Exit
 
-_DIALECT = Dialect(
-    "",
-    # Its model copies only the first 128 elements.
-    untrusted=frozenset({"realloc"}),
-    # An assumption that always can hold keeps an input in the trace, which the slicer would drop.
-    pin="__ESBMC_assume(({v} == {read}) | ({v} != {v}));",
-)
+#: An assumption that always can hold keeps an input in the trace, which the slicer would drop.
+_PIN = "__ESBMC_assume(({v} == {read}) | ({v} != {v}));"
+_ANY_SIZE = f"void {SIZED}(unsigned long long size) {{}}"
 _FLAGS = (
     *("--force-malloc-success", "--force-realloc-success", "--unlimited-k-steps"),
-    *("--quiet", "-Wno-everything", "-D_Float32=float", "-D_Float64=double", "-D_Float128=__float128"),
+    *("--quiet", "-Wno-everything"),
 )
 _NONE = "--no-standard-checks"
 _OTHERS = ("--no-align-check", "--no-pointer-relation-check", "--no-unlimited-scanf-check", "--no-vla-size-check")
@@ -53,31 +44,19 @@ class Esbmc(BuiltIn):
     name = "esbmc"
     tool = "esbmc"
     properties = tuple(_CHECKS)
-    quirks = (
-        *(quirks.unusual_literals, bitfields.straddling_fields, bitfields.field_arithmetic),
-        *(quirks.values_of_stores, quirks.changing_array_sizes, quirks.reused_argument_lists),
-        *(quirks.arguments_of_main, quirks.pointers_copied_as_bytes, quirks.case_ranges),
-    )
+    guards = ("pointers-as-bytes", "arguments-of-main", "reallocation")
 
     def analyse(self, program: Program, task: CTask, context: Context) -> Claim:
         return self._check(program, task, context, induction=False)
 
     def double_check(self, task: CTask, context: Context) -> None:
         """It runs each statement of a thread in one step, which is sound only without data races."""
-        copies = {"memcpy", "__builtin_memcpy"} & task.program.externals
-        if task.property_name == MEMORY and copies and not task.checks.competition:
-            raise Undecided(Reason.GUARD, "its proof does not cover regions of memcpy that overlap", "")
-        for name in sorted(task.program.externals) if task.property_name == MEMORY else ():
-            if library.base_name(name) == "va_arg" or (
-                library.base_name(name) == "alloca" and not _is_only_in_main(task, name)
-            ):
-                raise Undecided(Reason.GUARD, f"its proof does not cover what {library.base_name(name)} gives", "")
-        if task.property_name == MEMORY:
-            for finding in writable_literals(task.effects(context.budget), only_constants=True):
-                raise Undecided(Reason.GUARD, f"its proof does not cover {describe(task, finding)}")
+        for name in task.program.externals & {"alloca", "__builtin_alloca"}:
+            if task.property_name == MEMORY and not _is_only_in_main(task, name):
+                raise Undecided(Reason.GUARD, "its proof does not cover what alloca gives", "")
         if task.property_name == RACES:
-            for finding in find_unseen_accesses(task.effects(context.budget)):
-                raise Undecided(Reason.GUARD, f"its proof does not cover {describe(task, finding)}")
+            if finding := self.core(task.program, task, context).findings.get("unseen-accesses"):
+                raise Undecided(Reason.GUARD, f"its proof does not cover {task.program.describe(finding)}")
         elif "pthread_create" in task.program.externals:
             try:
                 if self._check(task.program, task, context, False, "--data-races-check").method:
@@ -99,11 +78,8 @@ class Esbmc(BuiltIn):
             "--k-induction" if induction else "--incremental-bmc",
             "program.c",
         ]
-        prelude = endings("__ESBMC_", is_about_calls((name,)), follows) + self.additions + "\n" + packing(task)
-        source = prover_source(program, _DIALECT._replace(prelude=prelude, follows_blocks=follows))
-        if "size_t" not in program.uses:
-            # ESBMC's own definition of offsetof needs it.
-            source = b"typedef __SIZE_TYPE__ size_t;\n" + source
+        prelude = "\n".join([endings("__ESBMC_", is_about_calls((name,)), follows), _ANY_SIZE, self.additions])
+        source = prover_source(prelude, self.core(program, task, context), _PIN)
         result = self.execute(arguments, {"program.c": source}, task, context)
         return self._read(result, induction, name)
 
@@ -142,11 +118,11 @@ class EsbmcKind(Esbmc):
     name = "esbmc-kind"
 
     def analyse(self, program: Program, task: CTask, context: Context) -> Claim:
-        obstacle = next(find_obstacles(task.effects(context.budget)), None)
+        obstacle = self.core(program, task, context).findings.get("induction")
         try:
             return self._check(program, task, context, induction=obstacle is None)
         except Undecided as why:
             if obstacle is None or why.reason is not Reason.TIMEOUT:
                 raise
-            cause = f"its inductive step was left out, as it is not trusted with {describe(task, obstacle)}"
+            cause = f"its inductive step was left out, as it is not trusted with {program.describe(obstacle)}"
             raise Undecided(why.reason, f"{why.detail}; {cause}") from None

@@ -5,14 +5,14 @@ from functools import partial
 
 from verijury.c.analysis import library
 from verijury.c.analysis.program import Program
-from verijury.c.guards import quirks
+from verijury.c.frontend.protocol import ERROR, GAP, SAME_OBJECT, SIZED, STOP
 from verijury.c.guards.calls import unmodelled
 from verijury.c.properties import FAILED_ASSERTION, MEMORY, ORDINARY, UNREACH
 from verijury.c.task import CTask
 from verijury.c.verifiers.builtin import BuiltIn
-from verijury.c.verifiers.endings import END, ERROR, STOP, is_about_calls
+from verijury.c.verifiers.endings import NOT_FOLLOWING, is_about_calls
 from verijury.c.verifiers.prover import Claim, asked
-from verijury.c.verifiers.source import NONDET, Dialect, prover_source
+from verijury.c.verifiers.source import prover_source
 from verijury.core.actor import Context
 from verijury.core.verdict import Reason, Undecided
 from verijury.process.run import Exit
@@ -22,7 +22,10 @@ from verijury.tools.status import examine, numbers
 
 _PRELUDE = rf"""/*@ requires unreachable: \false; assigns \nothing; ensures \false; */ void {ERROR}(void);"""
 _ENDS = rf"""/*@ assigns \nothing; ensures \false; */ void {STOP}(void);
-void {END}(void) {{ {STOP}(); }}"""
+{NOT_FOLLOWING}
+void {SIZED}(unsigned long long size) {{}}"""
+#: It checks writes to constants itself.
+_NO_OBJECT = f"int {SAME_OBJECT}(void *first, void *second) {{ return 0; }}"
 _BOOLEAN = r"/*@ assigns \result \from \nothing; ensures \result == 0 || \result == 1; */ _Bool {}(void);"
 _TESTED_VERSION = 25
 _FLAGS = (
@@ -44,16 +47,12 @@ class Eva(BuiltIn):
     name = "eva"
     tool = "frama-c"
     properties = (UNREACH, *ORDINARY)
-    quirks = (
-        *(quirks.types_of_expressions, quirks.values_of_stores),
-        *(quirks.float_conversions, quirks.overriding_designators, quirks.endless_operands),
-    )
+    guards = ("double-rounding", "endless-operands")
 
     def analyse(self, program: Program, task: CTask, context: Context) -> Claim:
         if "pthread_create" in program.externals:
             raise Undecided(Reason.UNSUPPORTED, "it does not model threads")
-        touching = library.ALLOCATING | library.WRITING | library.READING
-        unchecked = sorted(name for name in program.externals if library.base_name(name) in touching)
+        unchecked = sorted(name for name in program.externals if library.base_name(name) in library.ALLOCATING)
         if unchecked and asked(program, task) == MEMORY:
             raise Undecided(Reason.UNSUPPORTED, f"it does not check the arguments of {unchecked[0]}", "")
         result = self.run(program, task, context)
@@ -71,21 +70,21 @@ class Eva(BuiltIn):
             raise Undecided(Reason.GUARD, "its analysis did not end cleanly")
         if self._major_version() != _TESTED_VERSION:
             # A function that it met could be missing from a log whose wording has changed.
-            reached |= unmodelled(program)
+            gaps = (f"{GAP}{number}" for number in range(len(self.core(program, task, context).gaps)))
+            reached |= {*unmodelled(program), *gaps}
         return Claim("abstract interpretation", reached - {STOP})
 
     def run(self, program: Program, task: CTask, context: Context, additions: str = "") -> Exit:
         prelude = [
             _ENDS,
+            _NO_OBJECT,
             additions,
             _PRELUDE if is_about_calls((asked(program, task),)) else f"void {ERROR}(void) {{ {STOP}(); }}",
         ]
-        for name in sorted(name for name in program.externals if name.startswith(library.NONDET)):
-            first = program.uses[name][0]
-            if program.code[:first].rstrip().endswith("_Bool"):
-                prelude.append(_BOOLEAN.format(NONDET + name.removeprefix(library.NONDET)))
+        core = self.core(program, task, context)
+        prelude += map(_BOOLEAN.format, sorted({one.function for one in core.readers if one.declarator == "_Bool @"}))
         machine = "gcc_x86_32" if task.compiler.data_model == "ILP32" else "gcc_x86_64"
-        source = prover_source(program, Dialect("\n".join(prelude)))
+        source = prover_source("\n".join(prelude), core)
         arguments = [*self._flags_of_its_version(), "-machdep", machine, *_FLAGS, "program.i"]
         run = partial(self.execute, arguments, {"program.i": source}, task, context)
         return task.shared((self.name, source), context.budget, run)

@@ -6,10 +6,8 @@ from typing import NamedTuple
 
 from verijury.c.analysis import library
 from verijury.c.analysis.program import Program
-from verijury.c.guards import bitfields, calls, layout
-from verijury.c.guards.constructs import Finding, find_constructs
+from verijury.c.guards import calls
 from verijury.c.guards.properties import absent_construct, find_gaps
-from verijury.c.guards.quirks import Quirk
 from verijury.c.properties import CLEANUP, DIVISION, MEMORY, OVERFLOW, RACES, SHIFTS, UNREACH
 from verijury.c.task import CTask
 from verijury.c.verifiers.source import original_name
@@ -48,16 +46,21 @@ class Claim(NamedTuple):
 
 
 class Prover(Verifier[CTask]):
-    #: What it cannot be trusted with, beyond what no prover can.
-    quirks: tuple[Quirk, ...] = ()
     #: Whether the guards were written for this tool and its flags.
     is_known = True
-    #: False for programs whose order of evaluation was checked before code was put in.
-    minds_order = True
+    #: The functions of the library for which it uses models of its own.
+    models = library.MODELLED
 
     @abstractmethod
     def analyse(self, program: Program, task: CTask, context: Context) -> Claim:
         """Run the tool on `program`, which is the task's own or a probe. A probe is about its error function."""
+
+    @abstractmethod
+    def check_program(self, answer: str, reached: set[str], task: CTask, context: Context) -> None:
+        """Raises `Undecided` if the program has what the tool is not trusted with. `answer` begins the reason."""
+
+    @abstractmethod
+    def uses(self, task: CTask, context: Context) -> calls.Uses: ...
 
     def verify(self, task: CTask, context: Context) -> Proof | Counterexample | Overruled:
         if hindrance := absence(self) or next(iter(task.contradictions), None):
@@ -80,8 +83,8 @@ class Prover(Verifier[CTask]):
         if not alarm.confirmed and claim.is_tentative:
             raise Undecided(Reason.INCONCLUSIVE, f"its alarm could not be confirmed{about}")
         if not alarm.confirmed:
+            self.check_program("its unconfirmed alarm", reached, task, context)
             calls.check_alarm(reached, task.program)
-            self._check_program(task, context, "its unconfirmed alarm")
         return alarm
 
     def replay(self, claim: Claim, task: CTask, context: Context) -> Counterexample:
@@ -94,10 +97,11 @@ class Prover(Verifier[CTask]):
 
     def guard(self, reached: set[str], task: CTask, context: Context) -> list[str]:
         """What a proof assumes of the bodyless functions that it `reached`. Raises `Undecided` if it does not count."""
-        assumed = calls.check_proof(reached, task.effects(context.budget), task.options.assume_harmless)
-        self._check_program(task, context, "its proof")
-        if gap := next(find_gaps(task, task.effects(context.budget), reached), None):
-            raise Undecided(Reason.GUARD, f"its proof does not cover {describe(task, gap)}")
+        self.check_program("its proof", reached, task, context)
+        uses = self.uses(task, context)
+        assumed = calls.check_proof(reached, task.program, uses, task.options.assume_harmless)
+        if gap := next(find_gaps(task, reached, uses.addressed), None):
+            raise Undecided(Reason.GUARD, f"its proof does not cover {task.program.describe(gap)}")
         self.double_check(task, context)
         return assumed
 
@@ -105,7 +109,7 @@ class Prover(Verifier[CTask]):
         assumed = self.guard(reached, task, context)
         elementary = _is_elementary(task.program)
         assumed += [f"{self.name} is sound as it was set up"] * (not self.is_known)
-        proof = proof._replace(assumptions=(*_assumptions(task, reached, elementary), *assumed))
+        proof = proof._replace(assumptions=(*_assumptions(task, reached, self.models, elementary), *assumed))
         if not (elementary and self.is_known and task.property_name == UNREACH):
             from verijury.c.native.scrutiny import contradiction
 
@@ -129,26 +133,6 @@ class Prover(Verifier[CTask]):
     def double_check(self, task: CTask, context: Context) -> None:
         """Whatever else this tool's proof needs. Raises `Undecided` if that does not hold."""
 
-    def _check_program(self, task: CTask, context: Context, answer: str) -> None:
-        effects = task.effects(context.budget)
-        constructs = find_constructs(task.program, effects, self.minds_order)
-        general = task.shared(("constructs", self.minds_order), context.budget, lambda: next(constructs, None))
-        own = (finding for quirk in (bitfields.wide_fields, *self.quirks) for finding in quirk(effects))
-        if finding := general or next(own, None):
-            raise Undecided(Reason.GUARD, f"{answer} does not cover {describe(task, finding)}")
-        if task.resized_pointer:
-            what = f"a cast of a pointer to an integer of another size ({task.resized_pointer})"
-            raise Undecided(Reason.GUARD, f"{answer} does not cover {what}")
-        if layout.is_in_doubt(task):
-            try:
-                agrees = self.analyse(layout.probe(task, context), task, context).method is not None
-            except Undecided as why:
-                if why.reason in (Reason.TIMEOUT, Reason.CANCELLED, Reason.OUT_OF_MEMORY):
-                    raise
-                raise Undecided(Reason.GUARD, f"{answer} may rest on the layout of types: {why.detail}") from None
-            if not agrees:
-                raise Undecided(Reason.GUARD, f"{answer} rests on a layout of types that differs from GCC's")
-
 
 def asked(program: Program, task: CTask) -> str:
     """The property for which a prover is given this program."""
@@ -164,12 +148,7 @@ def _is_elementary(program: Program) -> bool:
     return not any(_BEYOND_INTEGERS.search(program.code, *program.span(item)) for item in items)
 
 
-def describe(task: CTask, finding: Finding) -> str:
-    place = task.program.location(finding[0])
-    return f"{finding[1]} ({place.file}:{place.line})"
-
-
-def _assumptions(task: CTask, reached: set[str], elementary: bool) -> list[str]:
+def _assumptions(task: CTask, reached: set[str], models: frozenset[str], elementary: bool) -> list[str]:
     program = task.program
     called = {library.base_name(name) for name in program.externals}
     other = "other " * (task.property_name in (MEMORY, OVERFLOW, DIVISION, SHIFTS, RACES))
@@ -188,7 +167,7 @@ def _assumptions(task: CTask, reached: set[str], elementary: bool) -> list[str]:
         assumed.append("no branch depends on the numeric value of an address, or on the sign of a NaN")
     if "volatile" in program.uses:
         assumed.append("nothing outside the program changes a volatile variable")
-    if modelled := sorted((called & library.MODELLED) - reached):
+    if modelled := sorted((called & models) - reached):
         assumed.append(f"the verifier's models are right for {', '.join(modelled)}")
     if harmless := sorted(reached & library.HARMLESS):
         assumed.append(f"{', '.join(harmless)}: no effect on the program's memory")

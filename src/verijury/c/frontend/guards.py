@@ -1,0 +1,216 @@
+"""What some prover gets wrong even in core C. Each guard is a query, and `GUARDS` is the table of them all.
+
+Each has a program in `tests/corpus/guards` that is proved wrongly without it, and a row in docs/soundness.md.
+"""
+
+from collections.abc import Callable, Iterator
+
+from verijury.c.analysis import library
+from verijury.c.frontend.effects import Effect
+from verijury.c.frontend.induction import obstacles_to_induction
+from verijury.c.frontend.passes.startup import PROGRAM
+from verijury.c.frontend.protocol import Finding
+from verijury.c.frontend.survey import Survey
+from verijury.c.frontend.tree import (
+    NOWHERE,
+    Binary,
+    Cast,
+    Conditional,
+    Constant,
+    Declare,
+    Dereference,
+    Expr,
+    Function,
+    Goto,
+    Index,
+    Invoke,
+    Mark,
+    Member,
+    Name,
+    Return,
+    Storage,
+    Store,
+    Unary,
+    Variable,
+    While,
+)
+from verijury.c.frontend.types import FLOAT, Array, Integer, Pointer, Record, holds_pointers
+from verijury.c.frontend.walk import called, expressions_of, external_called, parts, uncast
+
+
+def _is_address_as_number(expression: Expr) -> bool:
+    match expression:
+        case Cast(Integer(bits), operand):
+            return bits > 1 and isinstance(operand.type, Pointer) and not isinstance(operand, Constant)
+    return False
+
+
+def bits_of_addresses(survey: Survey) -> Iterator[Finding]:
+    """CBMC puts every object at a multiple of a large power of 2."""
+    if not any(_is_address_as_number(cast) for at, cast in survey.all(Cast) if at != NOWHERE):
+        return
+    holders = _holders_of_addresses(survey)
+    for at, operation in survey.all(Binary):
+        if operation.operator in ("%", "/", "^", "&", "|", ">>", "<<", "*") and at != NOWHERE:
+            if _may_be_an_address(operation.left, holders) or _may_be_an_address(operation.right, holders):
+                yield Finding(at, "the bits of an address")
+
+
+def _may_be_an_address(number: Expr, holders: set[Variable | Function]) -> bool:
+    match number:
+        case Name(_, variable):
+            return variable in holders
+        case Cast(Integer(), operand) | Unary(_, "-" | "~", operand):
+            return _is_address_as_number(number) or _may_be_an_address(operand, holders)
+        case Binary(Integer(), "-", left, right):
+            # The distance between two addresses is exact.
+            return _may_be_an_address(left, holders) != _may_be_an_address(right, holders)
+        case Binary(Integer(), "+", left, right) | Conditional(Integer(), _, left, right):
+            return _may_be_an_address(left, holders) or _may_be_an_address(right, holders)
+    return False
+
+
+def _holders_of_addresses(survey: Survey) -> set[Variable | Function]:
+    """The integer variables that may be given an address, and the functions that may return one."""
+    flows: list[tuple[Variable | Function, Expr | Function]] = []
+    for function, body in survey.bodies.items():
+        for statement in body:
+            match statement:
+                case Store(_, Name(Integer(), variable), value) | Declare(_, variable, value) if value:
+                    flows.append((variable, value))
+                case Return(_, value) if value:
+                    flows.append((function, value))
+                case Invoke(_, result, _, arguments) if callee := called(statement):
+                    flows += zip(callee.parameters, arguments, strict=False)
+                    flows += [(result, callee)] if result else []
+    holders: set[Variable | Function] = set()
+    while added := {
+        target
+        for target, value in flows
+        if target not in holders
+        and (value in holders if isinstance(value, Function) else _may_be_an_address(value, holders))
+    }:
+        holders |= added
+    return holders
+
+
+def reused_addresses(survey: Survey) -> Iterator[Finding]:
+    """No prover gives a new block the address of one that was freed."""
+    if survey.externals.keys() & {"free", "realloc"}:
+        casts = (at for at, cast in survey.all(Cast) if at != NOWHERE and _is_address_as_number(cast))
+        yield from (Finding(at, "an address as a number, which a later block may have again") for at in casts)
+
+
+def results_of_threads(survey: Survey) -> Iterator[Finding]:
+    """CBMC's `pthread_join` does not store it."""
+    for call in survey.calls_of("pthread_join"):
+        if not isinstance(uncast(call.arguments[-1]), Constant):
+            yield Finding(call.at, "the result of a thread")
+
+
+def pointers_copied_as_bytes(survey: Survey) -> Iterator[Finding]:
+    """ESBMC forgets what a pointer leads to once it is taken apart."""
+    what = "a copy of bytes that may hold a pointer"
+    for at, member in survey.all(Member):
+        whole = member.record.type
+        if isinstance(whole, Record) and whole.is_union and isinstance(member.type, Array) and holds_pointers(whole):
+            yield Finding(at, what)
+    for_the_library = {
+        id(argument) for _, call in survey.all(Invoke) if external_called(call) for argument in call.arguments
+    }
+    exposing = (at for at, cast in survey.all(Cast) if id(cast) not in for_the_library and _hides_pointers(cast))
+    if (at := next(exposing, None)) is not None and any(
+        _copies_a_piece(store, survey) for _, store in survey.all(Store)
+    ):
+        yield Finding(at, what)
+
+
+def _hides_pointers(cast: Cast) -> bool:
+    match cast.type, cast.operand.type:
+        case Pointer(seen), Pointer(real):
+            return holds_pointers(real) and not holds_pointers(seen)
+    return False
+
+
+def _copies_a_piece(store: Store, survey: Survey) -> bool:
+    type = store.target.type
+    is_piece = isinstance(type, Integer) and type.bits < survey.unit.machine.pointer_bits
+    is_block = isinstance(type, Record) and not holds_pointers(type)
+    is_plain = isinstance(store.target, (Index, Dereference)) and not isinstance(store.value, Constant)
+    return is_plain and (is_piece or is_block)
+
+
+def arguments_of_main(survey: Survey) -> Iterator[Finding]:
+    """ESBMC gives them too few values."""
+    main = survey.unit.functions.get(PROGRAM) or survey.unit.functions["main"]
+    uses = (at for at, name in survey.all(Name) if name.variable in main.parameters)
+    return (Finding(at, "the arguments of main") for at in uses)
+
+
+def reallocation(survey: Survey) -> Iterator[Finding]:
+    """ESBMC's model copies only the first 128 elements."""
+    return (Finding(call.at, "realloc") for call in survey.calls_of("realloc"))
+
+
+def unseen_accesses(survey: Survey) -> Iterator[Finding]:
+    """ESBMC's check for data races sees assignments to variables by their names."""
+    for function, body in survey.bodies.items():
+        marked = set()
+        for statement in body:
+            at, name = statement.at, external_called(statement)
+            if name in library.ALLOCATING:
+                yield Finding(at, f"the accesses of {name}")
+            elif isinstance(statement, Mark):
+                marked.add(statement.label)
+            elif (isinstance(statement, Goto) and statement.label in marked) or (
+                isinstance(statement, While) and _only_waits(statement)
+            ):
+                yield Finding(at, "a loop that only waits")
+            # The first argument of these is the thread's or the mutex's own handle.
+            for expression in expressions_of(statement)[2 if name in library.THREADS else 0 :]:
+                if any(isinstance(part, (Index, Member, Dereference)) for part in parts(expression)):
+                    yield Finding(at, "an access to an element, to a member or through a pointer")
+                if isinstance(statement, Invoke) and any(
+                    one.variable and one.variable.storage is not Storage.AUTOMATIC
+                    for one in Effect().note(expression).reads
+                ):
+                    yield Finding(at, "a shared variable in the arguments of a call")
+
+
+def _only_waits(loop: While) -> bool:
+    effect = Effect().note_statements((loop,))
+    return bool(effect.reads) and not (
+        effect.callees or any(access.variable and access.variable.name for access in effect.writes)
+    )
+
+
+def double_rounding(survey: Survey) -> Iterator[Finding]:
+    """Eva rounds a 64-bit integer to `double` on its way to `float`."""
+    for at, cast in survey.all(Cast):
+        if cast.type == FLOAT and isinstance(cast.operand.type, Integer) and cast.operand.type.bits > 32:
+            yield Finding(at, "a conversion of a 64-bit integer to float")
+
+
+def endless_operands(survey: Survey) -> Iterator[Finding]:
+    """A prover that finds the first operand of `f(spin(), fail())` never to return does not look at the second."""
+    if survey.endless:
+        yield Finding(*survey.endless)
+
+
+#: Each adapter names those that its prover needs.
+GUARDS: dict[str, Callable[[Survey], Iterator[Finding]]] = {
+    "bits-of-addresses": bits_of_addresses,
+    "reused-addresses": reused_addresses,
+    "results-of-threads": results_of_threads,
+    "pointers-as-bytes": pointers_copied_as_bytes,
+    "arguments-of-main": arguments_of_main,
+    "reallocation": reallocation,
+    "unseen-accesses": unseen_accesses,
+    "induction": obstacles_to_induction,
+    "double-rounding": double_rounding,
+    "endless-operands": endless_operands,
+}
+
+
+def findings(survey: Survey) -> dict[str, Finding]:
+    return {name: finding for name, query in GUARDS.items() if (finding := next(query(survey), None))}

@@ -1,0 +1,1 @@
+"""From clang's tree to Verijury's own. No other package knows clang."""

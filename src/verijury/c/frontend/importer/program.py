@@ -1,0 +1,77 @@
+"""Importing a whole program: `main`, and all that it can reach."""
+
+from contextlib import ExitStack
+from functools import cache
+from types import TracebackType
+
+from verijury.c.frontend.importer import libclang
+from verijury.c.frontend.importer.libclang import STORAGE_EXTERN
+from verijury.c.frontend.importer.source import Source
+from verijury.c.frontend.importer.statements import Statements
+from verijury.c.frontend.importer.symbols import Pending, Symbols
+from verijury.c.frontend.tree import NOWHERE, Function, Gap, Unit, Unsupported, Variable
+from verijury.c.frontend.types import Machine
+
+
+class Importer:
+    """Raises `Unsupported` if clang rejects the text. `models` is C of Verijury's own, which is read on demand."""
+
+    def __init__(self, text: bytes, models: bytes, machine: Machine, error_function: str) -> None:
+        self.unit, self._open = Unit(machine), ExitStack()
+        self._program = self._source(text, is_the_users=True)
+        read_models = cache(lambda: self._source(models, is_the_users=False))
+        self._symbols = Symbols(self.unit, self._program, read_models, error_function)
+        self._symbols.import_roots()
+        self._import_pending()
+
+    def _source(self, text: bytes, is_the_users: bool) -> Source:
+        source = Source(text, self.unit, is_the_users)
+        self._open.callback(source.close)
+        return source
+
+    @property
+    def has_variable_arrays(self) -> bool:
+        return self._program.types.variable_arrays > 0
+
+    def model(self, name: str) -> Function:
+        """Add one of the models to the unit, with all that it needs."""
+        function = self._symbols.model(name)
+        self._import_pending()
+        return function
+
+    def _import_pending(self) -> None:
+        while self._symbols.pending:
+            pending = self._symbols.pending.popleft()
+            reader = Statements(pending.source, self._symbols)
+            try:
+                if isinstance(pending.symbol, Function):
+                    reader.define(pending.symbol, pending.definition)
+                    _check_is_the_definition(pending.symbol, pending)
+                else:
+                    reader.at = pending.symbol.at
+                    reader.initialise(pending.symbol, pending.definition)
+            except Unsupported as why:
+                self._give_up(pending.symbol, Gap(reader.at if why.at == NOWHERE else why.at, why.what))
+
+    def _give_up(self, symbol: Function | Variable, gap: Gap) -> None:
+        if isinstance(symbol, Function):
+            symbol.parameters = [Variable("", type) for type in symbol.type.parameters or ()]
+            symbol.body = (gap,)
+        else:
+            self.unit.gaps.append(gap)
+
+    def __enter__(self) -> "Importer":
+        return self
+
+    def __exit__(
+        self, kind: type[BaseException] | None, error: BaseException | None, trace: TracebackType | None
+    ) -> None:
+        self._open.close()
+
+
+def _check_is_the_definition(function: Function, pending: Pending) -> None:
+    """GCC calls another definition than an `extern inline` one of GNU C, unless it has to inline that."""
+    attributes = pending.source.attributes.of(pending.definition)
+    is_only_a_hint = "gnu_inline" in attributes and "always_inline" not in attributes
+    if is_only_a_hint and libclang.storage_class(pending.definition) == STORAGE_EXTERN:
+        function.body = (Gap(function.at, f"{function.name}, which is defined only inline"), *(function.body or ()))

@@ -1,0 +1,133 @@
+"""The functions and the variables at file scope. Each is imported when it is first named."""
+
+import re
+from collections import deque
+from collections.abc import Callable, Mapping
+from typing import NamedTuple
+
+from verijury.c.analysis import library
+from verijury.c.frontend.importer import libclang
+from verijury.c.frontend.importer.libclang import STORAGE_EXTERN, Cursor, Kind
+from verijury.c.frontend.importer.source import Source
+from verijury.c.frontend.tree import Function, Storage, Unit, Unsupported, Variable
+from verijury.c.frontend.types import INT, VOID, Array, Signature, decayed
+
+_RUN_BY_THE_LOADER = re.compile(r"\.(?:(?:preinit|init|fini)_array|ctors|dtors|init|fini)\b")
+
+
+class Pending(NamedTuple):
+    """A function whose body is still to be imported, or a variable whose initial value is."""
+
+    symbol: Function | Variable
+    source: Source
+    definition: Cursor
+
+
+class Symbols:
+    def __init__(self, unit: Unit, program: Source, models: Callable[[], Source], error_function: str) -> None:
+        self.unit, self._program, self._models = unit, program, models
+        self._error_function = error_function
+        self._variables: dict[str, Variable] = {}
+        self.pending: deque[Pending] = deque()
+        #: The functions that have a body, even if it is still pending.
+        self.defined: set[Function] = set()
+
+    def function(self, name: str, source: Source, local: Cursor | None = None) -> Function:
+        """`local` is a declaration within a body, or an implicit one."""
+        if name in self.unit.functions:
+            return self.unit.functions[name]
+        if name in self._program.declarations:
+            source = self._program
+        declarations = source.declarations.get(name) or ([local] if local else [])
+        definition = next((one for one in reversed(declarations) if libclang.is_definition(one)), None)
+        cursor = definition or declarations[-1]
+        type = source.types.of_cursor(cursor)
+        if not isinstance(type, Signature):
+            raise Unsupported(f"a variable with the name of the function {name}", source.at(cursor))
+        function = self.unit.functions[name] = Function(name, type, source.at(cursor))
+        if name == self._error_function:
+            # To call it is to fail, whatever its body says.
+            definition = None
+        if definition:
+            if type.parameters is None:
+                parameters = (one for one in libclang.children(definition) if one.kind == Kind.PARAMETER)
+                function.type = type._replace(parameters=tuple(decayed(source.types.of_cursor(p)) for p in parameters))
+            self.defined.add(function)
+            self.pending.append(Pending(function, source, definition))
+        elif type.parameters is None and name in library.conventions(self._error_function):
+            function.type = Signature(type.result, (INT,) if name == library.ASSUME else ())
+        self._check_linkage(name, source, cursor, is_defined=definition is not None)
+        return function
+
+    def model(self, name: str) -> Function:
+        """One of Verijury's own functions in C. The program's text has some of them already."""
+        name = library.MODEL + name
+        if name in self.unit.functions or name in self._program.declarations:
+            return self.function(name, self._program)
+        return self.function(name, self._models())
+
+    def variable(self, name: str, source: Source, local: Cursor) -> Variable:
+        if name in self._variables:
+            return self._variables[name]
+        if name in self._program.declarations:
+            source = self._program
+        declarations = source.declarations.get(name) or [local]
+        definition = next((one for one in declarations if has_initialiser(one)), None)
+        is_defined = bool(definition) or any(libclang.storage_class(one) != STORAGE_EXTERN for one in declarations)
+        cursor = definition or max(reversed(declarations), key=lambda one: libclang.size_of(libclang.type_of(one)))
+        variable = self._variables[name] = self.static(name, source, cursor)
+        if not is_defined:
+            variable.storage = Storage.EXTERNAL
+        if definition:
+            self.pending.append(Pending(variable, source, definition))
+        self._check_linkage(name, source, declarations[-1], is_defined)
+        return variable
+
+    def static(self, name: str, source: Source, declaration: Cursor) -> Variable:
+        type = source.types.of_cursor(declaration)
+        # `extern void start;` names an address that the linker gives.
+        variable = Variable(name, Array(INT, None) if type == VOID else type, Storage.STATIC, source.at(declaration))
+        variable.is_const = bool(libclang.is_const(libclang.canonical(libclang.type_of(declaration))))
+        variable.is_thread_local = bool(libclang.is_thread_local(declaration))
+        self.unit.statics.append(variable)
+        return variable
+
+    def _check_linkage(self, name: str, source: Source, declaration: Cursor, is_defined: bool) -> None:
+        attributes = source.attributes.of(declaration)
+        if "weak" in attributes and not is_defined:
+            source.attributes.refuse(f"the weak symbol {name}, whose address may be null", declaration)
+        if "asm" in attributes:
+            label = libclang.spelling(attributes["asm"])
+            # glibc has other names for a function whose standard has changed, and for one with large files.
+            if label != name and (is_defined or name not in (library.standard_name(label), label.removesuffix("64"))):
+                source.attributes.refuse(f"the assembler name of {name}", declaration)
+
+    def import_roots(self) -> None:
+        """`main`, and what takes effect although nothing names it."""
+        program = self._program
+        ranked: dict[str, list[tuple[int, int, str]]] = {"constructor": [], "destructor": []}
+        for name, declarations in program.declarations.items():
+            attributes = _all_attributes(program, declarations)
+            if "section" in attributes and _RUN_BY_THE_LOADER.search(
+                program.attributes.argument(attributes["section"])
+            ):
+                program.attributes.refuse("a section that the loader runs", attributes["section"])
+            for kind in ranked.keys() & attributes.keys():
+                priority = program.attributes.argument(attributes[kind]) or "65535"
+                if not priority.isdecimal():
+                    program.attributes.refuse(f"a {kind} with a computed priority", attributes[kind])
+                elif definition := next(filter(libclang.is_definition, declarations), None):
+                    ranked[kind].append((int(priority), program.at(definition), name))
+            if "asm" in attributes and any(map(libclang.is_definition, declarations)):
+                self._check_linkage(name, program, declarations[-1], is_defined=True)
+        self.function("main", program)
+        self.unit.constructors = [self.function(name, program) for *_, name in sorted(ranked["constructor"])]
+        self.unit.destructors = [self.function(name, program) for *_, name in sorted(ranked["destructor"])[::-1]]
+
+
+def _all_attributes(source: Source, declarations: list[Cursor]) -> Mapping[str, Cursor]:
+    return {name: cursor for one in declarations for name, cursor in source.attributes.of(one).items()}
+
+
+def has_initialiser(variable: Cursor) -> bool:
+    return libclang.initialiser_of(variable).kind in Kind.EXPRESSIONS

@@ -1,0 +1,75 @@
+"""The passes from the typed tree to core C, in their order."""
+
+from verijury.c.frontend.effects import Effects
+from verijury.c.frontend.guards import findings
+from verijury.c.frontend.importer.program import Importer
+from verijury.c.frontend.passes.bit_fields import lower_bit_fields
+from verijury.c.frontend.passes.builtins import lower_builtins
+from verijury.c.frontend.passes.case_ranges import lower_case_ranges
+from verijury.c.frontend.passes.cleanups import call_cleanups
+from verijury.c.frontend.passes.faults import check_writes_to_constants
+from verijury.c.frontend.passes.heap import follow_blocks, place_buffers, report_sizes
+from verijury.c.frontend.passes.library import import_models, use_models
+from verijury.c.frontend.passes.memory import lower_memory_functions
+from verijury.c.frontend.passes.objects import name_static_literals, name_strings
+from verijury.c.frontend.passes.open_arrays import lower_open_arrays
+from verijury.c.frontend.passes.order import Order
+from verijury.c.frontend.passes.padding import make_padding_explicit
+from verijury.c.frontend.passes.parameters import copy_addressed_parameters, give_threads_a_parameter
+from verijury.c.frontend.passes.sequence import sequence
+from verijury.c.frontend.passes.startup import complete_program
+from verijury.c.frontend.passes.variable_arrays import flatten_variable_arrays
+from verijury.c.frontend.passes.variadics import lower_variadics
+from verijury.c.frontend.printer import Printer
+from verijury.c.frontend.protocol import Core, Options
+from verijury.c.frontend.survey import Survey
+from verijury.c.frontend.types import MACHINES
+
+
+def lower(text: bytes, models: bytes, options: Options) -> Core:
+    """Raises `Unsupported` if the text as a whole cannot be read."""
+    machine = MACHINES[options.data_model]
+    with Importer(text, models, machine, options.error_function) as importer:
+        unit = importer.unit
+        model = importer.model
+        # These two add the models that are written in C, which need the other passes too.
+        import_models(unit, model)
+        lower_builtins(unit, model, options.is_competition)
+        name_static_literals(unit)
+        order = Order(Effects(unit, options.error_function), options.anything_may_fail)
+        endless = sequence(unit, order if options.minds_order else None)
+        use_models(unit, model)
+        call_cleanups(unit)
+        lower_case_ranges(unit)
+        if importer.has_variable_arrays:
+            flatten_variable_arrays(unit, checks_lengths=not options.is_competition)
+        lower_variadics(unit)
+        lower_bit_fields(unit)
+        lower_memory_functions(unit, checks_overlap=options.checks_memory)
+        lower_open_arrays(unit)
+        if options.follows_blocks:
+            follow_blocks(unit)
+        elif options.longest_buffer:
+            place_buffers(unit, range(*options.harness), options.longest_buffer)
+        if machine.pointer_bits < 64:
+            report_sizes(unit)
+        name_strings(unit)
+        if options.checks_memory:
+            check_writes_to_constants(unit)
+        complete_program(unit, model, options.error_function, must_reach_the_end=options.follows_blocks)
+    give_threads_a_parameter(unit)
+    copy_addressed_parameters(unit)
+    make_padding_explicit(unit)
+    printer = Printer(unit, options.sites, options.is_for_reading)
+    lines = printer.lines()
+    survey = Survey(unit, printer.functions, Effects(unit, options.error_function), endless)
+    return Core(
+        "\n".join([line for line, _ in lines]) + "\n",
+        [at for _, at in lines] if options.is_for_reading else [],
+        list(printer.readers.values()),
+        printer.gaps,
+        findings(survey),
+        [function.name for function in unit.functions.values() if function.is_addressed],
+        survey.given_functions(),
+        survey.largest_object(),
+    )

@@ -1,0 +1,1 @@
+"""The steps from the typed tree to core C. `lowering.py` has their order."""

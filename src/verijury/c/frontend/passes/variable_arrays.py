@@ -1,0 +1,124 @@
+"""A variable-length array has one dimension in core C, and a pointer to one points to its innermost elements."""
+
+from collections.abc import Sequence
+
+from verijury.c.frontend import build
+from verijury.c.frontend.tree import (
+    UNKNOWN_LENGTH,
+    Address,
+    Binary,
+    Constant,
+    Decay,
+    Declare,
+    Dereference,
+    Expr,
+    Gap,
+    If,
+    Index,
+    Name,
+    Statement,
+    Unit,
+    Unsupported,
+    Variable,
+)
+from verijury.c.frontend.types import Array, Integer, Machine, Pointer, Type, has_variable_size
+from verijury.c.frontend.walk import with_expressions, with_operands, with_statements
+
+
+def flatten_variable_arrays(unit: Unit, checks_lengths: bool) -> None:
+    """`checks_lengths` puts a gap where a length is 0 or less, which is undefined."""
+    flattener = _Flattener(unit.machine, checks_lengths)
+    for function in unit.definitions:
+        try:
+            body = with_expressions(function.body or (), flattener.expression)
+            function.body = with_statements(body, flattener.statement)
+        except Unsupported as why:
+            function.body = (Gap(function.at, why.what),)
+        for parameter in function.parameters:
+            parameter.type = _flat(parameter.type)
+    for variable in unit.statics:
+        variable.type = _flat(variable.type)
+
+
+def _innermost(type: Type) -> Type:
+    while has_variable_size(type):
+        assert isinstance(type, Array)
+        type = type.element
+    return _flat(type)
+
+
+def _flat(type: Type) -> Type:
+    if isinstance(type, Pointer):
+        return Pointer(_innermost(type.target))
+    if isinstance(type, Array):
+        return Array(_innermost(type), None) if has_variable_size(type) else Array(_flat(type.element), type.length)
+    return type
+
+
+class _Flattener:
+    def __init__(self, machine: Machine, checks_lengths: bool) -> None:
+        self._count_type, self._checks_lengths = machine.difference_type, checks_lengths
+
+    def _lengths(self, type: Type) -> list[Expr]:
+        """Their product is the number of innermost elements."""
+        lengths: list[Expr] = []
+        while has_variable_size(type):
+            assert isinstance(type, Array)
+            if type.length is None or type.length is UNKNOWN_LENGTH:
+                raise Unsupported("a variable-length array whose length is not kept")
+            is_fixed = isinstance(type.length, int)
+            lengths.append(
+                Constant(self._count_type, type.length) if isinstance(type.length, int) else build.name(type.length)
+            )
+            type = type.element
+        return lengths
+
+    def _times(self, count: Expr | None, type: Type) -> Expr:
+        for length in self._lengths(type):
+            length = build.converted(length, self._count_type)
+            count = build.binary("*", build.converted(count, self._count_type), length) if count else length
+        assert count
+        return count
+
+    def expression(self, written: Expr) -> Expr:
+        flat, type = with_operands(written, self.expression), _flat(written.type)
+        match written, flat:
+            case Index(element), Index(_, base, subscript) if has_variable_size(element):
+                start = build.decay(base) if isinstance(base.type, Array) else base
+                return Dereference(type, build.binary("+", start, self._times(subscript, element)))
+            case _, Index(_, Dereference(Array(_, None), pointer), subscript) if has_variable_size(written.base.type):  # type: ignore
+                return Index(type, pointer, subscript)
+            case Binary(_, "+" | "-", left), Binary(_, operator, pointer, other) if _is_to_rows(left):
+                assert isinstance(left.type, Pointer)
+                if isinstance(other.type, Integer):
+                    return Binary(type, operator, pointer, self._times(other, left.type.target))
+                return build.binary("/", flat, self._times(None, left.type.target))
+            case Address(_, place), Address(_, array) if has_variable_size(place.type):
+                return build.decay(array)
+            case Decay(), Decay(_, array):
+                return build.decay(array)
+        return flat if flat.type == type else flat._replace(type=type)  # type: ignore[arg-type]
+
+    def statement(self, statement: Statement) -> Sequence[Statement]:
+        if not isinstance(statement, Declare):
+            return (statement,)
+        at, variable = statement.at, statement.variable
+        written, variable.type = variable.type, _flat(variable.type)
+        if not has_variable_size(written):
+            return (statement,)
+        checks = [
+            If(at, build.binary("<=", length, 0), (Gap(at, "an array whose length is 0 or less"),))
+            for length in self._lengths(written)
+            if self._checks_lengths and isinstance(length, Name)
+        ]
+        assert isinstance(written, Array)
+        if not has_variable_size(written.element):
+            variable.type = Array(_innermost(written), written.length)
+            return (*checks, statement)
+        total = Variable("", self._count_type)
+        variable.type = Array(_innermost(written), total)
+        return (*checks, Declare(at, total, self._times(None, written)), statement)
+
+
+def _is_to_rows(pointer: Expr) -> bool:
+    return isinstance(pointer.type, Pointer) and has_variable_size(pointer.type.target)

@@ -1,0 +1,70 @@
+"""What the front end's process is asked and what it answers, and the names that core C leaves to its reader."""
+
+from typing import NamedTuple
+
+#: Each prover's prelude defines these. The first fails, the second drops a run, and the third ends the program.
+ERROR, STOP, END = "__vj_error", "__vj_stop", "__vj_end"
+#: They are told of each block of the heap when it is made and when it is no longer the program's to free.
+NEW, GONE = "__vj_new", "__vj_gone"
+#: It is told the size of each object that is made in a run, where a prover's pointers may be too narrow for it.
+SIZED = "__vj_size"
+SAME_OBJECT = "__vj_same_object"
+PRIMITIVES = (ERROR, STOP, END, NEW, GONE, SIZED, SAME_OBJECT)
+#: Each is followed by a number: the function that reads an input, and the one that stands for a gap.
+READER, GAP = "__vj_in", "__vj_gap"
+#: For a prover, these go before the name of a function of the program's, of one without a body, and of an input.
+OWN, BODYLESS, NONDET = "__vj_f_", "__vj_x_", "nondet_vj_"
+
+
+class Options(NamedTuple):
+    """What core C depends on, beside the text."""
+
+    data_model: str
+    error_function: str
+    #: The offset of each call that reads an input. The first is site 1.
+    sites: tuple[int, ...] = ()
+    #: Under SV-COMP's rules a program has no undefined behaviour but what its property names.
+    is_competition: bool = False
+    #: Whether any operation may violate the property, and not only a call of the error function.
+    anything_may_fail: bool = False
+    checks_memory: bool = False
+    follows_blocks: bool = False
+    #: False if the order of evaluation was checked before code was put in.
+    minds_order: bool = True
+    #: The offsets between which a harness lies, and the length of its longest buffer if those may be moved.
+    harness: tuple[int, int] = (0, 0)
+    longest_buffer: int = 0
+    #: Whether functions keep their names, as they do for a person.
+    is_for_reading: bool = False
+
+
+class Finding(NamedTuple):
+    """A place in the preprocessed text, and what stands there."""
+
+    at: int
+    what: str
+
+
+class Reader(NamedTuple):
+    """The input at a site. `declarator` has `@` for a name, and declares something of the input's type."""
+
+    site: int
+    function: str
+    declarator: str
+    is_scalar: bool
+
+
+class Core(NamedTuple):
+    text: str
+    #: For a person: the offset in the preprocessed text that each line comes from, or -1.
+    origins: list[int]
+    readers: list[Reader]
+    #: By their numbers.
+    gaps: list[Finding]
+    #: The first finding of each guard, by its name in `guards.py`.
+    findings: dict[str, Finding]
+    #: The functions whose address is taken, and those without a body that are given a function.
+    addressed_functions: list[str]
+    given_functions: list[str]
+    #: The size in bytes of the largest variable to which a pointer may lead.
+    largest_object: int

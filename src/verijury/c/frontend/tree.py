@@ -1,0 +1,339 @@
+"""The typed tree. Every conversion is a node, and every name is the object that it stands for.
+
+The first part of each list of nodes is core C. The passes remove the rest. `at` is an offset in the preprocessed text.
+"""
+
+from __future__ import annotations
+
+from enum import Enum
+from typing import NamedTuple
+
+from verijury.c.frontend.types import Array, Field, Integer, Machine, Pointer, Record, Signature, Type
+
+#: The offset of code that the program does not have, such as a model of a library function.
+NOWHERE = -1
+
+
+class Unsupported(Exception):
+    """A construct that has no meaning in core C. `what` completes "a proof does not cover ..."."""
+
+    def __init__(self, what: str, at: int = NOWHERE) -> None:
+        super().__init__(what)
+        self.what, self.at = what, at
+
+
+class Storage(Enum):
+    AUTOMATIC = "automatic"
+    STATIC = "static"
+    #: Declared, and defined nowhere in the program.
+    EXTERNAL = "external"
+
+
+class Variable:
+    """A temporary has no name."""
+
+    __slots__ = ("at", "cleanup", "is_addressed", "is_const", "is_thread_local", "name", "storage", "type", "value")
+
+    def __init__(self, name: str, type: Type, storage: Storage = Storage.AUTOMATIC, at: int = NOWHERE) -> None:
+        self.name, self.type, self.storage, self.at = name, type, storage, at
+        #: The initial value of a static variable, unless that is zero.
+        self.value: Expr | None = None
+        #: Whether a pointer may lead to it.
+        self.is_addressed = False
+        #: Whether it is static and in read-only memory.
+        self.is_const = False
+        self.is_thread_local = False
+        #: What is called with its address when it goes out of scope.
+        self.cleanup: Function | None = None
+
+
+#: The length of a variable-length array that no declaration in a body has fixed, as in a prototype.
+UNKNOWN_LENGTH = Variable("", Integer(64, False))
+
+
+class Function:
+    __slots__ = ("at", "body", "is_addressed", "name", "parameters", "type")
+
+    def __init__(self, name: str, type: Signature, at: int = NOWHERE) -> None:
+        self.name, self.type, self.at = name, type, at
+        self.parameters: list[Variable] = []
+        #: None if the program does not define it.
+        self.body: Body | None = None
+        #: Whether it is used other than by a call of its name.
+        self.is_addressed = False
+
+
+class Label:
+    __slots__ = ("name",)
+
+    def __init__(self, name: str) -> None:
+        self.name = name
+
+
+# The expressions of core C. None has a side effect.
+
+
+class Constant(NamedTuple):
+    """A number, or an address as a number. If it came from `sizeof`, `size_of` is a type of that size."""
+
+    type: Type
+    value: int | float
+    size_of: Type | None = None
+
+
+class Name(NamedTuple):
+    type: Type
+    variable: Variable
+
+
+class FunctionAddress(NamedTuple):
+    type: Pointer
+    function: Function
+
+
+class Dereference(NamedTuple):
+    type: Type
+    pointer: Expr
+
+
+class Index(NamedTuple):
+    """`base` is an array or a pointer."""
+
+    type: Type
+    base: Expr
+    subscript: Expr
+
+
+class Member(NamedTuple):
+    type: Type
+    record: Expr
+    field: Field
+
+
+class Address(NamedTuple):
+    type: Pointer
+    place: Expr
+
+
+class Decay(NamedTuple):
+    """The address of an array's first element."""
+
+    type: Pointer
+    array: Expr
+
+
+class Cast(NamedTuple):
+    type: Type
+    operand: Expr
+
+
+class Unary(NamedTuple):
+    """`-`, `~` or `!`."""
+
+    type: Type
+    operator: str
+    operand: Expr
+
+
+class Binary(NamedTuple):
+    """The operands have one type, but for those of shifts, of `&&` and `||`, and a pointer with an integer."""
+
+    type: Type
+    operator: str
+    left: Expr
+    right: Expr
+
+
+class Conditional(NamedTuple):
+    type: Type
+    condition: Expr
+    then: Expr
+    otherwise: Expr
+
+
+class Braces(NamedTuple):
+    """The initial value of an aggregate: the `values` of some elements or members, in order. The rest is zero."""
+
+    type: Type
+    keys: tuple[int | Field, ...]
+    values: tuple[Expr, ...]
+
+
+class String(NamedTuple):
+    """With its terminator. In core C, only a function without a body is given one."""
+
+    type: Array
+    units: tuple[int, ...]
+
+
+# The other expressions of C.
+
+
+class Assignment(NamedTuple):
+    type: Type
+    target: Expr
+    value: Expr
+
+
+class Update(NamedTuple):
+    """`+=`, `++` and the like. `operand` has the type in which the result is computed, unless it is a count."""
+
+    type: Type
+    target: Expr
+    operator: str
+    operand: Expr
+    gives_old_value: bool = False
+
+
+class Call(NamedTuple):
+    type: Type
+    callee: Expr
+    arguments: tuple[Expr, ...]
+    at: int
+
+
+class Compound(NamedTuple):
+    """Statements, and then a value. It stands for the comma operator and for GNU C's `({ ... })`."""
+
+    type: Type
+    body: Body
+    value: Expr | None
+
+
+class Literal(NamedTuple):
+    """A compound literal in a function."""
+
+    type: Type
+    value: Expr
+
+
+Expr = (
+    Constant | Name | FunctionAddress | Dereference | Index | Member | Address | Decay | Cast | Unary | Binary
+    | Conditional | Braces | String | Assignment | Update | Call | Compound | Literal
+)  # fmt: skip
+
+
+# The statements of core C.
+
+
+class Block(NamedTuple):
+    at: int
+    body: Body
+
+
+class Declare(NamedTuple):
+    at: int
+    variable: Variable
+    value: Expr | None = None
+
+
+class Store(NamedTuple):
+    at: int
+    target: Expr
+    value: Expr
+
+
+class Invoke(NamedTuple):
+    """A call. Its result goes to a local variable, or nowhere."""
+
+    at: int
+    result: Variable | None
+    callee: Expr
+    arguments: tuple[Expr, ...]
+
+
+class If(NamedTuple):
+    at: int
+    condition: Expr
+    then: Body
+    otherwise: Body = ()
+
+
+class While(NamedTuple):
+    at: int
+    condition: Expr
+    body: Body
+
+
+class Switch(NamedTuple):
+    at: int
+    value: Expr
+    body: Body
+
+
+class Case(NamedTuple):
+    """Without a `value` it is the default. Only GNU C's ranges have a `last` value."""
+
+    at: int
+    value: Constant | None
+    last: Constant | None = None
+
+
+class Mark(NamedTuple):
+    at: int
+    label: Label
+
+
+class Goto(NamedTuple):
+    at: int
+    label: Label
+
+
+class Break(NamedTuple):
+    at: int
+
+
+class Return(NamedTuple):
+    at: int
+    value: Expr | None
+
+
+class Gap(NamedTuple):
+    """From here on, core C may not do what the program does. A proof counts only if no run gets here."""
+
+    at: int
+    what: str
+
+
+# The other statements of C.
+
+
+class Evaluate(NamedTuple):
+    at: int
+    expression: Expr
+
+
+class Loop(NamedTuple):
+    """`for`, `while` or `do`. A `continue` in its body is a `Goto` to `continued`."""
+
+    at: int
+    condition: Expr
+    body: Body
+    step: Expr | None
+    continued: Label | None
+    tests_first: bool
+
+
+Statement = (
+    Block | Declare | Store | Invoke | If | While | Switch | Case | Mark | Goto | Break | Return | Gap | Evaluate | Loop
+)
+Body = tuple[Statement, ...]
+
+
+class Unit:
+    """A whole program: what `main` and the loader can reach."""
+
+    def __init__(self, machine: Machine) -> None:
+        self.machine = machine
+        self.functions: dict[str, Function] = {}
+        self.statics: list[Variable] = []
+        self.records: list[Record] = []
+        #: What runs before `main` and after it, in order.
+        self.constructors: list[Function] = []
+        self.destructors: list[Function] = []
+        #: What may change any run, so that no proof counts.
+        self.gaps: list[Gap] = []
+
+    @property
+    def definitions(self) -> list[Function]:
+        return [function for function in self.functions.values() if function.body is not None]
