@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from verijury.app.actors.verifier import verifier
     from verijury.app.benchmark import Benchmarked, benchmark
     from verijury.app.conformance import Check, check_verifier
+    from verijury.app.core_c import to_core
     from verijury.app.execute import Execution, execute
     from verijury.app.harness import harness
     from verijury.app.learning.describe import features
@@ -86,7 +87,7 @@ __all__ = [
     "__version__", "benchmark", "check_spec", "check_verifier", "classifier", "compare", "encoder", "evaluate",
     "execute", "features", "harness", "install_tool", "list_tools", "merge_stores", "mutate", "profile", "read_results",
     "run_script", "save_benchexec", "save_csv", "save_page", "save_plots", "selector", "simulate", "spec_invariants",
-    "suite_validator", "summarize", "tester", "to_viper", "train", "translate_spec", "validate", "validator",
+    "suite_validator", "summarize", "tester", "to_core", "to_viper", "train", "translate_spec", "validate", "validator",
     "verdict_in", "verifier", "verify", "witness_to_test",
 ]  # fmt: skip
 
@@ -108,6 +109,7 @@ _HOMES = {
     "app.tools": "install_tool list_tools",
     "app.validate": "Validation validate",
     "app.verify": "verify",
+    "app.core_c": "to_core",
     "app.viper": "to_viper",
     "bench.compare": "compare",
     "bench.formats.sources": "read_results",

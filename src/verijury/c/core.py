@@ -13,7 +13,7 @@ from verijury.c.analysis.program import Program
 from verijury.c.frontend.protocol import Core, Finding, Options, Reader
 from verijury.c.models.texts import for_core_c
 from verijury.c.properties import CLEANUP, MEMORY, UNREACH
-from verijury.c.task import HARNESS, CTask
+from verijury.c.task import HARNESS, MODELS, CTask
 from verijury.core.actor import Context
 from verijury.core.budget import Budget
 from verijury.core.verdict import Reason, Undecided
@@ -40,6 +40,20 @@ def core_of(
     if isinstance(core, Undecided):
         raise core
     return core
+
+
+def readable_core(task: CTask, context: Context) -> str:
+    """With the user's names, and a comment wherever the code of another of the user's lines begins."""
+    core = core_of(task.program, task, context, is_for_reading=True)
+    lines, last = [], None
+    for line, origin in zip(core.text.splitlines(), core.origins, strict=True):
+        place = task.program.location(origin)[:2] if origin >= 0 else None
+        if place and place != last and place[0] != MODELS:
+            # The name of a file is the user's text, which may hold a line break or end in a backslash.
+            line += f"  // {ascii(place[0])[1:-1]}:{place[1]}"
+            last = place
+        lines.append(line)
+    return "\n".join(lines) + "\n"
 
 
 def _core_in(reply: dict[str, Any], program: Program) -> Core | Undecided:

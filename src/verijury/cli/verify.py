@@ -43,6 +43,7 @@ def add_parser(add: Callable[..., argparse.ArgumentParser]) -> None:
     flags.add_common(parser, "each task")
     flags.add_variants(parser)
     flags.add_saving(parser)
+    flag("--print-core", action="store_true", help="print the core C that the provers read, and verify nothing")
     flag("--print-viper", action="store_true", help="print the Viper of a .pvl or .vpr file, and verify nothing")
     flag("--witness", metavar="FILE", help="save the failure or the proof as a witness in format 2.0")
 
@@ -78,7 +79,7 @@ def run(arguments: argparse.Namespace) -> int:
     # A switch that is not given leaves the project's default as it is.
     given = {key: value for key, value in given.items() if (key, value) != ("assume_harmless", False)}
     waiting = assignments(arguments.tasks, given, arguments.config)
-    single = (*flags.SAVING, "print_harness", "save_harness", "print_viper")
+    single = (*flags.SAVING, "print_harness", "save_harness", "print_core", "print_viper")
     if len(waiting) > 1 and (saving := next((flag for flag in single if getattr(arguments, flag)), None)):
         raise UsageError(f"--{saving.replace('_', '-')} is for one file, so it takes one task")
     if arguments.jobs is not None and arguments.jobs < 1:
@@ -88,6 +89,11 @@ def run(arguments: argparse.Namespace) -> int:
             print(one_line(f"Using {file}"), file=sys.stderr)
     if arguments.print_harness or arguments.save_harness:
         return _show_harness(waiting[0], arguments.save_harness)
+    if arguments.print_core:
+        from verijury.app.core_c import to_core
+
+        sys.stdout.write(to_core(waiting[0].task, waiting[0].options))
+        return 0
     if arguments.print_viper:
         from verijury.app.viper import to_viper
 

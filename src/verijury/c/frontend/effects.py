@@ -47,6 +47,8 @@ class Access(NamedTuple):
 
 
 ANY_MEMORY = Access(None, None, None, VOID)
+#: It stands for every `va_list`, which only the built-in functions look into.
+_ARGUMENT_LISTS = Access(Variable("", VOID, Storage.STATIC), None, None, VOID)
 
 
 class Effect:
@@ -209,6 +211,8 @@ class Effects:
         elif name in library.ALLOCATING:
             effect.allocates = True
             effect.writes = {ANY_MEMORY} if name in ("free", "realloc") else set()
+        elif name in library.VARIADICS:
+            effect.reads, effect.writes = {_ARGUMENT_LISTS}, {_ARGUMENT_LISTS}
         elif name in library.WRITING or name in library.THREADS:
             effect.reads, effect.writes = {ANY_MEMORY}, {ANY_MEMORY}
         elif name in library.READING:

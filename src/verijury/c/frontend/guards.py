@@ -35,7 +35,7 @@ from verijury.c.frontend.tree import (
     While,
 )
 from verijury.c.frontend.types import FLOAT, Array, Integer, Pointer, Record, holds_pointers
-from verijury.c.frontend.walk import called, expressions_of, external_called, parts, uncast
+from verijury.c.frontend.walk import called, expressions_of, external_called, operands, parts, uncast
 
 
 def _is_address_as_number(expression: Expr) -> bool:
@@ -51,9 +51,9 @@ def bits_of_addresses(survey: Survey) -> Iterator[Finding]:
         return
     holders = _holders_of_addresses(survey)
     for at, operation in survey.all(Binary):
-        if operation.operator in ("%", "/", "^", "&", "|", ">>", "<<", "*") and at != NOWHERE:
-            if _may_be_an_address(operation.left, holders) or _may_be_an_address(operation.right, holders):
-                yield Finding(at, "the bits of an address")
+        is_on_bits = operation.operator in ("%", "/", "^", "&", "|", ">>", "<<", "*") and at != NOWHERE
+        if is_on_bits and any(_may_be_an_address(operand, holders) for operand in operands(operation)):
+            yield Finding(at, "the bits of an address")
 
 
 def _may_be_an_address(number: Expr, holders: set[Variable | Function]) -> bool:
@@ -119,10 +119,8 @@ def pointers_copied_as_bytes(survey: Survey) -> Iterator[Finding]:
         id(argument) for _, call in survey.all(Invoke) if external_called(call) for argument in call.arguments
     }
     exposing = (at for at, cast in survey.all(Cast) if id(cast) not in for_the_library and _hides_pointers(cast))
-    if (at := next(exposing, None)) is not None and any(
-        _copies_a_piece(store, survey) for _, store in survey.all(Store)
-    ):
-        yield Finding(at, what)
+    if any(_copies_a_piece(store, survey) for _, store in survey.all(Store)):
+        yield from (Finding(at, what) for at in exposing)
 
 
 def _hides_pointers(cast: Cast) -> bool:
@@ -154,7 +152,7 @@ def reallocation(survey: Survey) -> Iterator[Finding]:
 
 def unseen_accesses(survey: Survey) -> Iterator[Finding]:
     """ESBMC's check for data races sees assignments to variables by their names."""
-    for function, body in survey.bodies.items():
+    for body in survey.bodies.values():
         marked = set()
         for statement in body:
             at, name = statement.at, external_called(statement)

@@ -84,7 +84,8 @@ def _effect_of(loop: Sequence[Statement], survey: Survey) -> Effect:
 def _loops_and_entries(body: list[Statement]) -> tuple[list[range], list[tuple[int, int]]]:
     """The places in `body` that each loop spans, and the places from which and to which each jump goes."""
     marks = {statement.label: place for place, statement in enumerate(body) if isinstance(statement, Mark)}
-    loops, entries = [], []
+    loops: list[range] = []
+    entries = []
     ends: dict[Label, int] = {}
     switches: list[range] = []
     for place, statement in enumerate(body):

@@ -1,4 +1,4 @@
-"""The copy of a program that an outside tool reads. It keeps the user's text, in which the tool's witness has places."""
+"""The copy of a program that an outside tool reads. It keeps the user's text, to which its witness refers."""
 
 import re
 from collections.abc import Iterator

@@ -163,7 +163,9 @@ class Expressions(ABC):
         if len(operands) == 4 and operands[0].statement == _unwrapped(operands[2]).statement:
             return self._conditional_without_middle(cursor, operands[0], operands[3])
         if text.startswith(b"__builtin_choose_expr"):
-            return self.expression(values[1] if libclang.evaluated(values[0]) else values[2])
+            if (choice := libclang.evaluated(values[0])) is None:
+                raise Unsupported("a __builtin_choose_expr on what the compiler knows", self.source.at(cursor))
+            return self.expression(values[1] if choice else values[2])
         if text.startswith(VA_ARG.encode()):
             type = self.types.of_cursor(cursor)
             callee = build.function_address(build.declared(self.symbols.unit, VA_ARG))

@@ -109,7 +109,8 @@ UNARY_OPERATORS = dict(
 )
 
 _package = find_spec("clang")
-assert _package and _package.submodule_search_locations, "the package libclang is not installed"
+if not (_package and _package.submodule_search_locations):
+    raise ImportError("the package libclang is not installed")
 # Nothing else runs in this process, and to keep the interpreter's lock makes each call faster.
 _library = ctypes.PyDLL(f"{_package.submodule_search_locations[0]}/native/libclang.so")
 

@@ -34,6 +34,16 @@ from verijury.c.frontend.tree import (
 from verijury.c.frontend.types import ANY_POINTER, VOID, Float, Integer, Opaque, Pointer, Type, decayed, promoted
 from verijury.c.frontend.walk import statements
 
+_MAY_BE_PLACES = (
+    Kind.NAME,
+    Kind.MEMBER,
+    Kind.SUBSCRIPT,
+    Kind.UNARY,
+    Kind.PARENTHESES,
+    Kind.COMPOUND_LITERAL,
+    Kind.GENERIC,
+)
+
 
 class _OpenLoop:
     def __init__(self) -> None:
@@ -101,7 +111,11 @@ class Statements(Expressions):
 
     def expression(self, cursor: Cursor) -> Expr:
         """Clang computes more in a static initial value than a prover would accept there, as from other constants."""
-        if self.is_static and isinstance(type := self.types.of_cursor(cursor), (Integer, Float)):
+        if (
+            self.is_static
+            and cursor.kind not in _MAY_BE_PLACES
+            and isinstance(type := self.types.of_cursor(cursor), (Integer, Float))
+        ):
             return self.folded(cursor, type) or super().expression(cursor)
         return super().expression(cursor)
 

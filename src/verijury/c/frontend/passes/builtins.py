@@ -114,8 +114,14 @@ class _Builtins:
         return Compound(site.type, (Declare(site.at, exact.variable), Evaluate(site.at, stored)), overflows)
 
     def _of_the_library(self, name: str, site: Call) -> Expr:
-        builtin = self._unit.functions[f"__builtin_{name}"]
-        function = self._unit.functions.setdefault(name, Function(name, builtin.type, builtin.at))
-        if function.body is not None or function.type.result != site.type:
+        signature = self._unit.functions[f"__builtin_{name}"].type
+        if signature.parameters is None:
+            signature = signature._replace(parameters=tuple(argument.type for argument in site.arguments))
+        function = self._unit.functions.setdefault(name, Function(name, signature, site.at))
+        if function.body is not None:
             return site
-        return call(site.type, build.function_address(function), site.arguments, site.at, self._unit.machine)
+        made = call(function.type.result, build.function_address(function), site.arguments, site.at, self._unit.machine)
+        if made.type == VOID != site.type:
+            # Clang takes a built-in function that it does not know to return an int.
+            return Compound(site.type, (Evaluate(site.at, made),), build.zero(site.type))
+        return build.converted(made, site.type) if site.type != VOID else made

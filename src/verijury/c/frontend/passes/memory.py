@@ -173,9 +173,10 @@ class _Models:
             self._unit.statics.append(variable)
             if byte:
                 assert isinstance(type, Record)
-                (field,) = type.fields or ()
+                (field,) = type.fields or []
                 assert isinstance(field.type, Array)
-                assert isinstance(count := field.type.length, int)
+                count = field.type.length
+                assert isinstance(count, int)
                 values = (self._repeated(Constant(BYTE, byte), field.type.element),) * count
                 variable.value = Braces(type, (field,), (Braces(field.type, tuple(range(count)), values),))
         return build.name(self._constants[type, byte])

@@ -57,7 +57,8 @@ def _make_room(variable: Variable, empty: set[Field], unit: Unit) -> bool:
     if not (isinstance(flexible, Field) and isinstance(elements, Braces) and elements.keys) or record.is_union:
         return False
     assert isinstance(flexible.type, Array)
-    assert isinstance(last := elements.keys[-1], int)
+    last = elements.keys[-1]
+    assert isinstance(last, int)
     sized = Field(flexible.name, Array(flexible.type.element, last + 1), flexible.offset)
     # GCC adds the elements to the size of the struct, even if they start within its padding.
     size = record.size + (unit.machine.size_of(sized.type) or 0)

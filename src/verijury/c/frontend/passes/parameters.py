@@ -23,6 +23,6 @@ def give_threads_a_parameter(unit: Unit) -> None:
     called_by_name = set(map(called, calls))
     for call in calls:
         start = uncast(call.arguments[2]) if external_called(call) == "pthread_create" and call.arguments[2:] else None
-        if isinstance(start, FunctionAddress) and (function := start.function) not in called_by_name:
-            if function.body is not None and not function.parameters:
-                build.define(function, [Variable("argument", ANY_POINTER)], function.body)
+        function = start.function if isinstance(start, FunctionAddress) else None
+        if function and function.body is not None and not function.parameters and function not in called_by_name:
+            build.define(function, [Variable("argument", ANY_POINTER)], function.body)

@@ -308,7 +308,7 @@ class _Sequencer:
         match expression:
             case Assignment():
                 self._assign(expression, is_used=False)
-            case Call(type, FunctionAddress(_, function)) if function.name == "__builtin_va_arg":
+            case Call(_, FunctionAddress(_, function)) if function.name == "__builtin_va_arg":
                 self._value(expression)
             case Call():
                 self._call(expression, None)

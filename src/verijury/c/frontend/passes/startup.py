@@ -28,7 +28,7 @@ def complete_program(
     main = unit.functions["main"]
     if main.type.result == INT and not (main.body and isinstance(main.body[-1], Return)):
         main.body = (*(main.body or ()), Return(NOWHERE, build.ZERO))
-    starting = [*unit.gaps, *(build.invoke(NOWHERE, constructor) for constructor in unit.constructors)]
+    starting: list[Statement] = [*unit.gaps, *(build.invoke(NOWHERE, constructor) for constructor in unit.constructors)]
     if starting or finishing or must_reach_the_end:
         main.name = PROGRAM
         unit.functions[PROGRAM] = unit.functions.pop("main")

@@ -66,7 +66,6 @@ class _Flattener:
             assert isinstance(type, Array)
             if type.length is None or type.length is UNKNOWN_LENGTH:
                 raise Unsupported("a variable-length array whose length is not kept")
-            is_fixed = isinstance(type.length, int)
             lengths.append(
                 Constant(self._count_type, type.length) if isinstance(type.length, int) else build.name(type.length)
             )

@@ -4,6 +4,7 @@ A `va_list` holds a pointer into that array.
 """
 
 from collections.abc import Sequence
+from functools import partial
 
 from verijury.c.frontend import build
 from verijury.c.frontend.tree import Block, Braces, Declare, Expr, Gap, Invoke, Statement, Store, Unit, Variable
@@ -22,24 +23,24 @@ def lower_variadics(unit: Unit) -> None:
     may_call_the_library = any(one.type.is_variadic and one.is_addressed for one in unit.functions.values())
 
     for function in unit.definitions:
-
-        def lowered(statement: Statement, arguments: Variable | None = own.get(function)) -> Sequence[Statement]:
-            if not isinstance(statement, Invoke):
-                return (statement,)
-            if (name := external_called(statement)).startswith(("__builtin_va_", "__builtin_c23_va_")):
-                return _operation(name.rpartition("va_")[2], statement, arguments)
-            assert isinstance(statement.callee.type, Pointer)
-            signature = statement.callee.type.target
-            assert isinstance(signature, Signature)
-            if name or not signature.is_variadic:
-                return (statement,)
-            if may_call_the_library and not called(statement):
-                return (
-                    Gap(statement.at, "a call through a pointer that may lead to a variadic function of a library"),
-                )
-            return (_call(statement, signature),)
-
+        lowered = partial(_lowered, arguments=own.get(function), may_call_the_library=may_call_the_library)
         function.body = with_statements(function.body or (), lowered)
+
+
+def _lowered(statement: Statement, arguments: Variable | None, may_call_the_library: bool) -> Sequence[Statement]:
+    """`arguments` is the added parameter of the function that the statement is in."""
+    if not isinstance(statement, Invoke):
+        return (statement,)
+    if (name := external_called(statement)).startswith("__builtin_va_"):
+        return _operation(name.removeprefix("__builtin_va_"), statement, arguments)
+    assert isinstance(statement.callee.type, Pointer)
+    signature = statement.callee.type.target
+    assert isinstance(signature, Signature)
+    if name or not signature.is_variadic:
+        return (statement,)
+    if may_call_the_library and not called(statement):
+        return (Gap(statement.at, "a call through a pointer that may lead to a variadic function of a library"),)
+    return (_call(statement, signature),)
 
 
 def _call(call: Invoke, signature: Signature) -> Statement:
