@@ -121,7 +121,9 @@ def test_an_encoder_learns_what_it_is_asked_and_predicts_without_pytorch(measure
 
     verijury.train(measured, tmp_path / "model.json", selector="encoder", tasks=measured, width=8)
     model = read_model(tmp_path / "model.json")
-    outlines = [describe(measured / f"t{number}.c", verijury.Options()).outline() for number in (0, 1)]
+    outlines = [
+        describe(measured / f"t{number}.c", verijury.Options(), lambda found: found.outline()) for number in (0, 1)
+    ]
     vectors = [model.encoder.encode(outline) for outline in outlines]
     assert [next(iter(model.ranked(model.scores(model.row(one)), model.verifiers))) for one in vectors] == [
         "cbmc",

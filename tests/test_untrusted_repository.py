@@ -202,7 +202,11 @@ CHECKED = "int main(void) { CHECK(0); }\n"
             "unknown",
             "own macro assert (inc/assert.h:1)",
         ),
-        ({"a.c": FAILING, "verijury.toml": 'define = "__verijury_assert=ignore"'}, "unknown", "own macro"),
+        (
+            {"a.c": f"{FAILING}void ignore(_Bool c) {{}}", "verijury.toml": 'define = "__verijury_assert=ignore"'},
+            "unknown",
+            "own macro",
+        ),
         (
             {"a.c": FAILING, "b.c": "void __verijury_assert(_Bool c) {}", "verijury.toml": 'link = "b.c"'},
             "unknown",
