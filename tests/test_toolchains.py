@@ -20,6 +20,7 @@ FAULTS = {
     "no linker": ('case "$*" in *-lm*) echo "ld: cannot find crt1.o" >&2; exit 1;; esac', "cannot find crt1.o"),
     "no run": ('case "$*" in *-lm*) set -- "$@" -Wl,-e,0;; esac', "the native program did not run"),
     "no checks": ('case "$*" in *native.i*) set -- "$@" -fno-sanitize=all;; esac', "no failure in"),
+    "another char": ('set -- "$@" -funsigned-char', "char is unsigned"),
     "no headers": ('set -- "$@" -nostdinc', "pthread.h: No such file"),
 }
 

@@ -24,7 +24,8 @@ _COMMON_WORDS = (
 _STARTS_WITH_CLAUSE = re.compile(rf"[\s@]*({_CLAUSES})\b")
 _HAS_KEYWORD = re.compile(rf"(?<![\w\\])({_CLAUSES}|(?!for|type|global)(?:{_COMMON_WORDS}))\b")
 #: Doxygen's `@{`, `@}` and `@param` and Splint's `@null@` and `@-flag@` follow the `@` without a space.
-_OF_ANOTHER_TOOL = re.compile(rf"(?!(?:{_COMMON_WORDS})\b)[\w{{}}+=-]")
+#: Frama-C's own annotations, such as `loop unroll`, may come before a clause.
+_OF_ANOTHER_TOOL = re.compile(rf"(?!(?:{_COMMON_WORDS}|loop|slevel|split|merge|eva_\w+|widen_hints)\b)[\w{{}}+=-]")
 
 
 class Annotation(NamedTuple):

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from verijury.c.dialects import BEFORE_C23
 from verijury.core.actor import Context
 from verijury.core.verdict import Reason, Undecided
-from verijury.process.run import Command, Exit, run
+from verijury.process.run import Command, Exit, reading, run
 from verijury.tools.find import path_with
 
 _DIAGNOSTIC = re.compile(r"^(.+?):(\d+)(?::(\d+))?: (?:fatal )?error: (.*)$", re.MULTILINE)
@@ -76,9 +76,13 @@ class Compiler(NamedTuple):
         context: Context,
         files: Mapping[str, bytes] | None = None,
         warn: bool = False,
+        beside: Path | None = None,
     ) -> Exit:
+        """With `beside`, it runs in that folder, and reads the one of the `files` as `-`."""
         messages = ["-fdiagnostics-color=never", "-fno-diagnostics-show-caret", *([] if warn else ["-w"])]
         argv = [self.gcc, *self.language_flags, *messages, *arguments]
+        if beside and files:
+            argv = reading(folder / next(iter(files)), beside, argv)
         return run(Command(argv, folder, _ENVIRONMENT, files or {}), context)
 
     def binutil(self, arguments: Sequence[str], folder: Path, context: Context) -> str:

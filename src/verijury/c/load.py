@@ -25,13 +25,13 @@ def load(
     preprocessor, harness = Preprocessor(compiler, scratch, context), None
     if definition.is_sv_comp and not options.describes_a_project():
         checked = preprocessor.check(text := preprocessor.preprocess(path, raw).text)
-        lost = []
+        lost, is_strict = [], False
     else:
         from verijury.c.project.assemble import Project
 
         project = Project(definition, raw, options, preprocessor)
         text, checked, harness = project.assembled()
-        lost, compiler = project.lost_claims(), project.compiler
+        lost, compiler, is_strict = project.lost_claims(), project.compiler, project.has_a_strict_dialect
     original = program = Program(text, definition.error_function)
     if "__vj_" in program.code:
         raise Undecided(Reason.UNSUPPORTED, "names that begin with __vj_ are reserved for Verijury")
@@ -46,12 +46,13 @@ def load(
         )
     doubt = doubt_about([*lost, *find_idle_assertions(program, definition)])
     resized = _resized_pointer(checked, program)
+    undeclared = _undeclared_built_ins(checked, program, is_strict)
     if checks.properties != (UNREACH,) or harness:
         from verijury.c.models.adapt import adapted
 
         program = Program(adapted(program, checks), definition.error_function)
     subject = Subject(path, raw, program.text, definition.data_model, definition.error_function)
-    return CTask(subject, program, compiler, options, scratch, resized, checks, harness, original, doubt)
+    return CTask(subject, program, compiler, options, scratch, resized, checks, harness, original, doubt, undeclared)
 
 
 def unchecked_text(definition: Definition, raw: bytes, options: Options, compiler: Compiler, context: Context) -> str:
@@ -62,6 +63,21 @@ def unchecked_text(definition: Definition, raw: bytes, options: Options, compile
     from verijury.c.project.assemble import Project
 
     return Project(definition, raw, options, preprocessor).unchecked()
+
+
+def _undeclared_built_ins(checked: Exit, program: Program, is_strict: bool) -> tuple[str, ...]:
+    """The functions such as `malloc` that old C calls without a header, and to which GCC still gives their types.
+
+    Raises `Undecided` where it may not: a strict dialect has fewer built-in functions, and `atol` is none.
+    """
+    warnings = os.fsdecode(checked.stderr)
+    built_in = set(re.findall(r"incompatible implicit declaration of built-in function '(\w+)'", warnings))
+    built_in &= program.externals
+    cut_short = set(re.findall(r"implicit declaration of function '(atoll?)'", warnings)) & program.externals
+    if doubtful := sorted(cut_short | built_in if is_strict else cut_short):
+        detail = f"{doubtful[0]} is called without a declaration, so GCC may take it to return an int"
+        raise Undecided(Reason.UNSUPPORTED, detail, "include its header, and define the macro that it needs there")
+    return tuple(sorted(built_in))
 
 
 def _resized_pointer(checked: Exit, program: Program) -> str | None:

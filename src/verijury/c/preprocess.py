@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from verijury.c.analysis.lexer import mask
+from verijury.c.analysis.program import unquote
 from verijury.c.compiled import TARGET, compiled, prerequisites
 from verijury.c.compiler import Compiler, complaint, first_error
 from verijury.c.definition import SOURCE_LIMIT
@@ -55,21 +56,22 @@ class Preprocessor:
         if "\r" in str(path):
             raise InputError("GCC cannot take a file whose name has a carriage return; rename it", str(path))
         compiled(self.context).files.add(path)
-        # The copy is alone in its folder, so that it cannot stand in for a file that the program includes.
-        name = f"{self.scratch.name}.c"
         finished = path.suffix.lower() == ".i" and not _NEEDS_PREPROCESSING.search(source)
-        arguments = ["-E", "-iquote", str(path.absolute().parent), *flags, "-isystem", str(_GLIBC_HEADERS)]
+        arguments = ["-E", *flags, "-isystem", str(_GLIBC_HEADERS)]
         if finished:
             arguments = ["-E", "-undef", *flags] if ending else ["-E", "-fpreprocessed"]
         # -MD lists the files that are read.
-        rule = self.scratch / f"{self.scratch.name}.d"
-        arguments += [flag_of(self.std), "-MD", "-MT", TARGET, "-MF", rule.name]
-        result = self.run([*arguments, name], {name: marker(path) + source + ending})
-        headers = tuple(self.scratch / file for file in prerequisites(rule.read_bytes()) if file != name)
+        rule, folder = self.scratch.absolute() / "read.d", path.absolute().parent
+        arguments += [flag_of(self.std), "-MD", "-MT", TARGET, "-MF", str(rule), "-x", "c", "-"]
+        result = self.run(arguments, {"source.c": marker(path) + source + ending}, beside=path)
+        read = [file for file in prerequisites(rule.read_bytes()) if file != "-"]
+        headers = tuple(folder / file for file in read)
         compiled(self.context).files.update(headers)
         if len(result.stdout) > SOURCE_LIMIT:
             raise InputError(f"preprocessed, the file is over the limit of {SOURCE_LIMIT:,} bytes", str(path))
-        text = result.stdout.decode("latin-1").replace(f'"{name}"', '"<input>"')
+        # GCC names the headers that it finds beside the source from there.
+        nearby = {file for file in read if not os.path.isabs(file) and file != str(path)}
+        text = _with_whole_paths(result.stdout.decode("latin-1"), nearby, folder)
         _check_nesting(text, path)
         # Like the file itself, headers below the working folder go by their short names.
         here = marker(Path.cwd() / "x").decode("latin-1")[3:-3]
@@ -85,8 +87,12 @@ class Preprocessor:
             self._checked[text] = self.run(["-fsyntax-only", "program.i"], files, warn=True)
         return self._checked[text]
 
-    def run(self, arguments: Sequence[str], files: dict[str, bytes], warn: bool = False) -> Exit:
-        result = self.compiler.run(arguments, self.scratch, self.context, files, warn)
+    def run(
+        self, arguments: Sequence[str], files: dict[str, bytes], warn: bool = False, beside: Path | None = None
+    ) -> Exit:
+        """`beside` is the source that the one of the `files` stands for."""
+        folder = beside and beside.absolute().parent
+        result = self.compiler.run(arguments, self.scratch, self.context, files, warn, folder)
         if not result.code:
             return result
         error = first_error(result)
@@ -97,13 +103,28 @@ class Preprocessor:
         hint = "; name its folder with -I" if error.cause.endswith(".h: No such file or directory") else ""
         # Of a name with a line break, GCC's message has only the end on its line.
         whole = (str(file) for file in compiled(self.context).files if str(file).endswith(f"\n{error.file}"))
-        raise InputError(error.cause + hint, next(whole, error.file), error.line, error.column)
+        file = next(whole, error.file)
+        if beside and file != str(beside) and (beside.parent / file).is_file():
+            file = str(beside.parent / file)
+        raise InputError(error.cause + hint, file, error.line, error.column)
 
 
 def marker(path: Path | str) -> bytes:
     """The line that makes GCC report places under the user's name for the file."""
     name = re.sub(rb'[\\"\x00-\x1f]', lambda match: b"\\%03o" % match[0][0], os.fsencode(path))
     return b'# 1 "%s"\n' % name
+
+
+def _with_whole_paths(text: str, files: set[str], folder: Path) -> str:
+    """Those of the line markers that name one of these files in the folder."""
+
+    def whole(line: re.Match[str]) -> str:
+        file = unquote(line[2]).removeprefix("./")
+        if file == "<stdin>":
+            return f'{line[1]} "<input>"'
+        return line[1] + marker(folder / file).decode("latin-1")[3:-1] if file in files else line[0]
+
+    return re.sub(r'(?m)^(# \d+) "((?:[^"\\\n]|\\.)*+)"', whole, text)
 
 
 def _check_nesting(text: str, path: Path) -> None:

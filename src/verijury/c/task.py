@@ -55,6 +55,7 @@ class CTask(Task):
         harness: Harness | None = None,
         original: Program | None = None,
         unchecked: Undecided | None = None,
+        undeclared: tuple[str, ...] = (),
     ) -> None:
         super().__init__()
         self.subject = subject
@@ -69,6 +70,8 @@ class CTask(Task):
         #: The program before the library's models were put in.
         self._original = original or program
         self._unchecked = unchecked
+        #: The built-in functions of GCC that are called without a declaration.
+        self.undeclared = undeclared
         self.sites = find_sites(program)
         #: What a verifier that ran out of time leaves for its next turn, by its name.
         self.progress: dict[str, int] = {}
@@ -118,7 +121,16 @@ class CTask(Task):
         """Another preprocessed text, which GCC has accepted. The question is the same, or `only` that property."""
         program = Program(text, error_function or self.program.error_function)
         checks = self.checks._replace(properties=(only,)) if only else self.checks
-        return CTask(self.subject, program, self.compiler, self.options, scratch, self.resized_pointer, checks)
+        return CTask(
+            self.subject,
+            program,
+            self.compiler,
+            self.options,
+            scratch,
+            self.resized_pointer,
+            checks,
+            undeclared=self.undeclared,
+        )
 
     def effects(self, budget: Budget) -> "Effects":
         from verijury.c.analysis.effects import Effects

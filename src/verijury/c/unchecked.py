@@ -10,7 +10,7 @@ from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
-from verijury.c.analysis.lexer import names_in
+from verijury.c.analysis.lexer import mask, names_in
 from verijury.c.analysis.program import Program
 from verijury.c.annotations import find_annotations
 from verijury.c.definition import SOURCE_LIMIT, Definition
@@ -103,7 +103,7 @@ def _removed_assertions(
             continue
         if name == "NDEBUG":
             yield Unchecked("NDEBUG", name, places[name])
-        elif set(re.findall(r"\w+", replacement)).isdisjoint(_ASSERTING):
+        elif set(re.findall(r"\w+", mask(replacement))).isdisjoint(_ASSERTING):
             yield Unchecked("macro", name, places[name])
 
 

@@ -92,6 +92,15 @@ def run(command: Command, context: Context, output_limit: int = OUTPUT_LIMIT) ->
     return result
 
 
+def reading(file: Path, beside: Path, argv: Sequence[str]) -> list[str]:
+    """The command that starts `argv` in the folder `beside`, with `file` as its standard input.
+
+    That is how a preprocessor takes a copy for the file itself. With `-iquote`, every header would look there too.
+    """
+    script = 'file=$1; cd -- "$2" && shift 2 && exec "$@" <"$file"'
+    return ["/bin/sh", "-c", script, "sh", str(file.absolute()), str(beside.absolute()), *argv]
+
+
 def _make_executable(command: Command) -> None:
     """A confined linker cannot change the mode of its output, so a program that was built here gets it now."""
     program = Path(command.argv[0])

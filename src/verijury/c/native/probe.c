@@ -5,6 +5,14 @@
 #include <stdlib.h>
 #include <string.h>
 
+/* `gcc` may be a script that adds flags. The provers are told of none of them. */
+enum small { ONLY };
+struct padded { char first; int second; };
+_Static_assert((char) -1 < 0, "char is unsigned, as with -funsigned-char");
+_Static_assert(sizeof(enum small) == sizeof(int), "enumerations are short, as with -fshort-enums");
+_Static_assert(sizeof(struct padded) == 8, "structs are packed, as with -fpack-struct");
+_Static_assert(sizeof 1.0 == 8, "constants are floats, as with -fsingle-precision-constant");
+
 static void *write_digit(void *text) {
   snprintf(text, 2, "%ld", strtol("7", 0, 10));
   return 0;

@@ -25,8 +25,10 @@ extern void __vj_leave(int *) __asm__("__vj___VERIFIER_atomic_end");
 
 
 def native_edits(task: CTask, instrumented: bool) -> Iterator[Edit]:
-    """No edit adds or removes a line."""
+    """No edit adds or removes a line after the first marker."""
     program = task.program
+    # With -fno-builtin they would return an int.
+    yield from ((0, 0, f"extern __typeof__(__builtin_{name}) {name};\n") for name in task.undeclared)
 
     def reader(site: Site) -> str:
         # A value stays within what the function's name promises, even if it is declared wider.

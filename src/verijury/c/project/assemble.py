@@ -28,6 +28,7 @@ FILE_LIMIT = 500
 OWN_MAIN = "original_main"
 #: With it, Verijury's `assert.h` undoes a definition of NDEBUG.
 _KEEP_ASSERTIONS = "-D__VERIJURY_KEEP_ASSERTIONS"
+_WITHOUT_THE_BUILD = "if that does not matter, pass --no-compile-commands and give the flags with -I and -D"
 
 
 class Project:
@@ -56,6 +57,10 @@ class Project:
     def compiler(self) -> Compiler:
         """For the assembled text."""
         return self._linker().compiler
+
+    @property
+    def has_a_strict_dialect(self) -> bool:
+        return any(not reader.std.startswith("gnu") for reader in self._readers.values())
 
     def assembled(self) -> tuple[str, Exit, Harness | None]:
         """The text, and what GCC says of it."""
@@ -198,11 +203,15 @@ class Project:
         flags = [word for folder in listed(self._options.include) for word in ("-I", os.path.abspath(folder))]
         if entry := self._entry(path):
             if entry.refused:
-                raise Undecided(Reason.UNSUPPORTED, f"{path} is built with {entry.refused}, which is not supported")
+                raise Undecided(
+                    Reason.UNSUPPORTED,
+                    f"{path} is built with {entry.refused}, which is not supported",
+                    _WITHOUT_THE_BUILD,
+                )
             if entry.target and self._options.data_model is None:
                 advice = "--data-model ILP32 or LP64 verifies it as code for Linux on x86, where char is signed"
                 raise UsageError(f"{path} is built for another machine ({entry.target}); {advice}")
-            flags += entry.flags
+            flags += [*entry.macro_flags, *entry.flags]
         for macro in listed(self._options.define):
             if not re.match(r"[A-Za-z_]\w*(?:[=(][^\n\r\0]*)?\Z", macro):
                 raise UsageError(f"-D takes NAME or NAME=VALUE, not {macro!r}")
@@ -222,11 +231,10 @@ class Project:
         """The files of the build that define what the program still lacks, each if it is the only one that does."""
         if not self._database or len(self._files) >= FILE_LIMIT:
             return
-        from verijury.c.models.adapt import MODELLED
-
         program = Program(text)
         variables = {name for name in program.variables if program.is_only_declared(name)}
-        lacking = {name for name in program.externals | variables if name in MODELLED or not library.in_c_library(name)}
+        # A project's own `puts` or `strlen` goes before the C library's.
+        lacking = {*program.externals, *variables}
         lacking |= {name for name, item in program.functions.items() if is_weak(program, item)}
         lacking = {name for name in lacking if not name.startswith("__") and not library.is_builtin(name)}
         have = set(map(os.path.realpath, self._files))

@@ -8,6 +8,7 @@ from itertools import takewhile
 from pathlib import Path
 from typing import NamedTuple
 
+from verijury.c.project.flags import HOST_COMPILER, LAUNCHER, OTHER_TARGET, WITH_A_VALUE, macro_flags, unknown_flag
 from verijury.core.options import defines_ndebug
 
 #: The flags that the preprocessor is given, by their spelling. A longer one stands before its prefix.
@@ -17,8 +18,7 @@ _MSVC_DRIVER = re.compile(r"(?:cl|clang-cl|icl|icx-cl)(?:-\d+)?(?:\.exe)?", re.I
 _DRIVE_OR_SHARE = re.compile(r"[A-Za-z]:[\\/]|\\\\")
 #: These change what the program means in a way that the verifiers would not follow, or hide further flags.
 _REFUSED = re.compile(
-    r"-f(?:unsigned-(?:char|bitfields)|no-signed-char|short-(?:enums|wchar)|pack-struct.*)|-mms-bitfields|-fcommon"
-    r"|@.+|--(?:(?:un)?define|include|imacros).*|-iwithprefix.*"
+    r"-Ofast|-mms-bitfields|@.+|--(?:(?:un)?define|include|imacros).*|-iwithprefix.*"
     # Microsoft's unsigned char and packing.
     r"|[/-](?:J|Zp\d*)"
     # Microsoft's flags for the preprocessor, given to a compiler that is not known to be Microsoft's.
@@ -26,8 +26,6 @@ _REFUSED = re.compile(
 )
 #: GCC ignores a dialect of C++ for a C file.
 _STD = re.compile(r"--?std=(?P<gcc>[^+]+)|[/-]std:c(?P<msvc>\d+|latest)|--?ansi")
-_CROSS_COMPILER = re.compile(r"(?!x86_64|afl|musl)\w+(?:-\w+)*-g?cc(?:-\d+)?|.*mingw.*|.*\.exe", re.IGNORECASE)
-_OTHER_TARGET = re.compile(r"-m32|-m(?:cpu|mcu|thumb).*|--?target(?!=x86_64).*|--target=.*windows.*|--driver-mode=cl")
 
 
 class Entry(NamedTuple):
@@ -38,8 +36,23 @@ class Entry(NamedTuple):
     others: tuple[str, ...]
 
     @property
+    def compiler(self) -> str:
+        return next((name for name in _programs(self.others) if not LAUNCHER.fullmatch(name)), "")
+
+    @property
+    def is_microsofts(self) -> bool:
+        return "--driver-mode=cl" in self.others or bool(_MSVC_DRIVER.fullmatch(self.compiler))
+
+    @property
     def refused(self) -> str | None:
-        return next(filter(_REFUSED.fullmatch, self.others), None)
+        if "++" in self.compiler and "-x=c" not in self.others and "-xc" not in self.others:
+            return f"{self.compiler}, as C++"
+        unknown = None if self.is_microsofts else unknown_flag(self.others, self.target is not None)
+        return next(filter(_REFUSED.fullmatch, self.others), unknown)
+
+    @property
+    def macro_flags(self) -> list[str]:
+        return [] if self.is_microsofts else macro_flags(self.others, self.target is not None)
 
     @property
     def std(self) -> str | None:
@@ -54,10 +67,9 @@ class Entry(NamedTuple):
     @property
     def target(self) -> str | None:
         """The word of the command that says it is not for Linux on x86-64. On Windows, `long` has 32 bits."""
-        for program in _programs(self.others):
-            if _CROSS_COMPILER.fullmatch(program) or _MSVC_DRIVER.fullmatch(program):
-                return program
-        return next(filter(_OTHER_TARGET.fullmatch, self.others), None)
+        if not HOST_COMPILER.fullmatch(self.compiler.replace("++", "cc").replace("clangcc", "clang")):
+            return self.compiler
+        return next(filter(OTHER_TARGET.fullmatch, self.others), None)
 
 
 class Command(NamedTuple):
@@ -93,7 +105,7 @@ class Command(NamedTuple):
         for word in words:
             spelling = next((spelling for spelling in spellings if word.startswith(spelling)), None)
             if spelling is None:
-                others.append(word)
+                others.append(f"{word}={next(words, '')}" if word in WITH_A_VALUE else word)
                 # The debugging libraries come with this macro, which guards many a project's assertions.
                 if is_msvc and word[1:] in ("MDd", "MTd", "LDd"):
                     flags += ["-D", "_DEBUG"]

@@ -4,6 +4,7 @@ import json
 import os
 import re
 from collections.abc import Callable, Iterator
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -48,14 +49,23 @@ class Database:
         A file that includes a listed source, as a saved harness does, needs the flags of that source.
         """
         if (real := os.path.realpath(file)) in self._commands:
-            return self._entry(real)
+            return self._with_its_headers(self._entry(real))
         included = (os.path.realpath(file.parent / os.fsdecode(name)) for name in _INCLUDED_SOURCE.findall(content))
         entries = [self._entry(source) for source in included if source in self._commands]
-        if len({(entry.flags, entry.refused, entry.target, entry.std) for entry in entries}) == 1:
-            return entries[0]
+        if len({(entry.flags, entry.refused, entry.target, entry.std, *entry.macro_flags) for entry in entries}) == 1:
+            return self._with_its_headers(entries[0])
         if any(entry.flags or entry.refused or entry.target for entry in map(self._entry, self._commands)):
             raise InputError(f"{self.path} has no command for this file; {_WAYS_OUT}", str(file))
         return None
+
+    def _with_its_headers(self, entry: Entry) -> Entry:
+        """If a folder did not come along when the project moved, a later one may have other headers of its names."""
+        folders = [folder for flag, folder in pairwise(entry.flags) if flag in ("-I", "-iquote", "-isystem")]
+        lacking = next((place for place, folder in enumerate(folders) if not os.path.isdir(folder)), len(folders))
+        if self._moved is not str and any(map(os.path.isdir, folders[lacking:])):
+            cause = f"it was written at another path, and its folder {folders[lacking]} is not found here"
+            raise InputError(f"{cause}; {_WAYS_OUT}", str(self.path))
+        return entry
 
     def _entry(self, file: str) -> Entry:
         try:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from verijury.core.actor import Context
 from verijury.core.verdict import Reason, Undecided
-from verijury.process.run import Command, Exit, run
+from verijury.process.run import Command, Exit, reading, run
 from verijury.scr.checkers.pan_source import PanSource
 from verijury.tools.catalogue import CATALOGUE
 from verijury.tools.find import linking_gcc, path_with, require
@@ -43,10 +43,12 @@ def spin(arguments: Sequence[str], folder: Path, context: Context) -> Exit:
     return ended
 
 
-def preprocess(source: str, flags: Sequence[str], folder: Path, context: Context) -> Exit:
-    """Run the preprocessor that SPIN would run, without the system's headers."""
-    argv = [*linking_gcc().argv, "-std=gnu99", "-nostdinc", "-w", "-E", "-x", "c", *flags, MODEL]
-    return run(Command(argv, folder, files={MODEL: source.encode()}), context, _EXPANDED_LIMIT)
+def preprocess(source: str, flags: Sequence[str], folder: Path, context: Context, beside: Path | None = None) -> Exit:
+    """Run the preprocessor that SPIN would run, without the system's headers, as if the model lay in `beside`."""
+    argv = [*linking_gcc().argv, "-std=gnu99", "-nostdinc", "-w", "-E", "-x", "c", *flags, "-"]
+    command = Command(reading(folder / MODEL, beside or folder, argv), folder, files={MODEL: source.encode()})
+    ended = run(command, context, _EXPANDED_LIMIT)
+    return ended if beside else ended._replace(stdout=ended.stdout.replace(b'"<stdin>"', f'"{MODEL}"'.encode()))
 
 
 def generate(text: str, folder: Path, context: Context, is_translation: bool = False) -> tuple[bool, str]:

@@ -20,6 +20,8 @@ from verijury.scr.plain.promela_text import PromelaText
 from verijury.tools.find import require
 
 ASSERTIONS, DEADLOCK, ACCEPTANCE, PROGRESS = "assertions", "deadlock", "acceptance", "progress"
+#: What the preprocessor calls the model itself.
+_INPUT = "<stdin>"
 
 
 class PromelaTask(JointTask):
@@ -95,23 +97,27 @@ def _preprocessed(
     path: Path, source: str, options: Options, folder: Path, context: Context
 ) -> tuple[str, dict[str, str]]:
     """SPIN writes the names of files into C, so it gets plain ones. A file that only `#line` names is no place."""
-    folders = [os.path.abspath(one) for one in (str(path.parent), *listed(options.include))]
+    folders = [os.path.abspath(one) for one in listed(options.include)]
     flags = [*(word for one in folders for word in ("-I", one)), *(f"-D{one}" for one in listed(options.define))]
     # -H lists the files that were read.
-    ended = preprocess(source, ["-H", *flags], folder, context)
+    ended = preprocess(source, ["-H", *flags], folder, context, path.parent)
     included = set(re.findall(r"(?m)^\.+ (.*)$", as_text(ended.stderr)))
     if ended.code:
         found = re.search(r"^(.*?):(\d+):(?:\d+:)? (?:fatal )?error: (.*)", ended.stderr.decode(errors="replace"), re.M)
-        if found and found[1] in (MODEL, *included):
-            raise InputError(found[3], str(path) if found[1] == MODEL else found[1], int(found[2]))
+        if found and found[1] in (_INPUT, *included):
+            raise InputError(
+                found[3], str(path if found[1] == _INPUT else path.absolute().parent / found[1]), int(found[2])
+            )
         if found:
             raise InputError(found[3], str(path))
         raise Undecided(Reason.CRASH, f"GCC cannot preprocess the model {ended.ending}")
-    plain = {MODEL: MODEL}
+    plain = {_INPUT: MODEL}
 
     def renamed(marker: re.Match[str]) -> str:
         return f'# {marker[1]} "{plain.setdefault(marker[2], f"file{len(plain)}.pml")}"'
 
     text = re.sub(r'(?m)^# (\d+) "(.*)"[ \d]*$', renamed, as_text(ended.stdout))
     named = {name: re.sub(r"\\(.)", r"\1", file) for file, name in plain.items()}
-    return text, {MODEL: str(path)} | {name: file for name, file in named.items() if file in included}
+    return text, {MODEL: str(path)} | {
+        name: str(path.absolute().parent / file) for name, file in named.items() if file in included
+    }
