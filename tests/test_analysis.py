@@ -6,13 +6,13 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+import verijury
 from verijury.c.analysis.bodies import MEMORY
 from verijury.c.analysis.effects import Effects
 from verijury.c.analysis.inputs import constants, find_sites
 from verijury.c.analysis.lexer import apply, mask
 from verijury.c.analysis.program import Program
 from verijury.c.verifiers.builtin import traced_inputs
-from verijury.c.verifiers.source import Dialect, prover_source
 
 # Ways to define a function {f} that returns {value}. Each {n} is a name of the definition's own.
 SHAPES = [
@@ -50,10 +50,13 @@ def exit_code(folder, source):
 
 @given(programs())
 @settings(max_examples=40)
-def test_a_provers_copy_computes_what_the_program_does(tmp_path_factory, text):
+def test_core_c_computes_what_the_program_does(tmp_path_factory, text):
     folder, program = tmp_path_factory.mktemp("copy"), Program(text)
     assert program.externals == frozenset()
-    assert exit_code(folder, prover_source(program, Dialect(""))) == exit_code(folder, text.encode())
+    (folder / "p.c").write_text(text)
+    assert exit_code(folder, verijury.to_core(folder / "p.c", property="unreach-call").encode()) == exit_code(
+        folder, text.encode()
+    )
 
 
 @given(programs())

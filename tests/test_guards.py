@@ -47,6 +47,8 @@ FAILING = {
     "long double": "int main(void) { volatile long double x = 1; if (x + 0x1p-70L == x) reach_error(); }",
     "bit-field layout": "struct s { unsigned a : 1; __attribute__((aligned(8))) unsigned b : 12; };"
     "int main(void) { if (sizeof(struct s) == 16) reach_error(); }",
+    "an operand that never returns": "int spin(void) { for (;;) ; } int fail(int x) { if (x * 7 == 7777) reach_error(); return 0; }"
+    "void f(int a, int b) {} int main(void) { f(spin(), fail(__VERIFIER_nondet_int())); }",
     "error through a pointer": "void (*p)(void) = reach_error; int main(void) { p(); }",
 }
 # The same for ESBMC's inductive step.
@@ -60,8 +62,6 @@ FAILING_LATE = {
     "memcpy": "#include <string.h>\nint main(void) { int x = 0; " + LOOP % "int y = x + 1; memcpy(&x, &y, 4)",
     "an address as a number": "int a[99]; int main(void) { unsigned long u = (unsigned long) a; unsigned n = 0; "
     "while (__VERIFIER_nondet_int()) if (++n == 9999) u += 4; *(int *) u = 1; if (a[1]) reach_error(); }",
-    "an operand that never returns": "int spin(void) { for (;;) ; } int fail(int x) { if (x * 7 == 7777) reach_error(); return 0; }"
-    "void f(int a, int b) {} int main(void) { f(spin(), fail(__VERIFIER_nondet_int())); }",
     "goto": "int main(void) { int x = 0, *p = &x; again: ++*p; if (x == 70) reach_error();"
     "if (__VERIFIER_nondet_int()) goto again; }",
 }

@@ -127,10 +127,13 @@ def test_a_failure_after_undefined_behaviour_is_no_verdict(program, name):
     assert "undefined behaviour" in next(run.detail for run in result.runs if run.verifier == "cbmc")
 
 
-def test_a_false_alarm_is_refuted_and_the_others_go_on():
-    result = verijury.verify(CASES / "aligned_bitfield_layout.c", use="cbmc,eva", strategy="sequence")
+def test_a_false_alarm_is_refuted_and_the_others_go_on(program):
+    """A prover takes the result of `toupper` to be arbitrary."""
+    text = """int toupper(int); int main(void) { if (toupper('a') != 'A') reach_error();
+      for (int i = 0; i < 50; i++); if (__VERIFIER_nondet_int() == 7) reach_error(); }"""
+    result = verijury.verify(program(text), use="cbmc,search", strategy="sequence")
     assert [run.reason for run in result.runs] == [Reason.REFUTED, None]
-    assert result.verdict is Verdict.TRUE
+    assert result.confirmed
 
 
 def test_search_finds_an_interleaving(program, tmp_path):

@@ -44,6 +44,8 @@ class Access(NamedTuple):
     record: Type | None
     field: Field | None
     type: Type
+    #: The variable that holds the pointer, if it is that simple.
+    pointer: Variable | None = None
 
 
 ANY_MEMORY = Access(None, None, None, VOID)
@@ -147,7 +149,8 @@ class Effect:
             case Index() | Dereference():
                 for operand in operands(place):
                     self.note(operand)
-                return Access(None, None, None, place.type)
+                pointer = operands(place)[0]
+                return Access(None, None, None, place.type, pointer.variable if isinstance(pointer, Name) else None)
         self.note(place)
         return Access(Variable("", place.type), None, None, place.type)
 

@@ -6,6 +6,7 @@ Each has a program in `tests/corpus/guards` that is proved wrongly without it, a
 from collections.abc import Callable, Iterator
 
 from verijury.c.analysis import library
+from verijury.c.frontend.build import value_of
 from verijury.c.frontend.effects import Effect
 from verijury.c.frontend.induction import obstacles_to_induction
 from verijury.c.frontend.passes.startup import PROGRAM
@@ -14,6 +15,7 @@ from verijury.c.frontend.survey import Survey
 from verijury.c.frontend.tree import (
     NOWHERE,
     Binary,
+    Braces,
     Cast,
     Conditional,
     Constant,
@@ -34,7 +36,7 @@ from verijury.c.frontend.tree import (
     Variable,
     While,
 )
-from verijury.c.frontend.types import FLOAT, Array, Integer, Pointer, Record, holds_pointers
+from verijury.c.frontend.types import FLOAT, Array, Field, Integer, Pointer, Record, holds_pointers
 from verijury.c.frontend.walk import called, expressions_of, external_called, operands, parts, uncast
 
 
@@ -106,6 +108,14 @@ def results_of_threads(survey: Survey) -> Iterator[Finding]:
     for call in survey.calls_of("pthread_join"):
         if not isinstance(uncast(call.arguments[-1]), Constant):
             yield Finding(call.at, "the result of a thread")
+
+
+def special_mutexes(survey: Survey) -> Iterator[Finding]:
+    """Every prover takes a recursive or error-checking mutex for a plain one. `__kind` is glibc's member for that."""
+    for at, braces in survey.all(Braces):
+        for key, value in zip(braces.keys, braces.values, strict=True):
+            if isinstance(key, Field) and key.name == "__kind" and value_of(value) != 0:
+                yield Finding(at, "a special kind of mutex")
 
 
 def pointers_copied_as_bytes(survey: Survey) -> Iterator[Finding]:
@@ -199,6 +209,7 @@ def endless_operands(survey: Survey) -> Iterator[Finding]:
 GUARDS: dict[str, Callable[[Survey], Iterator[Finding]]] = {
     "bits-of-addresses": bits_of_addresses,
     "reused-addresses": reused_addresses,
+    "special-mutexes": special_mutexes,
     "results-of-threads": results_of_threads,
     "pointers-as-bytes": pointers_copied_as_bytes,
     "arguments-of-main": arguments_of_main,

@@ -3,6 +3,7 @@
 from verijury.c.frontend.effects import Effects
 from verijury.c.frontend.guards import findings
 from verijury.c.frontend.importer.program import Importer
+from verijury.c.frontend.passes.addresses import ignore_forgotten_addresses
 from verijury.c.frontend.passes.bit_fields import lower_bit_fields
 from verijury.c.frontend.passes.builtins import lower_builtins
 from verijury.c.frontend.passes.case_ranges import lower_case_ranges
@@ -52,6 +53,7 @@ def lower(text: bytes, models: bytes, options: Options) -> Core:
         elif options.longest_buffer:
             place_buffers(unit, range(*options.harness), options.longest_buffer)
         if machine.pointer_bits < 64:
+            ignore_forgotten_addresses(unit)
             report_sizes(unit)
         name_strings(unit)
         if options.checks_memory:

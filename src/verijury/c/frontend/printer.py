@@ -138,6 +138,9 @@ class Printer:
             self._types.declaration(one.type, self._variables[one] if with_names else "") for one in function.parameters
         ]
         listed += ["..."] if signature.is_variadic and listed else []
+        if name == "main":
+            # Clang, in ESBMC, insists on plain char there.
+            listed = [parameter.replace("signed char", "char") for parameter in listed]
         return self._types.declaration(signature.result, f"{name}({', '.join(listed) or 'void'})")
 
     def _definition(self, function: Function) -> list[Line]:

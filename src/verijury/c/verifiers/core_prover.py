@@ -26,7 +26,9 @@ class CoreProver(Prover):
     def check_program(self, answer: str, reached: set[str], task: CTask, context: Context) -> None:
         core = self.core(task.program, task, context)
         gaps = sorted(int(name.removeprefix(GAP)) for name in reached if name.startswith(GAP))
-        guards = (*self.guards, "reused-addresses") if task.property_name == MEMORY else self.guards
+        guards = [*self.guards, "special-mutexes"]
+        if task.property_name == MEMORY:
+            guards.append("reused-addresses")
         findings = [
             *(core.gaps[number] for number in gaps),
             *(core.findings[guard] for guard in guards if guard in core.findings),

@@ -49,7 +49,7 @@ from verijury.c.frontend.types import (
     decayed,
     promoted,
 )
-from verijury.c.frontend.walk import parts
+from verijury.c.frontend.walk import parts, uncast
 
 VA_ARG = "__builtin_va_arg"
 
@@ -292,6 +292,8 @@ class Expressions(ABC):
             raise Unsupported("a complex number", self.source.at(cursor))
         if gap := self._opaque(cursor, operand.type):
             return gap
+        if operator in ("-", "~", "+") and (gap := self._promoted_otherwise(cursor, operand)):
+            return gap
         if "x" in operator:
             one = Constant(operand.type, 1.0) if isinstance(operand.type, Float) else build.ONE
             step = one if isinstance(operand.type, Pointer) else build.converted(one, build.promoted_type(operand))
@@ -335,6 +337,8 @@ class Expressions(ABC):
             return Compound(right.type, (Evaluate(self.at, left),), right)
         if gap := self._opaque(cursor, left.type, right.type):
             return gap
+        if operator != "=" and operator not in build.LOGICAL and (gap := self._promoted_otherwise(cursor, left, right)):
+            return gap
         if operator == "=":
             return self._checked_width(cursor, left) or Assignment(left.type, left, build.converted(right, left.type))
         if operator in build.LOGICAL:
@@ -355,13 +359,27 @@ class Expressions(ABC):
     def _compound_assignment(self, cursor: Cursor) -> Expr:
         operator = BINARY_OPERATORS[libclang.binary_operator(cursor)]
         target, operand = [self.expression(one) for one in libclang.children(cursor)]
-        return self._opaque(cursor, target.type, operand.type) or self._update(cursor, target, operator, operand, False)
+        gap = self._opaque(cursor, target.type, operand.type) or self._promoted_otherwise(cursor, operand)
+        return gap or self._update(cursor, target, operator, operand, False)
 
     def _update(self, cursor: Cursor, target: Expr, operator: str, operand: Expr, gives_old_value: bool) -> Expr:
         if isinstance(target.type, Integer) and isinstance(operand.type, Pointer):
             return self._gap(cursor, "a pointer that is added to an integer variable")
         operand = build.converted(operand, promoted(operand.type))
         return self._checked_width(cursor, target) or Update(target.type, target, operator, operand, gives_old_value)
+
+    def _promoted_otherwise(self, cursor: Cursor, *values: Expr) -> Expr | None:
+        """GCC promotes the old value of a bit-field by its width, and clang by the type that it is declared with."""
+        for value in map(uncast, values):
+            while isinstance(value, Compound) and value.value:
+                value = uncast(value.value)
+            if (
+                isinstance(value, Update)
+                and value.gives_old_value
+                and build.promoted_type(value.target) != promoted(value.type)
+            ):
+                return self._gap(cursor, "arithmetic on the old value of a bit-field that is stepped")
+        return None
 
     def _checked_width(self, cursor: Cursor, target: Expr) -> Expr | None:
         if (
@@ -375,7 +393,7 @@ class Expressions(ABC):
     def _conditional(self, cursor: Cursor) -> Expr:
         condition, then, otherwise = [self.expression(one) for one in libclang.children(cursor)]
         type = self._value_type(cursor)
-        if gap := self._opaque(cursor, condition.type):
+        if gap := self._opaque(cursor, condition.type) or self._promoted_otherwise(cursor, then, otherwise):
             return gap
         if type != VOID:
             then, otherwise = build.converted(then, type), build.converted(otherwise, type)

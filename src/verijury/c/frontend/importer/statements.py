@@ -9,6 +9,7 @@ from verijury.c.frontend.importer.libclang import STORAGE_EXTERN, STORAGE_STATIC
 from verijury.c.frontend.importer.source import Source
 from verijury.c.frontend.importer.symbols import Symbols, has_initialiser
 from verijury.c.frontend.tree import (
+    Assignment,
     Block,
     Body,
     Break,
@@ -29,10 +30,11 @@ from verijury.c.frontend.tree import (
     Statement,
     Switch,
     Unsupported,
+    Update,
     Variable,
 )
 from verijury.c.frontend.types import ANY_POINTER, VOID, Float, Integer, Opaque, Pointer, Type, decayed, promoted
-from verijury.c.frontend.walk import statements
+from verijury.c.frontend.walk import statements, uncast
 
 _MAY_BE_PLACES = (
     Kind.NAME,
@@ -141,6 +143,11 @@ class Statements(Expressions):
             return Compound(VOID, (Block(at, body),), None)
         if not isinstance(last := body[-1], Evaluate):
             raise Unsupported("the value of this statement expression", at)
+        value = uncast(last.expression)
+        if isinstance(value, (Assignment, Update)):
+            value = value.target
+        if build.promoted_type(value) != promoted(value.type):
+            raise Unsupported("a bit-field as the value of a statement expression", at)
         result = build.temporary(type)
         kept = Evaluate(last.at, build.assignment(build.name(result), last.expression))
         return Compound(type, (Declare(at, result), Block(at, (*body[:-1], kept))), build.name(result))

@@ -12,7 +12,7 @@ from verijury.c.frontend.importer.source import Source
 from verijury.c.frontend.tree import Function, Storage, Unit, Unsupported, Variable
 from verijury.c.frontend.types import INT, VOID, Array, Signature, decayed
 
-_RUN_BY_THE_LOADER = re.compile(r"\.(?:(?:preinit|init|fini)_array|ctors|dtors|init|fini)\b")
+_RUN_BY_THE_LOADER = re.compile(r"\.(?:(?:preinit|init|fini)_array|ctors|dtors|init|fini)(?:\.\d+)?(?:$|,)")
 
 
 class Pending(NamedTuple):
@@ -108,9 +108,8 @@ class Symbols:
         ranked: dict[str, list[tuple[int, int, str]]] = {"constructor": [], "destructor": []}
         for name, declarations in program.declarations.items():
             attributes = _all_attributes(program, declarations)
-            if "section" in attributes and _RUN_BY_THE_LOADER.search(
-                program.attributes.argument(attributes["section"])
-            ):
+            section = program.attributes.argument(attributes["section"]) if "section" in attributes else ""
+            if _RUN_BY_THE_LOADER.match(re.sub(r'["\s]', "", section)):
                 program.attributes.refuse("a section that the loader runs", attributes["section"])
             for kind in ranked.keys() & attributes.keys():
                 priority = program.attributes.argument(attributes[kind]) or "65535"

@@ -104,9 +104,7 @@ class Types:
         record.size, record.fields = libclang.size_of(type), []
         for cursor in libclang.fields(type):
             name, width = libclang.spelling(cursor), libclang.field_width(cursor)
-            attributes = self._attributes.of(cursor)
-            if width >= 0 and "aligned" in attributes:
-                self._attributes.refuse("an aligned bit-field, which clang may place otherwise than GCC", cursor)
+            self._attributes.of(cursor)
             if width < 0 or name:
                 field_type = self._imported(libclang.type_of(cursor))
                 is_named = name.replace("$", "_").isidentifier() or not name.isascii()

@@ -73,8 +73,8 @@ def follow_blocks(unit: Unit) -> None:
         if (keep := unit.functions.get(library.MODEL + name)) and keep.body:
             keep.body = (build.invoke(keep.at, gone, build.name(keep.parameters[0])), *keep.body)
     main = unit.functions["main"]
-    results = [one.variable for one in main.body or () if isinstance(one, Declare) and one.variable.name == _RESULT]
-    if main.body and results and isinstance(results[0].type, Pointer) and isinstance(last := main.body[-1], Return):
+    results = [one for one in unit.statics if one.name == _RESULT and isinstance(one.type, Pointer)]
+    if main.body and results and isinstance(last := main.body[-1], Return):
         main.body = (*main.body[:-1], build.invoke(last.at, gone, build.name(results[0])), last)
 
 

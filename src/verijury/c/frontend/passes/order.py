@@ -112,12 +112,14 @@ def _interferes(first: _Summary, second: _Summary) -> bool:
 
 def _seem_the_same(first: Access, second: Access) -> bool:
     """Without a call, to change what another operand uses is undefined. So in `r->data[r->head++] = *p`, the two
-    objects are taken to differ unless they are the same member, or have the same type and are no members."""
+    objects are taken to differ unless they are the same member, or are reached through the same pointer."""
     if not may_overlap(first, second):
         return False
     if first.variable and first.variable is second.variable:
         return True
-    return first.field is second.field and first.type == second.type
+    if first.field or second.field:
+        return first.field is second.field
+    return first.pointer is not None and first.pointer is second.pointer
 
 
 def unsequenced_targets(value: Expr) -> Iterator[Variable]:

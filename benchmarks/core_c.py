@@ -1,0 +1,148 @@
+"""The two halves of a proof, tested apart: the passes to core C, and the provers on core C.
+
+python benchmarks/core_c.py passes --torture gcc/testsuite/gcc.c-torture/execute
+python benchmarks/core_c.py passes --csmith 200
+python benchmarks/core_c.py provers --torture gcc/testsuite/gcc.c-torture/execute --every 4 --use auto
+
+`passes` compiles each program and its core C, and compares what they print and how they end. `provers` asks of each
+program whether it can fail, which it cannot, and whether it can get to its end, which it can. GCC's torture tests are in
+Debian's package gcc-12-source, and Csmith is in csmith and libcsmith-dev.
+"""
+
+import argparse
+import re
+import subprocess
+import tempfile
+from collections import Counter
+from concurrent.futures import ProcessPoolExecutor
+from functools import partial
+from pathlib import Path
+
+import verijury
+
+CSMITH_HEADERS = "/usr/include/csmith"
+#: In these programs a call of `abort` is the failure.
+AS_FAILURE = "#define abort reach_error\n#define __builtin_abort reach_error\nvoid reach_error(void);\n"
+#: One input in 2^32 passes this, so that no random search finds the end in a prover's place.
+TO_THE_END = """void reach_error(void); unsigned __VERIFIER_nondet_uint(void);
+static void the_end(int status) {{ reach_error(); }}
+#define exit the_end_of_the_run
+#define __builtin_exit the_end_of_the_run
+#define main original_main
+#include "{file}"
+#undef main
+void the_end_of_the_run(int status) {{ the_end(status); }}
+int main(void) {{
+  unsigned key = __VERIFIER_nondet_uint();
+  key = (key ^ key >> 15) * 2654435761u;
+  if ((key ^ key >> 13) != 0xe70d8b8u) return 0;
+  original_main({arguments});
+  the_end(0);
+}}
+"""
+#: What core C leaves to its reader. A gap and a failure each end the run with a status of their own.
+PRIMITIVES = """#include <stdlib.h>
+void __vj_error(void) { _Exit(66); } void __vj_stop(void) { _Exit(67); } void __vj_end(void) { exit(0); }
+void __vj_size(unsigned long long size) {} int __VERIFIER_nondet_choice(void) { return 0; }
+"""
+GAP = 68
+#: Core C has its own `va_list`, so these cannot be linked with it. No proof passes a call of one of them.
+NOT_LINKED = re.compile(r"\b_*v\w*printf|setjmp|__builtin_apply")
+FLAGS = ("-w", "-O0", "-fno-strict-aliasing", f"-I{CSMITH_HEADERS}")
+
+
+def run(sources: list[Path], folder: Path, *flags: str) -> tuple[int, bytes] | None:
+    """None if it is not built, or does not end."""
+    program = folder / "program"
+    if subprocess.run(["gcc", *FLAGS, *flags, *sources, "-lm", "-o", program], capture_output=True).returncode:
+        return None
+    try:
+        ended = subprocess.run([program], capture_output=True, stdin=subprocess.DEVNULL, timeout=5, cwd=folder)
+    except subprocess.TimeoutExpired:
+        return None
+    return ended.returncode, ended.stdout
+
+
+def is_usable(file: Path, folder: Path) -> tuple[int, bytes] | None:
+    """How it ends, if it needs no flags and is clean under the sanitizers."""
+    if re.search(rb"dg-(?:additional-)?options|dg-require", file.read_bytes()):
+        return None
+    ending = run([file], folder, "-fsanitize=address,undefined", "-fno-sanitize-recover=all")
+    return ending if ending and ending[0] == 0 else None
+
+
+def source_of(program: Path | int, folder: Path) -> Path:
+    if isinstance(program, Path):
+        return program.absolute()
+    file = folder / f"csmith-{program}.c"
+    subprocess.run(["csmith", "--seed", str(program), "--no-argc", "-o", file], check=True, cwd=folder)
+    return file
+
+
+def failing_by_abort(file: Path, folder: Path) -> Path:
+    (folder / "fails.c").write_text(f'{AS_FAILURE}#include "{file}"\n')
+    return folder / "fails.c"
+
+
+def compare(program: Path | int) -> str:
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        if not (original := is_usable(file := source_of(program, folder), folder)):
+            return "not usable"
+        try:
+            core = verijury.to_core(failing_by_abort(file, folder), property="unreach-call", include=CSMITH_HEADERS)
+        except verijury.InputError:
+            return "no core C"
+        gaps = "".join(f"void {gap}(void) {{ _Exit({GAP}); }}\n" for gap in set(re.findall(r"__vj_gap\d+", core)))
+        (folder / "core.c").write_text("#define exit own_exit\n#define alloca __builtin_alloca\n" + core)
+        (folder / "primitives.c").write_text(PRIMITIVES + gaps)
+        lowered = run([folder / "core.c", folder / "primitives.c"], folder, "-fno-builtin")
+        if lowered == original:
+            return "the same"
+        is_open = "__vj_main" in core and re.search(r"int main\(.*\n  __vj_gap", core)
+        return "a gap" if is_open or NOT_LINKED.search(core) or (lowered and lowered[0] == GAP) else "DIFFERENT"
+
+
+def ask(program: Path | int, jury: str | None, seconds: float) -> str:
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        if not is_usable(file := source_of(program, folder), folder):
+            return "not usable"
+        takes_arguments = re.search(rb"\bmain\s*\(\s*(?!void|\))", file.read_bytes())
+        (folder / "ends.c").write_text(TO_THE_END.format(file=file, arguments='1, (char *[]){"", 0}' if takes_arguments else ""))
+        answers = []
+        for task in (failing_by_abort(file, folder), folder / "ends.c"):
+            try:
+                options = verijury.Options(property="unreach-call", include=CSMITH_HEADERS, use=jury, cpu_time=seconds, cores=1)
+                result = verijury.verify(task, options)
+                answers.append("wrong proof" if result.overruled else result.verdict.value)
+            except verijury.InputError:
+                answers.append("refused")
+        if answers[0] in ("false", "conflict") or answers[1] in ("true", "wrong proof", "conflict"):
+            return "WRONG"
+        return "both answered" if answers == ["true", "false"] else "not both answered"
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("half", choices=("passes", "provers"))
+    parser.add_argument("--torture", type=Path, metavar="FOLDER")
+    parser.add_argument("--every", type=int, default=1, metavar="N", help="take every Nth torture test")
+    parser.add_argument("--csmith", type=int, default=0, metavar="N", help="take the programs of the seeds 1 to N")
+    parser.add_argument("--use", default="auto")
+    parser.add_argument("--cpu-time", type=float, default=5)
+    arguments = parser.parse_args()
+    files = sorted(arguments.torture.glob("*.c"))[:: arguments.every] if arguments.torture else []
+    programs: list[Path | int] = [*files, *range(1, arguments.csmith + 1)]
+    jury = None if arguments.use == "auto" else arguments.use
+    judge = compare if arguments.half == "passes" else partial(ask, jury=jury, seconds=arguments.cpu_time)
+    counts: Counter[str] = Counter()
+    with ProcessPoolExecutor() as pool:
+        for program, outcome in zip(programs, pool.map(judge, programs), strict=True):
+            counts[outcome] += 1
+            print(f"{getattr(program, 'name', program)}: {outcome}", flush=True)
+    print(", ".join(f"{outcome}: {count}" for outcome, count in counts.most_common()))
+
+
+if __name__ == "__main__":
+    main()
