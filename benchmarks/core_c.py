@@ -2,7 +2,7 @@
 
 python benchmarks/core_c.py passes --torture gcc/testsuite/gcc.c-torture/execute
 python benchmarks/core_c.py passes --csmith 200
-python benchmarks/core_c.py provers --torture gcc/testsuite/gcc.c-torture/execute --every 4 --use auto
+python benchmarks/core_c.py provers --torture gcc/testsuite/gcc.c-torture/execute --every 4
 
 `passes` compiles each program and its core C, and compares what they print and how they end. `provers` asks of each
 program whether it can fail, which it cannot, and whether it can get to its end, which it can. GCC's torture tests are in
@@ -15,10 +15,12 @@ import subprocess
 import tempfile
 from collections import Counter
 from concurrent.futures import ProcessPoolExecutor
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
 import verijury
+from verijury import Reason, Verdict
 
 CSMITH_HEADERS = "/usr/include/csmith"
 #: In these programs a call of `abort` is the failure.
@@ -93,7 +95,9 @@ def compare(program: Path | int) -> str:
             core = verijury.to_core(failing_by_abort(file, folder), property="unreach-call", include=CSMITH_HEADERS)
         except verijury.InputError:
             return "no core C"
-        gaps = "".join(f"void {gap}(void) {{ _Exit({GAP}); }}\n" for gap in set(re.findall(r"__vj_gap\d+", core)))
+        # Where Verijury cannot show that the order of evaluation does not matter, core C should still be right.
+        found = re.findall(r"(__vj_gap\d+)\(\); /\* (operands whose order)?", core)
+        gaps = "".join(f"void {gap}(void) {{ {'' if order else f'_Exit({GAP});'} }}\n" for gap, order in found)
         (folder / "core.c").write_text("#define exit own_exit\n#define alloca __builtin_alloca\n" + core)
         (folder / "primitives.c").write_text(PRIMITIVES + gaps)
         lowered = run([folder / "core.c", folder / "primitives.c"], folder, "-fno-builtin")
@@ -103,24 +107,29 @@ def compare(program: Path | int) -> str:
         return "a gap" if is_open or NOT_LINKED.search(core) or (lowered and lowered[0] == GAP) else "DIFFERENT"
 
 
-def ask(program: Path | int, jury: str | None, seconds: float) -> str:
+def ask(program: Path | int, options: verijury.Options) -> str:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         if not is_usable(file := source_of(program, folder), folder):
             return "not usable"
         takes_arguments = re.search(rb"\bmain\s*\(\s*(?!void|\))", file.read_bytes())
-        (folder / "ends.c").write_text(TO_THE_END.format(file=file, arguments='1, (char *[]){"", 0}' if takes_arguments else ""))
-        answers = []
-        for task in (failing_by_abort(file, folder), folder / "ends.c"):
-            try:
-                options = verijury.Options(property="unreach-call", include=CSMITH_HEADERS, use=jury, cpu_time=seconds, cores=1)
-                result = verijury.verify(task, options)
-                answers.append("wrong proof" if result.overruled else result.verdict.value)
-            except verijury.InputError:
-                answers.append("refused")
-        if answers[0] in ("false", "conflict") or answers[1] in ("true", "wrong proof", "conflict"):
+        (folder / "ends.c").write_text(
+            TO_THE_END.format(file=file, arguments='1, (char *[]){"", 0}' if takes_arguments else "")
+        )
+        try:
+            fails, ends = (
+                verijury.verify(task, options) for task in (failing_by_abort(file, folder), folder / "ends.c")
+            )
+        except verijury.InputError:
+            return "refused"
+        if fails.verdict.value in ("false", "conflict") or ends.verdict is Verdict.TRUE:
             return "WRONG"
-        return "both answered" if answers == ["true", "false"] else "not both answered"
+        if mistaken := [run.verifier for run in ends.runs if run.proof]:
+            return f"overruled proof of {mistaken[0]}"
+        if (fails.verdict, ends.verdict) != (Verdict.TRUE, Verdict.FALSE):
+            return "not both answered"
+        refuted = [run.verifier for run in fails.runs if run.reason is Reason.REFUTED]
+        return f"both answered, with a false alarm of {refuted[0]}" if refuted else "both answered"
 
 
 def main() -> None:
@@ -129,13 +138,16 @@ def main() -> None:
     parser.add_argument("--torture", type=Path, metavar="FOLDER")
     parser.add_argument("--every", type=int, default=1, metavar="N", help="take every Nth torture test")
     parser.add_argument("--csmith", type=int, default=0, metavar="N", help="take the programs of the seeds 1 to N")
-    parser.add_argument("--use", default="auto")
+    parser.add_argument("--use", metavar="NAME,...", help="ask each of these (default: the usual jury)")
     parser.add_argument("--cpu-time", type=float, default=5)
     arguments = parser.parse_args()
     files = sorted(arguments.torture.glob("*.c"))[:: arguments.every] if arguments.torture else []
     programs: list[Path | int] = [*files, *range(1, arguments.csmith + 1)]
-    jury = None if arguments.use == "auto" else arguments.use
-    judge = compare if arguments.half == "passes" else partial(ask, jury=jury, seconds=arguments.cpu_time)
+    limits = {"cpu_time": arguments.cpu_time, "cores": 1}
+    options = verijury.Options(property="unreach-call", include=CSMITH_HEADERS, **limits)
+    if arguments.use:
+        options = replace(options, use=arguments.use, strategy="ensemble")
+    judge = compare if arguments.half == "passes" else partial(ask, options=options)
     counts: Counter[str] = Counter()
     with ProcessPoolExecutor() as pool:
         for program, outcome in zip(programs, pool.map(judge, programs), strict=True):

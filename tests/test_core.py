@@ -29,12 +29,22 @@ CSMITH = "/usr/include/csmith"
 
 
 def ending(folder, text, data_model, *flags):
-    """The exit status and the output. A gap that is reached has the status 68."""
-    gaps = "".join(f"void {gap}(void) {{ exit(68); }}\n" for gap in set(re.findall(r"__vj_gap\d+", text)))
+    """The exit status and the output. A gap gives the status 68, unless it only doubts the order of evaluation."""
+    found = re.findall(r"(__vj_gap\d+)\(\); /\* (operands whose order)?", text)
+    gaps = "".join(f"void {gap}(void) {{ {'' if order else 'exit(68);'} }}\n" for gap, order in found)
     (folder / "run.c").write_text(text)
     (folder / "primitives.c").write_text(PRIMITIVES + gaps)
     compiler = compiler_for(data_model)
-    command = [compiler.gcc, *compiler.language_flags, "-w", "-fno-strict-aliasing", *flags, "run.c", "primitives.c"]
+    command = [
+        compiler.gcc,
+        *compiler.language_flags,
+        "-w",
+        "-Wno-packed-bitfield-compat",
+        "-fno-strict-aliasing",
+        *flags,
+        "run.c",
+        "primitives.c",
+    ]
     subprocess.run([*command, "-o", "run"], cwd=folder, check=True)
     ended = subprocess.run([folder / "run"], capture_output=True, text=True, timeout=60)
     return ended.returncode, ended.stdout.splitlines()
@@ -81,7 +91,7 @@ def test_compiled_core_c_prints_the_checksum_of_a_csmith_program(tmp_path, seed)
     assert_behaves_alike(tmp_path, text, MODELS[seed % 2], include=[CSMITH])
 
 
-def random_struct(draw, number):
+def random_struct(draw, number, pack):
     """Its definition, and statements that print its size and the bytes that each member covers."""
     members, statements = [], [f'printf("%d\\n", (int) sizeof s{number});']
     for place in range(draw.randint(1, 6)):
@@ -89,25 +99,27 @@ def random_struct(draw, number):
             [("char", 8), ("unsigned short", 16), ("int", 32), ("unsigned", 32), ("long long", 64)]
         )
         width = draw.choice([None, draw.randint(1, min(bits, 32)), draw.randint(1, min(bits, 32))])
-        attribute = draw.choice(["", "", "", "", "packed", "aligned(1)", "aligned(2)", "aligned(8)"])
+        alignments = ["aligned(8)"] if width else ["aligned(1)", "aligned(2)", "aligned(8)"]
+        attribute = draw.choice(["", "", "", "packed", *([] if width and pack else alignments)])
         members.append(f"{type} m{place}{f' : {width}' if width else ''} __attribute__(({attribute}));")
         members.append(draw.choice(["", "", "", f"{type} : 0;", f"{type} : 3;"]))
         statements.append(
             f"s{number}.m{place} = -3; show(&s{number}, sizeof s{number}, s{number}.m{place}); s{number}.m{place} = 0;"
         )
-    pack, attribute = draw.choice(["", "", "", 1, 2, 4]), draw.choice(["", "", "packed"])
-    definition = f"#pragma pack({pack})\nstruct __attribute__(({attribute})) {{ {' '.join(members)} }} s{number};\n"
+    attribute, pragma = draw.choice(["", "", "packed"]), f"#pragma pack({draw.choice([1, 2, 4])})\n" if pack else ""
+    definition = f"{pragma}struct __attribute__(({attribute})) {{ {' '.join(members)} }} s{number};\n"
     return definition, statements
 
 
 @pytest.mark.parametrize("data_model", MODELS)
-def test_structs_are_laid_out_as_gcc_does(tmp_path, data_model):
-    """A struct that clang might place otherwise allows no proof, and is left out here."""
+@pytest.mark.parametrize("pack", [False, True])
+def test_structs_are_laid_out_as_gcc_does(tmp_path, data_model, pack):
+    """Clang places some aligned bit-fields otherwise. Those are gaps, and are not drawn."""
     head = """int printf(const char *, ...);
     void show(void *bytes, int size, long long value) { printf("%lld", value); while (size--) printf(" %x", *(unsigned char *) bytes++); printf("\\n"); }
     """
     draw = random.Random(1)
-    structs = [random_struct(draw, number) for number in range(150)]
+    structs = [random_struct(draw, number, pack) for number in range(150)]
     text = (
         head
         + "".join(one for one, _ in structs)

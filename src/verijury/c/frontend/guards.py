@@ -3,6 +3,7 @@
 Each has a program in `tests/corpus/guards` that is proved wrongly without it, and a row in docs/soundness.md.
 """
 
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 
 from verijury.c.analysis import library
@@ -37,7 +38,7 @@ from verijury.c.frontend.tree import (
     While,
 )
 from verijury.c.frontend.types import FLOAT, Array, Field, Integer, Pointer, Record, holds_pointers
-from verijury.c.frontend.walk import called, expressions_of, external_called, operands, parts, uncast
+from verijury.c.frontend.walk import called, expressions_of, external_called, operands, parts, uncast, variable_of
 
 
 def _is_address_as_number(expression: Expr) -> bool:
@@ -148,6 +149,21 @@ def _copies_a_piece(store: Store, survey: Survey) -> bool:
     return is_plain and (is_piece or is_block)
 
 
+def partly_written_unions(survey: Survey) -> Iterator[Finding]:
+    """When a constant is stored in a short member of a union, ESBMC loses the bytes behind it."""
+    used: dict[Record, set[Field]] = defaultdict(set)
+    for _, member in survey.all(Member):
+        if isinstance(union := member.record.type, Record) and union.is_union:
+            used[union].add(member.field)
+    for at, store in survey.all(Store) if used else ():
+        for part in parts(store.target):
+            if isinstance(part, Member) and isinstance(union := part.record.type, Record) and union.is_union:
+                is_short = survey.unit.machine.size_of(part.type) != union.size
+                may_be_seen = len(used[union]) > 1 or not (whole := variable_of(part)) or whole.is_addressed
+                if is_short and may_be_seen:
+                    yield Finding(at, "a write to a part of a union")
+
+
 def arguments_of_main(survey: Survey) -> Iterator[Finding]:
     """ESBMC gives them too few values."""
     main = survey.unit.functions.get(PROGRAM) or survey.unit.functions["main"]
@@ -212,6 +228,7 @@ GUARDS: dict[str, Callable[[Survey], Iterator[Finding]]] = {
     "special-mutexes": special_mutexes,
     "results-of-threads": results_of_threads,
     "pointers-as-bytes": pointers_copied_as_bytes,
+    "partly-written-unions": partly_written_unions,
     "arguments-of-main": arguments_of_main,
     "reallocation": reallocation,
     "unseen-accesses": unseen_accesses,

@@ -28,6 +28,8 @@ _IGNORED = re.compile(r"'(?:\w+::)?_*(\w+?)_*'")
 class Attributes:
     def __init__(self, unit: Unit, text: bytes, is_the_users: bool) -> None:
         self._unit, self._text, self._is_the_users = unit, text, is_the_users
+        #: `#pragma pack` is the only directive that clang is given.
+        self.has_pragmas = re.search(rb"(?m)^[ \t]*#", text) is not None
 
     def of(self, declaration: Cursor) -> dict[str, Cursor]:
         """By their names without underscores. Clang does not name most of them, so each is read at its place."""

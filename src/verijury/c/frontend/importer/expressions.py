@@ -270,6 +270,9 @@ class Expressions(ABC):
         else:
             callee = self.expression(function)
         arguments = [self.expression(one) for one in given]
+        if isinstance(callee, FunctionAddress) and callee.function.name.startswith("__builtin_va_"):
+            # They take a list by reference, which C has no type for.
+            return Call(VOID, callee, tuple(arguments), self.source.at(cursor))
         return call(self._value_type(cursor), callee, arguments, self.source.at(cursor), self.machine)
 
     def _question_to_the_compiler(self, cursor: Cursor, name: str, argument: Cursor) -> Expr:

@@ -104,7 +104,9 @@ class Types:
         record.size, record.fields = libclang.size_of(type), []
         for cursor in libclang.fields(type):
             name, width = libclang.spelling(cursor), libclang.field_width(cursor)
-            self._attributes.of(cursor)
+            attributes = self._attributes.of(cursor)
+            if width >= 0 and not self._is_placed_as_by_gcc(cursor, attributes.get("aligned")):
+                self._attributes.refuse("an aligned bit-field, which clang may place otherwise than GCC", cursor)
             if width < 0 or name:
                 field_type = self._imported(libclang.type_of(cursor))
                 is_named = name.replace("$", "_").isidentifier() or not name.isascii()
@@ -112,6 +114,16 @@ class Types:
                 field = Field(name if is_named else "", field_type, offset, width if width >= 0 else None)
                 self.fields[cursor.declaration] = field
                 record.fields.append(field)
+
+    def _is_placed_as_by_gcc(self, bit_field: Cursor, aligned: Cursor | None) -> bool:
+        """Random structs show differences under `#pragma pack`, and for an alignment below the size of the type."""
+        type = libclang.type_of(bit_field)
+        if libclang.alignment_of(type) != libclang.alignment_of(libclang.canonical(type)):
+            return False
+        if aligned is None:
+            return True
+        alignment = self._attributes.argument(aligned)
+        return alignment.isdecimal() and int(alignment) >= libclang.size_of(type) and not self._attributes.has_pragmas
 
     def written_lengths(self, written: ClangType) -> list[ClangType]:
         """The arrays with a length that a declarator spells out, in the order in which clang lists those lengths."""
