@@ -5,8 +5,8 @@ python benchmarks/core_c.py passes --csmith 200
 python benchmarks/core_c.py provers --torture gcc/testsuite/gcc.c-torture/execute --every 4
 
 `passes` compiles each program and its core C, and compares what they print and how they end. `provers` asks of each
-program whether it can fail, which it cannot, and whether it can get to its end, which it can. GCC's torture tests are in
-Debian's package gcc-12-source, and Csmith is in csmith and libcsmith-dev.
+program whether it can fail, which it cannot, and whether it can get to its end, which it can. GCC's torture tests are
+in Debian's package gcc-12-source, and Csmith is in csmith and libcsmith-dev.
 """
 
 import argparse

@@ -138,3 +138,11 @@ def test_a_moved_build_without_one_of_its_folders_is_refused():
 def test_the_projects_own_function_goes_before_the_c_librarys():
     write({"io.c": ASSERT + "int puts(const char *s) { assert(!*s); return 0; }"})
     assert built_by("cc -c", 'int puts(const char *); int main(void) { puts("a"); }', others=["io.c"]).confirmed
+
+
+@pytest.mark.parametrize("flags", ["-fwrapv", "-fno-wrapv -fno-strict-overflow"])
+def test_signed_arithmetic_may_wrap(flags):
+    body = "int nondet_int(void); int main(void) { int n = nondet_int(); assert(%s); return -n * 3 << 4; }"
+    assert built_by(f"cc {flags} -c m.c", body % "n + 1 != n", property=None).verdict is Verdict.TRUE
+    assert built_by(f"cc {flags} -c m.c", body % "n + 1 > n").confirmed
+    assert built_by(f"cc {flags} -fno-wrapv -c m.c", body % "n + 1 != n", property="no-overflow").confirmed

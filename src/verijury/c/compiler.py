@@ -42,6 +42,8 @@ class Compiler(NamedTuple):
     record: Path | None = None
     #: The `-std` in which preprocessed text is compiled.
     std: str = BEFORE_C23
+    #: Whether signed arithmetic wraps, as with -fwrapv.
+    wraps: bool = False
 
     @property
     def language_flags(self) -> tuple[str, ...]:
@@ -50,7 +52,7 @@ class Compiler(NamedTuple):
         -fpermissive keeps old C, such as implicit declarations, legal in GCC 14 and later.
         """
         target = ("-m32", "-msse2", "-mfpmath=sse") if self.data_model == "ILP32" else ("-m64",)
-        return (*target, f"-std={self.std}", "-fpermissive")
+        return (*target, f"-std={self.std}", "-fpermissive", *(["-fwrapv"] if self.wraps else []))
 
     @property
     def library_folders(self) -> tuple[Path, ...]:

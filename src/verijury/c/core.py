@@ -77,6 +77,7 @@ def _options(program: Program, task: CTask) -> Options:
         tuple(site.offset for site in (task.sites if program is task.program else find_sites(program))),
         is_competition=checks.competition,
         anything_may_fail=checks.properties != (UNREACH,),
+        wraps=task.compiler.wraps,
         checks_memory=MEMORY in checks.properties,
         follows_blocks=program.allocates
         and (CLEANUP in checks.properties or (MEMORY in checks.properties and checks.tracks)),

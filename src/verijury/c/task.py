@@ -88,7 +88,7 @@ class CTask(Task):
     def fingerprint(self) -> bytes:
         terms = (self.property_name, self.checks, self.program.error_function, self.compiler.data_model)
         beside_the_text = (
-            self.compiler.std,
+            self.compiler.language_flags,
             self.harness and self.harness.bounds,
             self._unchecked and self._unchecked.detail,
         )

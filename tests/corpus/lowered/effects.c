@@ -11,6 +11,7 @@ int main(void) {
   check((0 && next()) == 0 && (1 || next()) && calls == 0);
   n = next() ?: 9;
   check(n == 1 && (n ? next() : next() + 5) == 2);
+  check((i ?: 7) == 1 && (a[1] ?: 7) == 7);
   n = ({ int n = 4; n * n; });
   check(n == 16 && made().cells[1] == 8);
   c++; b--;

@@ -13,6 +13,7 @@ from verijury.c.frontend.tree import (
     Compound,
     Constant,
     Decay,
+    Declare,
     Dereference,
     Expr,
     Function,
@@ -68,6 +69,8 @@ class Effect:
         self.has_loops = False
         self.is_recursive = False
         self.allocates = False
+        #: It lets other threads run, which may change any static variable.
+        self.synchronises = False
         #: It has a `goto`, `break` or `return`, which may leave an expression.
         self.jumps = False
 
@@ -81,6 +84,7 @@ class Effect:
         self.has_loops |= other.has_loops
         self.is_recursive |= other.is_recursive
         self.allocates |= other.allocates
+        self.synchronises |= other.synchronises
 
     def note_statements(self, body: Body) -> "Effect":
         marked = set()
@@ -105,6 +109,8 @@ class Effect:
                     self.has_loops |= label in marked
                 case Break() | Return():
                     self.jumps = True
+                case Declare(_, variable) if variable.cleanup:
+                    self.callees.add(variable.cleanup)
                 case Gap():
                     self.may_fail = True
             for expression in expressions_of(statement):
@@ -218,6 +224,7 @@ class Effects:
             effect.reads, effect.writes = {_ARGUMENT_LISTS}, {_ARGUMENT_LISTS}
         elif name in library.WRITING or name in library.THREADS:
             effect.reads, effect.writes = {ANY_MEMORY}, {ANY_MEMORY}
+            effect.synchronises = name in library.THREADS
         elif name in library.READING:
             effect.reads = {ANY_MEMORY}
         elif not (name in library.MODELLED or name in library.HARMLESS or name.startswith(library.NONDET)):

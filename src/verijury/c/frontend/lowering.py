@@ -21,6 +21,7 @@ from verijury.c.frontend.passes.sequence import sequence
 from verijury.c.frontend.passes.startup import complete_program
 from verijury.c.frontend.passes.variable_arrays import flatten_variable_arrays
 from verijury.c.frontend.passes.variadics import lower_variadics
+from verijury.c.frontend.passes.wrapping import wrap_signed_arithmetic
 from verijury.c.frontend.printer import Printer
 from verijury.c.frontend.protocol import Core, Options
 from verijury.c.frontend.survey import Survey
@@ -39,6 +40,8 @@ def lower(text: bytes, models: bytes, options: Options) -> Core:
         name_static_literals(unit)
         order = Order(Effects(unit, options.error_function), options.anything_may_fail)
         endless = sequence(unit, order if options.minds_order else None)
+        if options.wraps:
+            wrap_signed_arithmetic(unit)
         use_models(unit, model)
         call_cleanups(unit)
         lower_case_ranges(unit)

@@ -27,6 +27,8 @@ class Options(NamedTuple):
     is_competition: bool = False
     #: Whether any operation may violate the property, and not only a call of the error function.
     anything_may_fail: bool = False
+    #: Whether signed arithmetic wraps.
+    wraps: bool = False
     checks_memory: bool = False
     follows_blocks: bool = False
     #: False if the order of evaluation was checked before code was put in.

@@ -140,6 +140,8 @@ def compiled_once(source: Path, parts: Sequence[Path], compiler: Compiler, folde
         return compiled
     # Ubuntu's GCC fortifies optimised code by default, and the sanitizer does not intercept the fortified calls.
     arguments = ["-O2", "-U_FORTIFY_SOURCE", "-fno-pie", "-fno-omit-frame-pointer", "-fno-builtin", "-c", str(source)]
-    compiler.succeeded(compiler._replace(std=BEFORE_C23).run([*arguments, "-o", compiled.name], folder, context))
+    compiler.succeeded(
+        compiler._replace(std=BEFORE_C23, wraps=False).run([*arguments, "-o", compiled.name], folder, context)
+    )
     keep(entry, key, compiled.read_bytes())
     return compiled

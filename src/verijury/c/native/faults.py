@@ -35,4 +35,4 @@ def sanitizers(task: CTask) -> tuple[str, ...]:
     properties = task.checks.properties
     shifts = "shift" if SHIFTS in properties or OVERFLOW in properties else "shift-exponent"
     checks = f"-fsanitize={'thread' if RACES in properties else 'address'},{shifts},{_UNDEFINED}"
-    return (checks, "-ftrapv") if OVERFLOW in properties else (checks,)
+    return (checks, "-ftrapv") if OVERFLOW in properties and not task.compiler.wraps else (checks,)

@@ -86,6 +86,8 @@ class Outsider(Prover):
     def check_program(self, answer: str, reached: set[str], task: CTask, context: Context) -> None:
         if finding := next(misread_constructs(task, task.effects(context.budget)), None):
             raise Undecided(Reason.GUARD, f"{answer} does not cover {task.program.describe(finding)}")
+        if task.compiler.wraps:
+            raise Undecided(Reason.GUARD, f"{answer} does not cover -fwrapv, as it may assume that nothing overflows")
         if task.resized_pointer:
             what = f"a cast of a pointer to an integer of another size ({task.resized_pointer})"
             raise Undecided(Reason.GUARD, f"{answer} does not cover {what}")

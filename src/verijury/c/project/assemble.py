@@ -56,7 +56,12 @@ class Project:
     @property
     def compiler(self) -> Compiler:
         """For the assembled text."""
-        return self._linker().compiler
+        wrapping = {bool(entry and entry.wraps) for entry in map(self._entry, self._files)}
+        if len(wrapping) > 1:
+            raise Undecided(
+                Reason.UNSUPPORTED, "only some files of the program are built with -fwrapv", _WITHOUT_THE_BUILD
+            )
+        return self._linker().compiler._replace(wraps=wrapping.pop())
 
     @property
     def has_a_strict_dialect(self) -> bool:
@@ -143,7 +148,9 @@ class Project:
     def _check_mixed_dialects(self) -> None:
         """The characters of such a string are unsigned in C23 only, and it cannot be respelled."""
         for path, reader in self._readers.items():
-            if reader.compiler.std != self.compiler.std and re.search(r'\bu8"', Program(self._text(path)).code):
+            if reader.compiler.std != self._linker().compiler.std and re.search(
+                r'\bu8"', Program(self._text(path)).code
+            ):
                 raise Undecided(Reason.UNSUPPORTED, f"{path} has a UTF-8 string of C23, and is linked with older C")
 
     def _dialects(self, path: Path) -> tuple[str, ...]:

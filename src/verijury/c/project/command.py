@@ -51,6 +51,18 @@ class Entry(NamedTuple):
         return next(filter(_REFUSED.fullmatch, self.others), unknown)
 
     @property
+    def wraps(self) -> bool:
+        """Whether signed arithmetic does. The last of these flags counts."""
+        meanings = {
+            "-fwrapv": True,
+            "-fno-strict-overflow": True,
+            "-fno-wrapv": False,
+            "-fstrict-overflow": False,
+            "-ftrapv": False,
+        }
+        return next((meanings[word] for word in reversed(self.others) if word in meanings), False)
+
+    @property
     def macro_flags(self) -> list[str]:
         return [] if self.is_microsofts else macro_flags(self.others, self.target is not None)
 

@@ -52,7 +52,15 @@ class Database:
             return self._with_its_headers(self._entry(real))
         included = (os.path.realpath(file.parent / os.fsdecode(name)) for name in _INCLUDED_SOURCE.findall(content))
         entries = [self._entry(source) for source in included if source in self._commands]
-        if len({(entry.flags, entry.refused, entry.target, entry.std, *entry.macro_flags) for entry in entries}) == 1:
+        if (
+            len(
+                {
+                    (entry.flags, entry.refused, entry.target, entry.std, entry.wraps, *entry.macro_flags)
+                    for entry in entries
+                }
+            )
+            == 1
+        ):
             return self._with_its_headers(entries[0])
         if any(entry.flags or entry.refused or entry.target for entry in map(self._entry, self._commands)):
             raise InputError(f"{self.path} has no command for this file; {_WAYS_OUT}", str(file))

@@ -160,7 +160,7 @@ class Expressions(ABC):
             return self._conversion(cursor, operands[0])
         text = self.source.text_of(cursor)
         values = [one for one in operands if one.kind in Kind.EXPRESSIONS]
-        if len(operands) == 4 and operands[0].statement == _unwrapped(operands[2]).statement:
+        if len(operands) == 4 and _unwrapped(operands[0]).statement == _unwrapped(operands[2]).statement:
             return self._conditional_without_middle(cursor, operands[0], operands[3])
         if text.startswith(b"__builtin_choose_expr"):
             if (choice := libclang.evaluated(values[0])) is None:
@@ -170,7 +170,7 @@ class Expressions(ABC):
             type = self.types.of_cursor(cursor)
             callee = build.function_address(build.declared(self.symbols.unit, VA_ARG))
             return Call(type, callee, (self.expression(values[-1]),), self.source.at(cursor))
-        if text.startswith((b"__builtin_offsetof", b"__builtin_types_compatible_p", b"true", b"false")):
+        if text.startswith((b"__builtin_offsetof", b"__builtin_types_compatible_p")):
             return self._constant(cursor)
         return self._unknown(cursor)
 

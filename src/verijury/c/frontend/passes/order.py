@@ -19,6 +19,7 @@ from verijury.c.frontend.tree import (
     FunctionAddress,
     Member,
     Name,
+    Storage,
     String,
     Update,
     Variable,
@@ -103,6 +104,10 @@ def _interferes(first: _Summary, second: _Summary) -> bool:
     if first.own.jumps and second.has_an_effect:
         return True
     own, called = second.own.reads | second.own.writes, second.called.reads | second.called.writes
+    if first.called.synchronises and any(
+        used.variable and used.variable.storage is not Storage.AUTOMATIC for used in own | called
+    ):
+        return True
     return (
         any(may_overlap(written, used) for written in first.called.writes for used in own | called)
         or any(may_overlap(written, used) for written in first.own.writes for used in called)

@@ -85,7 +85,7 @@ class _Flattener:
             case Index(element), Index(_, base, subscript) if has_variable_size(element):
                 start = build.decay(base) if isinstance(base.type, Array) else base
                 return Dereference(type, build.binary("+", start, self._times(subscript, element)))
-            case _, Index(_, Dereference(Array(_, None), pointer), subscript) if has_variable_size(written.base.type):  # type: ignore
+            case Index(_, row), Index(_, Dereference(_, pointer), subscript) if has_variable_size(row.type):
                 return Index(type, pointer, subscript)
             case Binary(_, "+" | "-", left), Binary(_, operator, pointer, other) if _is_to_rows(left):
                 assert isinstance(left.type, Pointer)
