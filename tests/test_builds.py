@@ -135,9 +135,43 @@ def test_a_moved_build_without_one_of_its_folders_is_refused():
         )
 
 
-def test_the_projects_own_function_goes_before_the_c_librarys():
-    write({"io.c": ASSERT + "int puts(const char *s) { assert(!*s); return 0; }"})
-    assert built_by("cc -c", 'int puts(const char *); int main(void) { puts("a"); }', others=["io.c"]).confirmed
+@pytest.mark.parametrize(
+    ("own", "other"),
+    [
+        ('int puts(const char *); int main(void) { puts("a"); }', "int puts(const char *s) { return 0; }"),
+        ("__attribute__((weak)) int n = 4; int main(void) { assert(n == 4); }", "int n = 8;"),
+        (
+            "int f(void) __attribute__((weak)); int f(void) { return 4; } int main(void) { assert(f() == 4); }",
+            "int f(void) { return 8; }\nint main(void) {}",
+        ),
+    ],
+)
+def test_a_definition_that_another_file_may_replace_gives_no_verdict(own, other):
+    write({"b.c": other})
+    (run, *_) = built_by("cc -c", own, others=["b.c"]).runs
+    assert (run.reason, "b.c defines" in run.detail) == (Reason.UNSUPPORTED, True)
+    write({"b.c": f"#ifdef OTHER_SYSTEM\n{other}\n#endif"})
+    assert built_by("cc -c", own, others=["b.c"]).verdict is Verdict.TRUE
+
+
+@pytest.mark.parametrize("flags", ["-Icfg -include config.h", "-Ilink/../cfg -include config.h", "-Wp,-DN=8 -UN"])
+def test_a_macro_comes_from_where_the_build_finds_it(flags):
+    write(
+        {
+            "cfg/config.h": "#define N 8",
+            "vendor/cfg/config.h": "#define N 8",
+            "vendor/src/x": "",
+            "sub/config.h": "#define N 4",
+        }
+    )
+    Path("link").symlink_to("vendor/src")
+    if "link" in flags:
+        write({"cfg/config.h": "#define N 4"})
+    write({"sub/m.c": ASSERT + "int main(void) { assert(N == 4); }"})
+    Path("compile_commands.json").write_text(
+        json.dumps([{"directory": ".", "file": "sub/m.c", "command": f"cc {flags}"}])
+    )
+    assert verijury.verify("sub/m.c", compile_commands="compile_commands.json", property="assertions").confirmed
 
 
 @pytest.mark.parametrize("flags", ["-fwrapv", "-fno-wrapv -fno-strict-overflow"])

@@ -194,6 +194,7 @@ def test_each_guard_finds_its_example(guard):
         ("volatile long double x = n;", "long double"),
         ("_Complex double z = n;", "_Complex double"),
         ("n = __builtin_clz(n - n);", "__builtin_clz of 0"),
+        ("n = (int) (float) 2147483647;", "out of range"),
         ("n = next() - next();", "order of evaluation"),
     ],
 )

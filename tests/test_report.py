@@ -41,6 +41,7 @@ def test_the_summary(small, tmp_path):
     assert pairs["timeouts"][1] == [0, 2, 0, 1]
     assert (pairs["solved"][1][3], pairs["cpu_time"][1][3], pairs["cpu_time"][3][1]) == (1, 4, 1)
     text = " ".join(cli("report", tmp_path / "table.csv", "--pairwise").stdout.split())
+    assert "\\n" not in text
     assert "slow 5 3 2 1 0 0 2 2 2" in text
     assert "d: expected false; true from fast; false from slow" in text
     assert "1 slow 0 2 0 1" in text

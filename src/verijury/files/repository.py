@@ -19,3 +19,8 @@ def is_inside(path: str | Path, folder: str | Path) -> bool:
     """Once every link is followed. `.git` is not inside: it is never checked in, and may hold a token."""
     real, root = Path(os.path.realpath(path)), os.path.realpath(folder)
     return real.is_relative_to(root) and ".git" not in real.relative_to(root).parts
+
+
+def whole_path(path: str) -> str:
+    """An absolute one. Unlike `os.path.abspath`, it knows that `link/..` is not the folder that the link is in."""
+    return os.path.realpath(path) if ".." in Path(path).parts else os.path.abspath(path)

@@ -31,6 +31,7 @@ from verijury.c.frontend.tree import (
 from verijury.c.frontend.types import (
     BOOL,
     BYTE_POINTER,
+    DOUBLE,
     FLOAT,
     INT,
     UNSIGNED,
@@ -79,8 +80,8 @@ def converted(expression: Expr, type: Type) -> Expr:
                 return Constant(type, type.wrapped(value), size_of if is_kept else None)
         case (Constant(Pointer(), value), Pointer()) | (Constant(Integer(), 0 as value), Pointer()):
             return Constant(type, value)
-        case Constant(Integer(), value), Float() if abs(value) < 1 << 24:
-            return Constant(type, float(value))
+        case Constant(Integer(), value), Float() if abs(value) < 1 << 53:
+            return converted(Constant(DOUBLE, float(value)), type)
         case Constant(Float(), value), Float() if type != FLOAT or abs(value) < 1e38:
             return Constant(type, struct.unpack("f", struct.pack("f", value))[0] if type == FLOAT else value)
         case Cast(Pointer(), operand), Pointer() if isinstance(operand.type, Pointer):

@@ -38,7 +38,16 @@ from verijury.c.frontend.tree import (
     While,
 )
 from verijury.c.frontend.types import FLOAT, Array, Field, Integer, Pointer, Record, holds_pointers
-from verijury.c.frontend.walk import called, expressions_of, external_called, operands, parts, uncast, variable_of
+from verijury.c.frontend.walk import (
+    called,
+    expressions_of,
+    external_called,
+    operands,
+    parts,
+    root_of,
+    uncast,
+    variable_of,
+)
 
 
 def _is_address_as_number(expression: Expr) -> bool:
@@ -164,6 +173,25 @@ def partly_written_unions(survey: Survey) -> Iterator[Finding]:
                     yield Finding(at, "a write to a part of a union")
 
 
+def reinterpreted_structs(survey: Survey) -> Iterator[Finding]:
+    """ESBMC may lose a struct that is copied whole to or from an object of another type."""
+    blocks = {call.result for call in survey.calls_of(*library.ALLOCATING)}
+    reinterpreted = {
+        cast.type.target
+        for _, cast in survey.all(Cast)
+        if isinstance(cast.type, Pointer) and not (isinstance(cast.operand, Name) and cast.operand.variable in blocks)
+    }
+    for body in survey.bodies.values():
+        for statement in body:
+            for whole in expressions_of(statement):
+                if (
+                    isinstance(whole.type, Record)
+                    and isinstance(root := root_of(whole), (Dereference, Index))
+                    and root.type in reinterpreted
+                ):
+                    yield Finding(statement.at, "a copy of a whole struct through a pointer that may have another type")
+
+
 def arguments_of_main(survey: Survey) -> Iterator[Finding]:
     """ESBMC gives them too few values."""
     main = survey.unit.functions.get(PROGRAM) or survey.unit.functions["main"]
@@ -229,6 +257,7 @@ GUARDS: dict[str, Callable[[Survey], Iterator[Finding]]] = {
     "results-of-threads": results_of_threads,
     "pointers-as-bytes": pointers_copied_as_bytes,
     "partly-written-unions": partly_written_unions,
+    "reinterpreted-structs": reinterpreted_structs,
     "arguments-of-main": arguments_of_main,
     "reallocation": reallocation,
     "unseen-accesses": unseen_accesses,

@@ -45,6 +45,7 @@ def lower(text: bytes, models: bytes, options: Options) -> Core:
         use_models(unit, model)
         call_cleanups(unit)
         lower_case_ranges(unit)
+        ignore_forgotten_addresses(unit)
         if importer.has_variable_arrays:
             flatten_variable_arrays(unit, checks_lengths=not options.is_competition)
         lower_variadics(unit)
@@ -56,7 +57,6 @@ def lower(text: bytes, models: bytes, options: Options) -> Core:
         elif options.longest_buffer:
             place_buffers(unit, range(*options.harness), options.longest_buffer)
         if machine.pointer_bits < 64:
-            ignore_forgotten_addresses(unit)
             report_sizes(unit)
         name_strings(unit)
         if options.checks_memory:

@@ -21,6 +21,7 @@ from verijury.core.errors import InputError, UsageError
 from verijury.core.options import DIALECTS, Options, defines_ndebug, listed
 from verijury.core.verdict import Reason, Undecided
 from verijury.files.read import read_raw
+from verijury.files.repository import whole_path
 from verijury.process.run import Exit
 
 FILE_LIMIT = 500
@@ -89,6 +90,7 @@ class Project:
         text = link(units) if len(units) > 1 else text
         while found := [Program(self._checked_text(path)) for path in self._needed(text)]:
             text = link(units := units + found)
+        self._check_replacements(text)
         self._check_mixed_dialects()
         return text, self._linker().check(text) if len(units) > 1 else checked, harness
 
@@ -207,7 +209,7 @@ class Project:
         return self._database.entry(path, self._files[path]) if self._database else None
 
     def _flags(self, path: Path) -> list[str]:
-        flags = [word for folder in listed(self._options.include) for word in ("-I", os.path.abspath(folder))]
+        flags = [word for folder in listed(self._options.include) for word in ("-I", whole_path(folder))]
         if entry := self._entry(path):
             if entry.refused:
                 raise Undecided(
@@ -240,14 +242,10 @@ class Project:
             return
         program = Program(text)
         variables = {name for name in program.variables if program.is_only_declared(name)}
-        # A project's own `puts` or `strlen` goes before the C library's.
-        lacking = {*program.externals, *variables}
+        lacking = {name for name in program.externals | variables if not library.in_c_library(name)}
         lacking |= {name for name, item in program.functions.items() if is_weak(program, item)}
         lacking = {name for name in lacking if not name.startswith("__") and not library.is_builtin(name)}
-        have = set(map(os.path.realpath, self._files))
-        contents = {
-            path: read_raw(path, SOURCE_LIMIT) for path in self._database.files if lacking and str(path) not in have
-        }
+        contents = self._others() if lacking else {}
         for name in sorted(lacking):
             self._preprocessor.context.budget.check()
             offers = [path for path, content in contents.items() if _offers(content, name, name in variables)]
@@ -256,6 +254,45 @@ class Project:
                 if short not in self._files:
                     self._files[short] = contents[offers[0]]
                     yield short
+
+    def _others(self) -> dict[Path, bytes]:
+        """The files of the build that are not in the program, with their contents."""
+        have = set(map(os.path.realpath, self._files))
+        listed = self._database.files if self._database else []
+        return {path: read_raw(path, SOURCE_LIMIT) for path in listed if os.path.realpath(path) not in have}
+
+    def _check_replacements(self, text: str) -> None:
+        """Another file may replace a weak definition or one of the C library, or be a mock for another program."""
+        if not self._database:
+            return
+        program = Program(text)
+        weak = {
+            declarator.name
+            for item in program.live
+            if any(attribute.name == "weak" for one in program.extensions(item) for attribute in one.attributes)
+            for declarator in item.declarators
+        }
+        names = sorted(weak | set(filter(library.in_c_library, program.externals)))
+        for path, content in self._others().items() if names else ():
+            self._preprocessor.context.budget.check()
+            for name in names:
+                if _offers(content, name, name in program.variables) and self._has_a_definition(path, content, name):
+                    detail = f"{path} defines {name} too, and it is not known whether the program is linked with that"
+                    advice = (
+                        "name that file if it is; if not, pass --no-compile-commands and give the flags with -I and -D"
+                    )
+                    raise Undecided(Reason.UNSUPPORTED, detail, advice)
+
+    def _has_a_definition(self, path: Path, content: bytes, name: str) -> bool:
+        """One for systems that lack the function is often under an `#if`."""
+        entry = self._database.entry(path, content) if self._database else None
+        try:
+            program = Program(
+                self._preprocessor.preprocess(path, content, entry.flags if entry else ()).text, entry=name
+            )
+        except InputError:
+            return True
+        return name in program.functions or (name in program.variables and not program.is_only_declared(name))
 
 
 def _offers(content: bytes, name: str, is_variable: bool) -> bool:

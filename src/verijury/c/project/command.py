@@ -1,5 +1,6 @@
 """The flags in one command of a build, as GCC's or Microsoft's compiler reads them."""
 
+import os
 import posixpath
 import re
 import shlex
@@ -19,8 +20,8 @@ _DRIVE_OR_SHARE = re.compile(r"[A-Za-z]:[\\/]|\\\\")
 #: These change what the program means in a way that the verifiers would not follow, or hide further flags.
 _REFUSED = re.compile(
     r"-Ofast|-mms-bitfields|@.+|--(?:(?:un)?define|include|imacros).*|-iwithprefix.*"
-    # Microsoft's unsigned char and packing.
-    r"|[/-](?:J|Zp\d*)"
+    # Microsoft's unsigned char, packing, C++ and inexact arithmetic.
+    r"|[/-](?:J|Zp\d*|TP|fp:fast)"
     # Microsoft's flags for the preprocessor, given to a compiler that is not known to be Microsoft's.
     r"|/[DU](?:\w+(?:[=#].*)?)?|/I[^/]*|/FI[^/]*"
 )
@@ -123,7 +124,7 @@ class Command(NamedTuple):
                     flags += ["-D", "_DEBUG"]
             elif value := word.removeprefix(spelling) or next(words, ""):
                 flags += self._flag(spellings[spelling], value, is_msvc, moved)
-        return Entry(file, tuple(flags), tuple(others))
+        return Entry(file, _with_forced_headers_found(flags), tuple(others))
 
     def _flag(self, flag: str, value: str, is_msvc: bool, moved: Callable[[str], str]) -> list[str]:
         if flag in ("-D", "-U"):
@@ -132,10 +133,25 @@ class Command(NamedTuple):
             # A build without assertions would leave none to check, and the fortified library has no models.
             return [] if defines_ndebug(value) or value.partition("=")[0] == "_FORTIFY_SOURCE" else [flag, value]
         path = moved(self.whole(value))
+        if ".." in value and os.path.exists(as_written := moved(posixpath.join(self.folder, value))):
+            # `link/..` is not the folder that the link is in.
+            path = os.path.realpath(as_written)
         if flag in ("-include", "-imacros") and not posixpath.isfile(path):
             # The compiler then looks for it as for any header.
             return [flag, as_posix(value) if self.is_from_windows else value]
         return [flag, path]
+
+
+def _with_forced_headers_found(flags: list[str]) -> tuple[str, ...]:
+    """GCC would look for a bare name after -include in its working folder, which here is that of the source."""
+    pairs = list(zip(flags[::2], flags[1::2], strict=True))
+    folders = [folder for kind in ("-iquote", "-I", "-isystem") for flag, folder in pairs if flag == kind]
+    result = []
+    for flag, value in pairs:
+        if flag in ("-include", "-imacros"):
+            value = next(filter(os.path.isfile, (posixpath.join(folder, value) for folder in folders)), value)
+        result += [flag, value]
+    return tuple(result)
 
 
 def as_posix(path: str) -> str:
@@ -160,10 +176,10 @@ def _programs(words: Sequence[str]) -> Iterator[str]:
 def _unwrapped(words: Sequence[str]) -> Iterator[str]:
     """With the flags that a driver passes on to the preprocessor in the place of their wrappers."""
     for word in words:
-        if word.startswith("-Wp,"):
-            yield from word.split(",")[1:]
-        elif word not in ("-Xclang", "-Xpreprocessor"):
+        if not word.startswith("-Wp,") and word not in ("-Xclang", "-Xpreprocessor"):
             yield re.sub(r"^[/-]clang:", "", word)
+    # GCC puts these after its own.
+    yield from (flag for word in words if word.startswith("-Wp,") for flag in word.split(",")[1:])
 
 
 def _split_as_windows(line: str) -> list[str]:

@@ -41,7 +41,9 @@ class Database:
 
     @property
     def files(self) -> list[Path]:
-        return [Path(file) for file in self._commands if os.path.isfile(file)]
+        """By the names that the build has for them, as a link has other neighbours than the file that it leads to."""
+        listed = (Path(self._moved(command.whole(command.file))) for command in self._commands.values())
+        return [Path(os.path.realpath(file.parent), file.name) for file in listed if os.path.isfile(file)]
 
     def entry(self, file: Path, content: bytes) -> Entry | None:
         """None if the file is not listed and the build has no flags to miss. Raises `InputError` if it has some.

@@ -10,7 +10,7 @@ from collections.abc import Sequence
 LAUNCHER = re.compile(r"s?ccache|distcc|icecc|buildcache")
 #: The compilers for Linux on x86-64.
 HOST_COMPILER = re.compile(
-    r"(?:x86_64-(?:\w+-)?linux(?:-gnu|-musl)?-|musl-|afl-|mpi)?(?:cc|gcc|clang|c89|c99|icc|icx|tcc)(?:-fast|-[\d.]+)?"
+    r"(?:x86_64-(?:\w+-)?linux(?:-gnu|-musl)?-|musl-|afl-|mpi)?(?:cc|gcc|clang|c89|c99|icc|icx|tcc)(?:-fast|-?[\d.]+)?"
 )
 #: These say that a build is for another machine, or has the headers of one.
 OTHER_TARGET = re.compile(
@@ -28,9 +28,12 @@ _INERT = re.compile(
       | (?:cf-protection|align|optimize|merge|zero-call|trivial-auto-var-init|tls-model|use-ld|instrument).*
       | (?:file|macro)-prefix-map=.* | (?:function|data)-sections | (?:asynchronous-)?unwind-tables
       | analyzer | exceptions | ident | math-errno | permissive | plt | semantic-interposition | test-coverage
+      | (?:record|pch|random-seed|use-linker|working-dir|verbose|time-|dump|callgraph|track-macro|zero-init).*
+      | hardened | rtti | conserve-stack | (?:input|exec)-charset=(?i:utf-?8)
       | trapping-math | trapv | vectorize | wrapv | delete-null-pointer-checks | fp-contract=.*
     )
     | -fno-common | -fsigned-char | -fno-unsigned-char | -fno-short-enums | -fno-fast-math
+    | -mtls-dialect=.* | -mshstk
     | -m64 | -mtune=.* | -mfpmath=sse | -m(?:no-)?(?:omit-leaf-frame-pointer|red-zone) | -mcmodel=.* | -x=?c
     | --(?:std|target|sysroot|param|coverage|pedantic|ansi|driver-mode).*""",
     re.VERBOSE,
@@ -58,4 +61,11 @@ def macro_flags(words: Sequence[str], is_for_another_machine: bool) -> list[str]
         flags = [flag for flag in flags if not flag.startswith("-m")]
     level = next((word for word in reversed(words) if re.fullmatch(r"-O(?:\d*|s|z|g|fast)", word)), "-O0")
     # With -O itself, glibc's headers would also put inline bodies in the place of the functions that have models.
-    return flags if level == "-O0" else [*flags, "-D", "__OPTIMIZE__"]
+    macros = [] if level == "-O0" else ["__OPTIMIZE__"]
+    if level in ("-Os", "-Oz"):
+        macros.append("__OPTIMIZE_SIZE__")
+    sanitizers = {
+        name for word in words if word.startswith("-fsanitize=") for name in word.partition("=")[2].split(",")
+    }
+    macros += [f"__SANITIZE_{name.upper()}__" for name in ("address", "thread") if name in sanitizers]
+    return [*flags, *(word for macro in macros for word in ("-D", macro))]

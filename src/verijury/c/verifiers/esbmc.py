@@ -44,7 +44,13 @@ class Esbmc(BuiltIn):
     name = "esbmc"
     tool = "esbmc"
     properties = tuple(_CHECKS)
-    guards = ("pointers-as-bytes", "partly-written-unions", "arguments-of-main", "reallocation")
+    guards = (
+        "pointers-as-bytes",
+        "partly-written-unions",
+        "reinterpreted-structs",
+        "arguments-of-main",
+        "reallocation",
+    )
 
     def analyse(self, program: Program, task: CTask, context: Context) -> Claim:
         return self._check(program, task, context, induction=False)

@@ -38,7 +38,7 @@ _STATISTICS = (("total", "total"), ("median", "median"), ("per_point", "per poin
 
 
 def describe_summary(summary: Json, pairwise: bool = False) -> str:
-    lines = [_scores(summary), *_resources(_tallies(summary))]
+    lines = [*_scores(summary), *_resources(_tallies(summary))]
     lines += _matrices(summary["pairwise"]) if pairwise else []
     lines += listing("Disagreements", list(map(_disagreement, summary["disagreements"])))
     flips = [f"{flip['task']}: {flip['verifier']} said {', '.join(flip['verdicts'])}" for flip in summary["flips"]]
@@ -52,7 +52,7 @@ def describe_benchmark(done: "Benchmarked") -> str:
     lines += [f"{done.skipped:,} could not be made. The same command tries them again."] * bool(done.skipped)
     if done.earlier + done.made:
         table = read_results(done.store)
-        lines += ["", _scores(summarize(table)), *remarks(table.notes)]
+        lines += ["", *_scores(summarize(table)), *remarks(table.notes)]
         lines += ["", f"To see more: verijury report {shlex.quote(done.store)} --html report.html"]
     return joined(lines)
 
@@ -73,12 +73,12 @@ def describe_logs(table: Table, task: str) -> str:
     return joined(lines).rstrip()
 
 
-def _scores(summary: Json) -> str:
+def _scores(summary: Json) -> list[str]:
     tallies = _tallies(summary)
     shown = [(key, title) for key, title, always in _COUNTS if always or any(one.get(key) for _, one in tallies)]
     rows = [[name, *(one.get(key) for key, _ in shown)] for name, one in tallies]
     sizes = map(counted, (len(summary["verifiers"]), summary["tasks"], summary["runs"]), ("verifier", "task", "run"))
-    return joined([", ".join(sizes), "", *grid([["", *(title for _, title in shown)], *rows])])
+    return [", ".join(sizes), "", *grid([["", *(title for _, title in shown)], *rows])]
 
 
 def _tallies(summary: Json) -> list[tuple[str, Json]]:

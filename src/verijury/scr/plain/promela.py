@@ -1,6 +1,5 @@
 """Loading a Promela model: preprocessing it, and finding out what it claims."""
 
-import os
 import re
 from collections.abc import Sequence
 from pathlib import Path
@@ -12,6 +11,7 @@ from verijury.core.language import JointTask
 from verijury.core.options import Options, listed
 from verijury.core.verdict import Reason, Undecided
 from verijury.files.read import as_text
+from verijury.files.repository import whole_path
 from verijury.scr.asking import chosen
 from verijury.scr.checkers.pan import MODEL, generate, preprocess, spin
 from verijury.scr.checkers.pan_source import embedded_c
@@ -97,7 +97,7 @@ def _preprocessed(
     path: Path, source: str, options: Options, folder: Path, context: Context
 ) -> tuple[str, dict[str, str]]:
     """SPIN writes the names of files into C, so it gets plain ones. A file that only `#line` names is no place."""
-    folders = [os.path.abspath(one) for one in listed(options.include)]
+    folders = [whole_path(one) for one in listed(options.include)]
     flags = [*(word for one in folders for word in ("-I", one)), *(f"-D{one}" for one in listed(options.define))]
     # -H lists the files that were read.
     ended = preprocess(source, ["-H", *flags], folder, context, path.parent)

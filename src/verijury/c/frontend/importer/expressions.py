@@ -202,6 +202,14 @@ class Expressions(ABC):
             return Literal(type, Braces(type, (field,), (build.converted(operand, field.type),)))
         if isinstance(operand.type, Array):
             operand = build.decay(operand)
+        if (
+            isinstance(operand, Constant)
+            and isinstance(operand.type, Float)
+            and isinstance(type, Integer)
+            and type.bits > 1
+            and not type.least - 1 < operand.value < type.most + 1
+        ):
+            return self._gap(cursor, "a constant that is out of range for its integer type")
         is_to_number = isinstance(operand.type, Pointer) and isinstance(type, Integer) and type.bits > 1
         if is_to_number or (isinstance(operand.type, Integer) and isinstance(type, Pointer)):
             return self._address_as_number(cursor, operand, type)
@@ -252,12 +260,20 @@ class Expressions(ABC):
         return whole
 
     def _subscript(self, cursor: Cursor) -> Expr:
-        base, subscript = [self.expression(one) for one in libclang.children(cursor)]
+        base, subscript = [self._array_or_value(one) for one in libclang.children(cursor)]
         if isinstance(base.type, Integer):
             base, subscript = subscript, base
         if isinstance(base.type, Opaque):
             raise Unsupported(f"a value of type {base.type.name}", self.source.at(cursor))
         return build.index(base, build.converted(subscript, promoted(subscript.type)))
+
+    def _array_or_value(self, cursor: Cursor) -> Expr:
+        """To index an array does not make a pointer to it."""
+        inner = _unwrapped(cursor)
+        is_array = inner.kind in (Kind.NAME, Kind.MEMBER, Kind.SUBSCRIPT) and isinstance(
+            self.types.of_cursor(inner), Array
+        )
+        return self.expression(inner if is_array else cursor)
 
     def _call(self, cursor: Cursor) -> Expr:
         function, *given = libclang.children(cursor)

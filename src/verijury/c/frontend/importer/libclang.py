@@ -248,13 +248,14 @@ class TranslationUnit:
 
     _index = _bind("createIndex", c_void_p, c_int, c_int)(0, 0)
 
-    def __init__(self, text: bytes, flags: Sequence[str]) -> None:
-        """Raises `RuntimeError` if clang crashes."""
+    def __init__(self, text: bytes, flags: Sequence[str], prelude: bytes = b"") -> None:
+        """`prelude` is read first, and shifts no offset. Raises `RuntimeError` if clang crashes."""
         parameters = (c_void_p, c_char_p, POINTER(c_char_p), c_int, POINTER(_UnsavedFile), c_uint, c_uint)
-        file = _UnsavedFile(b"program.c", text, len(text))
+        files = (_UnsavedFile * 2)((b"program.c", text, len(text)), (b"/prelude.h", prelude, len(prelude)))
+        flags = [*flags, "-include", "/prelude.h"] if prelude else flags
         words = (c_char_p * len(flags))(*(flag.encode() for flag in flags))
         parse = _bind("parseTranslationUnit", c_void_p, *parameters)
-        self._unit = parse(self._index, file.name, words, len(flags), byref(file), 1, 0)
+        self._unit = parse(self._index, files[0].name, words, len(flags), files, len(files), 0)
         if not self._unit:
             raise RuntimeError("clang crashed")
         self.root: Cursor = _bind("getTranslationUnitCursor", Cursor, c_void_p)(self._unit)

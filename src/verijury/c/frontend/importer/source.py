@@ -1,5 +1,6 @@
 """One text as clang has read it."""
 
+import re
 from collections import defaultdict
 
 from verijury.c.frontend.importer import libclang
@@ -15,7 +16,7 @@ _FLAGS = (
     *("-undef", "-nostdinc", "-fno-trigraphs"),
     # GCC has accepted it, so what clang merely frowns on is no error. But it must say what it ignores.
     *("-Wno-everything", "-Wunknown-attributes", "-Wignored-attributes", "-Wignored-pragmas"),
-    *("-fbracket-depth=10000", "-ferror-limit=1", "-fno-spell-checking", "-fheinous-gnu-extensions"),
+    *("-fbracket-depth=10000", "-ferror-limit=0", "-fno-spell-checking", "-fheinous-gnu-extensions"),
     # glibc's headers use these keywords and this form of an attribute if the compiler is GCC.
     *("-D_Float32=float", "-D_Float64=double", "-D_Float32x=double", "-D_Float64x=long double"),
     *("-D_Float128=__float128", "-D__float80=long double", "-D__malloc__(...)=__malloc__"),
@@ -32,6 +33,9 @@ class Source:
         flags.append("-fsigned-char" if machine.is_char_signed else "-funsigned-char")
         try:
             self._parsed = TranslationUnit(text, flags)
+            if late := _called_before_their_declaration(self._parsed):
+                self._parsed.close()
+                self._parsed = TranslationUnit(text, flags, "".join(f"void {name}();\n" for name in late).encode())
         except RuntimeError:
             raise Unsupported("code on which clang crashes") from None
         self.attributes = Attributes(unit, text, is_the_users)
@@ -73,3 +77,9 @@ class Source:
 
     def close(self) -> None:
         self._parsed.close()
+
+
+def _called_before_their_declaration(parsed: TranslationUnit) -> list[str]:
+    """GCC lets a function that a call has declared implicitly turn out to return `void`, and clang does not."""
+    conflicts = (re.fullmatch(r"conflicting types for '(\w+)'", one.message) for one in parsed.diagnostics())
+    return sorted({conflict[1] for conflict in conflicts if conflict})

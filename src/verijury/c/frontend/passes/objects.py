@@ -1,5 +1,7 @@
 """String literals, and compound literals outside functions, become static variables."""
 
+from typing import cast
+
 from verijury.c.frontend import build
 from verijury.c.frontend.tree import (
     Address,
@@ -12,6 +14,7 @@ from verijury.c.frontend.tree import (
     Expr,
     Gap,
     Literal,
+    Name,
     Statement,
     Storage,
     String,
@@ -20,7 +23,14 @@ from verijury.c.frontend.tree import (
     Variable,
 )
 from verijury.c.frontend.types import Integer
-from verijury.c.frontend.walk import external_called, rewrite_statements, uncast, with_operands, with_own_expressions
+from verijury.c.frontend.walk import (
+    external_called,
+    rewrite_statements,
+    root_of,
+    uncast,
+    with_operands,
+    with_own_expressions,
+)
 
 
 def name_static_literals(unit: Unit) -> None:
@@ -53,10 +63,9 @@ def name_strings(unit: Unit) -> None:
             if expression not in pool:
                 pool[expression] = _object_for(expression)
             return build.name(pool[expression])
-        expression = with_operands(expression, named)
-        if isinstance(expression, Decay):
-            return build.decay(expression.array)
-        return build.address(expression.place) if isinstance(expression, Address) else expression
+        if isinstance(expression, (Address, Decay)) and isinstance(literal := root_of(expression[1]), String):
+            cast(Name, named(literal)).variable.is_addressed = True
+        return with_operands(expression, named)
 
     def named_unless_whole(argument: Expr) -> Expr:
         literal = uncast(argument)

@@ -1,4 +1,7 @@
-"""A variable-length array has one dimension in core C, and a pointer to one points to its innermost elements."""
+"""A pointer to a variable-length array points to its innermost elements, and that array gets one dimension.
+
+An array that is only indexed keeps its dimensions, as a solver is far slower on products of indices.
+"""
 
 from collections.abc import Sequence
 
@@ -22,7 +25,7 @@ from verijury.c.frontend.tree import (
     Variable,
 )
 from verijury.c.frontend.types import Array, Integer, Machine, Pointer, Type, has_variable_size
-from verijury.c.frontend.walk import with_expressions, with_operands, with_statements
+from verijury.c.frontend.walk import root_of, with_expressions, with_operands, with_statements
 
 
 def flatten_variable_arrays(unit: Unit, checks_lengths: bool) -> None:
@@ -80,6 +83,10 @@ class _Flattener:
         return count
 
     def expression(self, written: Expr) -> Expr:
+        if isinstance(
+            root := root_of(written.place if isinstance(written, Address) else written), Name
+        ) and _keeps_its_shape(root.variable):
+            return with_operands(written, self.expression)
         flat, type = with_operands(written, self.expression), _flat(written.type)
         match written, flat:
             case Index(element), Index(_, base, subscript) if has_variable_size(element):
@@ -102,7 +109,9 @@ class _Flattener:
         if not isinstance(statement, Declare):
             return (statement,)
         at, variable = statement.at, statement.variable
-        written, variable.type = variable.type, _flat(variable.type)
+        written = variable.type
+        if not _keeps_its_shape(variable):
+            variable.type = _flat(written)
         if not has_variable_size(written):
             return (statement,)
         checks = [
@@ -111,12 +120,21 @@ class _Flattener:
             if self._checks_lengths and isinstance(length, Name)
         ]
         assert isinstance(written, Array)
+        if _keeps_its_shape(variable):
+            return (*checks, statement)
         if not has_variable_size(written.element):
             variable.type = Array(_innermost(written), written.length)
             return (*checks, statement)
         total = Variable("", self._count_type)
         variable.type = Array(_innermost(written), total)
         return (*checks, Declare(at, total, self._times(None, written)), statement)
+
+
+def _keeps_its_shape(variable: Variable) -> bool:
+    element = variable.type
+    while isinstance(element, Array) and element.length is not UNKNOWN_LENGTH:
+        element = element.element
+    return has_variable_size(variable.type) and not variable.is_addressed and _flat(element) == element
 
 
 def _is_to_rows(pointer: Expr) -> bool:

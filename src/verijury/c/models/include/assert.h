@@ -9,5 +9,7 @@
 #else
 #define assert(...) __verijury_assert((__VA_ARGS__))
 #endif
+#if __STDC_VERSION__ >= 201112L || !defined __STRICT_ANSI__
 #define static_assert _Static_assert
+#endif
 void __verijury_assert(_Bool);
