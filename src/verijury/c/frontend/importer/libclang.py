@@ -251,7 +251,8 @@ class TranslationUnit:
     def __init__(self, text: bytes, flags: Sequence[str], prelude: bytes = b"") -> None:
         """`prelude` is read first, and shifts no offset. Raises `RuntimeError` if clang crashes."""
         parameters = (c_void_p, c_char_p, POINTER(c_char_p), c_int, POINTER(_UnsavedFile), c_uint, c_uint)
-        files = (_UnsavedFile * 2)((b"program.c", text, len(text)), (b"/prelude.h", prelude, len(prelude)))
+        program = _UnsavedFile(b"program.c", text, len(text))
+        files = (_UnsavedFile * 2)(program, _UnsavedFile(b"/prelude.h", prelude, len(prelude)))
         flags = [*flags, "-include", "/prelude.h"] if prelude else flags
         words = (c_char_p * len(flags))(*(flag.encode() for flag in flags))
         parse = _bind("parseTranslationUnit", c_void_p, *parameters)
