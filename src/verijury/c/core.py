@@ -1,26 +1,14 @@
 """Getting a program's core C from the front end, which runs in a process of its own."""
 
-import re
-import sys
-import tempfile
-import threading
-from pathlib import Path
-from typing import Any, cast
-
 from verijury.c.analysis.inputs import find_sites
-from verijury.c.analysis.lexer import apply
 from verijury.c.analysis.program import Program
 from verijury.c.frontend.protocol import Core, Finding, Options, Reader
 from verijury.c.models.texts import for_core_c
 from verijury.c.properties import CLEANUP, MEMORY, UNREACH
+from verijury.c.queries import Refused, live_text, query
 from verijury.c.task import HARNESS, MODELS, CTask
 from verijury.core.actor import Context
-from verijury.core.budget import Budget
 from verijury.core.verdict import Reason, Undecided
-from verijury.process.bytecode import compile_ahead
-from verijury.process.service import Service
-
-_PACK = re.compile(r"\s*#\s*pragma\s+pack\b")
 
 
 def core_of(
@@ -30,11 +18,13 @@ def core_of(
 
     def lowered() -> Core | Undecided:
         options = _options(program, task)._replace(minds_order=minds_order, is_for_reading=is_for_reading)
-        request = {"text": live_text(program), "models": for_core_c(), "options": options}
-        front_end = context.workspace.shared("front end", context.budget, lambda: _FrontEnd(context))
         # All provers need the task's own core C, so it is not lost with the turn of the first to ask.
         payer = context.whole if program is task.program and minds_order else context.budget
-        return _core_in(front_end.ask(request, payer, context.budget), program)
+        try:
+            arguments = (live_text(program), for_core_c(), options)
+            return _with_records(Core(*query("frontend.lowering.lower", arguments, context, payer)))
+        except Refused as refusal:
+            return Undecided(Reason.UNSUPPORTED, f"no prover is given {program.describe(refusal.finding)}", "")
 
     core = task.shared(("core", program, minds_order, is_for_reading), context.budget, lowered)
     if isinstance(core, Undecided):
@@ -56,12 +46,7 @@ def readable_core(task: CTask, context: Context) -> str:
     return "\n".join(lines) + "\n"
 
 
-def _core_in(reply: dict[str, Any], program: Program) -> Core | Undecided:
-    if "fault" in reply:
-        return Undecided(Reason.CRASH, f"the front end failed: {' '.join(reply['fault'].split())[-300:]}")
-    if "unsupported" in reply:
-        return Undecided(Reason.UNSUPPORTED, f"no prover is given {program.describe(reply['unsupported'])}", "")
-    core = Core(*reply["core"])
+def _with_records(core: Core) -> Core:
     return core._replace(
         readers=[Reader(*reader) for reader in core.readers],
         gaps=[Finding(*gap) for gap in core.gaps],
@@ -96,46 +81,3 @@ def _longest_buffer(task: CTask) -> int:
     """0 if the buffers must stay whole blocks, as the program may free them."""
     may_free = any("free" in name or "realloc" in name for name in task.program.externals)
     return task.harness.loops + 1 if task.harness and task.harness.loops and not may_free else 0
-
-
-def live_text(program: Program) -> str:
-    """The text with blanks for what cannot matter, so that clang need not accept that. Every offset stays."""
-    edits = [(start, end, kept.ljust(end - start)) for start, end, kept in program.without_dead_items()]
-    if (error := program.functions.get(program.error_function)) and error.body:
-        edits.append((error.body, error.end, "{}".ljust(error.end - error.body)))
-    text = apply(program.text, edits)
-    assert len(text) == len(program.text)
-    return re.sub(r"(?m)^[ \t]*#.*", lambda line: line[0] if _PACK.match(line[0]) else " " * len(line[0]), text)
-
-
-class _FrontEnd:
-    """One process for all the programs of a run, as it takes longer to start than to read a small one."""
-
-    def __init__(self, context: Context) -> None:
-        self._scratch = context.workspace.scratch
-        self._lock = threading.Lock()
-        self._service: Service | None = None
-        context.workspace.cleanup.callback(self._close)
-
-    def ask(self, request: object, payer: Budget, asker: Budget) -> dict[str, Any]:
-        """It gives up when `payer` is spent, or when the `asker`'s answer is no longer needed."""
-        while not self._lock.acquire(timeout=0.02):
-            asker.check()
-        try:
-            self._service = self._service or self._started()
-            return cast(dict[str, Any], self._service.ask(request, payer, is_charged=True, asker=asker))
-        except BaseException:
-            self._close()
-            raise
-        finally:
-            self._lock.release()
-
-    def _started(self) -> Service:
-        package = f"{__package__}.frontend"
-        compile_ahead(package)
-        return Service([sys.executable, "-P", "-m", package], Path(tempfile.mkdtemp(dir=self._scratch)))
-
-    def _close(self) -> None:
-        if service := self._service:
-            self._service = None
-            service.close()

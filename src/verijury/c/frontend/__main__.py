@@ -9,10 +9,9 @@ import json
 import sys
 import threading
 import traceback
+from importlib import import_module
 from typing import Any
 
-from verijury.c.frontend.lowering import lower
-from verijury.c.frontend.protocol import Options
 from verijury.c.frontend.tree import NOWHERE, Unsupported
 
 _STACK_BYTES, _FRAMES = 512 << 20, 200_000
@@ -20,8 +19,8 @@ _STACK_BYTES, _FRAMES = 512 << 20, 200_000
 
 def _answer(request: dict[str, Any]) -> dict[str, Any]:
     try:
-        text, models = (request[key].encode("latin-1") for key in ("text", "models"))
-        return {"core": lower(text, models, Options(*request["options"]))}
+        module, _, name = request["function"].rpartition(".")
+        return {"answer": getattr(import_module(f"verijury.c.{module}"), name)(*request["arguments"])}
     except Unsupported as why:
         return {"unsupported": (why.at, why.what)}
     except RecursionError:

@@ -1,5 +1,8 @@
 """The passes from the typed tree to core C, in their order."""
 
+from collections.abc import Sequence
+from typing import Any
+
 from verijury.c.frontend.effects import Effects
 from verijury.c.frontend.guards import findings
 from verijury.c.frontend.importer.program import Importer
@@ -28,10 +31,11 @@ from verijury.c.frontend.survey import Survey
 from verijury.c.frontend.types import MACHINES
 
 
-def lower(text: bytes, models: bytes, options: Options) -> Core:
-    """Raises `Unsupported` if the text as a whole cannot be read."""
+def lower(text: str, models: str, fields: Sequence[Any]) -> Core:
+    """`fields` are those of `Options`. Raises `Unsupported` if the text as a whole cannot be read."""
+    options = Options(*fields)
     machine = MACHINES[options.data_model]
-    with Importer(text, models, machine, options.error_function) as importer:
+    with Importer(text.encode("latin-1"), models.encode("latin-1"), machine, options.error_function) as importer:
         unit = importer.unit
         model = importer.model
         # These two add the models that are written in C, which need the other passes too.
