@@ -7,7 +7,7 @@ from verijury.c.frontend.importer.libclang import Cursor, Diagnostic, Kind
 from verijury.c.frontend.tree import NOWHERE, Gap, Unit
 
 #: Clang's types and offsets reflect these.
-_OF_LAYOUT = {"aligned", "alignas", "Alignas", "packed", "mode", "vector_size", "transparent_union", "may_alias"}
+OF_LAYOUT = {"aligned", "alignas", "Alignas", "packed", "mode", "vector_size", "transparent_union", "may_alias"}
 #: These change at most warnings, speed or linkage.
 _INERT = {
     "access", "alloc_align", "alloc_size", "always_inline", "artificial", "assume_aligned", "cdecl", "cold", "const",
@@ -43,7 +43,7 @@ class Attributes:
                 word = _NAME.match(self._text, libclang.offset(cursor))
                 name = "asm" if cursor.kind == Kind.ASM_LABEL else word[1].decode() if word else "without a name"
                 found[name] = cursor
-                if name not in _INERT and name not in _OF_LAYOUT and name not in _LOWERED:
+                if name not in _INERT and name not in OF_LAYOUT and name not in _LOWERED:
                     self.refuse(f"the attribute {name}", cursor)
         return found
 

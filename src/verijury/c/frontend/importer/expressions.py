@@ -6,6 +6,7 @@ from collections.abc import Callable
 from verijury.c.frontend import build
 from verijury.c.frontend.calls import call
 from verijury.c.frontend.importer import libclang
+from verijury.c.frontend.importer.cursors import unwrapped
 from verijury.c.frontend.importer.initialisers import Initialisers, path_to
 from verijury.c.frontend.importer.libclang import BINARY_OPERATORS, UNARY_OPERATORS, Cursor, Kind
 from verijury.c.frontend.importer.sizes import size_in_a_run, type_of_size
@@ -160,7 +161,7 @@ class Expressions(ABC):
             return self._conversion(cursor, operands[0])
         text = self.source.text_of(cursor)
         values = [one for one in operands if one.kind in Kind.EXPRESSIONS]
-        if len(operands) == 4 and _unwrapped(operands[0]).statement == _unwrapped(operands[2]).statement:
+        if len(operands) == 4 and unwrapped(operands[0]).statement == unwrapped(operands[2]).statement:
             return self._conditional_without_middle(cursor, operands[0], operands[3])
         if text.startswith(b"__builtin_choose_expr"):
             if (choice := libclang.evaluated(values[0])) is None:
@@ -192,7 +193,7 @@ class Expressions(ABC):
     def _converted(self, cursor: Cursor, inner: Cursor, operand: Expr, type: Type) -> Expr:
         if type == VOID:
             return Compound(VOID, (Evaluate(self.at, operand),), None)
-        if isinstance(operand.type, Opaque) and _unwrapped(inner).kind == Kind.FLOATING:
+        if isinstance(operand.type, Opaque) and unwrapped(inner).kind == Kind.FLOATING:
             # As in the definition of DBL_MAX.
             return self._constant(cursor)
         if gap := self._opaque(cursor, operand.type, type):
@@ -269,7 +270,7 @@ class Expressions(ABC):
 
     def _array_or_value(self, cursor: Cursor) -> Expr:
         """To index an array does not make a pointer to it."""
-        inner = _unwrapped(cursor)
+        inner = unwrapped(cursor)
         is_array = inner.kind in (Kind.NAME, Kind.MEMBER, Kind.SUBSCRIPT) and isinstance(
             self.types.of_cursor(inner), Array
         )
@@ -277,7 +278,7 @@ class Expressions(ABC):
 
     def _call(self, cursor: Cursor) -> Expr:
         function, *given = libclang.children(cursor)
-        declaration = libclang.referenced(named) if (named := _unwrapped(function)).kind == Kind.NAME else None
+        declaration = libclang.referenced(named) if (named := unwrapped(function)).kind == Kind.NAME else None
         if declaration and declaration.kind == Kind.FUNCTION:
             name = libclang.spelling(declaration)
             if name in ("__builtin_constant_p", "__builtin_classify_type"):
@@ -468,16 +469,6 @@ class Expressions(ABC):
         if not whole or not is_operand or self._has_side_effects(written):
             return self._gap(cursor, "the size of this variable-length array type")
         return size_in_a_run(self.types.of_cursor(whole), self.machine)
-
-
-def _unwrapped(cursor: Cursor) -> Cursor:
-    """Without parentheses and implicit conversions."""
-    while cursor.kind in (Kind.UNEXPOSED, Kind.PARENTHESES):
-        inner = libclang.children(cursor)
-        if len(inner) != 1 or not (cursor.kind == Kind.PARENTHESES or libclang.is_same_place(cursor, inner[0])):
-            break
-        cursor = inner[0]
-    return cursor
 
 
 def _is_function_pointer(type: Type) -> bool:

@@ -8,7 +8,8 @@ from typing import NamedTuple
 
 from verijury.c.frontend import build
 from verijury.c.frontend.importer import libclang
-from verijury.c.frontend.importer.libclang import Cursor, Kind, TypeKind
+from verijury.c.frontend.importer.cursors import is_designated
+from verijury.c.frontend.importer.libclang import Cursor, Kind
 from verijury.c.frontend.importer.source import Source
 from verijury.c.frontend.tree import (
     Assignment,
@@ -134,7 +135,7 @@ class Initialisers:
         first = whole.first()
         path = [] if first is None else [_Step(whole, first)]
         for item in items:
-            if _is_designated(item):
+            if is_designated(item):
                 *designators, item = libclang.children(item)
                 path = self._designate(whole, designators, item)
             elif item.kind == Kind.BRACES:
@@ -220,11 +221,6 @@ def _advance(path: list[_Step]) -> None:
         if (following := whole.after(key)) is not None:
             path.append(_Step(whole, following))
             return
-
-
-def _is_designated(item: Cursor) -> bool:
-    """No other unexposed expression in an initialiser has the type void."""
-    return item.kind == Kind.UNEXPOSED and libclang.type_of(item).kind == TypeKind.VOID
 
 
 def _holds_characters(array: Array, string: String) -> bool:

@@ -49,7 +49,8 @@ class Source:
             self.attributes.note_ignored(diagnostic)
         #: All declarations of each function and variable at file scope, in order.
         self.declarations: dict[str, list[Cursor]] = defaultdict(list)
-        for cursor in libclang.children(self._parsed.root):
+        self.root = self._parsed.root
+        for cursor in libclang.children(self.root):
             if cursor.kind in (Kind.FUNCTION, Kind.VARIABLE):
                 self.declarations[libclang.spelling(cursor)].append(cursor)
             elif cursor.kind == Kind.UNEXPOSED_DECLARATION and libclang.children(cursor):
