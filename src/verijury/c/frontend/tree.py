@@ -6,8 +6,8 @@ The first part of each list of nodes is core C. The passes remove the rest. `at`
 from __future__ import annotations
 
 from enum import Enum
-from typing import NamedTuple
 
+from verijury.c.frontend.node import Node
 from verijury.c.frontend.types import Array, Field, Integer, Machine, Pointer, Record, Signature, Type
 
 #: The offset of code that the program does not have, such as a model of a library function.
@@ -73,7 +73,7 @@ class Label:
 # The expressions of core C. None has a side effect.
 
 
-class Constant(NamedTuple):
+class Constant(Node):
     """A number, or an address as a number. If it came from `sizeof`, `size_of` is a type of that size."""
 
     type: Type
@@ -81,22 +81,22 @@ class Constant(NamedTuple):
     size_of: Type | None = None
 
 
-class Name(NamedTuple):
+class Name(Node):
     type: Type
     variable: Variable
 
 
-class FunctionAddress(NamedTuple):
+class FunctionAddress(Node):
     type: Pointer
     function: Function
 
 
-class Dereference(NamedTuple):
+class Dereference(Node):
     type: Type
     pointer: Expr
 
 
-class Index(NamedTuple):
+class Index(Node):
     """`base` is an array or a pointer."""
 
     type: Type
@@ -104,30 +104,30 @@ class Index(NamedTuple):
     subscript: Expr
 
 
-class Member(NamedTuple):
+class Member(Node):
     type: Type
     record: Expr
     field: Field
 
 
-class Address(NamedTuple):
+class Address(Node):
     type: Pointer
     place: Expr
 
 
-class Decay(NamedTuple):
+class Decay(Node):
     """The address of an array's first element."""
 
     type: Pointer
     array: Expr
 
 
-class Cast(NamedTuple):
+class Cast(Node):
     type: Type
     operand: Expr
 
 
-class Unary(NamedTuple):
+class Unary(Node):
     """`-`, `~` or `!`."""
 
     type: Type
@@ -135,7 +135,7 @@ class Unary(NamedTuple):
     operand: Expr
 
 
-class Binary(NamedTuple):
+class Binary(Node):
     """The operands have one type, but for those of shifts, of `&&` and `||`, and a pointer with an integer."""
 
     type: Type
@@ -144,14 +144,14 @@ class Binary(NamedTuple):
     right: Expr
 
 
-class Conditional(NamedTuple):
+class Conditional(Node):
     type: Type
     condition: Expr
     then: Expr
     otherwise: Expr
 
 
-class Braces(NamedTuple):
+class Braces(Node):
     """The initial value of an aggregate: the `values` of some elements or members, in order. The rest is zero."""
 
     type: Type
@@ -159,7 +159,7 @@ class Braces(NamedTuple):
     values: tuple[Expr, ...]
 
 
-class String(NamedTuple):
+class String(Node):
     """With its terminator. In core C, only a function without a body is given one."""
 
     type: Array
@@ -169,13 +169,13 @@ class String(NamedTuple):
 # The other expressions of C.
 
 
-class Assignment(NamedTuple):
+class Assignment(Node):
     type: Type
     target: Expr
     value: Expr
 
 
-class Update(NamedTuple):
+class Update(Node):
     """`+=`, `++` and the like. `operand` has the type in which the result is computed, unless it is a count."""
 
     type: Type
@@ -185,14 +185,14 @@ class Update(NamedTuple):
     gives_old_value: bool = False
 
 
-class Call(NamedTuple):
+class Call(Node):
     type: Type
     callee: Expr
     arguments: tuple[Expr, ...]
     at: int
 
 
-class Compound(NamedTuple):
+class Compound(Node):
     """Statements, and then a value. It stands for the comma operator and for GNU C's `({ ... })`."""
 
     type: Type
@@ -200,7 +200,7 @@ class Compound(NamedTuple):
     value: Expr | None
 
 
-class Literal(NamedTuple):
+class Literal(Node):
     """A compound literal in a function."""
 
     type: Type
@@ -216,24 +216,24 @@ Expr = (
 # The statements of core C.
 
 
-class Block(NamedTuple):
+class Block(Node):
     at: int
     body: Body
 
 
-class Declare(NamedTuple):
+class Declare(Node):
     at: int
     variable: Variable
     value: Expr | None = None
 
 
-class Store(NamedTuple):
+class Store(Node):
     at: int
     target: Expr
     value: Expr
 
 
-class Invoke(NamedTuple):
+class Invoke(Node):
     """A call. Its result goes to a local variable, or nowhere."""
 
     at: int
@@ -242,26 +242,26 @@ class Invoke(NamedTuple):
     arguments: tuple[Expr, ...]
 
 
-class If(NamedTuple):
+class If(Node):
     at: int
     condition: Expr
     then: Body
     otherwise: Body = ()
 
 
-class While(NamedTuple):
+class While(Node):
     at: int
     condition: Expr
     body: Body
 
 
-class Switch(NamedTuple):
+class Switch(Node):
     at: int
     value: Expr
     body: Body
 
 
-class Case(NamedTuple):
+class Case(Node):
     """Without a `value` it is the default. Only GNU C's ranges have a `last` value."""
 
     at: int
@@ -269,26 +269,26 @@ class Case(NamedTuple):
     last: Constant | None = None
 
 
-class Mark(NamedTuple):
+class Mark(Node):
     at: int
     label: Label
 
 
-class Goto(NamedTuple):
+class Goto(Node):
     at: int
     label: Label
 
 
-class Break(NamedTuple):
+class Break(Node):
     at: int
 
 
-class Return(NamedTuple):
+class Return(Node):
     at: int
     value: Expr | None
 
 
-class Gap(NamedTuple):
+class Gap(Node):
     """From here on, core C may not do what the program does. A proof counts only if no run gets here."""
 
     at: int
@@ -298,12 +298,12 @@ class Gap(NamedTuple):
 # The other statements of C.
 
 
-class Evaluate(NamedTuple):
+class Evaluate(Node):
     at: int
     expression: Expr
 
 
-class Loop(NamedTuple):
+class Loop(Node):
     """`for`, `while` or `do`. A `continue` in its body is a `Goto` to `continued`."""
 
     at: int

@@ -2,17 +2,19 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
+
+from verijury.c.frontend.node import Node
 
 if TYPE_CHECKING:
     from verijury.c.frontend.tree import Variable
 
 
-class Void(NamedTuple):
+class Void(Node):
     name: str = "void"
 
 
-class Integer(NamedTuple):
+class Integer(Node):
     """`_Bool` has one bit."""
 
     bits: int
@@ -33,22 +35,22 @@ class Integer(NamedTuple):
         return (value - self.least) % (1 << self.bits) + self.least
 
 
-class Float(NamedTuple):
+class Float(Node):
     bits: int
 
 
-class Pointer(NamedTuple):
+class Pointer(Node):
     target: Type
 
 
-class Array(NamedTuple):
+class Array(Node):
     """The length of a variable-length array is a variable that never changes. An incomplete array has none."""
 
     element: Type
     length: int | Variable | None
 
 
-class Signature(NamedTuple):
+class Signature(Node):
     """The type of a function. Without a prototype, `parameters` is None."""
 
     result: Type
@@ -56,7 +58,7 @@ class Signature(NamedTuple):
     is_variadic: bool = False
 
 
-class Opaque(NamedTuple):
+class Opaque(Node):
     """A type with which no prover computes as GCC does, such as `long double`. Only its storage is kept."""
 
     name: str
@@ -97,7 +99,7 @@ ANY_POINTER = Pointer(VOID)
 BYTE_POINTER = Pointer(BYTE)
 
 
-class Machine(NamedTuple):
+class Machine(Node):
     """What the passes need to know of a target. `triple` is clang's name for it."""
 
     triple: str

@@ -103,7 +103,7 @@ class _Flattener:
                 return build.decay(array)
             case Decay(), Decay(_, array):
                 return build.decay(array)
-        return flat if flat.type == type else flat._replace(type=type)  # type: ignore[arg-type]
+        return flat if flat.type == type else flat._replace(type=type)
 
     def statement(self, statement: Statement) -> Sequence[Statement]:
         if not isinstance(statement, Declare):

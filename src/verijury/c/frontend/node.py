@@ -1,0 +1,24 @@
+"""The base of the tree's nodes and types.
+
+They are named tuples, which are the quickest to make and to compare. Mypy compares tuples by their items, which takes
+it many minutes for types as recursive as these, so it is shown a plain class.
+"""
+
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from collections.abc import Iterator
+    from typing import Any, Self, dataclass_transform
+
+    @dataclass_transform(frozen_default=True)
+    class Node:
+        def _replace(self, **changes: Any) -> Self: ...
+
+        def __getitem__(self, place: int) -> Any: ...
+
+        def __iter__(self) -> Iterator[Any]: ...
+
+else:
+    from typing import NamedTuple as Node
+
+__all__ = ["Node"]
