@@ -72,7 +72,7 @@ def test_a_failure_shows_the_arguments_by_name(verify, text, arguments):
         ("const unsigned char *hex", "hex[3];", "hex:16"),
         ("const unsigned char *s", "if (*s == '\\0') s++;", "s:string"),
         ("const char *text_in, int length_in, char *out", "*out++ = *text_in++;", "text_in:length_in out:length_in"),
-        ("const unsigned char key[32 * 2], const unsigned char *head", "g(head);", "key:64 head:16"),
+        ("const unsigned char key[32 * 2], const unsigned char *head", "g(head);", "key:64 head:65"),
         ("const char *begin, const char *end, void *context", "struct s *s = context;", "begin:string"),
         ("char *out, int x", "out[0] = x;", "out:16"),
         ("const char *text, size_t index", "text[index];", "text:string"),
@@ -83,6 +83,45 @@ def test_pointers_are_tied_to_their_lengths(program, head, body, lengths):
     text = verijury.harness(program(f"struct s {{ int x; }}; void f({head}) {{ {body} }}", head=HEAD), function="f")
     found = re.findall(r"- (\w+) (?:has exactly|is a|points to) (\w+)", text)
     assert " ".join(map(":".join, found)).replace(":one", ":1") == lengths
+
+
+@pytest.mark.parametrize(
+    ("text", "lines"),
+    [
+        ("typedef unsigned char id[6]; void f(const id key) {}", ["unsigned char *key;", "key points to 6 elements"]),
+        ("enum { N = 3 }; void f(int rows, int m[rows][N]) {}", ["int (*m)[3];", "m has exactly rows elements"]),
+        ("typedef const long fixed; void f(fixed x, __typeof__(1u) y) {}", ["long x;", "unsigned int y;"]),
+        ("int (*f(short x))(int y) { return 0; }", ["short x;", "static int (*verijury_result)(int p0);"]),
+        ("void f(a, b) char a; float b; {}", ["a = __VERIFIER_nondet_char();", "b = __VERIFIER_nondet_float();"]),
+        ("void f(int g(const char s[])) {}", ["static int callback_1(char const *p0)"]),
+        ("typedef enum { X = 2, Y } e; void f(e v) {}", ["e v;", "(v == X || v == Y)"]),
+        ("struct s { int : 3; int b : 2; }; void f(struct s v) {}", ["v.b = __VERIFIER_nondet_int();\n  f(v);"]),
+        ("void f(_Complex float z) {}", ["Give z a value: it is of type _Complex float"]),
+        ("void f(int *p) { { int *p = 0; p[1] = 0; } *p = 1; }", ["p points to one element"]),
+        ("void f(char *s) { typedef char line[8 * 5]; line copy; }", ["s is a string of at most 41"]),
+        ("static const int a = 1; int b; int f(void) { static int c; return a + b + c; }", ["values: b, c\n"]),
+    ],
+)
+def test_types_and_uses_are_those_that_the_compiler_sees(program, text, lines):
+    harness = verijury.harness(program(text, head=""), function="f")
+    assert [line for line in lines if line not in harness] == [], harness
+
+
+def test_a_function_may_have_an_attribute_of_c23(verify):
+    assert verify("[[nodiscard]] int f(unsigned char x [[maybe_unused]]) { return x & 0b0111; }").verdict is Verdict.TRUE
+
+
+def test_a_body_that_clang_rejects_is_still_searched(verify):
+    text = "int f(int *a, int x) { int twice(int y) { return 2 * y; } return a[3] %s twice(x & 1); }"
+    assert verify(text % "/", property="no-division-by-zero").confirmed
+    result = verify(text % "^", property="valid-memsafety", time=3)
+    assert result.verdict is Verdict.UNKNOWN
+    assert any("clang rejects" in run.detail and ".c:6" in run.detail for run in result.runs)
+
+
+def test_a_signature_that_clang_rejects_is_named(verify):
+    (run, *_) = verify("int f(int n, struct { int a[n]; } *p) { return n; }").runs
+    assert (run.reason, "the signature of f cannot be read" in run.detail) == (Reason.UNSUPPORTED, True)
 
 
 def test_a_buffer_is_exactly_as_long_as_it_is_said_to_be(verify):

@@ -116,11 +116,11 @@ def _sanitizer_folder(compiler: Compiler, folder: Path, context: Context) -> Pat
 def _find_the_failure(compiler: Compiler, folder: Path, context: Context) -> None:
     """The probe is Verijury's own program, so a machine without a sandbox is no fault of the compiler."""
     definition = Definition(_PROBE, compiler.data_model, FAILED_ASSERTION, Checks(ORDINARY, competition=False))
-    options = Options(function="probe", allow_unsandboxed=True)
+    options = Options(allow_unsandboxed=True)
     try:
         task = load(definition, _PROBE.read_bytes(), options, compiler, folder, context)
         failure = Search().verify(task.about(MEMORY), context)
     except Undecided as why:
         raise Undecided(why.reason, f"it fails on a small program: {why.detail}") from None
-    if "heap block" not in (failure.fault or "") or [frame.function for frame in failure.stack] != ["probe"]:
+    if "heap block" not in (failure.fault or "") or [frame.function for frame in failure.stack] != ["probe", "main"]:
         raise Undecided(Reason.CRASH, "its sanitizer or addr2line misreports the failure of a small program")

@@ -10,6 +10,7 @@ from typing import NamedTuple
 from verijury.c.analysis.lexer import KEYWORDS, NAME, TAGS, TOKEN, closing, split, token_before
 
 _NAME = re.compile(NAME)
+_ATTRIBUTES = re.compile(r"\[\s*\[")
 _STRUCTURE = re.compile(r"[;{(=]")
 _OLD_STYLE_HEAD = re.compile(rf"(?<![\w$])({NAME})\s*\(\s*{NAME}(?:\s*,\s*{NAME})*\s*\)\s*{NAME}")
 _RECORD = re.compile(rf"(?<![\w$])(struct|union)(?![\w$])\s*+({NAME})?\s*+\{{")
@@ -84,7 +85,7 @@ def declarators(plain: str, start: int, end: int, types: Set[str]) -> Iterator[D
     for position, stop in split(plain, start, end, ","):
         words = [word for word in words if word != "*"]
         previous = ""
-        while (token := TOKEN.search(plain, position, stop)) and token[0] not in "=:[;":
+        while (token := _next_token(plain, position, stop)) and token[0] not in "=:[;":
             word, position = token[0], token.end()
             if word == "{":
                 position = closing(plain, token.start())
@@ -97,7 +98,7 @@ def declarators(plain: str, start: int, end: int, types: Set[str]) -> Iterator[D
 
 def _declarator(plain: str, name: re.Match[str], stop: int, words: tuple[str, ...]) -> Declarator:
     before, position = name.start(), name.end()
-    while (token := TOKEN.search(plain, position, stop)) and token[0] == ")":
+    while (token := _next_token(plain, position, stop)) and token[0] == ")":
         opening, before = token_before(plain, before)
         if opening != "(":
             break
@@ -106,8 +107,16 @@ def _declarator(plain: str, name: re.Match[str], stop: int, words: tuple[str, ..
     dimensions = 0
     while token and token[0] == "[":
         dimensions += 1
-        token = TOKEN.search(plain, closing(plain, token.start()), stop)
+        token = _next_token(plain, closing(plain, token.start()), stop)
     return Declarator(name[0], name.start(), following == "(", dimensions, following == ":", words)
+
+
+def _next_token(plain: str, position: int, stop: int) -> re.Match[str] | None:
+    """The attributes of C23, such as `[[nodiscard]]`, are passed over."""
+    token = TOKEN.search(plain, position, stop)
+    while token and token[0] == "[" and _ATTRIBUTES.match(plain, token.start()):
+        token = TOKEN.search(plain, closing(plain, token.start()), stop)
+    return token
 
 
 def find_records(plain: str, item: Item, types: Set[str]) -> Iterator[Record]:

@@ -1,10 +1,21 @@
 """How many elements a pointer stands for, going by the names around it and by how the code uses it."""
 
-import math
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
-from verijury.c.harness.types import Entry, bare, declared, is_constant, kind, layers
+from verijury.c.frontend.declared import Part, Sort, Spelled, Use
+from verijury.c.harness.types import (
+    NUMBERS,
+    RECORDS,
+    bare,
+    declared,
+    inner,
+    is_character,
+    is_constant,
+    is_integer,
+    layers,
+    sort_of,
+)
 
 STRING, MANY, UNKNOWN = "string", -1, -2
 #: A number of elements, the name of the neighbour that holds it, `STRING`, `MANY` for the longest length, or `UNKNOWN`.
@@ -16,107 +27,82 @@ _A_LENGTH = re.compile(
 )
 _A_TEXT = re.compile(r"(?:\w*_)?(?:str|string|name|path|label|title)\d?")
 _AN_END = re.compile(r"(?:\w*_)?(?:end|last|limit|stop)p?")
+_AN_OUTPUT = re.compile("out|dst|dest")
 _A_PLACE = re.compile(
     r"(?:\w*_)?(?:[ijk]|idx|index|pos|position|off|offset|at|start|begin|end|head|tail|from|to|key|value)"
 )
 
 
-def is_integer(entry: Entry | None) -> bool:
-    found = bare(entry)
-    return found is not None and found.tag == "base_type" and not re.search("float|bool", found.about["encoding"])
-
-
-def is_character(entry: Entry | None) -> bool:
-    found = bare(entry)
-    return found is not None and found.name == "char"
-
-
-def length_of(pointer: Entry, neighbours: Sequence[Entry], head: str, body: str) -> Length:
-    """`neighbours` are the parameters of its function or the members of its struct. `head` is empty for members."""
-    name, target = re.escape(pointer.name), (bare(pointer.type) or pointer).type
-    numbers = [one for one in neighbours if is_integer(one.type) and not is_character(one.type)]
-    if stated := re.search(rf"\b{name}\s*\[(?:\s*(?:static|const|restrict)\b)*[\s(]*(\w+)[\s)]*\]", head):
-        if any(one.name == stated[1] for one in numbers):
-            return stated[1]
-        if count := re.fullmatch(r"(0[xX][0-9a-fA-F]+|[1-9]\d*)[uUlL]*", stated[1]):
-            return int(count[1], 0)
-    if stated := re.search(rf"\b{name}\s*\[(?:\s*static\b)?([^\]]*[^\]\s][^\]]*)\]", head):
-        terms = re.sub(r"[\s()uUlL]", "", stated[1])
-        is_simple = re.fullmatch(r"[1-9]\d{0,5}(?:\*[1-9]\d{0,5})*|[1-9]\d{0,5}(?:\+[1-9]\d{0,5})*", terms)
-        return sum(math.prod(map(int, term.split("*"))) for term in terms.split("+")) if is_simple else UNKNOWN
-    alike = (one for one in neighbours if one is not pointer and declared(one.type) == declared(pointer.type))
-    if head and kind(target) == "base" and _AN_END.fullmatch(pointer.name.lower()) and any(alike):
+def length_of(pointer: Part, neighbours: Sequence[Part], uses: Collection[Use], is_parameter: bool) -> Length:
+    """`neighbours` are the parameters of its function or the members of its struct."""
+    target = inner(pointer.type)
+    numbers = [part for part in neighbours if is_integer(part.type) and not is_character(part.type)]
+    if (written := pointer.written_length) is not None:
+        is_known = written > 0 if isinstance(written, int) else any(number.name == written for number in numbers)
+        return written if is_known else UNKNOWN
+    if is_parameter and _is_the_end_of_a_range(pointer, neighbours):
         return UNKNOWN
-    own = [one.name for one in numbers if _is_named_for(one.name, pointer.name)]
-    if own:
-        return max(own, key=lambda word: bool(_CAPACITY.search(word.lower())))
-    is_indexed = bool(
-        re.search(rf"\b{name}\s*(?:\[|\+\+|--)|(?<![*\w]){name}\s*\+|\+\+\s*{name}\b(?!\s*->)", head + body)
-    )
-    single = _without_a_length(pointer.name, target, is_indexed, body)
-    uses, plain_uses = len(re.findall(rf"\b{name}\b", body)), len(re.findall(rf"\*\s*{name}\b(?!\s*\+\+)", body))
-    if not is_indexed and (kind(target) in ("structure", "union", "pointer") or (head and 0 < uses == plain_uses)):
+    if own := [number for number in numbers if _is_named_for(number.name, pointer.name)]:
+        return _preferring_a_capacity(own)
+    is_indexed = Use.INDEXED in uses or pointer.is_written_as_array
+    is_only_dereferenced = is_parameter and set(uses) - {Use.FILLED, Use.READ_AS_STRING} == {Use.DEREFERENCED}
+    if not is_indexed and (sort_of(target) in (*RECORDS, Sort.POINTER) or is_only_dereferenced):
         return 1
-    others = [one for one in neighbours if one is not pointer and kind(one.type) == "pointer"]
-    free = [one for one in numbers if not any(_is_named_for(one.name, other.name) for other in others)]
-    place = neighbours.index(pointer)
-    lengths = [one for one in free if _A_LENGTH.fullmatch(one.name.lower())]
-    if head:
-        following = [one for one in lengths if neighbours.index(one) > place]
-        unnamed = [one for one in free if one in neighbours[place + 1 : place + 2] and _is_a_size(one)]
+    single = _without_a_length(pointer.name, target, is_indexed, uses)
+    others = [part for part in neighbours if part is not pointer and sort_of(part.type) is Sort.POINTER]
+    free = [number for number in numbers if not any(_is_named_for(number.name, other.name) for other in others)]
+    lengths = [number for number in free if _A_LENGTH.fullmatch(number.name.lower())]
+    if is_parameter:
+        place = neighbours.index(pointer)
+        following = [length for length in lengths if neighbours.index(length) > place]
+        unnamed = [number for number in free if number in neighbours[place + 1 : place + 2] and _is_a_size(number)]
         is_first = not any(neighbours.index(other) < place and _may_be_buffer(other) for other in others)
         lengths = following[:1] or unnamed or (lengths[-1:] if is_first or single != STRING else [])
     if not lengths:
         return single
-    shares = any(map(_may_be_buffer, others)) or not head
-    is_text = _is_read_as_string(name, body) or (not head and _A_TEXT.fullmatch(pointer.name.lower()))
-    if single == STRING and shares and (is_constant(target) or not head) and is_text:
-        return STRING
-    return max(lengths, key=lambda one: bool(_CAPACITY.search(one.name.lower()))).name
+    # The length may be that of another buffer, as `size` is in `copy(char *dst, const char *src, size_t size)`.
+    if is_parameter:
+        stays_a_string = any(map(_may_be_buffer, others)) and is_constant(target) and Use.READ_AS_STRING in uses
+    else:
+        stays_a_string = Use.READ_AS_STRING in uses or bool(_A_TEXT.fullmatch(pointer.name.lower()))
+    return STRING if single == STRING and stays_a_string else _preferring_a_capacity(lengths)
 
 
-def _without_a_length(word: str, target: Entry | None, is_indexed: bool, body: str) -> Length:
-    name, element = re.escape(word), bare(target)
-    if element is None and re.search(rf"\b(?!char|void|u?int8_t)\w+\s*\*\s*(?:\w+\s*=\s*|\)\s*){name}\s*[;),]", body):
+def _without_a_length(name: str, target: Spelled, is_indexed: bool, uses: Collection[Use]) -> Length:
+    element = bare(target)
+    if element.sort is Sort.VOID and Use.CAST in uses:
         return UNKNOWN
-    if element is None or element.tag != "base_type":
+    if element.sort not in NUMBERS:
         return 1
     if not element.name.endswith("char"):
         return MANY if is_indexed else 1
-    if _is_read_as_string(name, body) or _A_TEXT.fullmatch(word.lower()):
+    if Use.READ_AS_STRING in uses or _A_TEXT.fullmatch(name.lower()):
         return STRING
-    is_filled = re.search(
-        rf"(?:\*\s*{name}(?:\+\+)?|\b{name}\s*\[[^\]]*\])\s*=(?!=)|(?:cpy|set|printf)\s*\(\s*{name}\s*,", body
-    )
-    if not is_constant(target) and (is_filled or re.search("out|dst|dest", word.lower())):
+    if not is_constant(target) and (Use.FILLED in uses or _AN_OUTPUT.search(name.lower())):
         return MANY
-    is_passed = re.search(rf"\w\s*\((?:[^;()]*,)?\s*{name}\s*[,)]", re.sub(r"\b(?:if|while|sizeof)\b", ";", body))
-    return STRING if is_character(target) else MANY if is_indexed or is_passed else 1
+    if is_character(target):
+        return STRING
+    return MANY if is_indexed or Use.PASSED in uses else 1
+
+
+def _is_the_end_of_a_range(pointer: Part, neighbours: Sequence[Part]) -> bool:
+    has_a_start = any(part is not pointer and declared(part.type) == declared(pointer.type) for part in neighbours)
+    return has_a_start and sort_of(inner(pointer.type)) in NUMBERS and bool(_AN_END.fullmatch(pointer.name.lower()))
+
+
+def _preferring_a_capacity(lengths: Sequence[Part]) -> str:
+    return max(lengths, key=lambda length: bool(_CAPACITY.search(length.name.lower()))).name
 
 
 def _is_named_for(length: str, pointer: str) -> bool:
-    word, stem = (
-        length.lower().replace("_", ""),
-        re.escape(re.sub(r"_?(?:ptr|buf|data)$|_", "", pointer.lower()) or pointer),
-    )
+    word = length.lower().replace("_", "")
+    stem = re.escape(re.sub(r"_?(?:ptr|buf|data)$|_", "", pointer.lower()) or pointer)
     return bool(pointer and re.fullmatch(rf"{stem}(?:ptr|buf|data)?{_SIZE}|{_SIZE}(?:of)?{stem}", word))
 
 
-def _is_a_size(entry: Entry) -> bool:
-    return any(layer.name == "size_t" for layer in layers(entry.type)) and not _A_PLACE.fullmatch(entry.name.lower())
+def _is_a_size(number: Part) -> bool:
+    return any(layer.name == "size_t" for layer in layers(number.type)) and not _A_PLACE.fullmatch(number.name.lower())
 
 
-def _may_be_buffer(pointer: Entry) -> bool:
-    return kind((bare(pointer.type) or pointer).type) in ("base", "void")
-
-
-def _is_read_as_string(name: str, body: str) -> bool:
-    element = rf"(?:\*\s*{name}(?:\+\+)?|\b{name}\s*\[[^\]]*\])"
-    uses = (
-        rf"\b(?:str(?:len|n?cmp|r?chr|dup|str)|puts|atoi)\s*\((?:[^()]*[,>.\s])?{name}\s*[,)]",
-        rf"\bstrn?(?:cpy|cat)\s*\([^,]*,(?:[^(),]*[>.\s])?{name}\s*[,)]",
-        rf"(?:(?:while|if)\s*\(|&&|\|\||;)\s*!?\s*{element}\s*(?:[);]|&&|\|\||[!=]=\s*0\b)",
-        rf"\bstr\w*\s*\(\s*\([\w\s*]*\)\s*{name}\s*[,)]",
-        rf"while\s*\(\s*\([^;]*=\s*{element}\s*\)",
-    )
-    return any(re.search(use, body) for use in uses)
+def _may_be_buffer(pointer: Part) -> bool:
+    return sort_of(inner(pointer.type)) in (*NUMBERS, Sort.VOID)

@@ -2,40 +2,59 @@
 
 import difflib
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
+from functools import partial
 from pathlib import Path
 
-from verijury.c.analysis.declarations import Item
-from verijury.c.analysis.lexer import mask
+from verijury.c.analysis.lexer import mask, names_in
 from verijury.c.analysis.library import ASSUME
 from verijury.c.analysis.program import Program
+from verijury.c.frontend.declared import Part, Sort, Spelled, Usage, Use, from_table
 from verijury.c.harness.lengths import STRING, Length
-from verijury.c.harness.types import declared, kind, signature
+from verijury.c.harness.types import RECORDS, declared, inner, layers, sort_of
 from verijury.c.harness.values import Reading
 from verijury.c.harness.writer import Writer
-from verijury.c.preprocess import Preprocessor
+from verijury.c.models.texts import for_core_c
+from verijury.c.queries import Refused, live_text, query
 from verijury.c.task import Harness
+from verijury.core.actor import Context
 from verijury.core.errors import UsageError
 from verijury.core.evidence import Argument, Input
 from verijury.core.options import Options, listed
+from verijury.core.verdict import Reason, Undecided
 
 #: Buffers and strings are at most so long, or just longer than any local array of up to `_OUTGROWN` elements.
 DEFAULT_LENGTH, _OUTGROWN = 16, 64
 _LISTED = 12
 
 
-def write_harness(program: Program, function: str, options: Options, preprocessor: Preprocessor) -> Harness:
+def write_harness(program: Program, function: str, options: Options, data_model: str, context: Context) -> Harness:
     """`program` has the function as its entry."""
-    entry, item = signature(program, function, preprocessor), program.functions[function]
-    parameters, given = entry.having("formal_parameter"), _given_lengths(options)
-    code = " ".join(_body(program, one) for one in program.functions.values())
-    longest = options.max_length or max(
-        [DEFAULT_LENGTH, *(size + 1 for size in _array_sizes(program)), *_loop_counts(code)]
-    )
-    writer = Writer(longest, given, code)
+    text = live_text(program)
+    try:
+        signature = from_table(query("frontend.importer.signature.signature", (text, function, data_model), context))
+    except Refused as refusal:
+        detail = f"the signature of {function} cannot be read from {program.describe(refusal.finding)}"
+        raise Undecided(Reason.UNSUPPORTED, detail) from None
+    try:
+        arguments = (text, for_core_c(), function, data_model, program.error_function)
+        usage = Usage(*query("frontend.usage.usage", arguments, context))
+    except Refused:
+        # No prover is given such a program, but a search still finds its failures.
+        usage = None
+    return _harness(function, signature, usage, _names_in_bodies(program), options)
+
+
+def _harness(function: str, signature: Spelled, usage: Usage | None, named: set[str], options: Options) -> Harness:
+    parameters, result, given = signature.parts, inner(signature), _given_lengths(options)
+    for number, parameter in enumerate(parameters, 1):
+        # C23 lets a definition leave out the name of a parameter that it does not use.
+        parameter.name = parameter.name or f"unnamed_{number}"
+    longest = options.max_length or _longest(parameters, usage)
+    writer = Writer(longest, given, partial(_uses, usage), named)
     for parameter in parameters:
         writer.say(f"{declared(parameter.type, parameter.name)};")
-    read = writer.group(parameters, "", "", program.plain[item.start : item.body], _body(program, item))
+    read = writer.group(parameters, "", "")
     if strange := next(
         (path for path in given if not any(re.search(rf"(^|\.){re.escape(path)}$", p) for p in writer.lengths)), None
     ):
@@ -46,9 +65,9 @@ def write_harness(program: Program, function: str, options: Options, preprocesso
     for condition in assumed:
         writer.say(f"{ASSUME}({condition});")
     call = f"{function}({', '.join(parameter.name for parameter in parameters)});"
-    if kind(entry.type) in ("pointer", "structure", "union") or "intptr" in declared(entry.type):
+    if sort_of(result) in (Sort.POINTER, *RECORDS) or any("intptr" in layer.name for layer in layers(result)):
         # What the function returns is not lost.
-        writer.say(f"static {declared(entry.type, 'verijury_result')};")
+        writer.say(f"static {declared(result, 'verijury_result')};")
         call = f"verijury_result = {call}"
     writer.say(call)
     heads = [f"void {ASSUME}(int condition);", *writer.heads, "", "int main(void) {"]
@@ -56,17 +75,34 @@ def write_harness(program: Program, function: str, options: Options, preprocesso
     def arguments(inputs: Sequence[Input]) -> tuple[Argument, ...]:
         return tuple(Argument(*pair) for pair in read(Reading(inputs, len(heads))))
 
-    bounds = (*_bounds(writer, longest), *assumed, *writer.remarks, *_about_globals(program))
+    bounds = (*_bounds(writer, longest), *assumed, *writer.remarks, *_about_statics(usage))
     text = "\n".join([*heads, *writer.lines, "  return 0;", "}", ""])
     return Harness(function, text, bounds, writer.loops, arguments, tuple(writer.gaps))
 
 
-def _body(program: Program, item: Item) -> str:
-    """Without literals, but for a 0 in the place of the character that ends a string."""
-    body = program.code[item.body : item.end]
-    return re.sub(
-        r"'0' ", lambda m: "0" if program.text.startswith("'\\0'", (item.body or 0) + m.start()) else m[0], body
-    )
+def _names_in_bodies(program: Program) -> set[str]:
+    """By their spelling, so that none is missed where the front end cannot read the code."""
+    bodies = [(item.body, item.end) for item in program.functions.values() if item.body is not None]
+    return {name for start, end in bodies for name in names_in(program.code, start, end)}
+
+
+def _uses(usage: Usage | None, pointer: Part, is_parameter: bool) -> Collection[Use]:
+    """Code that cannot be read is taken to need much of a pointer, so that no failure comes of too short a buffer."""
+    if usage:
+        return (usage.parameters if is_parameter else usage.members).get(pointer.name, ())
+    if sort_of(inner(pointer.type)) in RECORDS:
+        return ()
+    return (Use.COPIED, Use.INDEXED, Use.PASSED, Use.CAST, Use.FILLED)
+
+
+def _longest(parameters: Sequence[Part], usage: Usage | None) -> int:
+    arrays = [parameter.written_length for parameter in parameters if isinstance(parameter.written_length, int)]
+    loops = []
+    if usage:
+        arrays += usage.array_lengths
+        loops = usage.loop_counts
+    outgrowing = [length + 1 for length in arrays if length <= _OUTGROWN]
+    return max([DEFAULT_LENGTH, *outgrowing, *(count for count in loops if count <= _OUTGROWN)])
 
 
 def _given_lengths(options: Options) -> dict[str, Length]:
@@ -88,21 +124,6 @@ def _condition(text: str) -> str:
     return " ".join(text.strip().splitlines())
 
 
-def _array_sizes(program: Program) -> Iterator[int]:
-    for found in program.search(
-        re.compile(r"(?<![\w$])(?!return|else)\w+\s+\w+\s*\[[\s(]*(\d{1,2})[\s)]*\]"), program.plain
-    ):
-        yield from [int(found[1])] * (int(found[1]) <= _OUTGROWN)
-
-
-def _loop_counts(code: str) -> Iterator[int]:
-    return (
-        int(count)
-        for count in re.findall(r"\bfor\s*\([^;]*;\s*\w+\s*<\s*\(?(\d\d)\)?\s*;", code)
-        if int(count) <= _OUTGROWN
-    )
-
-
 def _bounds(writer: Writer, longest: int) -> Iterator[str]:
     for path, length in writer.lengths.items():
         if length == STRING:
@@ -115,20 +136,10 @@ def _bounds(writer: Writer, longest: int) -> Iterator[str]:
         yield "no such pointer is null, and each has a heap block of its own"
 
 
-def _about_globals(program: Program) -> Iterator[str]:
-    changing = [
-        d.name
-        for item in program.live
-        if not item.typedef
-        for d in item.declarators
-        if d.name in program.variables and "const" not in " ".join(d.words).rpartition("*")[2].split()
-    ]
-    bodies = " ".join(program.code[item.body : item.end] for item in program.functions.values())
-    changing = sorted(
-        {*changing, *re.findall(r"\bstatic\b(?![^;=]*\bconst\b[^;=*]*[;=])[^;=\[]*?(?<!\w)(\w++)\s*+[;=\[]", bodies)}
-        - {"stdout", "stderr", "stdin"}
-    )
-    if changing:
+def _about_statics(usage: Usage | None) -> Iterator[str]:
+    if usage is None:
+        yield "static variables have their initial values"
+    elif changing := [name for name in usage.statics if name not in ("stdin", "stdout", "stderr")]:
         yield f"static variables have their initial values: {', '.join(changing[:_LISTED])}"
 
 

@@ -1,12 +1,23 @@
 """The statements that make arbitrary values, each with a way to read its value back from a run's inputs."""
 
 import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 
 from verijury.c.analysis.library import ASSUME, BUFFER, NONDET
-from verijury.c.harness.lengths import MANY, STRING, UNKNOWN, Length, is_character, is_integer, length_of
-from verijury.c.harness.types import Entry, bare, count_of, declared, is_constant, kind
+from verijury.c.frontend.declared import Part, Sort, Spelled, Use
+from verijury.c.harness.lengths import MANY, STRING, UNKNOWN, Length, length_of
+from verijury.c.harness.types import (
+    NUMBERS,
+    RECORDS,
+    bare,
+    declared,
+    inner,
+    is_character,
+    is_constant,
+    is_integer,
+    sort_of,
+)
 from verijury.c.harness.values import Reader, Reading, as_list, as_string
 from verijury.core.verdict import Reason, Undecided
 
@@ -17,13 +28,24 @@ CHAIN_LIMIT = 3
 _LINE_LIMIT = 3_000
 _INPUTS = {1: "char", 2: "short", 4: "int", 8: "longlong"}
 _INPUT_TYPES = {"longlong": "long long", "bool": "_Bool"}
-_BYTE = Entry("base_type", {"name": "unsigned char", "byte_size": "1", "encoding": "(unsigned char)"})
+_BYTE = Spelled(Sort.INTEGER, "unsigned char", size=1)
+_UNSIGNED = Spelled(Sort.INTEGER, "unsigned", size=4)
+_BOOL = Spelled(Sort.BOOL, "_Bool", size=1)
 
 
 class Writer:
-    """`given` has the lengths that the user has chosen, by the path of the pointer. `code` is the live program."""
+    """`given` has the lengths that the user has chosen, by the path of the pointer.
 
-    def __init__(self, longest: int, given: Mapping[str, Length], code: str) -> None:
+    `uses` says how the code uses a pointer, and whether that is a parameter. `named` has every name in the code.
+    """
+
+    def __init__(
+        self,
+        longest: int,
+        given: Mapping[str, Length],
+        uses: Callable[[Part, bool], Collection[Use]],
+        named: Collection[str],
+    ) -> None:
         self.lines: list[str] = []
         self.heads: dict[str, None] = {}
         #: Each pointer's length, by its path.
@@ -31,9 +53,9 @@ class Writer:
         self.gaps: list[str] = []
         self.remarks: dict[str, None] = {}
         self.loops = 0
-        self._longest, self._given, self._code = longest, given, code
+        self._longest, self._given, self._uses, self._named = longest, given, uses, named
         self._depth = self._names = 0
-        self._within: list[Entry] = []
+        self._within: list[Spelled] = []
 
     def say(self, line: str) -> int:
         self.lines.append("  " * (self._depth + 1) + line)
@@ -49,33 +71,24 @@ class Writer:
         self._depth -= 1
         self.say("}")
 
-    def group(
-        self, parts: Sequence[Entry], prefix: str, path: str, head: str, body: str
-    ) -> Callable[[Reading], list[tuple[str, str]]]:
+    def group(self, parts: Sequence[Part], prefix: str, path: str) -> Callable[[Reading], list[tuple[str, str]]]:
         """Parameters or members. Numbers come first, as a length must be known before its buffer is made."""
-        pointers = [part for part in parts if kind(part.type) == "pointer" or _is_open_array(part.type)]
-        lengths = {p: self._given.get(path + p.name, self._given.get(p.name)) for p in pointers}
-        lengths = {p: length_of(p, parts, head, body) if length is None else length for p, length in lengths.items()}
-        readers: dict[Entry, Reader] = {}
+        pointers = [part for part in parts if sort_of(part.type) is Sort.POINTER or _is_open_array(part.type)]
+        lengths = {pointer: self._length(pointer, parts, path) for pointer in pointers}
+        readers: dict[Part, Reader] = {}
         for part in sorted(parts, key=lambda part: part in pointers):
             place = prefix + part.name
             if part in pointers:
-                length = self._longest if lengths[part] == MANY else lengths[part] or 0
-                if (
-                    isinstance(length, str)
-                    and length != STRING
-                    and not any(p.name == length and is_integer(p.type) for p in parts)
-                ):
-                    raise Undecided(Reason.UNSUPPORTED, f"{path}{part.name} has no whole number {length} beside it")
+                length = lengths[part]
                 count = prefix + length if isinstance(length, str) and length != STRING else length
                 readers[part] = self.pointer(place, part.type, path + part.name, count)
             elif not part.name:
-                readers[part] = self._record(prefix, bare(part.type) or part, path)
+                readers[part] = self._record(prefix, bare(part.type), path)
             else:
-                readers[part] = self.value(place, part.type, path + part.name, part.number("bit_size"))
+                readers[part] = self.value(place, part.type, path + part.name, part.width)
                 if part.name in lengths.values():
-                    is_signed = "unsigned" not in (bare(part.type) or part).about.get("encoding", "")
-                    self.say(f"{ASSUME}({f'{place} >= 0 && ' * is_signed}{place} <= {self._longest});")
+                    least = f"{place} >= 0 && " if bare(part.type).is_signed else ""
+                    self.say(f"{ASSUME}({least}{place} <= {self._longest});")
 
         def read(reading: Reading) -> list[tuple[str, str]]:
             values = {part: reader(reading) for part, reader in readers.items()}
@@ -83,101 +96,101 @@ class Writer:
 
         return read
 
-    def value(self, place: str, type_: Entry | None, path: str, bits: int | None = None) -> Reader:
-        found = bare(type_) or _BYTE
-        if found.tag == "array_type":
-            return self._elements(place, found.type, path, count_of(found) or 0)
-        if found.tag == "pointer_type":
-            return self.pointer(
-                place, type_, path, self._given.get(path) or (STRING if is_character(found.type) else 1)
-            )
-        if (
-            is_constant(type_)
-            and found.tag in ("structure_type", "union_type")
-            and not found.name
-            and declared(type_) in ("struct", "union")
-        ):
+    def _length(self, pointer: Part, neighbours: Sequence[Part], path: str) -> Length:
+        length = self._given.get(path + pointer.name, self._given.get(pointer.name))
+        if length is None:
+            is_parameter = not self._within
+            length = length_of(pointer, neighbours, self._uses(pointer, is_parameter), is_parameter)
+        is_a_name = isinstance(length, str) and length != STRING
+        if is_a_name and not any(part.name == length and is_integer(part.type) for part in neighbours):
+            raise Undecided(Reason.UNSUPPORTED, f"{path}{pointer.name} has no whole number {length} beside it")
+        return self._longest if length == MANY else length
+
+    def value(self, place: str, type_: Spelled, path: str, bits: int | None = None) -> Reader:
+        found = bare(type_)
+        if found.sort is Sort.ARRAY:
+            return self._elements(place, inner(found), path, found.count or 0)
+        if found.sort is Sort.POINTER:
+            usual: Length = STRING if is_character(inner(found)) else 1
+            return self.pointer(place, type_, path, self._given.get(path) or usual)
+        if is_constant(type_) and declared(type_) in RECORDS:
             return self._gap(place, path, "a constant of a type without a name")
         target = self._writable(place, type_) if bits is None else place
-        if found.tag in ("structure_type", "union_type"):
-            return self._record(
-                f"{target[1:]}->" if re.fullmatch(r"\*[\w.>\[\]-]+", target) else f"{_closed(target)}.",
-                found,
-                f"{path}.",
-            )
+        if found.sort in RECORDS:
+            prefix = f"{target[1:]}->" if re.fullmatch(r"\*[\w.>\[\]-]+", target) else f"{_closed(target)}."
+            return self._record(prefix, found, f"{path}.")
         if not (source := self._input(found)):
             return self._gap(place, path, f"of type {found.name}")
         line = self.say(f"{target} = {source};")
-        names = {(one.number("const_value") or 0) % 2**32: one.name for one in reversed(found.having("enumerator"))}
+        names = {value % 2**32: name for name, value in reversed(found.constants.items())}
         if names:
             self.say(f"{ASSUME}({' || '.join(f'{place} == {name}' for name in reversed(names.values()))});")
             self.remarks["an enumeration holds one of its constants"] = None
         return lambda reading: reading.number(line, place, bits, names)
 
-    def _writable(self, place: str, type_: Entry | None) -> str:
+    def _writable(self, place: str, type_: Spelled) -> str:
         """The harness declares its own variables without `const`, but cannot so declare a member."""
         is_member = "." in place or "->" in place
         return f"*({declared(type_, '*')}) &{place}" if is_member and is_constant(type_) else place
 
-    def _input(self, number: Entry) -> str | None:
-        encoding, size = number.about.get("encoding", "(unsigned)"), number.number("byte_size") or 0
-        if number.tag == "enumeration_type" and (inner := bare(number.type)):
-            encoding = inner.about["encoding"]
-        if "complex" in encoding or size not in _INPUTS:
+    def _input(self, number: Spelled) -> str | None:
+        """The call that gives any value of the type, if there is one."""
+        if number.sort is Sort.ENUM and number.inner:
+            number = bare(number.inner)
+        if number.sort not in NUMBERS or number.size not in _INPUTS:
             return None
-        name = (
-            "bool"
-            if "boolean" in encoding
-            else ("float" if size == 4 else "double")
-            if "float" in encoding
-            else _INPUTS[size]
-        )
-        sign = "u" * ("unsigned" in encoding)
-        self.heads[f"{'unsigned ' * bool(sign)}{_INPUT_TYPES.get(name, name)} {NONDET}{sign}{name}(void);"] = None
-        return f"{NONDET}{sign}{name}()"
+        if number.sort is Sort.INTEGER:
+            word = _INPUTS[number.size]
+            name = word if number.is_signed else f"u{word}"
+            result = _INPUT_TYPES.get(word, word) if number.is_signed else f"unsigned {_INPUT_TYPES.get(word, word)}"
+        else:
+            name = "bool" if number.sort is Sort.BOOL else number.name
+            result = _INPUT_TYPES.get(name, name)
+        self.heads[f"{result} {NONDET}{name}(void);"] = None
+        return f"{NONDET}{name}()"
 
-    def _record(self, prefix: str, record: Entry, path: str) -> Reader:
-        members = record.having("member")
-        if record.tag == "union_type":
+    def _record(self, prefix: str, record: Spelled, path: str) -> Reader:
+        members = record.parts
+        if record.sort is Sort.UNION:
             if _has_pointers(record):
                 return self._gap(prefix.rstrip(".->"), path.rstrip("."), "a union with a pointer")
-            whole = [
-                m for m in members if is_integer(m.type) and _size(m.type) == _size(record) and not m.number("bit_size")
-            ]
+            integers = [member for member in members if is_integer(member.type) and member.width is None]
+            whole = [member for member in integers if bare(member.type).size == record.size]
             if not whole and members and members[0].name:
-                return self._elements(f"((unsigned char *) &{prefix}{members[0].name})", _BYTE, path, _size(record))
+                return self._elements(f"((unsigned char *) &{prefix}{members[0].name})", _BYTE, path, record.size or 0)
             if not (members := whole[:1]):
                 return self._gap(prefix, path.rstrip("."), "a union that begins with a member without a name")
         self._within.append(record)
-        read = self.group(members, prefix, path, "", self._code)
+        read = self.group(members, prefix, path)
         self._within.pop()
         return lambda reading: (
             "{" + ", ".join(f".{name} = {value}" if name else value[1:-1] for name, value in read(reading)) + "}"
         )
 
-    def pointer(self, place: str, type_: Entry | None, path: str, length: Length) -> Reader:
+    def pointer(self, place: str, type_: Spelled, path: str, length: Length) -> Reader:
         """`length` is a number, `STRING`, or the place of a number."""
         if _is_open_array(type_):
             return self._gap(place, path, "an array without a size")
         if length == UNKNOWN:
             return self._gap(place, path, "a pointer to what cannot be told from the code")
-        element, target = (bare(type_) or _BYTE).type, self._writable(place, type_)
+        element, target = inner(type_), self._writable(place, type_)
         found = bare(element)
-        if found and found.tag == "subroutine_type":
+        if found.sort is Sort.FUNCTION:
             return self._callback(target, found, path)
-        is_opaque = found and ("declaration" in found.about or found.name in ("_IO_FILE", "__va_list_tag"))
-        if is_opaque or (found and found.tag == "array_type" and not count_of(found)):
+        if _is_opaque(found) or _is_open_array(found):
             return self._gap(place, path, f"a pointer to {declared(element)}, whose content is not known")
         if found in self._within:
             self.remarks[f"a chain of {declared(element)} has at most {CHAIN_LIMIT}, and no cycle"] = None
             self.say(f"{target} = 0;")
-            if self._within.count(found) >= CHAIN_LIMIT - (sum(kind(m.type) == "pointer" for m in found.children) > 2):
+            # A struct with many pointers gets one link less, as the harness grows with a power of their number.
+            is_wide = sum(sort_of(member.type) is Sort.POINTER for member in found.parts) > 2
+            if self._within.count(found) >= (CHAIN_LIMIT - 1 if is_wide else CHAIN_LIMIT):
                 return lambda reading: "NULL"
             line = len(self.lines) + 1
-            with self._block(f"if ({self._input(Entry('', {'byte_size': '1', 'encoding': 'boolean'}))})"):
-                inner = self._allocated(place, target, element, path, 1)
-            return lambda reading: inner(reading) if reading.number(line) == "1" else "NULL"
-        if element is None or found is None:
+            with self._block(f"if ({self._input(_BOOL)})"):
+                further = self._allocated(place, target, element, path, 1)
+            return lambda reading: further(reading) if reading.number(line) == "1" else "NULL"
+        if found.sort is Sort.VOID:
             element, length = _BYTE, self._longest if length == 1 and path not in self._given else length
             place = f"((unsigned char *) {place})"
         elif is_constant(element) and ("." in place or "->" in place):
@@ -189,12 +202,12 @@ class Writer:
         )
         return self._allocated(place, target, element, path, length)
 
-    def _allocated(self, place: str, target: str, element: Entry | None, path: str, length: Length) -> Reader:
+    def _allocated(self, place: str, target: str, element: Spelled, path: str, length: Length) -> Reader:
         self.heads[f"void *{BUFFER}(unsigned long size);"] = None
-        size = f"sizeof({declared(element)})" if (bare(element) or _BYTE).name else f"sizeof(*{place})"
+        size = f"sizeof({declared(element)})" if bare(element).name else f"sizeof(*{place})"
         if length == STRING:
             count = self._name("length")
-            line = self.say(f"unsigned {count} = {self._input(Entry('', {'byte_size': '4'}))};")
+            line = self.say(f"unsigned {count} = {self._input(_UNSIGNED)};")
             self.say(f"{ASSUME}({count} <= {self._longest});")
             self.say(f"{target} = {BUFFER}({count} + 1);")
             with self._loop(count) as index:
@@ -205,10 +218,10 @@ class Writer:
         self.say(f"{target} = {BUFFER}({size if length == 1 else f'{length} * {size}'});")
         if length != 1:
             return self._elements(place, element, path, length)
-        single = self.value(f"*{place}", element, path if kind(element) in ("structure", "union") else f"{path}[]")
+        single = self.value(f"*{place}", element, path if sort_of(element) in RECORDS else f"{path}[]")
         return lambda reading: f"&{value}" if (value := single(reading)).startswith("{") else f"{{{value}}}"
 
-    def _elements(self, place: str, element: Entry | None, path: str, length: Length) -> Reader:
+    def _elements(self, place: str, element: Spelled, path: str, length: Length) -> Reader:
         if isinstance(length, int) and length > FILL_LIMIT and _is_plain(element):
             self.say(f"/* {place} is left uninitialised, which stands for any content. */")
             return lambda reading: "{...}"
@@ -229,13 +242,13 @@ class Writer:
         self._names += 1
         return f"{stem}_{self._names}"
 
-    def _callback(self, target: str, function: Entry, path: str) -> Reader:
-        result = bare(function.type)
-        source = self._input(result) if result and result.tag in ("base_type", "enumeration_type") else None
-        sizes = [is_integer(one.type) for one in function.having("formal_parameter")]
-        if result and result.tag == "pointer_type" and result.type is None and sizes == [True]:
+    def _callback(self, target: str, function: Spelled, path: str) -> Reader:
+        result = bare(inner(function))
+        source = self._input(result)
+        takes_a_size = [is_integer(parameter.type) for parameter in function.parts] == [True]
+        if result.sort is Sort.POINTER and sort_of(inner(result)) is Sort.VOID and takes_a_size:
             self.heads["void *malloc(__SIZE_TYPE__);"], source = None, "malloc(p0)"
-        if result and not source:
+        if result.sort is not Sort.VOID and not source:
             return self._gap(target, path, "a function that returns more than a number")
         name = self._name("callback")
         self.heads[f"static {declared(function, name)} {{ {f'return {source}; ' if source else ''}}}"] = None
@@ -249,7 +262,7 @@ class Writer:
         return lambda reading: name
 
     def _gap(self, place: str, path: str, what: str) -> Reader:
-        if any(not re.search(rf"\b{member}\b", self._code) for member in re.findall(r"\.(\w+)", path)):
+        if any(member not in self._named for member in re.findall(r"\.(\w+)", path)):
             return lambda reading: "?"
         self.say(f'#error "Give {path} a value: it is {what}"')
         self.gaps.append(f"{path} is {what}")
@@ -260,27 +273,27 @@ def _closed(place: str) -> str:
     return f"({place})" if place.startswith("*") else place
 
 
-def _is_open_array(type_: Entry | None) -> bool:
+def _is_open_array(type_: Spelled) -> bool:
+    return sort_of(type_) is Sort.ARRAY and not bare(type_).count
+
+
+def _is_opaque(type_: Spelled) -> bool:
+    """Only the C library may make a `FILE` or a `va_list`, although its headers show their members."""
+    return type_.sort in (*RECORDS, Sort.ENUM) and (type_.size is None or type_.name in ("_IO_FILE", "__va_list_tag"))
+
+
+def _has_pointers(type_: Spelled) -> bool:
     found = bare(type_)
-    return found is not None and found.tag == "array_type" and not count_of(found)
+    if found.sort is Sort.ARRAY:
+        return _has_pointers(inner(found))
+    return found.sort is Sort.POINTER or any(_has_pointers(member.type) for member in found.parts)
 
 
-def _has_pointers(type_: Entry | None) -> bool:
-    found = bare(type_)
-    if found is None or found.tag in ("pointer_type", "array_type"):
-        return found is not None and (found.tag == "pointer_type" or _has_pointers(found.type))
-    return any(_has_pointers(member.type) for member in found.having("member"))
-
-
-def _is_plain(type_: Entry | None) -> bool:
+def _is_plain(type_: Spelled) -> bool:
     """Whether any bytes are a value that a harness may give it."""
-    found = bare(type_) or _BYTE
-    if found.tag == "base_type":
-        return "boolean" not in found.about["encoding"]
-    inner = [found.type] if found.tag == "array_type" else [member.type for member in found.having("member")]
-    return found.tag not in ("pointer_type", "enumeration_type") and all(map(_is_plain, inner))
-
-
-def _size(type_: Entry | None) -> int:
-    found = bare(type_) or _BYTE
-    return (count_of(found) or 0) * _size(found.type) if found.tag == "array_type" else found.number("byte_size") or 0
+    found = bare(type_)
+    if found.sort is Sort.ARRAY:
+        return _is_plain(inner(found))
+    if found.sort in RECORDS:
+        return all(_is_plain(member.type) for member in found.parts)
+    return found.sort in (Sort.INTEGER, Sort.FLOAT, Sort.OTHER)

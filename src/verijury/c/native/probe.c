@@ -1,5 +1,5 @@
 /* A toolchain is trusted once a search with it has found the read behind the block, and a replay has confirmed
-   it. On the way, the run needs a harness, the C library's headers, formatted output and a thread. */
+   it. On the way, the run needs an input, the C library's headers, formatted output and a thread. */
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -26,3 +26,7 @@ int probe(int choice) {
   pthread_join(thread, 0);
   return text[strlen(text) + 1];
 }
+
+int __VERIFIER_nondet_int(void);
+
+int main(void) { return probe(__VERIFIER_nondet_int()); }

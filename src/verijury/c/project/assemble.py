@@ -124,7 +124,7 @@ class Project:
 
     def harness(self) -> tuple[Path, Harness]:
         """With the file that defines the function."""
-        from verijury.c.harness.target import listed_functions, write_harness
+        from verijury.c.harness.target import listed_functions
 
         function, first = str(self._function), None
         if not re.fullmatch(r"[A-Za-z_$][\w$]*", function):
@@ -132,13 +132,24 @@ class Project:
         for path in sorted(self._files, key=lambda path: not defines(self._files[path], function)):
             program = Program(self._text(path), entry=function)
             if function in program.functions:
-                return path, write_harness(program, function, self._options, self._reader(path))
+                return path, self._harness_in(path, program, function)
             self._reader(path).check(program.text)
             first = first or listed_functions(program, path, function)
         raise InputError(
             f"no function {function} is defined" + (f"; there are {first}" if first else ""),
             str(self._definition.source),
         )
+
+    def _harness_in(self, path: Path, program: Program, function: str) -> Harness:
+        from verijury.c.harness.target import write_harness
+
+        data_model, context = self._definition.data_model, self._preprocessor.context
+        try:
+            return write_harness(program, function, self._options, data_model, context)
+        except (Undecided, UsageError):
+            # If the file is not valid C, that is the cause.
+            self._reader(path).check(program.text)
+            raise
 
     def _checked_text(self, path: Path) -> str:
         self._reader(path).check(text := self._text(path))

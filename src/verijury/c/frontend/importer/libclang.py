@@ -62,9 +62,11 @@ class TypeKind:
     UNSIGNED, SIGNED = range(4, 13), range(13, 21)
     POINTER, RECORD, ENUM, TYPEDEF, UNPROTOTYPED, PROTOTYPED = 101, 105, 106, 107, 110, 111
     ARRAY, INCOMPLETE_ARRAY, VARIABLE_ARRAY, ELABORATED = 112, 114, 115, 119
+    ATOMIC = 177
 
 
 STORAGE_EXTERN, STORAGE_STATIC = 2, 3
+LINKAGE_INTERNAL, LINKAGE_EXTERNAL = 2, 4
 #: By the values of CXBinaryOperatorKind and CXUnaryOperatorKind.
 BINARY_OPERATORS = dict(
     enumerate(
@@ -127,6 +129,11 @@ first_declaration = _bind("getCanonicalCursor", Cursor, Cursor)
 is_definition = _bind("isCursorDefinition", c_uint, Cursor)
 has_attributes = _bind("Cursor_hasAttrs", c_uint, Cursor)
 storage_class = _bind("Cursor_getStorageClass", c_int, Cursor)
+linkage = _bind("getCursorLinkage", c_int, Cursor)
+is_invalid = _bind("isInvalidDeclaration", c_uint, Cursor)
+scope_of = _bind("getCursorSemanticParent", Cursor, Cursor)
+parameter_count_of = _bind("Cursor_getNumArguments", c_int, Cursor)
+parameter_of = _bind("Cursor_getArgument", Cursor, Cursor, c_uint)
 is_thread_local = _bind("getCursorTLSKind", c_int, Cursor)
 initialiser_of = _bind("Cursor_getVarDeclInitializer", Cursor, Cursor)
 enumerator_value = _bind("getEnumConstantDeclValue", c_longlong, Cursor)
@@ -138,6 +145,8 @@ binary_operator = _bind("getCursorBinaryOperatorKind", c_int, Cursor)
 unary_operator = _bind("getCursorUnaryOperatorKind", c_int, Cursor)
 canonical = _bind("getCanonicalType", ClangType, ClangType)
 declaration_of = _bind("getTypeDeclaration", Cursor, ClangType)
+named_type = _bind("Type_getNamedType", ClangType, ClangType)
+atomic_value_type = _bind("Type_getValueType", ClangType, ClangType)
 pointee = _bind("getPointeeType", ClangType, ClangType)
 element_type = _bind("getArrayElementType", ClangType, ClangType)
 array_length = _bind("getArraySize", c_longlong, ClangType)
@@ -146,6 +155,7 @@ parameter_count = _bind("getNumArgTypes", c_int, ClangType)
 parameter_type = _bind("getArgType", ClangType, ClangType, c_uint)
 is_variadic = _bind("isFunctionTypeVariadic", c_uint, ClangType)
 is_const = _bind("isConstQualifiedType", c_uint, ClangType)
+is_volatile = _bind("isVolatileQualifiedType", c_uint, ClangType)
 size_of = _bind("Type_getSizeOf", c_longlong, ClangType)
 alignment_of = _bind("Type_getAlignOf", c_longlong, ClangType)
 
@@ -220,6 +230,12 @@ def offset(cursor: Cursor) -> int:
 def span(cursor: Cursor) -> tuple[int, int]:
     extent = _extent(cursor)
     return _offset(_range_start(extent)), _offset(_range_end(extent))
+
+
+def tag_of(declaration: Cursor) -> str:
+    """Empty for a struct, union or enumeration without one. Clang would give a description, or a typedef's name."""
+    has_a_tag = _location(declaration).raw != _extent(declaration).start
+    return spelling(declaration) if has_a_tag else ""
 
 
 def is_same_place(first: Cursor, second: Cursor) -> bool:

@@ -16,12 +16,12 @@ from verijury.c.frontend.types import Machine
 class Importer:
     """Raises `Unsupported` if clang rejects the text. `models` is C of Verijury's own, which is read on demand."""
 
-    def __init__(self, text: bytes, models: bytes, machine: Machine, error_function: str) -> None:
+    def __init__(self, text: bytes, models: bytes, machine: Machine, error_function: str, entry: str = "main") -> None:
         self.unit, self._open = Unit(machine), ExitStack()
         self._program = self._source(text, is_the_users=True)
         read_models = cache(lambda: self._source(models, is_the_users=False))
         self._symbols = Symbols(self.unit, self._program, read_models, error_function)
-        self._symbols.import_roots()
+        self._symbols.import_roots(entry)
         self._import_pending()
 
     def _source(self, text: bytes, is_the_users: bool) -> Source:

@@ -8,6 +8,7 @@ from verijury.c.frontend.importer.attributes import Attributes
 from verijury.c.frontend.importer.libclang import Cursor, Kind, TranslationUnit
 from verijury.c.frontend.importer.types import Types
 from verijury.c.frontend.tree import NOWHERE, Unit, Unsupported, Variable
+from verijury.c.frontend.types import Machine
 
 _FLAGS = (
     # The text has been respelled for this dialect.
@@ -28,16 +29,7 @@ class Source:
 
     def __init__(self, text: bytes, unit: Unit, is_the_users: bool) -> None:
         self.text, self._is_the_users = text, is_the_users
-        machine = unit.machine
-        flags = [*_FLAGS, f"--target={machine.triple}", "-msse2"]
-        flags.append("-fsigned-char" if machine.is_char_signed else "-funsigned-char")
-        try:
-            self._parsed = TranslationUnit(text, flags)
-            if late := _called_before_their_declaration(self._parsed):
-                self._parsed.close()
-                self._parsed = TranslationUnit(text, flags, "".join(f"void {name}();\n" for name in late).encode())
-        except RuntimeError:
-            raise Unsupported("code on which clang crashes") from None
+        self._parsed = parse(text, unit.machine)
         self.attributes = Attributes(unit, text, is_the_users)
         self.types = Types(unit, self.attributes)
         #: Local variables and parameters, by the identity of their declaration.
@@ -78,6 +70,20 @@ class Source:
 
     def close(self) -> None:
         self._parsed.close()
+
+
+def parse(text: bytes, machine: Machine) -> TranslationUnit:
+    """Clang goes on behind an error, so the result may have some. Raises `Unsupported` if clang crashes."""
+    flags = [*_FLAGS, f"--target={machine.triple}", "-msse2"]
+    flags.append("-fsigned-char" if machine.is_char_signed else "-funsigned-char")
+    try:
+        parsed = TranslationUnit(text, flags)
+        if late := _called_before_their_declaration(parsed):
+            parsed.close()
+            parsed = TranslationUnit(text, flags, "".join(f"void {name}();\n" for name in late).encode())
+    except RuntimeError:
+        raise Unsupported("code on which clang crashes") from None
+    return parsed
 
 
 def _called_before_their_declaration(parsed: TranslationUnit) -> list[str]:

@@ -102,8 +102,8 @@ class Symbols:
             if label != name and (is_defined or name not in (library.standard_name(label), label.removesuffix("64"))):
                 source.attributes.refuse(f"the assembler name of {name}", declaration)
 
-    def import_roots(self) -> None:
-        """`main`, and what takes effect although nothing names it."""
+    def import_roots(self, entry: str) -> None:
+        """The function `entry`, and what takes effect although nothing names it."""
         program = self._program
         ranked: dict[str, list[tuple[int, int, str]]] = {"constructor": [], "destructor": []}
         for name, declarations in program.declarations.items():
@@ -119,7 +119,7 @@ class Symbols:
                     ranked[kind].append((int(priority), program.at(definition), name))
             if "asm" in attributes and any(map(libclang.is_definition, declarations)):
                 self._check_linkage(name, program, declarations[-1], is_defined=True)
-        self.function("main", program)
+        self.function(entry, program)
         self.unit.constructors = [self.function(name, program) for *_, name in sorted(ranked["constructor"])]
         self.unit.destructors = [self.function(name, program) for *_, name in sorted(ranked["destructor"])[::-1]]
 

@@ -1,0 +1,124 @@
+"""What the front end tells a harness: types as the user's code spells them, and how that code uses its pointers.
+
+A harness is C that stands beside that code, so it needs the typedefs, qualifiers and enumerations that the typed tree
+leaves out. Types refer to each other in cycles, so they cross from the front end's process as a table.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from enum import StrEnum
+from typing import Any, NamedTuple
+
+
+class Sort(StrEnum):
+    VOID = "void"
+    BOOL = "bool"
+    INTEGER = "integer"
+    FLOAT = "float"
+    #: Such as a complex or vector type.
+    OTHER = "other"
+    ENUM = "enum"
+    STRUCT = "struct"
+    UNION = "union"
+    POINTER = "pointer"
+    ARRAY = "array"
+    FUNCTION = "function"
+    TYPEDEF = "typedef"
+    #: Its name is `const` or `volatile`.
+    QUALIFIER = "qualifier"
+
+
+@dataclass(eq=False, slots=True)
+class Spelled:
+    """A type. `name` is its keywords, its tag or its typedef name, and `size` is in bytes, or None if it has none."""
+
+    sort: Sort
+    name: str = ""
+    size: int | None = None
+    is_signed: bool = False
+    #: The type that it points to, holds, returns, names or qualifies. That of an enumeration is its integer type.
+    inner: "Spelled | None" = None
+    #: The length of an array, if that is a constant.
+    count: int | None = None
+    #: The members of a struct or union, or the parameters of a function.
+    parts: "list[Part]" = field(default_factory=list)
+    is_variadic: bool = False
+    #: The constants of an enumeration, in order.
+    constants: dict[str, int] = field(default_factory=dict)
+
+
+@dataclass(eq=False, slots=True)
+class Part:
+    """A parameter or a member. A member of anonymous struct type has no name, and only a bit-field has a `width`."""
+
+    name: str
+    type: Spelled
+    width: int | None = None
+    #: Whether it is a parameter that is written as an array. Its `type` is then the pointer that it stands for.
+    is_written_as_array: bool = False
+    #: What stands between those brackets: a number, the name of a variable, `COMPUTED`, or None for nothing.
+    written_length: int | str | None = None
+
+
+#: A `written_length` that is neither a constant nor a variable.
+COMPUTED = "*"
+
+
+class Use(StrEnum):
+    """What code does with a pointer."""
+
+    DEREFERENCED = "dereferenced"
+    #: Anything else, as to store, pass or compare it. Most of the uses below are this too.
+    COPIED = "copied"
+    #: It is indexed, stepped or added to.
+    INDEXED = "indexed"
+    PASSED = "passed"
+    #: It is converted to a pointer to anything but bytes.
+    CAST = "cast"
+    FILLED = "filled"
+    READ_AS_STRING = "read as a string"
+
+
+class Usage(NamedTuple):
+    """Of a function and all that it can reach."""
+
+    #: The uses of its pointer parameters, and of the members that are pointers, by their names.
+    parameters: dict[str, list[Use]]
+    members: dict[str, list[Use]]
+    array_lengths: list[int]
+    #: The constants up to which `for` loops count.
+    loop_counts: list[int]
+    #: The static variables that are not constant.
+    statics: list[str]
+
+
+def as_table(root: Spelled) -> list[dict[str, Any]]:
+    """For JSON. The root is the first row, and each type that a row refers to is the number of a row."""
+    types, numbers = [root], {root: 0}
+
+    def number(type: Spelled) -> int:
+        if type not in numbers:
+            numbers[type] = len(types)
+            types.append(type)
+        return numbers[type]
+
+    table = []
+    # The list grows until every type that is reached has its row.
+    for type in types:
+        row = _fields(type)
+        row["inner"] = type.inner and number(type.inner)
+        row["parts"] = [_fields(part) | {"type": number(part.type)} for part in type.parts]
+        table.append(row)
+    return table
+
+
+def from_table(table: Sequence[Mapping[str, Any]]) -> Spelled:
+    types = [Spelled(**{**row, "sort": Sort(row["sort"])}) for row in table]
+    for type, row in zip(types, table, strict=True):
+        type.inner = None if row["inner"] is None else types[row["inner"]]
+        type.parts = [Part(**{**part, "type": types[part["type"]]}) for part in row["parts"]]
+    return types[0]
+
+
+def _fields(record: Spelled | Part) -> dict[str, Any]:
+    return {name: getattr(record, name) for name in record.__slots__}
