@@ -6,6 +6,8 @@ import sys
 import time
 from pathlib import Path
 
+import verijury
+
 ROOT = Path(__file__).parent.parent
 CASES = ROOT / "tests" / "cases"
 PROVERS = ("cbmc", "esbmc", "esbmc-kind", "eva")
@@ -27,6 +29,13 @@ HARD = """int main(void) {
 
 def cli(*arguments, **options):
     return subprocess.run([*VERIJURY, *map(str, arguments)], capture_output=True, text=True, **options)
+
+
+def bare_esbmc(*flags):
+    """ESBMC as an external tool, which reads the original text."""
+    words = ["esbmc", "{program}", "--{bits}", "--no-standard-checks", *flags]
+    statements = {"fail": '__ESBMC_assert(0, "error");', "stop": "__ESBMC_assume(0);"}
+    return verijury.CommandVerifier("mine", words, true=verijury.Rule("^VERIFICATION SUCCESSFUL$"), **statements)
 
 
 def processes_with(marker):

@@ -4,7 +4,7 @@ import json
 import os
 
 import pytest
-from support import CASES, HARD, ROOT, SAFE, UNSAFE, cli
+from support import CASES, HARD, ROOT, SAFE, UNSAFE, bare_esbmc, cli
 
 import verijury as vj
 from verijury import Reason, Verdict
@@ -185,12 +185,6 @@ def test_a_rule_that_backtracks_without_end_is_stopped(program, described):
     assert vj.verify(program(SAFE), use=tool, time=2).verdict is Verdict.UNKNOWN
 
 
-def esbmc(*flags):
-    words = ["esbmc", "{program}", "--{bits}", "--no-standard-checks", *flags]
-    statements = {"fail": '__ESBMC_assert(0, "error");', "stop": "__ESBMC_assume(0);"}
-    return vj.CommandVerifier("mine", words, true=vj.Rule("^VERIFICATION SUCCESSFUL$"), **statements)
-
-
 THREADS = "#include <pthread.h>\nint g; void *add(void *a) { g++; return 0; }\n"
 
 
@@ -198,11 +192,15 @@ THREADS = "#include <pthread.h>\nint g; void *add(void *a) { g++; return 0; }\n"
     ("tool", "before", "body"),
     [
         (EXAMPLE, "enum e { A, B };", "enum e v = A; if (v - 1 > 0) FAIL"),
-        (esbmc("--k-induction"), "", "int a = 0, *p = &a; for (int i = 0; i < 50; i++) { (*p)++; if (a == 45) FAIL }"),
-        (esbmc("--incremental-bmc"), "void __VERIFIER_assume(int c) {}", "__VERIFIER_assume(0); FAIL"),
-        (esbmc("--incremental-bmc"), "void __ESBMC_assert(int c, const char *s) {}", "FAIL"),
         (
-            esbmc("--incremental-bmc"),
+            bare_esbmc("--k-induction"),
+            "",
+            "int a = 0, *p = &a; for (int i = 0; i < 50; i++) { (*p)++; if (a == 45) FAIL }",
+        ),
+        (bare_esbmc("--incremental-bmc"), "void __VERIFIER_assume(int c) {}", "__VERIFIER_assume(0); FAIL"),
+        (bare_esbmc("--incremental-bmc"), "void __ESBMC_assert(int c, const char *s) {}", "FAIL"),
+        (
+            bare_esbmc("--incremental-bmc"),
             THREADS,
             "pthread_t s, t; pthread_create(&s, 0, add, 0); pthread_create(&t, 0, add, 0); pthread_join(s, 0); pthread_join(t, 0); if (g != 2) FAIL",
         ),

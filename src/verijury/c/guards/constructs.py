@@ -11,6 +11,7 @@ from verijury.c.analysis.effects import Effects
 from verijury.c.analysis.extensions import Attribute, Extension
 from verijury.c.analysis.lexer import NAME, closing, names_in, split
 from verijury.c.analysis.program import Program, is_inline_only
+from verijury.c.guards.pragmas import meaningful_pragmas
 from verijury.c.properties import FAILED_ASSERTION
 
 #: An offset, and what stands there.
@@ -67,10 +68,6 @@ _INERT_ATTRIBUTES = LAYOUT_ATTRIBUTES | frozenset(
     ]
 )
 _RUN_BY_THE_LOADER = re.compile(r'"\s*\.(?:(?:preinit|init|fini)_array|ctors|dtors|init|fini)(?:\.\d+)?\s*[",]')
-_INERT_PRAGMA = re.compile(
-    r"\s*#\s*(?:\d|ident\b|pragma\s+(?!weak|redefine_extname|scalar_storage_order|ms_struct"
-    r"|GCC\s+(?:optimize|target|diagnostic\s.*pointer-to-int-cast)))"
-)
 _SIDE_EFFECT = re.compile(r"\w\s*\(|\+\+|--|=")
 _PATTERNS = [
     (re.compile(pattern), what)
@@ -130,10 +127,6 @@ def find_constructs(program: Program, effects: Effects) -> Iterator[Finding]:
             clashes = ((i, j) for i, a in writers for j, b in resolved if i != j and effects.interferes(a, b))
             if any(not _is_undefined_if_it_matters(effects, operands[i], operands[j]) for i, j in clashes):
                 yield offset, "operands whose order of evaluation matters, and which C leaves open"
-
-
-def meaningful_pragmas(program: Program) -> Iterator[Finding]:
-    return ((line.start(), line[0].strip()[:60]) for line in program.directives if not _INERT_PRAGMA.match(line[0]))
 
 
 def _is_undefined_if_it_matters(effects: Effects, first: Effect, second: Effect) -> bool:

@@ -6,16 +6,13 @@ from pathlib import Path
 from typing import NamedTuple
 
 from verijury.c.analysis.program import Program
-from verijury.c.guards import layout
+from verijury.c.core import core_of
 from verijury.c.guards.calls import Uses, unmodelled
-from verijury.c.guards.induction import find_obstacles
-from verijury.c.guards.sizes import large_arrays
-from verijury.c.outside.calls import uses_in_text
-from verijury.c.outside.guards import misread_constructs
+from verijury.c.outside.guards import Engine, first_untrusted
+from verijury.c.outside.layout import layout_probe
 from verijury.c.outside.source import clarifications, plain_source
 from verijury.c.properties import ASSERTIONS, FAILED_ASSERTION, UNREACH
 from verijury.c.task import CTask
-from verijury.c.verifiers.cbmc import largest_object
 from verijury.c.verifiers.prover import Claim, Prover
 from verijury.compose.goals import unreachable
 from verijury.core.actor import Context
@@ -62,10 +59,11 @@ class Outsider(Prover):
 
     def analyse(self, program: Program, task: CTask, context: Context) -> Claim:
         source = without_bom(task.subject.raw).rstrip(b"\x1a").replace(b"\r\n", b"\n")
+        edits = clarifications(program, task, context)
         is_as_saved = self.fail is None and program is task.program and program.text is task.subject.text
-        is_as_saved = is_as_saved and not _DEPENDS_ON_ITS_PLACE.search(source) and not any(clarifications(program))
+        is_as_saved = is_as_saved and not _DEPENDS_ON_ITS_PLACE.search(source) and not edits
         is_as_saved = is_as_saved and task.property_name == UNREACH and not task.options.describes_a_project()
-        copy = None if is_as_saved else plain_source(program, self.fail, self.stop)
+        copy = None if is_as_saved else plain_source(program, edits, self.fail, self.stop)
         function = program.error_function
         if copy and function == FAILED_ASSERTION and task.property_name == ASSERTIONS:
             # Tools have their own idea of that function, and all know this one.
@@ -84,16 +82,13 @@ class Outsider(Prover):
         return Claim("its own method" if reply.holds else None, unmodelled(program), (), reply.witness, copy)
 
     def check_program(self, answer: str, reached: set[str], task: CTask, context: Context) -> None:
-        if finding := next(misread_constructs(task, task.effects(context.budget)), None):
+        if finding := first_untrusted(self._engine(), task, context):
             raise Undecided(Reason.GUARD, f"{answer} does not cover {task.program.describe(finding)}")
         if task.compiler.wraps:
             raise Undecided(Reason.GUARD, f"{answer} does not cover -fwrapv, as it may assume that nothing overflows")
-        if task.resized_pointer:
-            what = f"a cast of a pointer to an integer of another size ({task.resized_pointer})"
-            raise Undecided(Reason.GUARD, f"{answer} does not cover {what}")
-        if layout.is_in_doubt(task):
+        if probe := layout_probe(task, context):
             try:
-                agrees = self.analyse(layout.probe(task, context), task, context).method is not None
+                agrees = self.analyse(probe, task, context).method is not None
             except Undecided as why:
                 if why.reason in (Reason.TIMEOUT, Reason.CANCELLED, Reason.OUT_OF_MEMORY):
                     raise
@@ -101,19 +96,15 @@ class Outsider(Prover):
             if not agrees:
                 raise Undecided(Reason.GUARD, f"{answer} rests on a layout of types that differs from GCC's")
 
-    def uses(self, task: CTask, context: Context) -> Uses:
-        return uses_in_text(task.effects(context.budget))
+    def _engine(self) -> Engine:
+        words = f"{self.name} {self.origin}".lower()
+        is_esbmc = "esbmc" in words or "fusebmc" in words
+        return Engine("cbmc" in words, is_esbmc, is_esbmc and self.may_use_induction)
 
-    def double_check(self, task: CTask, context: Context) -> None:
-        """What the adapters of CBMC and ESBMC rule out by their flags or by a second run."""
-        effects, externals, findings = task.effects(context.budget), task.program.externals, []
-        if re.search("esbmc|fusebmc", f"{self.name} {self.origin}".lower()):
-            findings += [(task.program.uses[name][0], name) for name in externals & {"pthread_create", "realloc"}]
-            findings += find_obstacles(effects) if self.may_use_induction else []
-        if "cbmc" in f"{self.name} {self.origin}".lower() and task.compiler.data_model == "ILP32":
-            findings += large_arrays(effects, largest_object())
-        if findings:
-            raise Undecided(Reason.GUARD, f"its proof does not cover {task.program.describe(findings[0])}")
+    def uses(self, task: CTask, context: Context) -> Uses:
+        """A `printf` that may write is a gap of core C. A tool may skip what `atexit` is given."""
+        core = core_of(task.program, task, context)
+        return Uses(frozenset(core.addressed_functions), frozenset(core.given_functions), frozenset({"atexit"}))
 
     def replay(self, claim: Claim, task: CTask, context: Context) -> Counterexample:
         from verijury.c.outside.alarms import check_alarm

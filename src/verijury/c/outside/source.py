@@ -4,20 +4,44 @@ import re
 from collections.abc import Iterator
 
 from verijury.c.analysis import library
-from verijury.c.analysis.enums import spell_unsigned
 from verijury.c.analysis.inputs import assumed_type
 from verijury.c.analysis.lexer import Edit, apply
 from verijury.c.analysis.program import Program
+from verijury.c.frontend.outline import Mention
 from verijury.c.frontend.protocol import END, ERROR, OWN, STOP
 from verijury.c.properties import FAILED_ASSERTION
+from verijury.c.queries import Refused, live_text, query
+from verijury.c.task import CTask
+from verijury.core.actor import Context
 
 _HALTING = "__vj_h_"
 _RESERVED = ("__CPROVER", "__ESBMC", "Frama_C", "__fc_", "__FC_", "nondet_")
 
 
-def clarifications(program: Program) -> Iterator[Edit]:
+def clarifications(program: Program, task: CTask, context: Context) -> list[Edit]:
     """Edits that keep the meaning, where a tool might take an enumeration for signed or a name for its own."""
-    yield from spell_unsigned(program)
+    return [*_unsigned_enumerations(program, task, context), *_own_names(program)]
+
+
+def _unsigned_enumerations(program: Program, task: CTask, context: Context) -> Iterator[Edit]:
+    """Edits that write `unsigned` for each enumerated type that GCC makes so. The constants stay."""
+    if "enum" not in program.uses:
+        return
+    arguments = (live_text(program), task.compiler.data_model)
+    try:
+        mentions = query("frontend.importer.layouts.unsigned_enumerations", arguments, context)
+    except Refused:
+        # No proof of this program passes the guards, and an alarm is replayed.
+        return
+    for mention in (Mention(*one) for one in mentions):
+        if mention.is_definition:
+            yield mention.start, mention.start, "__typeof__((unsigned) sizeof("
+            yield mention.end, mention.end, "))"
+        else:
+            yield mention.start, mention.end, "unsigned int" + program.skeleton(mention.start, mention.end)
+
+
+def _own_names(program: Program) -> Iterator[Edit]:
     known = {*library.NATIVE, *library.MODELLED, *library.HALTING, library.ASSUME, "assert", "assume"}
     own = {
         n
@@ -29,12 +53,12 @@ def clarifications(program: Program) -> Iterator[Edit]:
         yield from ((at, at + len(name), OWN + name) for at in program.uses[name])
 
 
-def plain_source(program: Program, fail: str | None, stop: str | None) -> str:
+def plain_source(program: Program, clarified: list[Edit], fail: str | None, stop: str | None) -> str:
     """A copy for an outside tool. It has the lines of the preprocessed text.
 
     If the tool knows nothing of SV-COMP's conventions, `fail` and `stop` are its own statements for them.
     """
-    edits = [*program.without_dead_items(), *clarifications(program)]
+    edits = [*program.without_dead_items(), *clarified]
     prelude: list[str] = []
     if fail is not None and stop is not None:
         halting = program.externals & library.conventions(program.error_function)

@@ -5,7 +5,7 @@ from verijury.c.analysis.program import Program
 from verijury.c.core import core_of
 from verijury.c.frontend.protocol import GAP, Core
 from verijury.c.guards.calls import Uses
-from verijury.c.guards.constructs import meaningful_pragmas
+from verijury.c.guards.pragmas import meaningful_pragmas
 from verijury.c.properties import MEMORY
 from verijury.c.task import CTask
 from verijury.c.verifiers.prover import Prover
