@@ -1,11 +1,11 @@
 """The passes from the typed tree to core C, in their order."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from verijury.c.frontend.effects import Effects
-from verijury.c.frontend.guards import findings
 from verijury.c.frontend.importer.program import Importer
+from verijury.c.frontend.output import as_core
 from verijury.c.frontend.passes.addresses import ignore_forgotten_addresses
 from verijury.c.frontend.passes.bit_fields import lower_bit_fields
 from verijury.c.frontend.passes.builtins import lower_builtins
@@ -25,18 +25,25 @@ from verijury.c.frontend.passes.startup import complete_program
 from verijury.c.frontend.passes.variable_arrays import flatten_variable_arrays
 from verijury.c.frontend.passes.variadics import lower_variadics
 from verijury.c.frontend.passes.wrapping import wrap_signed_arithmetic
-from verijury.c.frontend.printer import Printer
 from verijury.c.frontend.protocol import Core, Options
-from verijury.c.frontend.survey import Survey
+from verijury.c.frontend.tree import Gap, Unit
 from verijury.c.frontend.types import MACHINES
 
 
 def lower(text: str, models: str, fields: Sequence[Any]) -> Core:
     """`fields` are those of `Options`. Raises `Unsupported` if the text as a whole cannot be read."""
     options = Options(*fields)
+    return as_core(*core_tree(text, models, options), options)
+
+
+def core_tree(
+    text: str, models: str, options: Options, prepare: Callable[[Unit], None] = lambda unit: None
+) -> tuple[Unit, Gap | None]:
+    """With the place that `sequence` gives. `prepare` is given the typed tree before any pass."""
     machine = MACHINES[options.data_model]
     with Importer(text.encode("latin-1"), models.encode("latin-1"), machine, options.error_function) as importer:
         unit = importer.unit
+        prepare(unit)
         model = importer.model
         # These two add the models that are written in C, which need the other passes too.
         import_models(unit, model)
@@ -69,16 +76,4 @@ def lower(text: str, models: str, fields: Sequence[Any]) -> Core:
     give_threads_a_parameter(unit)
     copy_addressed_parameters(unit)
     make_padding_explicit(unit)
-    printer = Printer(unit, options.sites, options.is_for_reading)
-    lines = printer.lines()
-    survey = Survey(unit, printer.functions, Effects(unit, options.error_function), endless)
-    return Core(
-        "\n".join([line for line, _ in lines]) + "\n",
-        [at for _, at in lines] if options.is_for_reading else [],
-        list(printer.readers.values()),
-        printer.gaps,
-        findings(survey),
-        [function.name for function in unit.functions.values() if function.is_addressed],
-        survey.given_functions(),
-        survey.largest_object(),
-    )
+    return unit, endless
