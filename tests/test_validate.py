@@ -248,6 +248,14 @@ INVALID = {
         main("if (ok()) {", "reach_error(); }", before="int ok(void) { return 1; }"),
         sequence(target=3),
     ),
+    "inputs of two statements": (
+        main("int x = 0;", "if (N()) x++;", "if (N()) x += 2;", "if (x == 1) reach_error();"),
+        sequence(result(5, 0), result(4, 1), target=6),
+    ),
+    "a call of the error function in parentheses": (
+        main("int x = N();", "if (x == 4) (reach_error)();", "if (x == 6)", "reach_error();"),
+        sequence(point("branching", 4, "true"), target=6),
+    ),
     "a range of cases": (
         main("switch (N()) { case 1 ... 3:", "reach_error(); }"),
         sequence(point("branching", 3, "default"), target=4),
@@ -273,6 +281,19 @@ def test_an_invalid_witness_is_never_confirmed(program, name):
         (main("int x = N();", "check(x != 1);", "check(x != 2);", "check(x != 3);", before=CHECK), sequence(target=5)),
         (FOUR, graph(says(3, "x > 4"))),
         (
+            main(
+                "typedef int T; T x = N(), i = 0;",
+                "do i++;",
+                "while ((T) -i > -x && i < 3);",
+                "if (i == 2) reach_error();",
+            ),
+            sequence(point("branching", 5, "true", column=1), point("branching", 5, "false", column=1), target=6),
+        ),
+        (
+            main("int x = N();", "switch (x) case 3:", "again: x++;", "if (x == 4) reach_error();"),
+            sequence(point("assumption", 5, "x == 3"), target=6),
+        ),
+        (
             main("int x = N(), y = N();", "if (x == 70001 && y == 2) reach_error();"),
             graph(says(3, "y == 2; x == 70001")),
         ),
@@ -287,6 +308,19 @@ def test_what_a_witness_leaves_open_is_found(program, text, witness):
 )
 def test_a_long_assumption_is_left_out(program, assumption):
     assert "not checked" in vj.validate(program(FOUR), graph(says(3, assumption))).notes[0]
+
+
+def test_code_that_clang_rejects_has_no_places(program):
+    path = program(main("int inner(void) { return N(); }", "if (inner() == 4) reach_error();"))
+    done = vj.validate(path, sequence(result(3, 4), target=4), time=8)
+    assert (done.result, "clang rejects" in done.detail) == (vj.Confirmation.UNKNOWN, True)
+
+
+def test_a_call_through_a_pointer_is_written_as_its_line(program, tmp_path):
+    path = program(main("void (*fail)(void) = reach_error;", "if (N() == 4)", "  (*fail)();"))
+    vj.verify(path, use="cbmc").save_witness(tmp_path / "w.yml")
+    target = yaml.safe_load((tmp_path / "w.yml").read_text())[0]["content"][-1]["segment"][0]["waypoint"]
+    assert target["location"] == {"file_name": "program.c", "line": 5, "function": "main"}
 
 
 def test_the_command(program, tmp_path):

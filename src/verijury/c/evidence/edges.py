@@ -5,14 +5,14 @@ import re
 from verijury.c.analysis import library
 from verijury.c.analysis.lexer import NAME, names_in
 from verijury.c.evidence.expressions import RESULT, pure
-from verijury.c.evidence.points import Point
 from verijury.c.evidence.route import VALUE, Equation, Planner, Step
 from verijury.c.evidence.witness import Waypoint
+from verijury.c.frontend.outline import Point
 
 _CBMC_RESULT = re.compile(r"return_value_+?(__VERIFIER_nondet_\w+?)(?:\$\d+)?")
 _SUBSCRIPT = re.compile(r"\[[^][]*\]")
-#: Tools print addresses and real numbers in ways that a run would not match.
-_BEYOND_INTEGERS = re.compile(r"[\[.]|->|(?:^|[^\w\s)&])\s*[*&](?!&)|\b(?:static|float|double)\b|\w\s*\*\s*\w+\s*=[^=]")
+#: In an assumption. Tools print addresses and real numbers in ways that a run would not match.
+_BEYOND_INTEGERS = re.compile(r"[\[.]|->|(?:^|[^\w\s)&])\s*[*&](?!&)|\b(?:float|double)\b")
 
 
 class EdgePlanner(Planner):
@@ -60,8 +60,10 @@ class EdgePlanner(Planner):
     def _is_set_once(self, edge: Waypoint, target: str) -> bool:
         """Whether the variable surely still holds the input after the edge: the line does nothing else."""
         near = self.near(edge.file, edge.line)
-        code = " ".join(self.program.code[slice(*point.whole)] for point in near if point.kind != "call")
-        return len(near) == 2 and re.findall(NAME, code).count(re.findall(NAME, target)[0]) == 1 and "," not in code
+        statements = [point.contents for point in near if point.kind != "call" and not point.construct]
+        if len(near) != 2 or len(statements) != 1:
+            return False
+        return statements[0].stores == 1 and statements[0].names.count(re.findall(NAME, target)[0]) == 1
 
     def _sites_of(self, edge: Waypoint, near: list[Point], equations: dict[str, Equation], part: str) -> list[Point]:
         left, value, _ = equations[part]
@@ -71,24 +73,24 @@ class EdgePlanner(Planner):
             function = named[1] if (named := _CBMC_RESULT.fullmatch(left)) else edge.function
             is_caller = any(self.program.location(site.anchor).function == function for site in sites)
             return [site for site in sites if site.function == function or not function or is_caller]
-        if same := [site for site in sites if site.sets == left]:
+        if same := [site for site in sites if site.sets == (left,)]:
             return same
         # `a[2] == 7` is taken for `a[i] = ...` if the edge tells of no other element.
         shape = _SUBSCRIPT.sub("[]", left)
         is_alone = sum(_SUBSCRIPT.sub("[]", other.left) == shape for other in equations.values()) == 1
-        alike = [s for s in sites if is_alone and _SUBSCRIPT.sub("[]", s.sets) == shape and re.search(r"\[\D", s.sets)]
+        alike = [site for site in sites if is_alone and any(_has_shape(target, shape) for target in site.sets)]
         self.route.covers &= not alike
         return alike
 
     def _branch(self, edge: Waypoint, branch: Point, near: list[Point], parts: list[str]) -> bool:
         """Watch a simple condition, with the assumptions on its variables. Says whether something is unchecked."""
-        code = self.program.code[slice(*branch.span)]
-        if branch.kind != "branch" or re.search(r"&&|\|\||\?", code):
+        condition = branch.contents
+        if branch.kind != "branch" or condition.has_choices:
             return bool(parts) or edge.control is not None
-        changes = re.search(r"\+\+|--|[^=!<>]=[^=]", self.program.code[branch.whole[0] : branch.span[1] + 1])
-        is_steady = not changes and not _BEYOND_INTEGERS.search(code) and not any(point.sets for point in near)
-        is_steady &= not self.program.code.startswith("for", branch.anchor)
-        tests = self._tests(parts, names_in(code, 0, len(code)) if is_steady else set())
+        # The line of a `for` has its step too, and that of a `do` may have its body.
+        is_steady = branch.construct not in ("for", "do") and not any(point.sets for point in near)
+        is_steady &= condition.is_on_integers and not condition.stores
+        tests = self._tests(parts, set(condition.names) if is_steady else set())
         way = [] if edge.control is None else [VALUE if edge.control else f"!{VALUE}"]
         if way or tests:
             self.route.steps.append(Step("branch", (branch,), edge, " && ".join(way + tests), patient=not edge.binding))
@@ -98,8 +100,8 @@ class EdgePlanner(Planner):
         """Watch what the line's only statement stores. Says whether something is unchecked."""
         others = [point for point in near if not point.function.startswith(library.NONDET)]
         is_simple = len(others) == 1 and others[0].in_list and bool(others[0].sets)
-        is_simple = is_simple and not _BEYOND_INTEGERS.search(self.program.code[slice(*others[0].span)])
-        if tests := self._tests(parts, set(others[0].sets.split()) if is_simple else set()):
+        is_simple = is_simple and others[0].contents.is_on_integers
+        if tests := self._tests(parts, set(others[0].sets) if is_simple else set()):
             self.route.steps.append(Step("after", (others[0],), edge, " && ".join(tests), patient=True))
         return len(tests) < len(parts)
 
@@ -108,6 +110,11 @@ class EdgePlanner(Planner):
         about = [part for part in parts if variables and set() < names_in(part[:3000], 0, 3000) <= variables]
         tests = (pure(part, self.program) for part in about if not _BEYOND_INTEGERS.search(part[:3000]))
         return [f"({test})" for test in tests if test]
+
+
+def _has_shape(target: str, shape: str) -> bool:
+    """Whether it is an element of that shape whose index is no number."""
+    return _SUBSCRIPT.sub("[]", target) == shape and bool(re.search(r"\[\D", target))
 
 
 def _is_result(equation: Equation) -> bool:

@@ -14,8 +14,9 @@ from typing import NamedTuple
 from verijury.c.analysis.lexer import Edit, apply
 from verijury.c.compiler import complaint
 from verijury.c.evidence.expressions import InputType
-from verijury.c.evidence.points import Point, Points
+from verijury.c.evidence.points import Points
 from verijury.c.evidence.route import VALUE, Route, Step
+from verijury.c.frontend.outline import Point
 from verijury.c.task import CTask
 from verijury.core.actor import Context
 from verijury.core.evidence import Input
@@ -160,7 +161,7 @@ class _Writer:
     def _entering(self, call: Point, name: str, checks: str) -> Iterator[_Wrapper]:
         """A function is entered after its arguments are evaluated, which matters if they hold a call or a branch."""
         callee = self._program.functions.get(call.function)
-        is_nested = bool(re.search(r"[(?]", self._program.code[slice(*call.span)].partition("(")[2]))
+        is_nested = call.contents.calls > 1 or call.contents.has_choices
         self._route.covers &= not is_nested
         if is_nested and callee and callee.body and call.function != self._program.error_function:
             self._definitions.append(f"static int {name};\n")
@@ -190,13 +191,11 @@ class _Writer:
         for statement in route.callers:
             braces = ("", "") if statement.kind == "declaration" else ("{ ", " }")
             yield _Wrapper(*statement.span, "inside", f"{braces[0]}__vj_m_inside++; ", f" __vj_m_inside--;{braces[1]}")
-        items = {program.item_at(offset) for offset in program.uses.get(program.error_function, ())}
-        for call in (point for item in items for point in self._points.of(item)):
-            if call.kind == "call" and call.function == program.error_function:
-                counts = route.targets is None or call in route.targets
-                outside = " || !__vj_m_inside" if route.callers else ""
-                leaves = f"__vj_m_state != {len(self._followed)}{outside}" if counts else "1"
-                yield _Wrapper(*call.span, "arrive", f"({leaves} ? _Exit(0) : (void)0, ", ")")
+        for call in self._points.calls_of(program.error_function):
+            counts = route.targets is None or call in route.targets
+            outside = " || !__vj_m_inside" if route.callers else ""
+            leaves = f"__vj_m_state != {len(self._followed)}{outside}" if counts else "1"
+            yield _Wrapper(*call.span, "arrive", f"({leaves} ? _Exit(0) : (void)0, ", ")")
 
 
 def _blamed(number: int, code: str) -> str:

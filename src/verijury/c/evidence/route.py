@@ -7,8 +7,9 @@ from typing import NamedTuple
 
 from verijury.c.evidence.expressions import LENGTH_LIMIT, InputType, constant
 from verijury.c.evidence.places import Places
-from verijury.c.evidence.points import Point, Points
+from verijury.c.evidence.points import Points
 from verijury.c.evidence.witness import Waypoint
+from verijury.c.frontend.outline import Point
 from verijury.c.task import CTask
 
 #: In a step's test, the value of the condition or call that is watched.

@@ -1,8 +1,10 @@
 """Violation witnesses in format 2.x: reading anyone's, and writing ours."""
 
+import re
 from collections.abc import Callable, Iterator
 from typing import Any
 
+from verijury.c.analysis.declarations import Item
 from verijury.c.analysis.inputs import find_sites
 from verijury.c.analysis.lexer import closing
 from verijury.c.analysis.program import Program
@@ -10,15 +12,15 @@ from verijury.c.definition import Subject
 from verijury.c.evidence.entries import items, location, metadata_of, part, place, written_entry
 from verijury.c.evidence.invariant_set import read_invariants
 from verijury.c.evidence.places import Places
-from verijury.c.evidence.points import Points
 from verijury.c.evidence.values import written
 from verijury.c.evidence.witness import OF_TERMINATION, Violation, Waypoint
 from verijury.core.errors import InputError
-from verijury.core.evidence import Counterexample
+from verijury.core.evidence import Counterexample, Location
 from verijury.files.yaml_text import Section, parse_yaml
 
 #: A witness leaves later inputs open, as no validator could read one that gave them all.
 WRITTEN_INPUTS = 10_000
+_CODE_TO_THE_LINE_END = re.compile(r"\S.*")
 _KINDS = ("assumption", "branching", "function_enter", "function_return", "target")
 _CONSTRAINED = ("assumption", "branching", "function_return")
 _SPECIAL = {"nan": "\\result != \\result", "inf": "\\result == 1.0 / 0.0", "-inf": "\\result == -1.0 / 0.0"}
@@ -86,16 +88,28 @@ def write_sequence(subject: Subject, found: Counterexample) -> bytes:
         if value.isdigit() and int(value) >= 2**64:
             value, suffix = f"((unsigned __int128) {one.bits >> 64}U << 64 | {one.bits % 2**64}U)", ""
         content.append(segment("function_return", offset, _SPECIAL.get(value, f"\\result == {value}{suffix}")))
-    content.append(segment("target", found.failing_call or _failing_call(program, found)))
+    call = found.failing_call or _failing_call(program, found.location)
+    content.append(target := segment("target", call or _start_of_line(program, found.location)))
+    if call is None:
+        # The call is through a pointer, and the run tells only its line.
+        target["segment"][0]["waypoint"]["location"].pop("column", None)
     return written_entry("violation_sequence", content, subject, program)
 
 
-def _failing_call(program: Program, found: Counterexample) -> int:
-    """Where the call starts that the innermost frame was in."""
-    frame = found.location
-    item = program.functions.get(frame.function or "" if frame else "", program.functions["main"])
+def _function_of(program: Program, frame: Location | None) -> Item:
+    return program.functions.get(frame.function or "" if frame else "", program.functions["main"])
+
+
+def _failing_call(program: Program, frame: Location | None) -> int | None:
+    """Where the error function is named in the innermost frame, on its line if that is known."""
+    item = _function_of(program, frame)
     within = [at for at in program.uses.get(program.error_function, ()) if (item.body or 0) < at < item.end]
-    calls = [point.span[0] for point in Points(program).of(item) if point.kind == "call"]
-    # The error function's name on that line, or else any call there, which is then through a pointer.
-    on_its_line = (at for at in [*within, *calls] if frame and program.location(at).line == frame.line)
-    return next(on_its_line, next(iter([*within, *calls]), item.body or item.start))
+    return next((at for at in within if frame is None or program.location(at).line == frame.line), None)
+
+
+def _start_of_line(program: Program, frame: Location | None) -> int:
+    """The first token of the frame's line within its function, or else the start of the function's body."""
+    item = _function_of(program, frame)
+    body = item.body or item.start
+    starts = (line.start() for line in _CODE_TO_THE_LINE_END.finditer(program.code, body, item.end))
+    return next((at for at in starts if frame and program.location(at).line == frame.line), body)

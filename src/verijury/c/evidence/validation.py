@@ -15,10 +15,11 @@ from verijury.c.evidence.edges import EdgePlanner
 from verijury.c.evidence.expressions import InputType
 from verijury.c.evidence.monitor import monitor
 from verijury.c.evidence.places import Places
-from verijury.c.evidence.points import Point, Points
+from verijury.c.evidence.points import Points
 from verijury.c.evidence.route import Route
 from verijury.c.evidence.waypoints import WaypointPlanner
 from verijury.c.evidence.witness import Violation
+from verijury.c.frontend.outline import Point
 from verijury.c.native.build import build
 from verijury.c.native.execute import Report, run_inputs
 from verijury.c.native.replay import CANNOT_RUN, confirmed_failure
@@ -82,7 +83,7 @@ def validate(
 class _Validation:
     def __init__(self, task: CTask, witness: Violation, places: Places, jury: Jury, context: Context) -> None:
         self._task, self._witness, self._places, self._jury, self._context = task, witness, places, jury, context
-        self._points = Points(task.program)
+        self._points = Points(task, context)
         self._numbers = {site.offset: site.number for site in task.sites}
         self._route = Route()
         self.failure: Counterexample | None = None
@@ -116,6 +117,8 @@ class _Validation:
         for waypoint in self._witness.waypoints:
             self._context.budget.check()
             planner.add(waypoint)
+        if self._points.obstacle:
+            self._route.unconfirmable = f"its places cannot be found in {self._points.obstacle}"
         threads = has_threads(self._task.program)
         self._route.covers &= self._witness.whole and not threads
         if threads and self._witness.names_threads:
@@ -152,13 +155,11 @@ class _Validation:
                     raise
                 self._route.unconfirmable = why.detail
                 return None
-            may_refute = (
-                may_refute and route.covers and not may_give_an_address(route, self._task, self._context.budget)
-            )
+            may_refute = may_refute and route.covers and not may_give_an_address(route, self._points.outline)
             report = self._run(watched.task, [])
             inputs = report.inputs if report and report.faithful and report.ending == "failed" else None
             is_forced = report and report.faithful and inputs is None and watched.are_given(report.inputs)
-            if is_forced and is_determined_by_its_inputs(watched.task, self._context.budget):
+            if is_forced and is_determined_by_its_inputs(watched.task, self._context):
                 self.why_not_followed = "its inputs lead a run away from the rest of the witness"
                 return (Confirmation.REFUTED, "the only run that could follow it does not fail") if may_refute else None
             if inputs is None:
@@ -170,8 +171,7 @@ class _Validation:
                 inputs = outcome.counterexample.script if outcome.confirmed and outcome.counterexample else None
         if inputs is None or not (failure := self._confirmed(watched.original_inputs(inputs))) or not may_confirm:
             return None
-        effects = self._task.effects(self._context.budget)
-        if self._task.program.error_function in effects.address_taken or self._points.unreadable:
+        if self._task.program.error_function in self._points.outline.addressed_functions or self._points.obstacle:
             route.unconfirmable = "it cannot be told which call of the error function it ends in"
         return self._accepted(failure)
 

@@ -5,13 +5,12 @@ import re
 
 from verijury.c.analysis import library
 from verijury.c.evidence.expressions import RESULT, constant, pure
-from verijury.c.evidence.points import Point
 from verijury.c.evidence.route import VALUE, Equation, Planner, Step
 from verijury.c.evidence.witness import Waypoint
+from verijury.c.frontend.outline import Point
 
 _STATEMENTS = ("statement", "declaration")
-_COMPOUND = re.compile(r"\{|(?:if|while|for|do|switch)\b")
-_LOOP = re.compile(r"(?:while|for|do)\b")
+_LOOPS = ("while", "for", "do")
 #: For each type of waypoint, the points that it can name, and when it is evaluated there.
 _MEANINGS = {
     "assumption": (_STATEMENTS, "before"),
@@ -42,7 +41,7 @@ class WaypointPlanner(Planner):
 
     def _may_mean_a_later_round(self, waypoint: Waypoint, statement: Point) -> bool:
         """An assumption on a loop is checked before the loop. A tool may mean its head, which each round reaches."""
-        if not _LOOP.match(self.program.code, statement.span[0]):
+        if statement.construct not in _LOOPS:
             return False
         start, end = statement.whole
         last = next((step for step in reversed(self.route.steps) if step.origin.follow), None)
@@ -77,12 +76,9 @@ class WaypointPlanner(Planner):
         if point.kind == "branch":
             return {"true": VALUE, "false": f"!{VALUE}"}.get(text.lower())
         if point.kind == "switch" and text == "default":
-            has_ranges = "..." in self.program.code[slice(*point.whole)]
-            return (
-                None
-                if has_ranges
-                else " && ".join([*(f"{VALUE} != (__typeof__({VALUE}))({case})" for case in point.cases), "1"])
-            )
+            if point.cases is None:
+                return None
+            return " && ".join([*(f"{VALUE} != (__typeof__({VALUE}))({case})" for case in point.cases), "1"])
         if point.kind == "switch":
             return pure(f"{RESULT} == ({text})", self.program, VALUE) if isinstance(constant(text), int) else None
         return pure(text, self.program, VALUE if point.kind == "call" else None)
@@ -101,9 +97,7 @@ class WaypointPlanner(Planner):
             around = [
                 [p for p in near if p.kind in _STATEMENTS and p.span[0] <= c.anchor < p.span[1]] for c in named or calls
             ]
-            simple = [
-                found[-1] for found in around if found and not _COMPOUND.match(self.program.code, found[-1].span[0])
-            ]
+            simple = [found[-1] for found in around if found and not found[-1].construct]
             self.route.callers = tuple(dict.fromkeys(simple))
             self.route.covers &= len(simple) == len(around)
             if not simple:

@@ -23,3 +23,55 @@ class Mention(NamedTuple):
     start: int
     end: int
     is_definition: bool
+
+
+class Contents(NamedTuple):
+    """What a condition, a call or a statement without inner statements is made of."""
+
+    #: The variables that it declares or names, once for each time.
+    names: tuple[str, ...] = ()
+    #: How many assignments, increments and initialisers it has.
+    stores: int = 0
+    calls: int = 0
+    #: Whether it has `&&`, `||`, `?:` or a statement expression.
+    has_choices: bool = False
+    #: Whether it has only integers, and declares no static variable.
+    is_on_integers: bool = True
+
+
+class Point(NamedTuple):
+    """A place that a witness can name. `kind` is `statement`, `declaration`, `branch`, `switch` or `call`.
+
+    The format names it by `anchor`: its first token, its keyword or a call's closing parenthesis. `whole` is the
+    construct, and `span` the part of it that is evaluated: the condition of a branch, else all but the labels.
+    """
+
+    kind: str
+    anchor: int
+    span: Span
+    whole: Span
+    #: Those of `span`.
+    contents: Contents
+    #: `if`, `switch`, `while`, `do`, `for`, `{` or `?`. It is empty for a call, and if there is no inner statement.
+    construct: str = ""
+    #: The function that a call names.
+    function: str = ""
+    #: What a statement stores to, or what gets a call's result, written without spaces.
+    sets: tuple[str, ...] = ()
+    #: Whether another statement can be put after a statement.
+    in_list: bool = False
+    #: Whether a call is evaluated at most once in a run.
+    once: bool = False
+    #: The labels of a switch, or None if one of them is a range.
+    cases: tuple[str, ...] | None = ()
+    #: For a call, where the largest expression around it starts whose operands C does not order.
+    unordered: int = 0
+
+
+class Outline(NamedTuple):
+    #: Those of all live functions, in the order of their anchors.
+    points: list[Point]
+    #: The functions that are named other than in a call.
+    addressed_functions: list[str]
+    #: The variables and members that are pointers or arrays.
+    pointer_names: list[str]

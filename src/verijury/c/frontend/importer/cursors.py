@@ -1,5 +1,6 @@
 """Finding the way in clang's syntax tree."""
 
+import re
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, closing
 
@@ -10,6 +11,7 @@ from verijury.c.frontend.tree import Unit
 from verijury.c.frontend.types import MACHINES
 
 _TAGS = (Kind.STRUCT, Kind.UNION, Kind.ENUM)
+_TYPE_OF = re.compile(rb"(?<![\w$])(?:__)?(typeof(?:_unqual)?)(?:__)?$")
 
 
 def parsed(text: str, data_model: str) -> AbstractContextManager[Source]:
@@ -44,6 +46,17 @@ def unwrapped(cursor: Cursor) -> Cursor:
             break
         cursor = inner[0]
     return cursor
+
+
+def type_of_keyword(cursor: Cursor, source: Source) -> str:
+    """`typeof` or `typeof_unqual`, if this is its operand. Clang has no node for the keyword."""
+    if cursor.kind != Kind.PARENTHESES:
+        return ""
+    end = libclang.offset(cursor)
+    while source.text[end - 1 : end].isspace():
+        end -= 1
+    keyword = _TYPE_OF.search(source.text, max(end - len("__typeof_unqual__"), 0), end)
+    return keyword[1].decode() if keyword else ""
 
 
 def is_designated(item: Cursor) -> bool:

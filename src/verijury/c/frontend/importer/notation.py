@@ -6,7 +6,7 @@ from itertools import pairwise
 
 from verijury.c.analysis import library
 from verijury.c.frontend.importer import libclang
-from verijury.c.frontend.importer.cursors import descendants, is_designated, parsed, unwrapped
+from verijury.c.frontend.importer.cursors import descendants, is_designated, parsed, type_of_keyword, unwrapped
 from verijury.c.frontend.importer.initialisers import path_to
 from verijury.c.frontend.importer.libclang import UNARY_OPERATORS, Cursor, Kind, TypeKind
 from verijury.c.frontend.importer.source import Source
@@ -43,7 +43,6 @@ _TYPE_KEYWORDS = frozenset(
     b"""sizeof void _Bool char short int long signed unsigned float double const volatile struct union enum
     typeof __typeof __typeof__""".split()
 )
-_TYPE_OF = re.compile(rb"(?<![\w$])(?:__)?typeof(_unqual)?(?:__)?$")
 _FUNCTION_NAMES = (b"__func__", b"__FUNCTION__", b"__PRETTY_FUNCTION__")
 
 
@@ -127,12 +126,8 @@ class _Notation:
         return "a literal with a character or escape beyond ASCII's usual ones"
 
     def _parentheses(self, cursor: Cursor, children: list[Cursor]) -> str | None:
-        """Clang shows the operand of `typeof` with its parentheses, and has no node for the keyword."""
-        start = libclang.offset(cursor)
-        while self._source.text[start - 1 : start].isspace():
-            start -= 1
-        keyword = _TYPE_OF.search(self._source.text, max(start - len("__typeof_unqual__"), 0), start)
-        if keyword and (keyword[1] or not self._has_its_declared_type(cursor)):
+        keyword = type_of_keyword(cursor, self._source)
+        if keyword and (keyword != "typeof" or not self._has_its_declared_type(cursor)):
             return "the type of an expression that is promoted or converted"
         return None
 
