@@ -108,7 +108,9 @@ def test_types_and_uses_are_those_that_the_compiler_sees(program, text, lines):
 
 
 def test_a_function_may_have_an_attribute_of_c23(verify):
-    assert verify("[[nodiscard]] int f(unsigned char x [[maybe_unused]]) { return x & 0b0111; }").verdict is Verdict.TRUE
+    assert (
+        verify("[[nodiscard]] int f(unsigned char x [[maybe_unused]]) { return x & 0b0111; }").verdict is Verdict.TRUE
+    )
 
 
 def test_a_body_that_clang_rejects_is_still_searched(verify):

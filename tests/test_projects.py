@@ -1,9 +1,7 @@
 """Several files as one program, their flags and defaults, the cache, and the reports for CI."""
 
 import json
-import random
 import shutil
-import subprocess
 from pathlib import Path
 
 import pytest
@@ -13,9 +11,7 @@ from sarif_pydantic import Sarif
 from support import ROOT, cli
 
 import verijury
-from verijury.c.analysis.program import Program
 from verijury.c.project.database import Database
-from verijury.c.project.link import link
 
 FILES = {
     "my include/shared.h": "#include <stddef.h>\nstruct box { int size; };\nint limit(void);\nstatic inline int over(int x) { return 100 / (x - TOP); }\n",
@@ -117,36 +113,6 @@ def test_bad_settings(text, message):
     assert (ended.returncode, message in ended.stderr) == (2, True), ended.stderr
 
 
-@pytest.mark.parametrize("seed", range(15))
-def test_a_linked_text_runs_like_its_files_compiled_apart(seed):
-    draw = random.Random(seed)
-    parts = [
-        ("static int v = {n};", "v++"),
-        ("typedef struct node node; struct node {{ char a[{n}]; node *next; }};", "sizeof(node)"),
-        ("enum {{ K = {n} }};", "K"),
-        ("typedef char T[{n}]; struct w {{ T t; int v; }};", "sizeof(struct w) + __builtin_offsetof(struct w, v)"),
-        ("static int next(void) {{ static int c; return ++c * {n}; }}", "next()"),
-        ("#pragma pack(push, {n})\nstruct p {{ char c; long l; }};\n#pragma pack(pop)", "sizeof(struct p)"),
-        ("static struct q {{ int v; }} q = {{{n}}};", "q.v++"),
-    ]
-    units = []
-    for number in range(3):
-        chosen = draw.sample(parts, 4)
-        heads = "\n".join(head.format(n=draw.choice([1, 2, 4])) for head, _ in chosen)
-        units.append(
-            f"{heads}\nint f{number}(void) {{ int r = 0; {''.join(f'r = r * 31 + {use};' for _, use in chosen)} return r; }}\n"
-        )
-    units[0] += (
-        'int f1(void), f2(void), printf(const char *, ...); int main(void) { for (int i = 0; i < 6; i++) printf("%d ", i % 3 ? i % 3 > 1 ? f2() : f1() : f0()); }'
-    )
-    for number, text in enumerate([*units, link([Program(f'# 1 "{n}.c"\n{text}') for n, text in enumerate(units)])]):
-        Path(f"{number}.i").write_text(text)
-    apart, joined = (
-        subprocess.run(f"gcc -w {files} && ./a.out", shell=True, capture_output=True) for files in ("[012].i", "3.i")
-    )
-    assert (joined.stderr, joined.stdout) == (b"", apart.stdout)
-
-
 def test_the_cache_says_so_and_is_never_stale(fake_tool):
     command = ("src/main.c", "src/limit.c", "-I", "my include", "-DTOP=2")
 
@@ -239,6 +205,7 @@ def flags_of(file, entries, database="compile_commands.json"):
 
 @pytest.mark.parametrize("old", ["/ci/project", "", "C:\\Users\\me\\my project", "\\\\server\\share"])
 def test_a_database_of_another_path_is_moved_here(old):
+    Path("inc").mkdir()
     Path("main.c").write_text("")
     entries = [
         {

@@ -8,7 +8,8 @@ from typing import Any
 from verijury.app.setting import setting
 from verijury.c.definition import SOURCE_LIMIT, define_all
 from verijury.c.preprocess import Preprocessor
-from verijury.c.project.assemble import OWN_MAIN, Project
+from verijury.c.project.assemble import Project
+from verijury.c.project.sources import OWN_MAIN
 from verijury.c.toolchain import compiler_for
 from verijury.core.errors import UsageError
 from verijury.core.events import ignore
@@ -38,7 +39,7 @@ def harness(
                 source, made = Project(definition, raw, options, preprocessor).harness()
         except Undecided as why:
             raise UsageError(f"no harness can be written: {why.detail}") from None
-    if set(included := os.path.relpath(source, folder)) & set('"\n'):
+    if set(included := os.path.relpath(source.path, folder)) & set('"\n'):
         raise UsageError(f"C cannot include a file named {included!r}")
     lines = [
         f"/* A harness that Verijury wrote for {made.function}. Verify it in the place of the file that it includes."

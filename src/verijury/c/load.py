@@ -15,7 +15,6 @@ from verijury.core.actor import Context
 from verijury.core.errors import InputError
 from verijury.core.options import Options
 from verijury.core.verdict import Reason, Undecided
-from verijury.process.run import Exit
 
 
 def load(
@@ -24,13 +23,13 @@ def load(
     path, checks = definition.source, definition.checks
     preprocessor, harness = Preprocessor(compiler, scratch, context), None
     if definition.is_sv_comp and not options.describes_a_project():
-        checked = preprocessor.check(text := preprocessor.preprocess(path, raw).text)
-        lost, is_strict = [], False
+        warnings = preprocessor.check(text := preprocessor.preprocess(path, raw).text).stderr
+        lost, is_strict, link_doubt = [], False, None
     else:
         from verijury.c.project.assemble import Project
 
         project = Project(definition, raw, options, preprocessor)
-        text, checked, harness = project.assembled()
+        text, warnings, harness, link_doubt = project.assembled()
         lost, compiler, is_strict = project.lost_claims(), project.compiler, project.has_a_strict_dialect
     original = program = Program(text, definition.error_function)
     if "__vj_" in program.code:
@@ -45,14 +44,16 @@ def load(
             "the program defines no function main" + (own and f"; pick one with --function: {own}"), str(path)
         )
     doubt = doubt_about([*lost, *find_idle_assertions(program, definition)])
-    resized = _resized_pointer(checked, program)
-    undeclared = _undeclared_built_ins(checked, program, is_strict)
+    resized = _resized_pointer(os.fsdecode(warnings), program)
+    undeclared = _undeclared_built_ins(os.fsdecode(warnings), program, is_strict)
     if checks.properties != (UNREACH,) or harness:
         from verijury.c.models.adapt import adapted
 
         program = Program(adapted(program, checks), definition.error_function)
     subject = Subject(path, raw, program.text, definition.data_model, definition.error_function)
-    return CTask(subject, program, compiler, options, scratch, resized, checks, harness, original, doubt, undeclared)
+    return CTask(
+        subject, program, compiler, options, scratch, resized, checks, harness, original, doubt, undeclared, link_doubt
+    )
 
 
 def unchecked_text(definition: Definition, raw: bytes, options: Options, compiler: Compiler, context: Context) -> str:
@@ -65,12 +66,11 @@ def unchecked_text(definition: Definition, raw: bytes, options: Options, compile
     return Project(definition, raw, options, preprocessor).unchecked()
 
 
-def _undeclared_built_ins(checked: Exit, program: Program, is_strict: bool) -> tuple[str, ...]:
+def _undeclared_built_ins(warnings: str, program: Program, is_strict: bool) -> tuple[str, ...]:
     """The functions such as `malloc` that old C calls without a header, and to which GCC still gives their types.
 
     Raises `Undecided` where it may not: a strict dialect has fewer built-in functions, and `atol` is none.
     """
-    warnings = os.fsdecode(checked.stderr)
     built_in = set(re.findall(r"incompatible implicit declaration of built-in function '(\w+)'", warnings))
     built_in &= program.externals
     cut_short = set(re.findall(r"implicit declaration of function '(atoll?)'", warnings)) & program.externals
@@ -80,10 +80,10 @@ def _undeclared_built_ins(checked: Exit, program: Program, is_strict: bool) -> t
     return tuple(sorted(built_in))
 
 
-def _resized_pointer(checked: Exit, program: Program) -> str | None:
+def _resized_pointer(warnings: str, program: Program) -> str | None:
     """The first place in a live function where GCC warns of a cast from a pointer to an integer of another size."""
     function = None
-    for line in os.fsdecode(checked.stderr).splitlines():
+    for line in warnings.splitlines():
         if scope := re.search(r": (?:In function '(.*)'|At top level):$", line):
             function = scope[1]
         elif line.endswith("[-Wpointer-to-int-cast]") and (function is None or function in program.functions):

@@ -4,6 +4,7 @@ import os
 import re
 from array import array
 from collections.abc import Sequence
+from functools import lru_cache
 from itertools import accumulate
 from pathlib import Path
 from typing import NamedTuple
@@ -65,7 +66,7 @@ class Preprocessor:
         arguments += [flag_of(self.std), "-MD", "-MT", TARGET, "-MF", str(rule), "-x", "c", "-"]
         result = self.run(arguments, {"source.c": marker(path) + source + ending}, beside=path)
         read = [file for file in prerequisites(rule.read_bytes()) if file != "-"]
-        headers = tuple(folder / file for file in read)
+        headers = tuple(_below(folder, file) for file in read)
         compiled(self.context).files.update(headers)
         if len(result.stdout) > SOURCE_LIMIT:
             raise InputError(f"preprocessed, the file is over the limit of {SOURCE_LIMIT:,} bytes", str(path))
@@ -77,7 +78,7 @@ class Preprocessor:
         here = marker(Path.cwd() / "x").decode("latin-1")[3:-3]
         is_short = here in text and not path.is_absolute()
         if is_short:
-            text = re.sub(rf"(?m)^(# \d+){re.escape(here)}(?:\./)*", r'\1 "', text)
+            text = re.sub(rf"(\n# \d+){re.escape(here)}(?:\./)*", r'\1 "', "\n" + text)[1:]
         return Preprocessed(text, headers)
 
     def check(self, text: str) -> Exit:
@@ -115,6 +116,12 @@ def marker(path: Path | str) -> bytes:
     return b'# 1 "%s"\n' % name
 
 
+@lru_cache(maxsize=4096)
+def _below(folder: Path, file: str) -> Path:
+    """The files of a project have the same headers, and to make their paths takes a tenth as long as GCC does."""
+    return folder / file
+
+
 def _with_whole_paths(text: str, files: set[str], folder: Path) -> str:
     """Those of the line markers that name one of these files in the folder."""
 
@@ -124,7 +131,7 @@ def _with_whole_paths(text: str, files: set[str], folder: Path) -> str:
             return f'{line[1]} "<input>"'
         return line[1] + marker(folder / file).decode("latin-1")[3:-1] if file in files else line[0]
 
-    return re.sub(r'(?m)^(# \d+) "((?:[^"\\\n]|\\.)*+)"', whole, text)
+    return re.sub(r'(\n# \d+) "(?!/)((?:[^"\\\n]|\\.)*+)"', whole, "\n" + text)[1:]
 
 
 def _check_nesting(text: str, path: Path) -> None:

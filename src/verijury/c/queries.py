@@ -49,7 +49,17 @@ def live_text(program: Program) -> str:
         edits.append((error.body, error.end, "{}".ljust(error.end - error.body)))
     text = apply(program.text, edits)
     assert len(text) == len(program.text)
-    return re.sub(r"(?m)^[ \t]*#.*", lambda line: line[0] if _PACK.match(line[0]) else " " * len(line[0]), text)
+    return without_directives(text)
+
+
+def without_directives(text: str) -> str:
+    """With blanks for all but `#pragma pack`."""
+
+    def blanked(line: re.Match[str]) -> str:
+        return line[0] if _PACK.match(line[0]) else "\n".ljust(len(line[0]))
+
+    # A search for a line break is many times faster than one for the start of a line.
+    return re.sub(r"\n[ \t]*#.*", blanked, "\n" + text)[1:]
 
 
 class _FrontEnd:

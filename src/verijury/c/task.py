@@ -56,6 +56,7 @@ class CTask(Task):
         original: Program | None = None,
         unchecked: Undecided | None = None,
         undeclared: tuple[str, ...] = (),
+        link_doubt: Undecided | None = None,
     ) -> None:
         super().__init__()
         self.subject = subject
@@ -69,7 +70,7 @@ class CTask(Task):
         self.harness = harness
         #: The program before the library's models were put in.
         self._original = original or program
-        self._unchecked = unchecked
+        self._unchecked, self._link_doubt = unchecked, link_doubt
         #: The built-in functions of GCC that are called without a declaration.
         self.undeclared = undeclared
         self.sites = find_sites(program)
@@ -91,11 +92,14 @@ class CTask(Task):
             self.compiler.language_flags,
             self.harness and self.harness.bounds,
             self._unchecked and self._unchecked.detail,
+            self._link_doubt and self._link_doubt.detail,
         )
         return repr((*terms, *beside_the_text)).encode() + self.program.text.encode("latin-1")
 
     def unchecked(self) -> Undecided | None:
-        """Why no proof counts: the source makes claims that are not in `program`, such as annotations."""
+        """Why no proof counts: the files may be linked otherwise, or they make claims that are not in `program`."""
+        if self._link_doubt:
+            return self._link_doubt
         return self._unchecked if self.property_name in (ASSERTIONS, UNREACH) else None
 
     def called_among(self, sources: Collection[str]) -> set[str]:

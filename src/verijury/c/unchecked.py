@@ -18,6 +18,7 @@ from verijury.c.preprocess import Preprocessed, Preprocessor
 from verijury.c.properties import UNREACH
 from verijury.core.errors import InputError
 from verijury.core.verdict import Reason, Undecided
+from verijury.core.workspace import Sharing
 from verijury.files.read import as_text, read_text
 
 #: Verijury's own `assert.h`.
@@ -54,10 +55,14 @@ def find_unchecked(unit: Unit, definition: Definition, keeps_assertions: bool, g
     if definition.is_sv_comp:
         return []
     texts = {str(unit.path): as_text(unit.raw)}
+    sharing = gcc.context.common or Sharing()
+    skimmed: dict[Path, dict[str, str]] = sharing.shared(
+        ("headers", definition.error_function), gcc.context.budget, dict
+    )
     for header in unit.preprocessed.headers:
-        if not (header.is_relative_to(HEADERS) or header.is_char_device()):
-            short = header.relative_to(Path.cwd()) if header.is_relative_to(Path.cwd()) else header
-            texts[str(short)] = read_text(header, SOURCE_LIMIT)
+        if header not in skimmed:
+            skimmed[header] = _if_it_may_claim(header, ("NDEBUG", definition.error_function, *_ASSERTING))
+        texts |= skimmed[header]
     # For unreach-call a failed `assert` is no failure, so it may be defined at will.
     macros = (definition.error_function,) if definition.checks.properties == (UNREACH,) else _ASSERTING
     removed = _removed_assertions(unit, texts, ("NDEBUG", *macros), gcc) if keeps_assertions else ()
@@ -89,6 +94,16 @@ def doubt_about(unchecked: Sequence[Unchecked]) -> Undecided | None:
     more = f" and {len(named) - _NAMED:,} more" if len(named) > _NAMED else ""
     detail = f"annotations in comments are not checked: {', '.join(named[:_NAMED])}{more}"
     return Undecided(Reason.GUARD, detail, "check the annotations with another tool, or write them with assert")
+
+
+def _if_it_may_claim(header: Path, macros: Sequence[str]) -> dict[str, str]:
+    """Its text by its name, if it has an annotation or seems to define one of the macros. Few headers do."""
+    if header.is_relative_to(HEADERS) or header.is_char_device():
+        return {}
+    short = header.relative_to(Path.cwd()) if header.is_relative_to(Path.cwd()) else header
+    texts = {str(short): (text := read_text(header, SOURCE_LIMIT))}
+    may_claim = any(find_annotations(text)) or any(_definition_of(macro, texts, ()) for macro in macros)
+    return texts if may_claim else {}
 
 
 def _removed_assertions(

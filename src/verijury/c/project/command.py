@@ -64,6 +64,13 @@ class Entry(NamedTuple):
         return next((meanings[word] for word in reversed(self.others) if word in meanings), False)
 
     @property
+    def has_common_symbols(self) -> bool:
+        """Whether a variable without an initial value gives way to a definition in another file."""
+        return next(
+            (word == "-fcommon" for word in reversed(self.others) if word in ("-fcommon", "-fno-common")), False
+        )
+
+    @property
     def macro_flags(self) -> list[str]:
         return [] if self.is_microsofts else macro_flags(self.others, self.target is not None)
 

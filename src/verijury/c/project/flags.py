@@ -27,12 +27,12 @@ _INERT = re.compile(
       | (?:stack|omit|strict|sanitize|profile|coverage|lto|fat-lto|visibility|builtin|inline|unroll|tree|ipa).*
       | (?:cf-protection|align|optimize|merge|zero-call|trivial-auto-var-init|tls-model|use-ld|instrument).*
       | (?:file|macro)-prefix-map=.* | (?:function|data)-sections | (?:asynchronous-)?unwind-tables
-      | analyzer | exceptions | ident | math-errno | permissive | plt | semantic-interposition | test-coverage
+      | analyzer | common | exceptions | ident | math-errno | permissive | plt | semantic-interposition | test-coverage
       | (?:record|pch|random-seed|use-linker|working-dir|verbose|time-|dump|callgraph|track-macro|zero-init).*
       | hardened | rtti | conserve-stack | (?:input|exec)-charset=(?i:utf-?8)
       | trapping-math | trapv | vectorize | wrapv | delete-null-pointer-checks | fp-contract=.*
     )
-    | -fno-common | -fsigned-char | -fno-unsigned-char | -fno-short-enums | -fno-fast-math
+    | -fsigned-char | -fno-unsigned-char | -fno-short-enums | -fno-fast-math
     | -mtls-dialect=.* | -mshstk
     | -m64 | -mtune=.* | -mfpmath=sse | -m(?:no-)?(?:omit-leaf-frame-pointer|red-zone) | -mcmodel=.* | -x=?c
     | --(?:std|target|sysroot|param|coverage|pedantic|ansi|driver-mode).*""",

@@ -1,137 +1,152 @@
 """Several preprocessed files as one text that means the same.
 
-What two files declare alike, as from a header, is kept once. What is private to a file and clashes gets a new name.
+It has the items that the program can reach, at their own lines. What two files declare alike, as from a header, is kept
+once. A private name that clashes gets a suffix, and a definition that gives way to another becomes a declaration.
 """
 
 import re
-from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Hashable, Iterator
+from typing import NamedTuple
 
-from verijury.c.analysis.declarations import Item, find_records
-from verijury.c.analysis.lexer import NAME, TAGS, WORD, Edit, apply, token_before
-from verijury.c.analysis.library import UNIT
-from verijury.c.analysis.program import Program
-from verijury.core.errors import InputError
+from verijury.c.analysis.lexer import Edit, apply
+from verijury.c.frontend.linkage import Item, Passing
+from verijury.c.preprocess import marker
+from verijury.c.project.objects import ObjectFile, names_of
+from verijury.c.project.private_names import PrivateNames, tags_among, tokens_of
+from verijury.c.project.reach import Reach
+from verijury.c.project.resolution import Resolution
+from verijury.core.verdict import Reason, Undecided
 
-_DEFINED_TAG = re.compile(rf"(?<![\w$])(?:struct|union|enum)\s+({NAME})\s*\{{")
-_ENUMERATORS = re.compile(r"(?<![\w$])enum\b[^{};()]*+(?:\{([^}]*))?")
-_STATIC = re.compile(r"(?<![\w$])static(?![\w$])")
-_PACK = re.compile(r"\s*#\s*pragma\s+pack\b(.*)")
-#: A name, and whether it is a tag.
-Name = tuple[str, bool]
+_MARKER = re.compile(r'# (\d+) ("(?:[^"\\\n]++|\\.)*+")(?: [12])?(.*)\n')
+#: The flags 1 and 2 say that a header begins or ends, and GCC ignores a marker whose partner has been left out.
+_NESTING = re.compile(r'(\n# \d+ "(?:[^"\\\n]++|\\.)*+") [12]')
+#: One for a loop goes with its function.
+_PRAGMA = re.compile(r"\n[ \t]*(#[ \t]*pragma\b(?![ \t]+(?:omp|GCC[ \t]+(?:unroll|ivdep|novector))\b).*)")
+#: These change what names stand for, or would go on into the next file.
+_REFUSED_PRAGMA = re.compile(r"#[ \t]*pragma[ \t]+(weak|redefine_extname|scalar_storage_order|ms_struct)\b")
 
 
-def link(units: Sequence[Program]) -> str:
-    """The first file keeps all names that no other file has a right to."""
-    files = [_File(program, number) for number, program in enumerate(units, 1)]
-    public = {name for file in files for name in file.public}
-    kept: set[str] = set()
-    taken: set[Name] = set()
-    defined: dict[str, str] = {}
+class Linked(NamedTuple):
+    text: str
+    #: Why no proof counts, as another build may link these files otherwise.
+    doubt: Undecided | None
+
+
+def link(reach: Reach, error_functions: Collection[str]) -> Linked:
+    """A static function among the `error_functions` has its meaning by its name, so it must keep that."""
+    for file in reach.items:
+        _check_is_readable(file, reach.reached(file))
+    _check_calls_without_prototypes(reach)
+    names = PrivateNames(reach)
+    resolution = Resolution(reach, names)
+    written: set[Hashable] = set()
     texts = []
-    bodies = [
-        (file.program, item) for file in files for item in file.program.items if item.body and not file.is_static(item)
-    ]
-    strong = {d.name for program, item in bodies for d in item.declarators if not is_weak(program, item)}
-    for file in files:
-        file.renamed = {name for name in file.statics if name in taken or name in public}
-        while clashes := {
-            name
-            for item, names in file.private.items()
-            for name in names - file.renamed
-            if (name in taken or name in public) and (file.key(item) not in kept or file.is_static(item))
-        }:
-            file.renamed |= clashes
-        edits, keys = list(file.renames(0, len(file.program.text))), set()
-        for item in file.program.items:
-            is_shared = bool(file.private[item]) or (item.body is not None and "inline" in file.head(item))
-            if is_shared and (key := file.key(item)) in kept and not file.is_static(item):
-                edits.append((item.start, item.end, file.program.skeleton(item.start, item.end)))
-            elif is_shared:
-                keys.add(key)
-            elif item.body and item.declarators and item.declarators[0].name in strong and is_weak(file.program, item):
-                edits.append((item.body, item.end, ";" + file.program.skeleton(item.body, item.end)))
-            elif file.is_unused_prototype(item):
-                edits.append((item.start, item.end, file.program.skeleton(item.start, item.end)))
-            elif item.body is not None and item.declarators and not file.is_static(item):
-                name, place = item.declarators[0].name, file.program.location(item.body)
-                if defined.setdefault(name, place.file) != place.file:
-                    raise InputError(f"{name} is also defined in {defined[name]}", place.file, place.line)
-        kept |= keys
-        taken |= {name for names in file.private.values() for name in names} | file.statics
-        texts.append(apply(file.program.text, edits) + "\n#pragma pack()\n" * bool(file.packings))
-    return "\n".join(texts)
+    for file in reach.items:
+        items = reach.reached(file)
+        _check_can_be_renamed(file, items, names, error_functions)
+        # The item that first names a tag may be left out, and in a prototype it would then be a new type.
+        tags = tags_among(name for item in items for name in names_of(item) if not name.startswith("enum "))
+        declarations = "".join(f"{tag}{names.suffix(file, tag)};" for tag in tags)
+        edited = [(item, _edited(file, item, names, resolution)) for item in items]
+        keys = [(tokens_of(text), *item.layout) for item, text in edited]
+        new = [pair for pair, key in zip(edited, keys, strict=True) if key not in written]
+        written.update(keys)
+        texts += [marker(file.path).decode("latin-1"), declarations, *_at_their_places(file.text, new), "\n"]
+    return Linked(_NESTING.sub(r"\1", "".join(texts)), resolution.doubt or _doubt_about_the_order(reach))
 
 
-def is_weak(program: Program, item: Item) -> bool:
-    return any(attribute.name == "weak" for extension in program.extensions(item) for attribute in extension.attributes)
+def _edited(file: ObjectFile, item: Item, names: PrivateNames, resolution: Resolution) -> str:
+    edits: list[Edit] = []
+    for mention in item.mentions:
+        if suffix := names.suffix(file, mention.name):
+            edits.append((mention.start, mention.end, file.text[mention.start : mention.end] + suffix))
+    edits += [(start, end, f'"{name}"') for start, end, name in item.own_names if names.suffix(file, name)]
+    for definition in item.definitions:
+        if definition.removal and (file, definition.at) in resolution.overridden:
+            start, end, replacement = definition.removal
+            edits.append((start, end, replacement + _line_at(file.text, end)))
+    within = [(start - item.start, end - item.start, new) for start, end, new in edits]
+    return apply(file.text[item.start : item.end], within)
 
 
-class _File:
-    def __init__(self, program: Program, number: int) -> None:
-        self.program, self._suffix = program, f"{UNIT}{number}"
-        self.renamed: set[Name] = set()
-        self.packings = [(line.start(), found[1]) for line in program.directives if (found := _PACK.match(line[0]))]
-        objects = [item for item in program.items if not item.typedef]
-        self.statics = {
-            (d.name, False) for item in objects if _STATIC.search(self.head(item)) for d in item.declarators
-        }
-        self.public = {(d.name, False) for item in objects for d in item.declarators} - self.statics
-        self.public |= {(name, False) for name in program.externals} - self.statics
-        #: The types and constants that each item defines.
-        self.private = {item: self._defined(item) for item in program.items}
-        records = (record for item in program.items for record in find_records(program.plain, item, program.types))
-        self._counts = Counter(WORD.findall(program.code))
-        self._members = {member.offset for record in records for member in record.members}
-
-    def head(self, item: Item) -> str:
-        return self.program.code[item.start : item.declarators[0].offset if item.declarators else item.start]
-
-    def is_static(self, item: Item) -> bool:
-        return not item.typedef and any((d.name, False) in self.statics for d in item.declarators)
-
-    def is_unused_prototype(self, item: Item) -> bool:
-        """The system's headers declare some functions differently under other feature macros."""
-        is_prototype = not (item.body or item.typedef) and len(item.declarators) == 1 and item.declarators[0].function
-        is_plain = not re.search("constructor|destructor|alias|ifunc", self.program.code[item.start : item.end])
-        return is_prototype and is_plain and self._counts[item.declarators[0].name] == 1
-
-    def _defined(self, item: Item) -> set[Name]:
-        head = self.program.plain[item.start : item.body or item.end]
-        names = {(d.name, False) for d in item.declarators if item.typedef}
-        if "{" in head:
-            names |= {(tag, True) for tag in _DEFINED_TAG.findall(head)}
-            lists = _ENUMERATORS.findall(head)
-            names |= {(name, False) for listed in lists for name in re.findall(rf"(?:^|,)\s*({NAME})", listed)}
-        return names
-
-    def renames(self, start: int, end: int) -> Iterator[Edit]:
-        words, code = {name for name, _ in self.renamed}, self.program.code
-        for word in WORD.finditer(code, start, end) if words else ():
-            owner = self.program.item_at(word.start()).declarators if word[1] in ("__func__", "__FUNCTION__") else ()
-            if owner and (owner[0].name, False) in self.renamed:
-                yield word.start(), word.end(), f'"{owner[0].name}"'
-            if word[1] in words and word.start() not in self._members:
-                before, at = token_before(self.program.plain, word.start())
-                is_member = before == "." or code[at - 1 : at + 1] == "->" or _is_in_offsetof(code, word.start())
-                is_tag = before in TAGS or token_before(code, word.start())[0] in TAGS
-                if (word[1], is_tag) in self.renamed and not is_member:
-                    yield word.start(), word.end(), word[1] + self._suffix
-
-    def key(self, item: Item) -> str:
-        """Equal for items that define the same."""
-        edits = [(start - item.start, end - item.start, new) for start, end, new in self.renames(item.start, item.end)]
-        text = re.sub(r'(?m)^[ \t]*# \d+ ".*', "", apply(self.program.text[item.start : item.end], edits))
-        packing = [""]
-        for _, change in (one for one in self.packings if one[0] < item.end):
-            if "pop" in change:
-                packing = packing[:-1] or [""]
-            else:
-                size = "".join(re.findall(r"\b\d+", change))
-                packing = [*packing, size or packing[-1]] if "push" in change else [*packing[:-1], size]
-        code = re.sub(r"(?m)^[ \t]*#.*", "", text)
-        return " ".join([packing[-1], *re.findall(r'"(?:[^"\\]++|\\.)*+"|[\w$]+|\S', code)])
+def _at_their_places(text: str, items: list[tuple[Item, str]]) -> Iterator[str]:
+    """The new texts of these items, with the pragmas between them. Each keeps its line and column."""
+    position = 0
+    for item, edited in items:
+        skipped = text[position : item.start]
+        if position and skipped.isspace():
+            yield skipped
+        elif position and "\n" not in skipped:
+            yield " " * len(skipped)
+        else:
+            yield from (f"\n{pragma}" for pragma in _PRAGMA.findall(skipped))
+            yield _line_at(text, item.start) + " " * (item.start - text.rfind("\n", 0, item.start) - 1)
+        yield edited
+        position = item.end
+    yield from (f"\n{pragma}" for pragma in _PRAGMA.findall(text, position))
+    if any("pack" in pragma for pragma in _PRAGMA.findall(text)):
+        yield "\n#pragma pack()"
 
 
-def _is_in_offsetof(code: str, offset: int) -> bool:
-    return re.search(r"__builtin_offsetof\s*\([^(),]*,\s*$", code[max(0, offset - 400) : offset]) is not None
+def _line_at(text: str, offset: int) -> str:
+    """The line marker that goes on at the line of the offset."""
+    start = offset
+    while start:
+        start = text.rfind("\n# ", 0, start) + 1
+        if last := _MARKER.match(text, start):
+            line = int(last[1]) + text.count("\n", last.end(), offset)
+            return f"\n# {line} {last[2]}{last[3]}\n"
+    return "\n"
+
+
+def _check_is_readable(file: ObjectFile, items: list[Item]) -> None:
+    if fault := next((item.fault for item in items if item.fault), None):
+        raise _refusal(file, fault.at, fault.what)
+    for pragma in _PRAGMA.finditer(file.text):
+        if refused := _REFUSED_PRAGMA.match(pragma[1]):
+            raise _refusal(file, pragma.start(1), f"#pragma {refused[1]}")
+
+
+def _check_can_be_renamed(
+    file: ObjectFile, items: list[Item], names: PrivateNames, error_functions: Collection[str]
+) -> None:
+    for item in items:
+        for name in (*item.pinned, *(mention.name for mention in item.mentions if mention.name in error_functions)):
+            if names.suffix(file, name):
+                raise _refusal(file, item.start, f"a private {name} that must keep its name, which another file has")
+
+
+def _check_calls_without_prototypes(reach: Reach) -> None:
+    """In one text, the prototype in another file would convert the arguments and the result, and so hide a fault."""
+    items = [(file, item) for file in reach.items for item in reach.reached(file)]
+    prototypes = {prototype.function: (file, prototype) for file, item in items for prototype in item.prototypes}
+    for file, item in items:
+        for call in item.calls_without_prototypes:
+            owner, prototype = prototypes.get(call.function, (file, call))
+            if owner is not file and not _suits(call, prototype):
+                what = f"a call of {call.function} without a prototype, which does not suit {owner.place(prototype.at)}"
+                raise _refusal(file, call.at, what)
+
+
+def _suits(call: Passing, prototype: Passing) -> bool:
+    arguments = call.arguments[: len(prototype.arguments)] if prototype.is_variadic else call.arguments
+    return arguments == prototype.arguments and prototype.result in (call.result, "void")
+
+
+def _doubt_about_the_order(reach: Reach) -> Undecided | None:
+    """The constructors of several files run in the order of the linker's command, which is not known."""
+    users: dict[str, ObjectFile] = {}
+    for file in reach.items:
+        if file.constructors:
+            own = Reach(reach.items)
+            own.follow(file, file.constructors)
+            for name in filter(own.definitions, own.externals):
+                if users.setdefault(name, file) is not file:
+                    detail = f"the constructors of {users[name].path} and {file.path} both use {name}"
+                    advice = "call them from one constructor"
+                    return Undecided(Reason.UNSUPPORTED, f"{detail}, and their order is not known", advice)
+    return None
+
+
+def _refusal(file: ObjectFile, offset: int, what: str) -> Undecided:
+    return Undecided(Reason.UNSUPPORTED, f"the files cannot be linked, as {file.place(offset)} has {what}")

@@ -4,7 +4,7 @@ Its own Python bindings are several times slower for each node, and lack operato
 """
 
 import ctypes
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from ctypes import POINTER, Structure, byref, c_char_p, c_double, c_int, c_longlong, c_uint, c_ulong, c_void_p
 from importlib.util import find_spec
 from typing import Any, NamedTuple
@@ -45,7 +45,7 @@ class Kind:
     """Of a cursor."""
 
     STRUCT, UNION, ENUM, FIELD, ENUMERATOR, FUNCTION, VARIABLE, PARAMETER, TYPEDEF = 2, 3, 5, 6, 7, 8, 9, 10, 20
-    UNEXPOSED_DECLARATION, STATIC_ASSERT = 1, 602
+    UNEXPOSED_DECLARATION, FILE, STATIC_ASSERT = 1, 350, 602
     TYPE_REFERENCE, MEMBER_REFERENCE, LABEL_REFERENCE = 43, 47, 48
     UNEXPOSED, NAME, MEMBER, CALL, INTEGER, FLOATING, STRING, CHARACTER = 100, 101, 102, 103, 106, 107, 109, 110
     PARENTHESES, UNARY, SUBSCRIPT, BINARY, COMPOUND_ASSIGNMENT, CONDITIONAL, CAST = 111, 112, 113, 114, 115, 116, 117
@@ -167,6 +167,7 @@ _location = _bind("getCursorLocation", _Location, Cursor)
 _extent = _bind("getCursorExtent", _Range, Cursor)
 _range_start, _range_end = _bind("getRangeStart", _Location, _Range), _bind("getRangeEnd", _Location, _Range)
 _file_location = _bind("getFileLocation", None, _Location, c_void_p, c_void_p, c_void_p, POINTER(c_uint))
+_is_in_the_text = _bind("Location_isFromMainFile", c_int, _Location)
 _cursor_spelling, _type_spelling = (
     _bind("getCursorSpelling", _String, Cursor),
     _bind("getTypeSpelling", _String, ClangType),
@@ -276,6 +277,21 @@ class TranslationUnit:
         if not self._unit:
             raise RuntimeError("clang crashed")
         self.root: Cursor = _bind("getTranslationUnitCursor", Cursor, c_void_p)(self._unit)
+
+    def top_level(self) -> Iterator[tuple[Cursor, int, int]]:
+        """The declarations of the text, each with its span.
+
+        A file with a few headers has a thousand, so this saves the calls of `span`: outside macros, a location is an
+        offset plus that of the text's start.
+        """
+        whole = _extent(self.root)
+        first, last = whole.start, whole.end
+        for cursor in children(self.root):
+            extent = _extent(cursor)
+            if first <= extent.start <= extent.end <= last:
+                yield cursor, extent.start - first, extent.end - first
+            elif _is_in_the_text(_location(cursor)):
+                yield cursor, *span(cursor)
 
     def diagnostics(self) -> list[Diagnostic]:
         found = []

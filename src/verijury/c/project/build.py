@@ -1,0 +1,177 @@
+"""The other files of a build. A compilation database lists them, but does not say which are linked with the program.
+
+To preprocess them all would take long. So their text as it is written picks the candidates, and the front end says what
+those define.
+"""
+
+import os
+import re
+from collections.abc import Callable, Iterator, Sequence
+from pathlib import Path
+
+from verijury.c.analysis import library
+from verijury.c.definition import SOURCE_LIMIT, defines, without_comments
+from verijury.c.frontend.linkage import Strength
+from verijury.c.project.constructors import ConstructorSearch
+from verijury.c.project.database import Database
+from verijury.c.project.objects import ObjectFile, ObjectReader
+from verijury.c.project.reach import Reach
+from verijury.c.project.sources import Source
+from verijury.core.budget import Budget
+from verijury.core.errors import InputError, UsageError
+from verijury.core.verdict import Reason, Undecided
+from verijury.files.read import read_raw
+
+_NAME_IT = "name that file if it is; if not, pass --no-compile-commands and give the flags with -I and -D"
+_INLINE = {Strength.INLINE, Strength.ALWAYS_INLINE}
+#: To call these changes nothing that the program could see.
+_WITHOUT_EFFECT = library.READING | library.OUTPUT | library.ALLOCATING | {"memcpy", "memset", "stdout", "stderr"}
+_WORD = re.compile(rb"\w+")
+_STATIC = re.compile(rb"\bstatic\b[\w\s*]*")
+#: A definition of variables starts a line. Each name in it stands after a type, and before one of these characters.
+_VARIABLES = re.compile(rb"(?m)^(?!extern|typedef)\w[\w \t*,]*+\s*+[\[=;,]")
+_DECLARATOR = re.compile(rb"[ \t*](\w++)(?=\s*+[\[=;,])")
+
+
+class Build:
+    """`own` are the files of the program so far, and `source` makes another from its path and content."""
+
+    def __init__(
+        self,
+        database: Database,
+        own: Sequence[Source],
+        source: Callable[[Path, bytes], Source],
+        reader: ObjectReader,
+        budget: Budget,
+    ) -> None:
+        self._reader, self._budget = reader, budget
+        have = {os.path.realpath(source.path) for source in own}
+        paths = (path for path in database.files if os.path.realpath(path) not in have)
+        #: The files that are not in the program, as the keys.
+        self._others = dict.fromkeys(source(_short(path), read_raw(path, SOURCE_LIMIT)) for path in paths)
+        self._objects: dict[Source, ObjectFile | None] = {}
+        self._own = own
+
+    @property
+    def _has_common_symbols(self) -> bool:
+        """Without them, a file that defines a variable of the program again cannot be linked with it."""
+        return any(source.entry and source.entry.has_common_symbols for source in self._own)
+
+    def needed(self, reach: Reach, room: int, may_have_main: bool) -> Iterator[Source]:
+        """Up to `room` files, each the only one to define what the program lacks. The caller adds each to `reach`."""
+        # The list grows with each file.
+        for name in reach.externals:
+            self._budget.check()
+            source = self._only_definer(name) if room and _is_lacking(name, reach) else None
+            if source and (may_have_main or not defines(source.raw, "main")):
+                del self._others[source]
+                room -= 1
+                yield source
+
+    def check_the_others(self, reach: Reach) -> None:
+        """Raises `Undecided` if a file that is not linked would change the program. It may belong to another."""
+        for name in reach.externals:
+            self._budget.check()
+            for source in self._possible_replacements(name, reach):
+                strengths = self._strengths(source, name)
+                if Strength.STRONG in strengths or (strengths - _INLINE and not _is_tentative(name, reach)):
+                    detail = (
+                        f"{source.path} defines {name} too, and it is not known whether the program is linked with that"
+                    )
+                    raise Undecided(Reason.UNSUPPORTED, detail, _NAME_IT)
+        search = ConstructorSearch()
+        for source in self._others:
+            self._budget.check()
+            if search.may_have_one(source) and (what := self._effect_of_constructors(source, reach)):
+                detail = f"{source.path} {what}, and it is not known whether the program is linked with that file"
+                raise Undecided(Reason.UNSUPPORTED, detail, _NAME_IT)
+
+    def _naming(self, name: str) -> list[Source]:
+        word = name.encode("latin-1")
+        return [source for source in self._others if word in source.raw]
+
+    def _only_definer(self, name: str) -> Source | None:
+        offers = [source for source in self._naming(name) if _seems_to_define(source.raw, name)]
+        if len(offers) <= 1:
+            return offers[0] if offers else None
+        # One for another system is under an `#if`. Old C has a tentative definition in each file that uses it.
+        strengths = {source: self._strengths(source, name) for source in offers}
+        definers = [source for source in offers if strengths[source] - _INLINE - {Strength.TENTATIVE}]
+        definers = definers or [source for source in offers if Strength.TENTATIVE in strengths[source]][:1]
+        return definers[0] if len(definers) == 1 else None
+
+    def _possible_replacements(self, name: str, reach: Reach) -> list[Source]:
+        strengths = {definition.strength for _, _, definition in reach.definitions(name)}
+        if Strength.STRONG in strengths:
+            return []
+        if Strength.TENTATIVE in strengths and not self._has_common_symbols:
+            return []
+        if strengths - _INLINE:
+            return self._naming(name)
+        if strengths or library.in_c_library(name):
+            # Most files name these, so only those are read that seem to define them.
+            return [source for source in self._naming(name) if _seems_to_define(source.raw, name)]
+        return []
+
+    def _strengths(self, source: Source, name: str) -> set[Strength]:
+        """Of the file's definitions of the name. A file that cannot be read may have any."""
+        file = self._object(source)
+        if file is None or file.definitions.get(name) == []:
+            return {Strength.STRONG}
+        return {definition.strength for _, definition in file.definitions.get(name, ())}
+
+    def _effect_of_constructors(self, source: Source, program: Reach) -> str | None:
+        """None if they cannot matter: the file is another program, or they keep to what only that file has."""
+        if defines(source.raw, "main"):
+            return None
+        file = self._object(source)
+        if file is None:
+            return "cannot be read and may have a constructor"
+        own = Reach([file])
+        own.follow(file, file.constructors)
+        for name in own.externals:
+            is_its_own = name in file.definitions and name not in program.externals
+            is_without_effect = library.base_name(name) in _WITHOUT_EFFECT and not program.definitions(name)
+            if not (is_its_own or is_without_effect):
+                return f"has a constructor that uses {name}"
+        return None
+
+    def _object(self, source: Source) -> ObjectFile | None:
+        """None if it cannot be read."""
+        if source not in self._objects:
+            try:
+                self._objects[source] = self._reader.read(source.path, source.text())
+            except (InputError, UsageError):
+                self._objects[source] = None
+            except Undecided as why:
+                if why.reason is not Reason.UNSUPPORTED:
+                    raise
+                self._objects[source] = None
+        return self._objects[source]
+
+
+def _short(path: Path) -> Path:
+    return Path(os.path.relpath(path)) if path.is_relative_to(Path.cwd()) else path
+
+
+def _is_lacking(name: str, reach: Reach) -> bool:
+    """A function with a weak or an inline definition lacks its real one. For a variable that would be a guess."""
+    if name.startswith("__"):
+        return False
+    definitions = [definition for _, _, definition in reach.definitions(name)]
+    if not definitions:
+        return not library.in_c_library(name)
+    return all(definition.size is None and definition.strength is not Strength.STRONG for definition in definitions)
+
+
+def _is_tentative(name: str, reach: Reach) -> bool:
+    return any(definition.strength is Strength.TENTATIVE for _, _, definition in reach.definitions(name))
+
+
+def _seems_to_define(content: bytes, name: str) -> bool:
+    """With external linkage, going by the text before preprocessing."""
+    code, word = without_comments(content), name.encode("latin-1")
+    if any(word in _WORD.findall(specifiers) for specifiers in _STATIC.findall(code)):
+        return False
+    heads = (head for head in _VARIABLES.findall(code) if word in head)
+    return any(word in _DECLARATOR.findall(head) for head in heads) or defines(content, name)

@@ -1,0 +1,138 @@
+"""The source files of a program, each preprocessed in its dialect and with its flags."""
+
+import re
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from verijury.c.definition import Definition
+from verijury.c.dialects import BEFORE_C23, C23
+from verijury.c.preprocess import Preprocessor
+from verijury.c.unchecked import HEADERS, Unchecked, Unit, find_unchecked
+from verijury.core.errors import InputError, UsageError
+from verijury.core.lazy import lazy
+from verijury.core.options import DIALECTS, Options, defines_ndebug, listed
+from verijury.core.verdict import Reason, Undecided
+from verijury.core.workspace import Sharing
+from verijury.files.repository import whole_path
+
+if TYPE_CHECKING:
+    from verijury.c.project.command import Entry
+    from verijury.c.project.database import Database
+
+#: Beside a harness, the program's own `main` has this name.
+OWN_MAIN = "original_main"
+WITHOUT_THE_BUILD = "if that does not matter, pass --no-compile-commands and give the flags with -I and -D"
+#: With it, Verijury's `assert.h` undoes a definition of NDEBUG.
+_KEEP_ASSERTIONS = "-D__VERIJURY_KEEP_ASSERTIONS"
+
+
+class Source:
+    """`own_main` is the name that its `main` gets beside a harness. GCC is not asked until a text is needed."""
+
+    def __init__(
+        self,
+        path: Path,
+        raw: bytes,
+        own_main: str | None,
+        definition: Definition,
+        options: Options,
+        database: "Database | None",
+        preprocessor: Preprocessor,
+    ) -> None:
+        self.path, self.raw, self._own_main = path, raw, own_main
+        self._definition, self._options, self._database = definition, options, database
+        self._preprocessor = preprocessor
+        # The fingerprint for the cache needs the same texts as the task, which is loaded after it.
+        self._sharing = preprocessor.context.common or Sharing()
+
+    @lazy
+    def entry(self) -> "Entry | None":
+        return self._database.entry(self.path, self.raw) if self._database else None
+
+    @property
+    def dialects(self) -> tuple[str, ...]:
+        """The dialects that the file may be in. It is in the first in which GCC accepts it."""
+        if std := self._options.std or (self.entry and self.entry.std):
+            if std not in DIALECTS:
+                detail = f"{self.path} is built with -std={std}, which is not supported"
+                raise Undecided(Reason.UNSUPPORTED, detail, "name another dialect with --std")
+            return (std,)
+        if self._preprocessor.compiler.defaults_to_c23 and not self._definition.is_sv_comp:
+            return (C23, BEFORE_C23)
+        return (BEFORE_C23,)
+
+    @lazy
+    def gcc(self) -> Preprocessor:
+        """The preprocessor for the file's dialect. If GCC accepts it in none, the error is that of the first."""
+        readers = [self._preprocessor.in_dialect(std) for std in self.dialects]
+        accepting = (reader for reader in readers if len(readers) == 1 or self._is_accepted_by(reader))
+        return next(accepting, readers[0])
+
+    def text(self, ending: bytes = b"") -> str:
+        """`ending` is code that follows the file's own."""
+        return self._read(self.gcc, ending)[0]
+
+    @property
+    def lost_claims(self) -> list[Unchecked]:
+        """What the file claims and its text does not have."""
+        return self._read(self.gcc)[1]
+
+    def fingerprint(self, with_macros: bool) -> list[object]:
+        """Which of its dialects the file is in follows from this, and takes longer to find out."""
+        readings: list[object] = []
+        for std in self.dialects:
+            try:
+                more = ("-dD",) if with_macros else ()
+                readings.append((std, self._read(self._preprocessor.in_dialect(std), more=more)))
+            except InputError as error:
+                readings.append((std, str(error)))
+        return readings
+
+    def _is_accepted_by(self, gcc: Preprocessor) -> bool:
+        try:
+            gcc.check(self._read(gcc)[0])
+        except InputError:
+            return False
+        return True
+
+    def _read(self, gcc: Preprocessor, ending: bytes = b"", more: tuple[str, ...] = ()) -> tuple[str, list[Unchecked]]:
+        path, raw, flags = self.path, self.raw, self.flags
+        keeps_assertions = not any(map(defines_ndebug, listed(self._options.define)))
+        keeping = [*flags, _KEEP_ASSERTIONS] if keeps_assertions else flags
+        key = (path, raw, *flags, gcc.std, self._definition)
+
+        def read() -> tuple[str, list[Unchecked]]:
+            preprocessed = gcc.preprocess(path, raw, [*keeping, *more], ending)
+            unit = Unit(path, raw, keeping, preprocessed)
+            find = partial(find_unchecked, unit, self._definition, keeps_assertions, gcc)
+            claims = self._sharing.shared(("claims", key), gcc.context.budget, find)
+            if any(claim.kind == "NDEBUG" for claim in claims):
+                # Code that the assertions need may be gone, so they could fail wrongly. The file is taken as it is.
+                preprocessed = gcc.preprocess(path, raw, [*flags, *more], ending)
+            return gcc.respelled(preprocessed.text), claims
+
+        return self._sharing.shared(("text", key, ending, more), gcc.context.budget, read)
+
+    @lazy
+    def flags(self) -> list[str]:
+        """For the preprocessor."""
+        flags = [word for folder in listed(self._options.include) for word in ("-I", whole_path(folder))]
+        if entry := self.entry:
+            if entry.refused:
+                detail = f"{self.path} is built with {entry.refused}, which is not supported"
+                raise Undecided(Reason.UNSUPPORTED, detail, WITHOUT_THE_BUILD)
+            if entry.target and self._options.data_model is None:
+                advice = "--data-model ILP32 or LP64 verifies it as code for Linux on x86, where char is signed"
+                raise UsageError(f"{self.path} is built for another machine ({entry.target}); {advice}")
+            flags += [*entry.macro_flags, *entry.flags]
+        for macro in listed(self._options.define):
+            if not re.match(r"[A-Za-z_]\w*(?:[=(][^\n\r\0]*)?\Z", macro):
+                raise UsageError(f"-D takes NAME or NAME=VALUE, not {macro!r}")
+            flags += ["-D", macro]
+        if self._own_main:
+            flags += ["-D", f"main={self._own_main}"]
+        if not self._definition.checks.competition:
+            flags += ["-isystem", str(HEADERS), "-D__NO_CTYPE"]
+            flags += ["-D__CPROVER_bool=_Bool", "-D__CPROVER_size_t=__SIZE_TYPE__"]
+        return flags
