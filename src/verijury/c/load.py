@@ -44,16 +44,13 @@ def load(
             "the program defines no function main" + (own and f"; pick one with --function: {own}"), str(path)
         )
     doubt = doubt_about([*lost, *find_idle_assertions(program, definition)])
-    resized = _resized_pointer(os.fsdecode(warnings), program)
     undeclared = _undeclared_built_ins(os.fsdecode(warnings), program, is_strict)
     if checks.properties != (UNREACH,) or harness:
         from verijury.c.models.adapt import adapted
 
         program = Program(adapted(program, checks), definition.error_function)
     subject = Subject(path, raw, program.text, definition.data_model, definition.error_function)
-    return CTask(
-        subject, program, compiler, options, scratch, resized, checks, harness, original, doubt, undeclared, link_doubt
-    )
+    return CTask(subject, program, compiler, options, scratch, checks, harness, original, doubt, undeclared, link_doubt)
 
 
 def unchecked_text(definition: Definition, raw: bytes, options: Options, compiler: Compiler, context: Context) -> str:
@@ -78,14 +75,3 @@ def _undeclared_built_ins(warnings: str, program: Program, is_strict: bool) -> t
         detail = f"{doubtful[0]} is called without a declaration, so GCC may take it to return an int"
         raise Undecided(Reason.UNSUPPORTED, detail, "include its header, and define the macro that it needs there")
     return tuple(sorted(built_in))
-
-
-def _resized_pointer(warnings: str, program: Program) -> str | None:
-    """The first place in a live function where GCC warns of a cast from a pointer to an integer of another size."""
-    function = None
-    for line in warnings.splitlines():
-        if scope := re.search(r": (?:In function '(.*)'|At top level):$", line):
-            function = scope[1]
-        elif line.endswith("[-Wpointer-to-int-cast]") and (function is None or function in program.functions):
-            return re.sub(r":\d+: warning: .*", "", line)
-    return None

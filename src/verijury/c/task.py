@@ -50,7 +50,6 @@ class CTask(Task):
         compiler: Compiler,
         options: Options,
         scratch: Path,
-        resized_pointer: str | None,
         checks: Checks,
         harness: Harness | None = None,
         original: Program | None = None,
@@ -64,8 +63,6 @@ class CTask(Task):
         self.compiler = compiler
         self.options = options
         self.scratch = scratch
-        #: Where a pointer is cast to an integer of another size, if anywhere.
-        self.resized_pointer = resized_pointer
         self.checks, self.property_name = checks, checks.properties[0]
         self.harness = harness
         #: The program before the library's models were put in.
@@ -125,16 +122,7 @@ class CTask(Task):
         """Another preprocessed text, which GCC has accepted. The question is the same, or `only` that property."""
         program = Program(text, error_function or self.program.error_function)
         checks = self.checks._replace(properties=(only,)) if only else self.checks
-        return CTask(
-            self.subject,
-            program,
-            self.compiler,
-            self.options,
-            scratch,
-            self.resized_pointer,
-            checks,
-            undeclared=self.undeclared,
-        )
+        return CTask(self.subject, program, self.compiler, self.options, scratch, checks, undeclared=self.undeclared)
 
     def effects(self, budget: Budget) -> "Effects":
         from verijury.c.analysis.effects import Effects
