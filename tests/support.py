@@ -31,6 +31,15 @@ def cli(*arguments, **options):
     return subprocess.run([*VERIJURY, *map(str, arguments)], capture_output=True, text=True, **options)
 
 
+class Credulous(verijury.Outsider):
+    """An external tool that proves every program."""
+
+    name = "credulous"
+
+    def ask(self, job, context):
+        return verijury.Reply(True)
+
+
 def bare_esbmc(*flags):
     """ESBMC as an external tool, which reads the original text."""
     words = ["esbmc", "{program}", "--{bits}", "--no-standard-checks", *flags]

@@ -1,7 +1,7 @@
 """The guards on an external tool's proof. No native run stands behind them here."""
 
 import pytest
-from support import ROOT, bare_esbmc
+from support import ROOT, Credulous, bare_esbmc
 
 import verijury
 from verijury import Reason, Verdict
@@ -102,13 +102,6 @@ HOLDS = {
     "local": ("int f(void) { struct s { int a : 3; char c; } s; return sizeof s; }", "f() == 4"),
     "mode": ("typedef int t __attribute__((mode(__HI__)));", "(t)0xffff < 0"),
 }
-
-
-class Credulous(verijury.Outsider):
-    name = "credulous"
-
-    def ask(self, job, context):
-        return verijury.Reply(True)
 
 
 @pytest.fixture(autouse=True)

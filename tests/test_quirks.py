@@ -1,10 +1,10 @@
 """Programs that fail, and that some prover would prove. The static guards alone must stop that."""
 
 import pytest
-from support import PROVERS
+from support import PROVERS, Credulous
 
 import verijury
-from verijury import Verdict
+from verijury import Reason, Verdict
 
 LIBRARY = "#include <stdarg.h>\n#include <stdlib.h>\n#include <string.h>\n"
 SECOND = "int second(int a, int b) { return b; }"
@@ -123,6 +123,12 @@ def test_no_prover_proves_it(program, unscrutinised, name):
     result = verijury.verify(program(holding(*HOLDS[name])), use="cbmc,esbmc,eva,search", strategy="ensemble")
     assert result.confirmed
     assert result.overruled == ()
+
+
+# A tool is given the first in another spelling, and must prove the layout of the second.
+@pytest.mark.parametrize("name", [name for name in HOLDS if name not in ("unsigned enum", "mode")])
+def test_no_external_tool_proves_it(program, unscrutinised, name):
+    assert verijury.verify(program(holding(*HOLDS[name])), use=Credulous()).runs[0].reason is Reason.GUARD
 
 
 def test_an_index_that_is_overwritten_from_its_own_element(program, unscrutinised):
