@@ -188,7 +188,7 @@ def test_the_public_api():
         "VerijuryError", "Witness", "__version__", "benchmark", "check_spec", "check_verifier", "classifier", "compare",
         "encoder", "evaluate", "execute", "features", "harness", "install_tool", "list_tools", "merge_stores", "mutate",
         "profile", "read_results", "run_script", "save_benchexec", "save_csv", "save_page", "save_plots", "selector",
-        "simulate", "spec_invariants", "suite_validator", "summarize", "tester", "to_viper", "train", "translate_spec",
+        "simulate", "spec_invariants", "suite_validator", "summarize", "tester", "to_core", "to_viper", "train", "translate_spec",
         "validate", "validator", "verdict_in", "verifier", "verify", "witness_to_test",
     ]  # fmt: skip
     assert all(hasattr(verijury, name) for name in verijury.__all__)

@@ -20,7 +20,7 @@ _KINDS: dict[str, tuple[type, ...]] = {
     **dict.fromkeys(("data_model", "strategy", "model", "compile_commands", "std", "arrays"), (str,)),
     **dict.fromkeys(("property", "use", "assume", "length", "link", "include", "define"), _TEXTS),
     **dict.fromkeys(("assume_harmless", "cache"), (bool,)),
-    **dict.fromkeys(("memory", "triggers"), (str, int)),
+    **dict.fromkeys(("memory", "stack", "triggers"), (str, int)),
 }
 _ABOUT_ARGUMENTS = ("assume", "length", "max_length")
 #: Values of these on the command line are added to those of the file. Others replace them.

@@ -11,6 +11,7 @@ from pathlib import Path
 from verijury.app.members import default_jury
 from verijury.app.registry import LANGUAGES
 from verijury.c.properties import ORDINARY, PROPERTIES
+from verijury.core.options import USUAL_STACK, parse_size
 from verijury.files.repository import is_inside, repository_root
 
 #: Any value of these is harmless. A key that `objection` does not know is refused, so a new one starts out safe.
@@ -45,6 +46,8 @@ def objection(key: str, words: Sequence[object], file: Path) -> str | None:
             return f"name {unknown!r}, which is no built-in property"
         omitted = [name for name in ORDINARY if name not in names]
         return f"leave out {', '.join(omitted)}" if omitted else None
+    if key == "stack":
+        return None if parse_size(str(words[0]), "the stack") <= USUAL_STACK else "set a stack of more than 8 MiB"
     if key == "assume_harmless" and words == [False]:
         return None
     return f"set `{key.replace('_', '-')}`"

@@ -1,10 +1,11 @@
 """Getting a program's core C from the front end, which runs in a process of its own."""
 
 from verijury.c.analysis.inputs import find_sites
+from verijury.c.analysis.library import SLACK
 from verijury.c.analysis.program import Program
 from verijury.c.frontend.protocol import Core, Finding, Options, Reader
 from verijury.c.models.texts import for_core_c
-from verijury.c.properties import CLEANUP, MEMORY, UNREACH
+from verijury.c.properties import CLEANUP, DEFINED, MEMORY, UNREACH
 from verijury.c.queries import Refused, live_text, query
 from verijury.c.task import HARNESS, MODELS, CTask
 from verijury.core.actor import Context
@@ -15,18 +16,31 @@ def core_of(
     program: Program, task: CTask, context: Context, minds_order: bool = True, is_for_reading: bool = False
 ) -> Core:
     """`program` is the task's own, or one that was made from it. Raises `Undecided` if it has no core C."""
+    options = _options(program, task)._replace(minds_order=minds_order, is_for_reading=is_for_reading)
+    return _lowered(program, options, task, context)
 
+
+def native_core(task: CTask, context: Context) -> Core:
+    """Without what only a prover needs. The sanitizers see to writes to constants and to overlaps."""
+    options = _options(task.program, task)
+    options = options._replace(is_native=True, checks_memory=False, follows_blocks=False, longest_buffer=0)
+    return _lowered(task.program, options, task, context)
+
+
+def _lowered(program: Program, options: Options, task: CTask, context: Context) -> Core:
     def lowered() -> Core | Undecided:
-        options = _options(program, task)._replace(minds_order=minds_order, is_for_reading=is_for_reading)
         # All provers need the task's own core C, so it is not lost with the turn of the first to ask.
-        payer = context.whole if program is task.program and minds_order else context.budget
+        payer = context.whole if program is task.program and options.minds_order else context.budget
         try:
-            arguments = (live_text(program), for_core_c(), options)
+            text = live_text(program)
+            if options.is_native:
+                text = text.replace(f"{SLACK} = 0", f"{SLACK} = 1", 1)
+            arguments = (text, for_core_c(), options)
             return _with_records(Core(*query("frontend.lowering.lower", arguments, context, payer)))
         except Refused as refusal:
             return Undecided(Reason.UNSUPPORTED, f"no prover is given {program.describe(refusal.finding)}", "")
 
-    core = task.shared(("core", program, minds_order, is_for_reading), context.budget, lowered)
+    core = task.shared(("core", program, options), context.budget, lowered)
     if isinstance(core, Undecided):
         raise core
     return core
@@ -56,6 +70,8 @@ def _with_records(core: Core) -> Core:
 
 def _options(program: Program, task: CTask) -> Options:
     checks = task.checks
+    is_for_definedness = task.property_name == DEFINED and program is task.program
+    checks_memory = MEMORY in checks.properties and not is_for_definedness
     return Options(
         task.compiler.data_model,
         program.error_function,
@@ -63,11 +79,14 @@ def _options(program: Program, task: CTask) -> Options:
         is_competition=checks.competition,
         anything_may_fail=checks.properties != (UNREACH,),
         wraps=task.compiler.wraps,
-        checks_memory=MEMORY in checks.properties,
-        follows_blocks=program.allocates
-        and (CLEANUP in checks.properties or (MEMORY in checks.properties and checks.tracks)),
+        checks_memory=checks_memory,
+        follows_blocks=program.allocates and (CLEANUP in checks.properties or (checks_memory and checks.tracks)),
         harness=_span_of_the_harness(program),
         longest_buffer=_longest_buffer(task),
+        checks_definedness=is_for_definedness,
+        makers_of_inputs=task.makers_of_inputs() if is_for_definedness else (),
+        # Each thread has a stack of its own.
+        stack=checks.stack if checks_memory and "pthread_create" not in program.externals else 0,
     )
 
 

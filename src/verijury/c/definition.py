@@ -6,7 +6,19 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from verijury.c.properties import MEMORY, ORDINARY, PROPERTIES, UNREACH, Checks, Goal, goal_in, goal_of
+from verijury.c.properties import (
+    ASSERTIONS,
+    DEFINED,
+    FAILED_ASSERTION,
+    MEMORY,
+    ORDINARY,
+    PROPERTIES,
+    UNREACH,
+    Checks,
+    Goal,
+    goal_in,
+    goal_of,
+)
 from verijury.core.errors import InputError, NotAsked, UsageError
 from verijury.core.options import DATA_MODELS, Options
 from verijury.files.mentions import with_mentioned
@@ -16,6 +28,9 @@ SOURCE_SUFFIXES = (".c", ".i")
 TASK_SUFFIXES = (".yml", ".yaml")
 SOURCE_LIMIT = 32_000_000
 _REACH_ERROR = Goal(UNREACH, "reach_error")
+#: In text without strings, so that a call of `__assert_fail` begins with a comma.
+_ASSERTION = re.compile(rb"\b(?:(?:__CPROVER_|__ESBMC_)?assert\s*\(|__assert_fail\s*\(\s*,)")
+_ERROR_FUNCTION = re.compile(rb"\breach_error\s*\([^()]*\)\s*\{(?:[^{}]++|\{[^{}]*+\})*+\}")
 _DIRECTIVE = re.compile(rb"(?:#|%:)[ \t]*(?![ \t\d]|line\b)(?:[^\n/]++|/\*.*?\*/|/)*+", re.DOTALL)
 
 
@@ -68,7 +83,9 @@ def define_all(path: Path, options: Options) -> list[Definition]:
     goals = [_with_own_function(goal, listed, options) for goal in named] or listed
     if goals is None:
         is_task = not options.function and _names_reach_error(source)
-        goals = [_REACH_ERROR] if is_task else [Goal(name) for name in ORDINARY]
+        if is_task:
+            return _for_reach_error(source, model)
+        goals = [Goal(name) for name in ORDINARY]
     if not any(goal.name in PROPERTIES for goal in goals):
         names = ", ".join(goal.name for goal in goals) or "none"
         raise NotAsked(f"no property of the task is supported, and it has: {names}", str(path))
@@ -77,9 +94,22 @@ def define_all(path: Path, options: Options) -> list[Definition]:
     definitions = []
     for goal in dict.fromkeys(goals):
         group = tuple(together) if goal.name in together else (goal.name,)
-        checks = Checks(group, competition or goal.name == UNREACH, MEMORY in group and (competition or bool(named)))
+        has_its_rules = goal.name == UNREACH or (competition and goal.name != DEFINED)
+        tracks = MEMORY in group and (competition or bool(named))
+        checks = Checks(group, has_its_rules, tracks, 0 if has_its_rules else options.stack_bytes)
         definitions.append(Definition(source, model, goal.function, checks, competition))
     return list(dict.fromkeys(definitions))
+
+
+def _for_reach_error(source: Path, model: str) -> list[Definition]:
+    """Its `assert`s are checked too, under the same rules. If this look at the text misses one, no proof counts."""
+    texts = (without_comments(read_raw(file, SOURCE_LIMIT)) for file in with_headers(source)[0])
+    has_assertions = any(_ASSERTION.search(_ERROR_FUNCTION.sub(b"", text)) for text in texts)
+    checks = Checks(minds_assertions=not has_assertions)
+    definitions = [Definition(source, model, _REACH_ERROR.function, checks, is_sv_comp=False)]
+    if has_assertions:
+        definitions.append(Definition(source, model, FAILED_ASSERTION, Checks((ASSERTIONS,)), is_sv_comp=False))
+    return definitions
 
 
 def _is_property_file(options: Options) -> bool:

@@ -11,8 +11,9 @@ UNREACH, ASSERTIONS = "unreach-call", "assertions"
 MEMORY, CLEANUP = "valid-memsafety", "valid-memcleanup"
 OVERFLOW, DIVISION, SHIFTS = "no-overflow", "no-division-by-zero", "valid-shifts"
 TERMINATION, RACES = "termination", "no-data-race"
+DEFINED = "defined-behaviour"
 #: What ordinary C is checked for. A failure of an early one is the most likely to obscure the others.
-ORDINARY = (MEMORY, OVERFLOW, DIVISION, SHIFTS, ASSERTIONS)
+ORDINARY = (MEMORY, OVERFLOW, DIVISION, SHIFTS, DEFINED, ASSERTIONS)
 PROPERTIES = (UNREACH, *ORDINARY, CLEANUP, TERMINATION, RACES)
 #: For every property but unreach-call, this is the error function.
 FAILED_ASSERTION = "__assert_fail"
@@ -43,6 +44,10 @@ class Checks(NamedTuple):
     properties: tuple[str, ...] = (UNREACH,)
     competition: bool = True
     tracks: bool = False
+    #: The size of the stack in bytes. Under the competition's rules it has no end, and this is 0.
+    stack: int = 0
+    #: Whether a proof must not leave out an `assert`, as the user has named no property.
+    minds_assertions: bool = False
 
 
 def goal_in(text: str, file: str = "") -> Goal | None:

@@ -39,6 +39,7 @@ def survey(path: Path, options: Options) -> Survey:
     )
     name = ",".join(names) + (f" {first.data_model}" if first.data_model != own_model else "")
     rules = "".join(" ordinary" + " tracked" * one.checks.tracks for one in definitions if not one.checks.competition)
+    rules += f" stack {options.stack_bytes}" if options.stack is not None else ""
     return Survey(name, expected, files, f"{digest} {first.data_model}{rules}", first.needs, is_asked, narrowed)
 
 

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
 from verijury.c.analysis.inputs import find_sites
+from verijury.c.analysis.library import BUFFER, BYTES
 from verijury.c.analysis.program import Program
 from verijury.c.compiler import Compiler
 from verijury.c.definition import Subject
@@ -23,6 +24,7 @@ if TYPE_CHECKING:
 
 #: The files that a harness and the models of library functions seem to be in.
 HARNESS, MODELS = "<harness>", "<verijury>"
+_IN_HARNESSES = ("__CPROVER_assume", "__CPROVER_assert", BUFFER, BYTES)
 
 
 class Harness(NamedTuple):
@@ -106,6 +108,12 @@ class CTask(Task):
         bodies = [item.body for item in self._original.functions.values() if item.body]
         owners = (bisect_right(starts, body, key=lambda start: start[0]) - 1 for body in bodies)
         return {starts[index][1] for index in owners if index >= 0} & set(sources)
+
+    def makers_of_inputs(self) -> tuple[str, ...]:
+        """The functions of a harness, saved or in CBMC's style. There, a variable without a value is an input."""
+        program = self._original
+        calls = (at for name in _IN_HARNESSES for at in program.uses.get(name, ()))
+        return tuple(sorted({name for at in calls if (name := program.location(at).function)}))
 
     def description(self) -> Description:
         from verijury.c.features.description import CDescription

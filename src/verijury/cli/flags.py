@@ -16,8 +16,9 @@ if TYPE_CHECKING:
     from verijury.core.options import Options
 
 _PROPERTIES = (
-    "assertions, valid-memsafety, no-overflow, no-division-by-zero, valid-shifts (the default for ordinary C); "
-    "valid-memcleanup, termination, no-data-race, unreach-call; several with commas; a .prp file"
+    "assertions, valid-memsafety, no-overflow, no-division-by-zero, valid-shifts, defined-behaviour "
+    "(the default for ordinary C); valid-memcleanup, termination, no-data-race, unreach-call; "
+    "several with commas; a .prp file"
 )
 _OTHER_PROPERTIES = "; in SCR, Promela and SMV the names of the file's own; in PVL and Viper, contracts"
 MODEL = "for select: a file from `verijury train`, or default, hardness or encoder"
@@ -43,6 +44,7 @@ def add_options(
     flag = parser.add_argument
     flag("--property", metavar="P", help=_PROPERTIES + _OTHER_PROPERTIES * (not is_for_c))
     flag("--data-model", metavar="ILP32|LP64", type=str.upper, help="default: the task's own, or LP64")
+    flag("--stack", metavar="SIZE", help="the size of the C program's stack (default: 8MiB)")
     flag("--time", type=float, metavar="S", help=f"wall time for {each} (default: {time})")
     flag("--cpu-time", type=float, metavar="S", help=f"CPU time for {each}, over all processes")
     flag("--memory", metavar="SIZE", help=f"memory over all processes, such as 2GB (default: {memory})")

@@ -1,5 +1,6 @@
 """The options of a verification, checked once."""
 
+import builtins
 import math
 import re
 from collections.abc import Sequence
@@ -30,6 +31,8 @@ DIALECTS = {
     **dict.fromkeys(("c23", "c2x", "gnu23", "gnu2x", "iso9899:2024"), 2023),
 }
 LENGTH_LIMIT = 4096
+#: In bytes. The first is Linux's default for the main thread.
+USUAL_STACK, STACK_LIMIT = 8 << 20, 1 << 30
 #: The options that say what the program is, beyond its one file.
 PROJECT_OPTIONS = ("function", "assume", "length", "max_length", "link", "include", "define", "compile_commands", "std")
 Paths = Sequence[str | PathLike[str]] | str | PathLike[str]
@@ -62,6 +65,7 @@ class Options:
     define: Sequence[str] = ()
     compile_commands: str | PathLike[str] | None = None
     std: str | None = None
+    stack: int | str | None = None
     cache: bool = False
     model: str | PathLike[str] | None = None
     explain: bool = False
@@ -86,10 +90,16 @@ class Options:
                 raise UsageError(f"{name} must be a number above 0, not {value!r}")
         if self.memory is not None:
             parse_size(self.memory)
+        if self.stack_bytes > STACK_LIMIT:
+            raise UsageError(f"the stack must be at most 1GiB, not {self.stack!r}")
         if self.max_length is not None and not (
             isinstance(self.max_length, int) and 0 < self.max_length <= LENGTH_LIMIT
         ):
             raise UsageError(f"the longest length must be from 1 to {LENGTH_LIMIT:,}, not {self.max_length!r}")
+
+    @builtins.property
+    def stack_bytes(self) -> int:
+        return USUAL_STACK if self.stack is None else parse_size(self.stack, "the stack")
 
     def selects(self) -> bool:
         """Whether a model was asked for. One that is named makes `auto` select."""
@@ -114,14 +124,14 @@ def defines_ndebug(macro: str) -> bool:
     return re.match(r"\s*NDEBUG\b", macro) is not None
 
 
-def parse_size(size: int | str) -> int:
+def parse_size(size: int | str, name: str = "memory") -> int:
     """Bytes, from a number or from text such as `500MB`, `2G` or `1.5GiB`."""
     match = re.fullmatch(r"\s*(\d{1,20}(?:\.\d+)?)\s*(?:([kmgt])(i?))?b?\s*", str(size), re.IGNORECASE)
     if match:
         power = "kmgt".index(match[2].lower()) + 1 if match[2] else 0
         if count := int(float(match[1]) * (1024 if match[3] else 1000) ** power):
             return min(count, 1 << 60)
-    raise UsageError(f"memory must be a size such as 500MB or 2GiB, not {size!r}")
+    raise UsageError(f"{name} must be a size such as 500MB or 2GiB, not {size!r}")
 
 
 def _one_of(name: str, value: str, choices: Sequence[str]) -> None:

@@ -43,6 +43,7 @@ _RULES = {
     "no-overflow": "No signed operation overflows.",
     "no-division-by-zero": "No integer is divided by zero.",
     "valid-shifts": "Every shift is defined.",
+    "defined-behaviour": "No uninitialised value is used, and no access, conversion or built-in function is undefined.",
     "termination": "Every run ends.",
     "no-data-race": "No two threads race.",
     _UNDECIDED: "Every property is decided.",

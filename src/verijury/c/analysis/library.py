@@ -6,10 +6,12 @@ Whatever is not listed is *opaque*: it may write anything and call anything, so 
 NONDET = "__VERIFIER_nondet_"
 ASSUME = "__VERIFIER_assume"
 ATOMIC = "__VERIFIER_atomic_"
-#: A harness's allocation, which never fails.
-BUFFER = "verijury_allocate"
+#: A harness's allocations, which never fail. The second is that of a buffer of bytes, which may have any alignment.
+BUFFER, BYTES = "verijury_allocate", "verijury_allocate_bytes"
 #: These begin the names of a model, of the input that makes an allocation fail, and of an input in CBMC's style.
 MODEL, FAILING, CBMC_INPUT = "__vj_m_", f"{NONDET}failing_", f"{NONDET}cbmc_"
+#: A harness passes each buffer of bytes through this model.
+ANYWHERE = f"{MODEL}anywhere"
 #: A private name that clashes with one of another file is followed by this and the number of its file.
 UNIT = "__unit"
 #: It is 0 for a prover and 1 in a native run, so that what it lets pass is neither proved nor a failure.
@@ -37,6 +39,7 @@ HALTING = {
     "__builtin_abort": "void",
     "__assert_fail": "const char *text, const char *file, unsigned int line, const char *function",
 }
+ABORTING = _names("abort __builtin_abort __builtin_trap")
 
 ALLOCATING = _names("malloc calloc realloc free alloca")
 VARIADICS = _names("va_start va_end va_copy va_arg")

@@ -40,9 +40,11 @@ from verijury.c.frontend.types import (
     Field,
     Float,
     Integer,
+    Machine,
     Pointer,
     Signature,
     Type,
+    has_variable_size,
     is_scalar,
     promoted,
 )
@@ -104,6 +106,24 @@ def address(place: Expr) -> Expr:
     if variable := variable_of(place):
         variable.is_addressed = True
     return Address(Pointer(place.type), place)
+
+
+def start_of(place: Expr) -> Expr:
+    """A pointer to its first byte, of a type that core C has even for a variable-length array."""
+    while has_variable_size(place.type) and isinstance(place.type, Array) and isinstance(place.type.element, Array):
+        place = index(place, ZERO)
+    return decay(place) if isinstance(place.type, Array) else address(place)
+
+
+def length_of(array: Array) -> Expr:
+    assert array.length is not None
+    return Constant(Integer(64, False), array.length) if isinstance(array.length, int) else name(array.length)
+
+
+def size_of(type: Type, machine: Machine) -> Expr:
+    if isinstance(type, Array) and has_variable_size(type):
+        return binary("*", converted(length_of(type), machine.size_type), size_of(type.element, machine))
+    return Constant(machine.size_type, machine.size_of(type) or 0)
 
 
 def dereference(pointer: Expr) -> Expr:

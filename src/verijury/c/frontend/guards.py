@@ -10,8 +10,7 @@ from verijury.c.analysis import library
 from verijury.c.frontend.build import value_of
 from verijury.c.frontend.effects import Effect
 from verijury.c.frontend.induction import obstacles_to_induction
-from verijury.c.frontend.passes.startup import PROGRAM
-from verijury.c.frontend.protocol import Finding
+from verijury.c.frontend.protocol import PROGRAM, Finding
 from verijury.c.frontend.survey import Survey
 from verijury.c.frontend.tree import (
     NOWHERE,

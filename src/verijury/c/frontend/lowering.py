@@ -11,6 +11,7 @@ from verijury.c.frontend.passes.bit_fields import lower_bit_fields
 from verijury.c.frontend.passes.builtins import lower_builtins
 from verijury.c.frontend.passes.case_ranges import lower_case_ranges
 from verijury.c.frontend.passes.cleanups import call_cleanups
+from verijury.c.frontend.passes.definedness import check_definedness
 from verijury.c.frontend.passes.faults import check_writes_to_constants
 from verijury.c.frontend.passes.heap import follow_blocks, place_buffers, report_sizes
 from verijury.c.frontend.passes.library import import_models, use_models
@@ -21,6 +22,7 @@ from verijury.c.frontend.passes.order import Order
 from verijury.c.frontend.passes.padding import make_padding_explicit
 from verijury.c.frontend.passes.parameters import copy_addressed_parameters, give_threads_a_parameter
 from verijury.c.frontend.passes.sequence import sequence
+from verijury.c.frontend.passes.stack import check_stack
 from verijury.c.frontend.passes.startup import complete_program
 from verijury.c.frontend.passes.variable_arrays import flatten_variable_arrays
 from verijury.c.frontend.passes.variadics import lower_variadics
@@ -59,6 +61,8 @@ def core_tree(
         ignore_forgotten_addresses(unit)
         if importer.has_variable_arrays:
             flatten_variable_arrays(unit, checks_lengths=not options.is_competition)
+        if options.checks_definedness:
+            check_definedness(unit, options)
         lower_variadics(unit)
         lower_bit_fields(unit)
         lower_memory_functions(unit, checks_overlap=options.checks_memory)
@@ -67,12 +71,16 @@ def core_tree(
             follow_blocks(unit)
         elif options.longest_buffer:
             place_buffers(unit, range(*options.harness), options.longest_buffer)
-        if machine.pointer_bits < 64:
+        if machine.pointer_bits < 64 and not options.is_native:
             report_sizes(unit)
         name_strings(unit)
         if options.checks_memory:
             check_writes_to_constants(unit)
-        complete_program(unit, model, options.error_function, must_reach_the_end=options.follows_blocks)
+        # For defined-behaviour, a failed assertion only ends the run.
+        error_function = "" if options.checks_definedness else options.error_function
+        complete_program(unit, model, error_function, must_reach_the_end=options.follows_blocks)
+    if options.stack:
+        check_stack(unit, options.stack, options.is_native)
     give_threads_a_parameter(unit)
     copy_addressed_parameters(unit)
     make_padding_explicit(unit)

@@ -48,7 +48,7 @@ from verijury.c.frontend.tree import (
 from verijury.c.frontend.types import INT, Array, Float, Integer, Pointer, Record, Type, is_scalar
 from verijury.c.frontend.walk import called, parts, variable_of
 
-_CHOICE, _PREFIX, _POSTFIX = 1, 12, 13
+_CHOICE, _PREFIX, POSTFIX = 1, 12, 13
 _PRECEDENCE = {
     "||": 2, "&&": 3, "|": 4, "^": 5, "&": 6, "==": 7, "!=": 7, "<": 8, ">": 8, "<=": 8, ">=": 8, "<<": 9, ">>": 9,
     "+": 10, "-": 10, "*": 11, "/": 11, "%": 11,
@@ -77,7 +77,7 @@ class Printer:
         self._used: dict[Function | Variable, None] = {}
         self._pending: list[Function | Variable] = []
         self._lines: list[Line] = []
-        self._shows_sizeof = False
+        self._shows_sizeof = self._is_in_a_body = False
         self.gaps: list[Finding] = []
         self.readers: dict[int, Reader] = {}
 
@@ -90,6 +90,7 @@ class Printer:
         values: dict[Variable, str] = {}
         while self._pending:
             symbol = self._pending.pop()
+            self._is_in_a_body = isinstance(symbol, Function)
             if isinstance(symbol, Function) and symbol.body is not None:
                 bodies += self._definition(symbol)
             elif isinstance(symbol, Variable) and symbol.value:
@@ -290,7 +291,7 @@ class Printer:
             case Name(_, variable):
                 if variable.storage is not Storage.AUTOMATIC:
                     self._use(variable)
-                return self._variables[variable], _POSTFIX
+                return self._variables[variable], POSTFIX
             case Constant():
                 return self._constant(expression)
             case Binary(_, operator, left, right):
@@ -306,11 +307,11 @@ class Printer:
             case Member(_, whole, field):
                 self._types.complete(whole.type)
                 if isinstance(whole, Dereference):
-                    return f"{self._expression(whole.pointer, _POSTFIX)}->{self._types.fields[field]}", _POSTFIX
-                return f"{self._expression(whole, _POSTFIX)}.{self._types.fields[field]}", _POSTFIX
+                    return f"{self._expression(whole.pointer, POSTFIX)}->{self._types.fields[field]}", POSTFIX
+                return f"{self._expression(whole, POSTFIX)}.{self._types.fields[field]}", POSTFIX
             case Index(type, base, subscript):
                 self._types.complete(type)
-                return f"{self._expression(base, _POSTFIX)}[{self._expression(subscript)}]", _POSTFIX
+                return f"{self._expression(base, POSTFIX)}[{self._expression(subscript)}]", POSTFIX
             case Dereference(type, pointer):
                 self._types.complete(type)
                 return f"*{self._expression(pointer, _PREFIX)}", _PREFIX
@@ -324,7 +325,7 @@ class Printer:
                     return f"({self._types.name(type)}) {text}", _PREFIX
                 return text, precedence
             case Unary(_, operator, operand):
-                return f"{operator}{self._expression(operand, _POSTFIX)}", _PREFIX
+                return f"{operator}{self._expression(operand, POSTFIX)}", _PREFIX
             case Conditional(_, condition, then, otherwise):
                 first, second, third = (self._expression(one, _CHOICE + 1) for one in (condition, then, otherwise))
                 return f"{first} ? {second} : {third}", _CHOICE
@@ -350,7 +351,7 @@ class Printer:
         else:
             number = self._types.integer(int(value), self._unit.machine.size_type) if value > INT.most else value
             return f"({self._types.name(type)}) {number}", _PREFIX
-        return text, _PREFIX if text.startswith("-") else _POSTFIX
+        return text, _PREFIX if text.startswith("-") else POSTFIX
 
 
 def _is_built_in(function: Function) -> bool:

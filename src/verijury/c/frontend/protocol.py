@@ -9,7 +9,19 @@ NEW, GONE = "__vj_new", "__vj_gone"
 #: It is told the size of each object that is made in a run, where a prover's pointers may be too narrow for it.
 SIZED = "__vj_size"
 SAME_OBJECT = "__vj_same_object"
-PRIMITIVES = (ERROR, STOP, END, NEW, GONE, SIZED, SAME_OBJECT)
+#: For defined-behaviour, these follow the bits of memory that have no value. native/runtime/shadow.c spells them out.
+UNSET, SET, READ, COPIED, MOVED = "__vj_unset", "__vj_set", "__vj_read", "__vj_copied", "__vj_moved"
+RESIZING, RESIZED, ALL_SET = "__vj_resizing", "__vj_resized", "__vj_all_set"
+ON_UNSET_MEMORY = frozenset({UNSET, SET, READ, COPIED, MOVED, RESIZING, RESIZED, ALL_SET})
+#: The first is told the alignment of an object, and the second fails unless a pointer has an alignment.
+PLACED, ALIGNED = "__vj_placed", "__vj_aligned"
+#: Only in a native run: undefined behaviour, with its description, and the end of the stack.
+UNDEFINED, EXHAUSTED = "__vj_undefined", "__vj_exhausted"
+PRIMITIVES = ON_UNSET_MEMORY | {ERROR, STOP, END, NEW, GONE, SIZED, SAME_OBJECT, PLACED, ALIGNED, UNDEFINED, EXHAUSTED}
+#: As the error function of a program, it stands for a return from `main` and a call of `exit`.
+THE_END = "__vj_the_end"
+#: The program's own `main` has this name if something runs before or after it.
+PROGRAM = "__vj_main"
 #: Each is followed by a number: the function that reads an input, and the one that stands for a gap.
 READER, GAP = "__vj_in", "__vj_gap"
 #: For a prover, these go before the name of a function of the program's, of one without a body, and of an input.
@@ -38,6 +50,14 @@ class Options(NamedTuple):
     longest_buffer: int = 0
     #: Whether functions keep their names, as they do for a person.
     is_for_reading: bool = False
+    #: Whether the failure is undefined behaviour, and not a call of the error function.
+    checks_definedness: bool = False
+    #: The functions whose variables and blocks are inputs, and so count as initialised.
+    makers_of_inputs: tuple[str, ...] = ()
+    #: The size of the stack in bytes, or 0 if it has no end.
+    stack: int = 0
+    #: Whether the text is for GCC, and not for a prover.
+    is_native: bool = False
 
 
 class Finding(NamedTuple):
@@ -58,7 +78,7 @@ class Reader(NamedTuple):
 
 class Core(NamedTuple):
     text: str
-    #: For a person: the offset in the preprocessed text that each line comes from, or -1.
+    #: For a person and for GCC: the offset in the preprocessed text that each line comes from, or -1.
     origins: list[int]
     readers: list[Reader]
     #: By their numbers.
@@ -70,3 +90,5 @@ class Core(NamedTuple):
     given_functions: list[str]
     #: The size in bytes of the largest variable to which a pointer may lead.
     largest_object: int
+    #: Those that the text calls.
+    primitives: list[str]

@@ -32,7 +32,9 @@ class Storage(Enum):
 class Variable:
     """A temporary has no name."""
 
-    __slots__ = ("at", "cleanup", "is_addressed", "is_const", "is_thread_local", "name", "storage", "type", "value")
+    __slots__ = (
+        "alignment", "at", "cleanup", "is_addressed", "is_const", "is_thread_local", "name", "storage", "type", "value",
+    )  # fmt: skip
 
     def __init__(self, name: str, type: Type, storage: Storage = Storage.AUTOMATIC, at: int = NOWHERE) -> None:
         self.name, self.type, self.storage, self.at = name, type, storage, at
@@ -43,6 +45,8 @@ class Variable:
         #: Whether it is static and in read-only memory.
         self.is_const = False
         self.is_thread_local = False
+        #: In bytes, as far as an attribute is known to raise it above that of the type.
+        self.alignment = 1
         #: What is called with its address when it goes out of scope.
         self.cleanup: Function | None = None
 
@@ -201,10 +205,11 @@ class Compound(Node):
 
 
 class Literal(Node):
-    """A compound literal in a function."""
+    """A compound literal."""
 
     type: Type
     value: Expr
+    is_const: bool = False
 
 
 Expr = (
@@ -293,6 +298,10 @@ class Gap(Node):
 
     at: int
     what: str
+
+
+class Undefined(Gap):
+    """A gap because C leaves the behaviour undefined. To get here violates the property defined-behaviour."""
 
 
 # The other statements of C.

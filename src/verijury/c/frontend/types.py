@@ -79,12 +79,14 @@ class Field:
 class Record:
     """A struct or union. An incomplete one has no `fields`."""
 
-    __slots__ = ("fields", "is_packed", "is_union", "size", "tag")
+    __slots__ = ("alignment", "fields", "is_packed", "is_union", "size", "tag")
 
     def __init__(self, tag: str, is_union: bool = False, fields: list[Field] | None = None, size: int = 0) -> None:
         self.tag, self.is_union, self.fields, self.size = tag, is_union, fields, size
         #: Whether each member follows the one before it at once.
         self.is_packed = False
+        #: In bytes, as the program declares it.
+        self.alignment = 1
 
 
 Type = Void | Integer | Float | Pointer | Array | Signature | Opaque | Record
@@ -131,6 +133,14 @@ class Machine(Node):
             case Opaque():
                 return type.size
         return 1
+
+    def alignment_of(self, type: Type) -> int:
+        match type:
+            case Array(element):
+                return self.alignment_of(element)
+            case Record() | Opaque():
+                return type.alignment
+        return min(self.size_of(type) or 1, self.largest_alignment)
 
 
 MACHINES = {

@@ -108,8 +108,8 @@ def with_operands(expression: Expr, rewrite: Rewrite) -> Expr:
             return Update(type, rewrite(target), operator, rewrite(operand), gives_old_value)
         case Call(type, callee, arguments, at):
             return Call(type, rewrite(callee), tuple([rewrite(argument) for argument in arguments]), at)
-        case Literal(type, value):
-            return Literal(type, rewrite(value))
+        case Literal(type, value, is_const):
+            return Literal(type, rewrite(value), is_const)
         case Compound(type, body, last):
             return Compound(type, with_expressions(body, rewrite), last and rewrite(last))
     return expression
@@ -150,6 +150,11 @@ def expressions_of(statement: Statement) -> tuple[Expr, ...]:
     return ()
 
 
+def mentions(body: Body) -> set[Variable]:
+    expressions = (one for statement in statements(body) for one in expressions_of(statement))
+    return {part.variable for one in expressions for part in parts(one) if isinstance(part, Name)}
+
+
 def with_statements(body: Body, rewrite: Callable[[Statement], Iterable[Statement]]) -> Body:
     """Each statement is replaced by any number of others, inner ones first."""
     result: list[Statement] = []
@@ -161,6 +166,15 @@ def with_statements(body: Body, rewrite: Callable[[Statement], Iterable[Statemen
                 statement = statement._replace(body=with_statements(statement.body, rewrite))
         result += rewrite(statement)
     return tuple(result)
+
+
+def with_bodies(statement: Statement, rewrite: Callable[[Body], Body]) -> Statement:
+    match statement:
+        case If(at, condition, then, otherwise):
+            return If(at, condition, rewrite(then), rewrite(otherwise))
+        case Block() | While() | Switch() | Loop():
+            return statement._replace(body=rewrite(statement.body))
+    return statement
 
 
 def with_own_expressions(statement: Statement, rewrite: Rewrite) -> Statement:

@@ -7,11 +7,23 @@ from verijury.c.analysis import library
 from verijury.c.analysis.calls import calls_of, printed_texts
 from verijury.c.analysis.program import Program
 from verijury.c.guards.constructs import Finding
-from verijury.c.properties import ASSERTIONS, CLEANUP, DIVISION, MEMORY, RACES, SHIFTS, TERMINATION, UNREACH
+from verijury.c.properties import (
+    ASSERTIONS,
+    CLEANUP,
+    DEFINED,
+    DIVISION,
+    FAILED_ASSERTION,
+    MEMORY,
+    RACES,
+    SHIFTS,
+    TERMINATION,
+    UNREACH,
+)
 from verijury.c.task import CTask
 
 #: These read through a pointer that nothing checks.
 _UNCHECKED = frozenset({"fopen", "fclose", "getc", "fgetc", "strspn", "strcspn", "strnlen", "atoi", "atol", "atoll"})
+_KNOWN = (library.NATIVE | library.HARMLESS | library.HALTING.keys() | {library.ASSUME}) - {"div", "ldiv", "lldiv"}
 _OPERATORS = {DIVISION: (re.compile(r"[/%]"), "division"), SHIFTS: (re.compile(r"<<|>>"), "shift")}
 
 
@@ -20,17 +32,24 @@ def absent_construct(task: CTask) -> str | None:
     program, name = task.program, task.property_name
     if any(extension.kind == "asm" and item.body for item in program.live for extension in program.extensions(item)):
         return None
-    known = (library.NATIVE | library.HARMLESS | library.HALTING.keys() | {library.ASSUME}) - {"div", "ldiv", "lldiv"}
-    called = {library.base_name(one) for one in program.externals if not one.startswith(library.NONDET)}
-    if not called <= known | library.THREADS:
+    if not calls_only_known_functions(program):
         return None
+    called = _called(program)
     if name in _OPERATORS:
         return None if any(program.search(_OPERATORS[name][0])) else _OPERATORS[name][1]
     if name == ASSERTIONS:
         return None if program.error_function in program.uses else "assertion"
-    if name == CLEANUP and called <= known - library.ALLOCATING:
+    if name == CLEANUP and called <= _KNOWN - library.ALLOCATING:
         return "allocation"
-    return "threads" if name == RACES and called <= known else None
+    return "threads" if name == RACES and called <= _KNOWN else None
+
+
+def calls_only_known_functions(program: Program) -> bool:
+    return _called(program) <= _KNOWN | library.THREADS
+
+
+def _called(program: Program) -> set[str]:
+    return {library.base_name(one) for one in program.externals if not one.startswith(library.NONDET)}
 
 
 def find_gaps(task: CTask, reached: Set[str], addressed: Set[str]) -> Iterator[Finding]:
@@ -40,12 +59,15 @@ def find_gaps(task: CTask, reached: Set[str], addressed: Set[str]) -> Iterator[F
     """
     program, name = task.program, task.property_name
     if name == UNREACH:
+        for at in program.uses.get(FAILED_ASSERTION, ()) if task.checks.minds_assertions else ():
+            if program.location(at).function not in (None, program.error_function):
+                yield at, "an assertion, which only --property assertions checks"
         return
     unmodelled = set(_UNCHECKED if name == MEMORY else ()) | (library.THREADS if name != RACES else set())
     unmodelled |= {"getchar", "getc", "fgetc"} if name == TERMINATION else set()
     unmodelled -= library.THREADS if name == ASSERTIONS else set()
     yield from ((program.uses[one][-1], f"the call of {one}") for one in sorted(unmodelled & program.externals))
-    if name == MEMORY:
+    if name in (MEMORY, DEFINED):
         for call, span in printed_texts(program):
             if call.name in reached and not (span and program.code[slice(*span)].startswith(f"{library.MODEL}text")):
                 yield call.start, f"what {call.name} reads"

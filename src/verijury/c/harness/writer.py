@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 
-from verijury.c.analysis.library import ASSUME, BUFFER, NONDET
+from verijury.c.analysis.library import ASSUME, BUFFER, BYTES, NONDET
 from verijury.c.frontend.declared import Part, Sort, Spelled, Use
 from verijury.c.harness.lengths import MANY, STRING, UNKNOWN, Length, length_of
 from verijury.c.harness.types import (
@@ -203,19 +203,22 @@ class Writer:
         return self._allocated(place, target, element, path, length)
 
     def _allocated(self, place: str, target: str, element: Spelled, path: str, length: Length) -> Reader:
-        self.heads[f"void *{BUFFER}(unsigned long size);"] = None
+        # A `void *` without a length beside it is more likely an object of the caller's than a buffer.
+        is_bytes = length != 1 and is_integer(element) and bare(element).size == 1
+        allocate = BYTES if is_bytes and (element is not _BYTE or isinstance(length, str)) else BUFFER
+        self.heads[f"void *{allocate}(unsigned long size);"] = None
         size = f"sizeof({declared(element)})" if bare(element).name else f"sizeof(*{place})"
         if length == STRING:
             count = self._name("length")
             line = self.say(f"unsigned {count} = {self._input(_UNSIGNED)};")
             self.say(f"{ASSUME}({count} <= {self._longest});")
-            self.say(f"{target} = {BUFFER}({count} + 1);")
+            self.say(f"{target} = {allocate}({count} + 1);")
             with self._loop(count) as index:
                 letter = self.value(f"{_closed(place)}[{index}]", bare(element), f"{path}[]")
                 self.say(f"{ASSUME}({_closed(place)}[{index}] != 0);")
             self.say(f"{_closed(place)}[{count}] = 0;")
             return lambda reading: as_string([letter(reading) for _ in range(reading.count(line))])
-        self.say(f"{target} = {BUFFER}({size if length == 1 else f'{length} * {size}'});")
+        self.say(f"{target} = {allocate}({size if length == 1 else f'{length} * {size}'});")
         if length != 1:
             return self._elements(place, element, path, length)
         single = self.value(f"*{place}", element, path if sort_of(element) in RECORDS else f"{path}[]")

@@ -12,12 +12,15 @@ from verijury.c.analysis.calls import Call, calls_of, printed_texts
 from verijury.c.analysis.lexer import Edit, apply, token_before
 from verijury.c.analysis.program import Program
 from verijury.c.models.texts import DECLARATIONS, HEADS, LIBRARY
-from verijury.c.properties import ASSERTIONS, CLEANUP, MEMORY, UNREACH, Checks
+from verijury.c.properties import ASSERTIONS, CLEANUP, DEFINED, MEMORY, UNREACH, Checks
 from verijury.c.task import MODELS
 
 MODEL = library.MODEL
 _ALLOCATORS = ("malloc", "calloc", "realloc")
-_HELPERS = {"fail", "halt", "cut", "within", "text", "keep", "class", "apart", "fitting", "keep_inner", *_ALLOCATORS}
+_HELPERS = {
+    *("fail", "halt", "cut", "within", "text", "keep", "class", "apart", "fitting", "keep_inner", "anywhere"),
+    *_ALLOCATORS,
+}
 MODELLED = HEADS.keys() - _HELPERS
 _ASSERTING = ("__verijury_assert", "assert", "__CPROVER_assert", "__ESBMC_assert", "__VERIFIER_assert")
 _ASSUMING = (library.ASSUME, "__CPROVER_assume", "__ESBMC_assume")
@@ -33,16 +36,16 @@ def adapted(program: Program, checks: Checks) -> str:
     edits = [*program.without_dead_items(), *_conditions(program, rewritten), *_allocations(program, checks)]
     for item in program.live:
         name = item.declarators[0].name if len(item.declarators) == 1 else ""
-        if renamed.get(name, "").startswith(MODEL) or name == library.BUFFER:
+        if renamed.get(name, "").startswith(MODEL) or name in (library.BUFFER, library.BYTES):
             edits.append((item.start, item.end, program.skeleton(item.start, item.end)))
     edits += [(at, at + len(name), new) for name, new in renamed.items() for at in program.uses[name]]
-    if MEMORY in checks.properties:
+    if MEMORY in checks.properties or DEFINED in checks.properties:
         spans = (span for _, span in printed_texts(program) if span)
         edits += [edit for start, end in spans for edit in ((start, start, f"{MODEL}text("), (end, end, ")"))]
-        if program.records:
-            from verijury.c.models.members import checked_members
+    if MEMORY in checks.properties and program.records:
+        from verijury.c.models.members import checked_members
 
-            edits += checked_members(program)
+        edits += checked_members(program)
     undeclared = [text for name, text in DECLARATIONS.items() if name not in program.uses]
     failing = [f"_Bool {library.FAILING}{name}(void);" for name in _ALLOCATORS]
     heads = [
@@ -85,8 +88,12 @@ def _conditions(program: Program, names: set[str]) -> Iterator[Edit]:
 def _allocations(program: Program, checks: Checks) -> Iterator[Edit]:
     """Where it can, a call stays as it is written, as a prover takes the type of the block from it."""
     is_kept = checks.tracks or CLEANUP in checks.properties
-    if library.BUFFER in program.externals:
-        for call in calls_of(program, library.BUFFER):
+    # A buffer that the function may free has come from malloc, and so is aligned.
+    may_free = any("free" in name or "realloc" in name for name in program.externals)
+    for name in program.externals & {library.BUFFER, library.BYTES}:
+        for call in calls_of(program, name):
+            if name == library.BYTES and DEFINED in checks.properties and not may_free:
+                yield from _around(call, f"{MODEL}anywhere(")
             # The caller keeps its arguments. A block within one can be lost, if the function manages memory.
             is_argument = re.search(r"[;{}]\s*\w+\s*=\s*$", program.code[call.start - 80 : call.start])
             if is_kept and (is_argument or not program.externals & {*library.ALLOCATING, "strdup", "strndup"}):

@@ -3,7 +3,7 @@
 import os
 import re
 import zlib
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -11,9 +11,10 @@ from verijury.c.analysis import library
 from verijury.c.analysis.lexer import apply
 from verijury.c.compiler import Compiler
 from verijury.c.dialects import BEFORE_C23
-from verijury.c.native.faults import sanitizers
+from verijury.c.native.core_source import core_source
+from verijury.c.native.faults import ALIGNMENT, sanitizers
 from verijury.c.native.source import PRELUDE, native_edits, supplied_definitions
-from verijury.c.properties import MEMORY, TERMINATION
+from verijury.c.properties import DEFINED, DIVISION, MEMORY, OVERFLOW, SHIFTS, TERMINATION
 from verijury.c.task import CTask
 from verijury.core.actor import Context
 from verijury.core.verdict import Reason, Undecided
@@ -25,6 +26,7 @@ _INSTRUMENTATION = (
     *("-fno-sanitize-recover=all", "-fsanitize-coverage=trace-pc,trace-cmp"),
     *("-fstack-clash-protection", "-pg", "-mfentry", "-gdwarf-4", "-g1", "-fno-pie", "-pipe"),
 )
+_SHOWN_BY_CORE_C = (MEMORY, OVERFLOW, DIVISION, SHIFTS, DEFINED)
 #: The runtime's stand-in for each of these is named `__vj_` and the value.
 _WRAPPED = {
     **{name: name for name in ("malloc", "calloc", "realloc", "free", "exit", "signal", "sigaction", "raise")},
@@ -48,14 +50,31 @@ class Binary(NamedTuple):
     path: Path
     functions: tuple[str, ...]
     variables: tuple[str, ...]
+    #: Whether it was compiled from core C, and not from the program's own text.
+    is_core: bool = False
+    #: Whether it is run with each input buffer of bytes at an odd address.
+    is_skewed: bool = False
 
 
-def build(task: CTask, context: Context) -> Binary:
+def binaries(task: CTask, context: Context) -> Iterator[Binary]:
+    """All that can show a failure of the task's property. Each is built only when it is asked for."""
+    yield (own := build(task, context))
+    if task.property_name == DEFINED and library.ANYWHERE in task.program.functions:
+        yield own._replace(is_skewed=True)
+    if task.property_name in _SHOWN_BY_CORE_C:
+        try:
+            yield build(task, context, is_core=True)
+        except Undecided as why:
+            if why.reason is not Reason.UNSUPPORTED:
+                raise
+
+
+def build(task: CTask, context: Context, is_core: bool = False) -> Binary:
     """Raises `Undecided` if the program cannot be built, and does not try again then."""
 
     def attempt() -> Binary | Undecided:
         try:
-            return _build(task, context)
+            return _build(task, context, is_core)
         except Undecided as why:
             if why.reason is not Reason.UNSUPPORTED:
                 raise
@@ -63,26 +82,32 @@ def build(task: CTask, context: Context) -> Binary:
 
     if task.compiler.fault:
         raise task.compiler.fault
-    result = task.shared("binary", context.budget, attempt)
+    result = task.shared(_folder_name(task, is_core), context.budget, attempt)
     if isinstance(result, Undecided):
         raise result
     return result
 
 
-def _build(task: CTask, context: Context) -> Binary:
+def _folder_name(task: CTask, is_core: bool) -> str:
+    """The core C of defined-behaviour is not that of the other properties."""
+    if not is_core:
+        return "native"
+    return "native-checked-core" if task.property_name == DEFINED else "native-core"
+
+
+def _build(task: CTask, context: Context, is_core: bool) -> Binary:
     program, compiler = task.program, task.compiler
-    folder = task.scratch / "native"
+    folder = task.scratch / _folder_name(task, is_core)
     folder.mkdir(exist_ok=True)
-    text = "".join(
-        [
-            PRELUDE,
-            _FIRST * (MEMORY in task.checks.properties),
-            apply(program.text, native_edits(task, True)),
-            "\n",
-            *supplied_definitions(program),
-        ]
-    )
+    if is_core:
+        text = core_source(task, context, instrumented=True)
+    else:
+        text = "".join([PRELUDE, apply(program.text, native_edits(task, True)), "\n", *supplied_definitions(program)])
+    if MEMORY in task.checks.properties:
+        text = _FIRST + text
     arguments = [*SEMANTICS, *sanitizers(task), *_INSTRUMENTATION, "-c", "native.i", "-o", "native.o"]
+    if DEFINED in task.checks.properties and not is_core:
+        arguments += [ALIGNMENT, "-fsanitize-recover=alignment"]
     compiler.succeeded(compiler.run(arguments, folder, context, {"native.i": text.encode("latin-1")}))
     symbols = compiler.binutil(["readelf", "--syms", "--wide", "native.o"], folder, context)
     undefined = re.findall(r" GLOBAL +\w+ +UND (\S+)", symbols)
@@ -115,7 +140,7 @@ def _build(task: CTask, context: Context) -> Binary:
     arguments += [f"-Wl,--defsym=__vj_w_{name}=__vj_{wrapper}" for name, wrapper in wrappers.items()]
     arguments += [*stubs, *compiler.link_flags, "-lm", "-pthread", "-o", "program"]
     compiler.succeeded(compiler.run(arguments, folder, context, stubs))
-    return Binary(folder / "program", functions, variables)
+    return Binary(folder / "program", functions, variables, is_core)
 
 
 def _stubs(functions: Sequence[str], variables: Sequence[str]) -> bytes:

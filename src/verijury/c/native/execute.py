@@ -9,11 +9,12 @@ from typing import NamedTuple
 from verijury.c.analysis import library
 from verijury.c.analysis.inputs import constants
 from verijury.c.native.build import Binary
-from verijury.c.native.faults import USE_AFTER_RETURN, wanted_faults
+from verijury.c.native.faults import NOT_ON_CORE_C, USE_AFTER_RETURN, wanted_faults
 from verijury.c.properties import MEMORY
 from verijury.c.task import CTask
 from verijury.core.actor import Context
 from verijury.core.evidence import Input
+from verijury.core.options import STACK_LIMIT, USUAL_STACK
 from verijury.core.verdict import Reason, Undecided
 from verijury.process.pool import scratch_folder
 from verijury.process.run import Command, Exit, run
@@ -55,6 +56,10 @@ class Report(NamedTuple):
     cycle: int | None = None
     #: Whether any run returned from `main` or called `exit`.
     has_finished: bool = False
+    #: Whether some run aborted, and none finished or went on until a limit.
+    only_aborts: bool = False
+    #: Whether a search ended at a crash, whose inputs these are.
+    has_crashed: bool = False
 
     @property
     def faithful(self) -> bool:
@@ -64,7 +69,7 @@ class Report(NamedTuple):
 def run_inputs(task: CTask, binary: Binary, inputs: Iterable[Input], context: Context) -> Report:
     plan = "".join(f"{one.site} {one.bits >> 64:x} {one.bits % 2**64:x}\n" for one in inputs)
     report = _run(task, binary, plan, {}, context)
-    if task.property_name == MEMORY and report.ending != "failed":
+    if task.property_name == MEMORY and report.ending != "failed" and not binary.is_core:
         # Frames then lie outside the stack, where uninitialised memory has no pattern, so only this fault counts.
         again = _run(task, binary, plan, {"ASAN_OPTIONS": f"{_SANITIZER}:{USE_AFTER_RETURN}"}, context)
         return (
@@ -90,13 +95,14 @@ def explore(
     briefly: bool = False,
     corpus: bool = False,
     of_all: bool = False,
+    crashes: int = 0,
 ) -> Report:
-    """With `of_all`, a failure of any of the task's checks ends the search."""
+    """With `of_all`, a failure of any of the task's checks ends the search. So do the faults in `crashes`."""
     program = task.program
     values = [value for value in constants(program) if math.isfinite(value)]
     plan = "".join(f"{int(value) % 2**64:x} {float(value)!r}\n" for value in values)
     settings = {"VERIJURY_SEED": str(seed % 2**64), "VERIJURY_WORK": str(_BRIEF_WORK if briefly else 2**63)}
-    settings["VERIJURY_FAULTS"] = str(wanted_faults(task, of_all))
+    settings["VERIJURY_FAULTS"] = str(wanted_faults(task, of_all) | crashes)
     attributes = {a.name for item in program.live for e in program.extensions(item) for a in e.attributes}
     if (
         _NEEDS_A_PROCESS & program.uses.keys()
@@ -115,10 +121,20 @@ def run_untrusted(task: CTask, command: Command, context: Context) -> Exit:
     return run(command._replace(confinement=confinement, readable=task.compiler.library_folders), context)
 
 
+def stack_for(task: CTask, binary: Binary) -> int:
+    """Core C counts the program's own frames, and needs room for the larger ones that the sanitizers make."""
+    return STACK_LIMIT if binary.is_core else max(task.checks.stack, USUAL_STACK)
+
+
 def _run(task: CTask, binary: Binary, plan: str, settings: Mapping[str, str], context: Context) -> Report:
     with scratch_folder(task.scratch) as folder:
-        environment = {"ASAN_OPTIONS": _SANITIZER, "VERIJURY_FAULTS": str(wanted_faults(task)), **settings}
-        command = Command([str(binary.path)], folder, environment, {"inputs": plan.encode()}, stack=8 << 20)
+        wanted = wanted_faults(task) & ~(NOT_ON_CORE_C if binary.is_core else 0)
+        environment = {"ASAN_OPTIONS": _SANITIZER, "VERIJURY_FAULTS": str(wanted), **settings}
+        if binary.is_skewed:
+            environment["VERIJURY_SKEWED"] = "1"
+        command = Command(
+            [str(binary.path)], folder, environment, {"inputs": plan.encode()}, stack=stack_for(task, binary)
+        )
         command = command._replace(member=context.actor == "search" and "VERIJURY_SEED" in settings)
         result = run_untrusted(task, command, context)
     facts: dict[str, list[str]] = {}
@@ -142,6 +158,8 @@ def _run(task: CTask, binary: Binary, plan: str, settings: Mapping[str, str], co
         tuple(map(int, facts.get("mark", ()))),
         int(last["cycle"]) if "cycle" in last else None,
         "finished" in facts,
+        "aborted" in facts,
+        "crash" in facts,
     )
 
 

@@ -3,16 +3,31 @@
 import re
 
 from verijury.c.analysis import library
-from verijury.c.properties import ASSERTIONS, CLEANUP, DIVISION, MEMORY, OVERFLOW, RACES, SHIFTS, TERMINATION, UNREACH
+from verijury.c.properties import (
+    ASSERTIONS,
+    CLEANUP,
+    DEFINED,
+    DIVISION,
+    MEMORY,
+    OVERFLOW,
+    RACES,
+    SHIFTS,
+    TERMINATION,
+    UNREACH,
+)
 from verijury.c.task import CTask
 
 #: As `enum fault` in runtime.h.
 _ERROR, _OVERFLOW, _DIVISION, _SHIFT, _MEMORY, _INDEX, _LOST, _UNFREED, _RACE, _ENDLESS = (1 << n for n in range(10))
+_OTHER_UNDEFINED, CRASH, OUT_OF_STACK = 1 << 10, 1 << 11, 1 << 12
+#: Compiled core C keeps other pointers, and makes other comparisons.
+NOT_ON_CORE_C = _LOST | _UNFREED | _ENDLESS
 _FAULTS = {
     UNREACH: _ERROR, ASSERTIONS: _ERROR, OVERFLOW: _OVERFLOW, DIVISION: _DIVISION, SHIFTS: _SHIFT,
-    MEMORY: _MEMORY | _INDEX, CLEANUP: _UNFREED, RACES: _RACE, TERMINATION: _ENDLESS,
+    MEMORY: _MEMORY | _INDEX, CLEANUP: _UNFREED, RACES: _RACE, TERMINATION: _ENDLESS, DEFINED: _OTHER_UNDEFINED,
 }  # fmt: skip
 _UNDEFINED = "signed-integer-overflow,integer-divide-by-zero,bounds,vla-bound,float-cast-overflow,builtin,unreachable"
+ALIGNMENT = "-fsanitize=alignment"
 USE_AFTER_RETURN = "detect_stack_use_after_return=1"
 #: With these, a program has state that the runtime does not see, or code that runs after its last look.
 _HIDDEN_STATE = library.STATEFUL | library.SCHEDULED | {"__thread", "_Thread_local", "signal", "sigaction"}

@@ -7,8 +7,9 @@ from dataclasses import replace
 
 from verijury.c.analysis import library
 from verijury.c.analysis.library import unlinked
+from verijury.c.frontend.protocol import OWN, PROGRAM
 from verijury.c.guards.calls import ADD_THE_CODE
-from verijury.c.native.build import Binary, build
+from verijury.c.native.build import Binary, binaries
 from verijury.c.native.execute import Report, run_inputs
 from verijury.c.native.reproducer import reproducer
 from verijury.c.native.source import has_threads
@@ -32,20 +33,14 @@ def replay(task: CTask, inputs: Sequence[Input], context: Context) -> Counterexa
     Raises `Undecided` if it is refuted, in doubt or cannot be run.
     """
     try:
-        binary = build(task, context)
-        report = run_inputs(task, binary, inputs, context)
-        # A pointer that nothing defines is invalid with either pattern.
-        if (
-            report.ending == "failed"
-            and report.faithful
-            and not (binary.variables and "an access through" in report.note)
-        ):
-            seen = _placed(task, report.inputs)
-            stack, functions = _stack(task, binary, report, context)
-            made = None if task.property_name == RACES else reproducer(task, binary, seen, report)
-            task.failed.add(task.property_name)
-            found = Counterexample(seen, True, stack, reproducer=made, script=seen, failing_call=report.failing_call)
-            return _presented(task, found, next((_IN_MODELS[f] for f in functions if f in _IN_MODELS), report.note))
+        runs = []
+        for binary in binaries(task, context):
+            runs.append((binary, report := run_inputs(task, binary, inputs, context)))
+            # A pointer that nothing defines is invalid with either pattern.
+            is_guessed = binary.variables and "an access through" in report.note
+            if report.ending == "failed" and report.faithful and not is_guessed:
+                return _confirmed(task, binary, report, context)
+        binary, report = runs[0]
         if task.property_name not in (UNREACH, ASSERTIONS):
             _check_open(task, binary, report)
     except Undecided as why:
@@ -55,6 +50,16 @@ def replay(task: CTask, inputs: Sequence[Input], context: Context) -> Counterexa
             raise
         raise Undecided(why.reason, f"{why.detail} while replaying its alarm") from None
     return _presented(task, Counterexample(_placed(task, inputs), note=_unsettled(task, report)))
+
+
+def _confirmed(task: CTask, binary: Binary, report: Report, context: Context) -> Counterexample:
+    seen = _placed(task, report.inputs)
+    stack, functions = _stack(task, binary, report, context)
+    made = None if task.property_name == RACES else reproducer(task, binary, seen, report, context)
+    task.failed.add(task.property_name)
+    found = Counterexample(seen, True, stack, reproducer=made, script=seen, failing_call=report.failing_call)
+    fault = next((_IN_MODELS[name] for name in functions if name in _IN_MODELS), report.note)
+    return _presented(task, found, fault + (", with its buffer at an odd address" if binary.is_skewed else ""))
 
 
 def _check_open(task: CTask, binary: Binary, report: Report) -> None:
@@ -124,11 +129,12 @@ def _stack(task: CTask, binary: Binary, report: Report, context: Context) -> tup
     folder = binary.path.parent
     arguments = ["addr2line", "-f", "-e", str(binary.path), *report.frames]
     lines = task.compiler.binutil(arguments, folder, context).splitlines()
+    functions = [name.removeprefix(OWN).replace(PROGRAM, "main") for name in lines[::2]]
     stack = []
-    for function, place in zip(lines[::2], lines[1::2], strict=False):
+    for function, place in zip(functions, lines[1::2], strict=False):
         match = re.fullmatch(r"(.*):(\d+)(?: \(.*\))?", place)
         if match and function in task.program.functions and function != task.program.error_function:
             file = match[1].removeprefix(os.path.realpath(folder) + "/")
             stack.append(Location(file, int(match[2]), unlinked(function)))
     own = [frame for frame in stack if frame.file not in (MODELS, HARNESS)]
-    return tuple(own[:_FRAMES] or [frame for frame in stack if frame.file == HARNESS]), lines[::2]
+    return tuple(own[:_FRAMES] or [frame for frame in stack if frame.file == HARNESS]), functions

@@ -7,11 +7,13 @@ from collections.abc import Sequence
 from verijury.c.analysis import library
 from verijury.c.analysis.lexer import apply
 from verijury.c.native.build import RUNTIME, SEMANTICS, Binary
+from verijury.c.native.core_source import core_source
 from verijury.c.native.execute import Report
-from verijury.c.native.faults import USE_AFTER_RETURN, sanitizers
+from verijury.c.native.faults import ALIGNMENT, USE_AFTER_RETURN, sanitizers
 from verijury.c.native.source import PRELUDE, define, native_edits, supplied_definitions
-from verijury.c.properties import ASSERTIONS, TERMINATION, UNREACH
+from verijury.c.properties import ASSERTIONS, DEFINED, TERMINATION, UNREACH
 from verijury.c.task import CTask
+from verijury.core.actor import Context
 from verijury.core.evidence import Input, Reproducer
 
 _RUNTIME = """
@@ -46,6 +48,16 @@ void *__vj_own_malloc(__SIZE_TYPE__ size) {{
   return block;
 }}
 """
+_SKEWED = """
+extern __SIZE_TYPE__ __sanitizer_get_allocated_size(const volatile void *);
+void *__vj_skewed(void *block) { return (char *) __builtin_malloc(__sanitizer_get_allocated_size(block) + 1) + 1; }
+"""
+_NOT_SKEWED = "void *__vj_skewed(void *block) { return block; }\n"
+_OF_CORE_C = """
+void __vj_undefined(const char *what) { __vj_print(2, "%s\\n", what); __builtin_trap(); }
+void __vj_exhausted(void) { __vj_undefined("a stack overflow"); }
+__attribute__((constructor)) static void __vj_start(void) { static struct __vj_shadow all; __vj_shadow = &all; }
+"""
 _LEAKING = """
 extern void *__vj_real_malloc(__SIZE_TYPE__) __asm__("malloc"), __vj_real_free(void *) __asm__("free");
 extern void *__vj_real_calloc(__SIZE_TYPE__, __SIZE_TYPE__) __asm__("calloc");
@@ -62,7 +74,7 @@ __attribute__((destructor)) static void __vj_count_blocks(void) { if (__vj_block
 """
 
 
-def reproducer(task: CTask, binary: Binary, inputs: Sequence[Input], report: Report) -> Reproducer:
+def reproducer(task: CTask, binary: Binary, inputs: Sequence[Input], report: Report, context: Context) -> Reproducer:
     """A fault other than a call or a leak is shown by the sanitizers, under the user's names for files and lines."""
     program, compiler, name = task.program, task.compiler, task.property_name
     is_leak = report.note.startswith("a block")
@@ -71,11 +83,19 @@ def reproducer(task: CTask, binary: Binary, inputs: Sequence[Input], report: Rep
     wrapped = program.externals & (
         {"malloc", "calloc", "realloc", "free"} if is_leak else {"malloc"} if is_sanitized else set()
     )
-    edits = list(native_edits(task, instrumented=False))
     scheduled = program.externals & library.SCHEDULED
-    edits += [(at, at + len(name), f"__vj_{name}") for name in scheduled | wrapped for at in program.uses[name]]
+    if binary.is_core:
+        text = "".join(f"#define {name} __vj_{name}\n" for name in sorted(scheduled))
+        text += core_source(task, context, instrumented=False)
+        supplied = [(RUNTIME / "shadow.c").read_text(), _OF_CORE_C]
+    else:
+        edits = list(native_edits(task, instrumented=False))
+        edits += [(at, at + len(name), f"__vj_{name}") for name in scheduled | wrapped for at in program.uses[name]]
+        text, supplied = apply(program.text, edits), [*supplied_definitions(program)]
+        if library.ANYWHERE in program.functions:
+            supplied.append(_SKEWED if binary.is_skewed else _NOT_SKEWED)
     marker = r"#line \1\n" if name != UNREACH else ""
-    text = re.sub(r'(?m)^[ \t]*# (\d+ ".*").*\n', marker, apply(program.text, edits) + "\n")
+    text = re.sub(r'(?m)^[ \t]*# (\d+ ".*").*\n', marker, text + "\n")
     # The words of a GNU dialect that the preprocessor would replace if it ran again.
     undefined = "".join(f"#undef {word}\n" for word in ("linux", "unix", "i386") if word in program.uses)
     parts = [
@@ -87,12 +107,12 @@ def reproducer(task: CTask, binary: Binary, inputs: Sequence[Input], report: Rep
         f"static const int __vj_cycle = {-1 if report.cycle is None else report.cycle};\n",
         PRELUDE,
         undefined,
-        "\n/* The program, preprocessed. */\n",
+        f"\n/* The program, {'as core C' if binary.is_core else 'preprocessed'}. */\n",
         text if 'R"' in text or marker else re.sub(r"\n\s*\n", "\n\n", text),
         '#line 1 "reproducer"' if marker else "",
         _RUNTIME,
         _LEAKING if is_leak else _SANITIZED if is_sanitized else "",
-        *supplied_definitions(program),
+        *supplied,
         *(define(name, "void", "void", "__vj_stop();") for name in binary.functions if name != "dprintf"),
         *(f'long __vj_v{i}[512] __asm__("{name}");\n' for i, name in enumerate(binary.variables)),
         (RUNTIME / "threads.c").read_text() if scheduled else "",
@@ -100,7 +120,8 @@ def reproducer(task: CTask, binary: Binary, inputs: Sequence[Input], report: Rep
     gcc = "gcc" if compiler.gcc == shutil.which("gcc") else compiler.gcc
     flags = (gcc, *compiler.language_flags, "-w", "-g", *SEMANTICS, *compiler.link_flags)
     if is_sanitized:
-        flags += (*sanitizers(task), "-fno-sanitize-recover=all")
+        alignment = [ALIGNMENT] if name == DEFINED and not binary.is_core else []
+        flags += (*sanitizers(task), *alignment, "-fno-sanitize-recover=all")
     return Reproducer("".join(parts).encode("latin-1", "replace"), flags, ("-lm", "-pthread"))
 
 

@@ -6,8 +6,10 @@ nobody has listed, as a wrong model of the language tends to show on the first r
 
 from verijury.c.native.build import build
 from verijury.c.native.execute import Report, explore
+from verijury.c.native.faults import CRASH, OUT_OF_STACK
 from verijury.c.native.replay import confirmed_failure
 from verijury.c.native.source import marks_of
+from verijury.c.properties import DIVISION, MEMORY
 from verijury.c.task import CTask
 from verijury.core.actor import Context
 from verijury.core.evidence import Counterexample
@@ -26,6 +28,8 @@ def contradiction(task: CTask, context: Context) -> Counterexample | None:
 
     def attempt() -> Counterexample | None:
         report = _search(task, context, of_all=True)
+        if report and report.has_crashed:
+            return _failure_behind(report, task, context)
         if report and report.ending == "failed" and len(task.checks.properties) > 1:
             report = _search(task, context, of_all=False)
         return confirmed_failure(task, report.inputs, context) if report and report.ending == "failed" else None
@@ -35,8 +39,26 @@ def contradiction(task: CTask, context: Context) -> Counterexample | None:
     except Undecided as why:
         if why.reason is Reason.CANCELLED:
             raise
-        detail = f"its proof could not be tried against a native run: {why.detail}"
+        how = "is contradicted by" if why.reason is Reason.GUARD else "could not be tried against"
+        detail = f"its proof {how} a native run: {why.detail}"
         raise Undecided(why.reason, detail, why.advice) from None
+
+
+def _failure_behind(crash: Report, task: CTask, context: Context) -> Counterexample | None:
+    """No proof stands beside a crash, unless a confirmed failure of another property accounts for that."""
+    if failure := confirmed_failure(task, crash.inputs, context):
+        return failure
+    if not task.failed:
+        advice = "" if MEMORY in task.checks.properties else f"check {MEMORY} and {DIVISION} too"
+        raise Undecided(Reason.GUARD, f"the run meets {crash.note}", advice)
+    report = _search(task, context, of_all=False)
+    return confirmed_failure(task, report.inputs, context) if report and report.ending == "failed" else None
+
+
+def every_run_aborts(task: CTask, context: Context) -> bool:
+    """Of those that the search makes. Raises `Undecided` if it cannot be made."""
+    report = _search(task, context, of_all=True)
+    return report is not None and report.only_aborts and report.ending != "failed"
 
 
 def reached_marks(task: CTask, context: Context) -> frozenset[int]:
@@ -64,7 +86,10 @@ def _search(task: CTask, context: Context, of_all: bool) -> Report | None:
         seconds = min(max(_SHARE * context.budget.left, _LEAST_SECONDS), _MOST_SECONDS)
         brief = context.budget.part(seconds)
         try:
-            report = explore(task, binary, task.options.seed, context.within(brief), briefly=True, of_all=of_all)
+            # Under the competition's rules the stack has no end.
+            crashes = CRASH | (OUT_OF_STACK if task.checks.stack else 0) if of_all else 0
+            seed = task.options.seed
+            report = explore(task, binary, seed, context.within(brief), briefly=True, of_all=of_all, crashes=crashes)
         except Undecided as why:
             if why.reason is Reason.TIMEOUT and brief.cpu_time >= seconds:
                 return None

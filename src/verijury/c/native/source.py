@@ -9,15 +9,16 @@ from verijury.c.analysis.lexer import Edit, closing, token_before
 from verijury.c.analysis.program import Program, is_inline_only
 from verijury.c.task import CTask
 
-_UNINSTRUMENTED = "__attribute__((no_sanitize_address, no_instrument_function, no_sanitize_coverage))"
+UNINSTRUMENTED = "__attribute__((no_sanitize_address, no_instrument_function, no_sanitize_coverage))"
 # The values are those of `enum kind` in runtime.h.
-_KIND = (
+KIND = (
     "__builtin_classify_type(v) == 8 ? 3 : __builtin_classify_type(v) != 1 ? 4 : _Generic(v, _Bool: 2, "
     "char: 1, signed char: 1, short: 1, int: 1, long: 1, long long: 1, default: 0)"
 )
 _BEFORE_A_CALL = frozenset({*";{}():?", "else", "do", "return"})
 PRELUDE = """extern void __vj_input(void *, unsigned, unsigned, unsigned), __vj_error(void), __vj_stop(void);
 extern unsigned __vj_call;
+extern void *__vj_skewed(void *);
 extern void __vj_mark(unsigned), __vj_leave_main(int *);
 extern int __vj_enter(void) __asm__("__vj___VERIFIER_atomic_begin");
 extern void __vj_leave(int *) __asm__("__vj___VERIFIER_atomic_end");
@@ -33,11 +34,11 @@ def native_edits(task: CTask, instrumented: bool) -> Iterator[Edit]:
     def reader(site: Site) -> str:
         # A value stays within what the function's name promises, even if it is declared wider.
         kind = library.INPUT_TYPES.get(site.function.removeprefix(library.NONDET), site.type)
-        return f"{kind} v; __vj_input(&v, sizeof v, {_KIND if instrumented else 0}, {site.number}); return v;"
+        return f"{kind} v; __vj_input(&v, sizeof v, {KIND if instrumented else 0}, {site.number}); return v;"
 
     for start, end, text in read_through(program, task.sites, reader):
         text = text.replace("\n", " ")
-        yield start, end, text.replace(" static ", f" static {_UNINSTRUMENTED} ") if instrumented else text
+        yield start, end, text.replace(" static ", f" static {UNINSTRUMENTED} ") if instrumented else text
     yield from program.without_dead_items()
     yield from _numbered_calls(program) if instrumented else ()
     for number, (mark, word) in enumerate(marks_of(program).items() if instrumented else ()):
@@ -58,6 +59,8 @@ def native_edits(task: CTask, instrumented: bool) -> Iterator[Edit]:
     for name, item in program.functions.items():
         if name == program.error_function and item.body:
             yield item.body, item.end, "{ __vj_error(); }" + program.skeleton(item.body, item.end)
+        elif name == library.ANYWHERE and item.body:
+            yield item.body, item.end, "{ return __vj_skewed(block); }"
         elif name.startswith(library.ATOMIC) and item.body and has_threads(program):
             section = "__attribute__((cleanup(__vj_leave))) int __vj_section = __vj_enter();"
             yield item.body + 1, item.body + 1, section

@@ -8,10 +8,11 @@ from pathlib import Path
 from verijury.c.analysis.program import Program
 from verijury.c.compiler import complaint
 from verijury.c.frontend.protocol import SIZED
-from verijury.c.properties import PROPERTIES, RACES
+from verijury.c.properties import DEFINED, PROPERTIES, RACES
 from verijury.c.task import CTask
 from verijury.c.verifiers.builtin import BuiltIn
 from verijury.c.verifiers.cbmc_checks import Answer, check_flags, read_answer
+from verijury.c.verifiers.definedness import for_model_checker
 from verijury.c.verifiers.endings import endings, follows_blocks, is_about_calls
 from verijury.c.verifiers.prover import Claim, asked
 from verijury.c.verifiers.source import prover_source
@@ -51,7 +52,10 @@ class Cbmc(BuiltIn):
         return Cbmc(int(str(parameters["bound"])))
 
     def analyse(self, program: Program, task: CTask, context: Context) -> Claim:
-        """One run decides all of a task's checks. Once such a run has been too slow, each has its own."""
+        """One run decides all of a task's checks. Once such a run has been too slow, each has its own.
+
+        So has defined-behaviour, whose core C is another.
+        """
         name, is_own = asked(program, task), program is task.program
         # A later turn starts at the bound that the last one did not finish.
         progress = task.progress if is_own else {}
@@ -61,7 +65,8 @@ class Cbmc(BuiltIn):
             if bound >= progress.get(key, 0):
                 progress[key] = bound
                 context.progress(f"unwinding {bound} times")
-                names = task.checks.properties if is_own and bound < common.get("slow", bound + 1) else (name,)
+                is_together = is_own and name != DEFINED and bound < common.get("slow", bound + 1)
+                names = tuple(one for one in task.checks.properties if one != DEFINED) if is_together else (name,)
                 run = partial(self._run, program, names, bound, common, task, context)
                 try:
                     answer = task.shared((self.name, bound, names), context.budget, run) if is_own else run()
@@ -99,7 +104,8 @@ class Cbmc(BuiltIn):
         model = task.compiler.data_model
         ending = endings("__CPROVER_", is_about_calls(names), follows_blocks(task, names))
         prelude = ending + (_SIZE_CHECK if model == "ILP32" else "") + self.additions
-        source = prover_source(prelude, self.core(program, task, context))
+        core = self.core(program, task, context)
+        source = prover_source(prelude + for_model_checker("__CPROVER_", core), core)
         # CBMC preprocesses its models of the C library with gcc, which must have the data model's headers.
         environment = {**task.compiler.environment, "C_INCLUDE_PATH": str(_HEADERS)}
         for bits in [bits for bits in _OBJECT_BITS[model] if bits >= progress.get("object-bits", 0)]:

@@ -4,7 +4,7 @@ import re
 from typing import NamedTuple
 
 from verijury.c.frontend.protocol import END, ERROR
-from verijury.c.properties import ASSERTIONS, CLEANUP, DIVISION, MEMORY, OVERFLOW, SHIFTS, TERMINATION, UNREACH
+from verijury.c.properties import ASSERTIONS, CLEANUP, DEFINED, DIVISION, MEMORY, OVERFLOW, SHIFTS, TERMINATION, UNREACH
 from verijury.c.verifiers.builtin import traced_inputs
 from verijury.c.verifiers.prover import Claim
 from verijury.core.verdict import Reason, Undecided
@@ -20,7 +20,7 @@ _FLAGS = {
 _VIOLATION, _LEAK = f"{ERROR}.assertion.1", f"{END}.assertion.1"
 #: Each is matched against a check's name and text.
 _CHECKS = {
-    **dict.fromkeys((UNREACH, ASSERTIONS), re.escape(_VIOLATION)),
+    **dict.fromkeys((UNREACH, ASSERTIONS, DEFINED), re.escape(_VIOLATION)),
     MEMORY: rf"{re.escape(_LEAK)}|\S+\.(?:pointer_dereference|array_bounds|precondition_instance|precondition)\.",
     CLEANUP: re.escape(_LEAK),
     OVERFLOW: r"\S+\.overflow\.",
@@ -53,7 +53,7 @@ class Answer(NamedTuple):
             bodyless = frozenset(re.findall(r"no body for callee (\S+)", self.traces[first]))
             is_folded = name == OVERFLOW and bool(_OF_CONSTANTS.search(self.failed[first]))
             # It takes `c++` on a char for an overflow, and a block that is still reachable for lost.
-            is_tentative = first == _LEAK or (name in (OVERFLOW, SHIFTS) and not is_folded)
+            is_tentative = first == _LEAK or (name in (OVERFLOW, SHIFTS, DEFINED) and not is_folded)
             about = (
                 "a block that is not freed"
                 if first == _LEAK

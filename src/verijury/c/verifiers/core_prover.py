@@ -6,8 +6,10 @@ from verijury.c.core import core_of
 from verijury.c.frontend.protocol import GAP, Core
 from verijury.c.guards.calls import Uses
 from verijury.c.guards.pragmas import meaningful_pragmas
-from verijury.c.properties import MEMORY
+from verijury.c.guards.properties import calls_only_known_functions
+from verijury.c.properties import DEFINED, MEMORY
 from verijury.c.task import CTask
+from verijury.c.verifiers.definedness import has_checks
 from verijury.c.verifiers.prover import Prover
 from verijury.core.actor import Context
 from verijury.core.verdict import Reason, Undecided
@@ -22,6 +24,13 @@ class CoreProver(Prover):
 
     def core(self, program: Program, task: CTask, context: Context) -> Core:
         return core_of(program, task, context, self.minds_order)
+
+    def absent_construct(self, task: CTask, context: Context) -> str | None:
+        if task.property_name != DEFINED:
+            return super().absent_construct(task, context)
+        core = self.core(task.program, task, context)
+        is_plain = calls_only_known_functions(task.program) and not any(meaningful_pragmas(task.program))
+        return "operation that it is about" if is_plain and not core.gaps and not has_checks(core) else None
 
     def check_program(self, answer: str, reached: set[str], task: CTask, context: Context) -> None:
         core = self.core(task.program, task, context)

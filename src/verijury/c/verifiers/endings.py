@@ -1,7 +1,7 @@
 """The functions with which core C fails and ends a run, as CBMC and ESBMC are given them for a property."""
 
 from verijury.c.frontend.protocol import END, ERROR, GONE, NEW, SAME_OBJECT, STOP
-from verijury.c.properties import ASSERTIONS, CLEANUP, MEMORY, UNREACH
+from verijury.c.properties import ASSERTIONS, CLEANUP, DEFINED, MEMORY, UNREACH
 from verijury.c.task import CTask
 
 #: The message of the assertion that no block is left.
@@ -27,7 +27,7 @@ def endings(tool: str, is_failure: bool, follows_blocks: bool) -> str:
 
 
 def is_about_calls(names: tuple[str, ...]) -> bool:
-    return UNREACH in names or ASSERTIONS in names
+    return UNREACH in names or ASSERTIONS in names or DEFINED in names
 
 
 def follows_blocks(task: CTask, names: tuple[str, ...]) -> bool:

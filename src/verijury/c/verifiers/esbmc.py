@@ -4,10 +4,11 @@ import re
 
 from verijury.c.analysis.calls import calls_of
 from verijury.c.analysis.program import Program
-from verijury.c.frontend.protocol import ERROR, SIZED
-from verijury.c.properties import ASSERTIONS, CLEANUP, DIVISION, MEMORY, OVERFLOW, RACES, SHIFTS, UNREACH
+from verijury.c.frontend.protocol import ERROR, SIZED, Finding
+from verijury.c.properties import ASSERTIONS, CLEANUP, DEFINED, DIVISION, MEMORY, OVERFLOW, RACES, SHIFTS, UNREACH
 from verijury.c.task import CTask
 from verijury.c.verifiers.builtin import BuiltIn, traced_inputs
+from verijury.c.verifiers.definedness import for_model_checker, keeps_state_in_primitives
 from verijury.c.verifiers.endings import LEAK, endings, follows_blocks, is_about_calls
 from verijury.c.verifiers.prover import Claim, asked
 from verijury.c.verifiers.source import prover_source
@@ -26,7 +27,7 @@ _NONE = "--no-standard-checks"
 _OTHERS = ("--no-align-check", "--no-pointer-relation-check", "--no-unlimited-scanf-check", "--no-vla-size-check")
 #: For each property: its flags, and what ESBMC says of a violation that may stand without being confirmed.
 _CHECKS = {
-    **dict.fromkeys((UNREACH, ASSERTIONS), ((_NONE,), f"{ERROR}$")),
+    **dict.fromkeys((UNREACH, ASSERTIONS, DEFINED), ((_NONE,), f"{ERROR}$")),
     MEMORY: ((*_OTHERS, "--no-div-by-zero-check"), "dereference failure|array bounds violated|Operand of free"),
     CLEANUP: ((_NONE,), "(?!)"),
     OVERFLOW: ((_NONE, "--overflow-check"), "(?!)"),
@@ -85,7 +86,8 @@ class Esbmc(BuiltIn):
             "program.c",
         ]
         prelude = "\n".join([endings("__ESBMC_", is_about_calls((name,)), follows), _ANY_SIZE, self.additions])
-        source = prover_source(prelude, self.core(program, task, context), _PIN)
+        core = self.core(program, task, context)
+        source = prover_source(prelude + for_model_checker("__ESBMC_", core), core, _PIN)
         result = self.execute(arguments, {"program.c": source}, task, context)
         return self._read(result, induction, name)
 
@@ -103,12 +105,12 @@ class Esbmc(BuiltIn):
         if result.code == 1 and verdicts == ["FAILED"] and "Violated property:" in text:
             trace, _, violated = text.rpartition("[Counterexample]")[2].partition("Violated property:")
             place, what, *_ = [*violated.strip().splitlines(), "", ""]
-            if name != UNREACH and name != ASSERTIONS:
+            if not is_about_calls((name,)):
                 is_own = re.match(_CHECKS[name][1], what.strip()) and LEAK not in what
                 return Claim(None, bodyless, traced_inputs(trace), is_tentative=not is_own)
             if what.strip() != ERROR or not place.endswith(ERROR):
                 raise Undecided(Reason.INCONCLUSIVE, f"it stopped at a check of its own: {what.strip()[:120]}")
-            return Claim(None, bodyless, traced_inputs(trace))
+            return Claim(None, bodyless, traced_inputs(trace), is_tentative=name == DEFINED)
         if verdicts == ["UNKNOWN"]:
             raise Undecided(Reason.INCONCLUSIVE, "it gave up")
         raise self.failure(result, _REJECTION.search(text))
@@ -124,7 +126,10 @@ class EsbmcKind(Esbmc):
     name = "esbmc-kind"
 
     def analyse(self, program: Program, task: CTask, context: Context) -> Claim:
-        obstacle = self.core(program, task, context).findings.get("induction")
+        core = self.core(program, task, context)
+        obstacle = core.findings.get("induction")
+        if keeps_state_in_primitives(core):
+            obstacle = obstacle or Finding(-1, "the pointers that follow uninitialised or misaligned memory")
         try:
             return self._check(program, task, context, induction=obstacle is None)
         except Undecided as why:

@@ -5,11 +5,12 @@ from functools import partial
 
 from verijury.c.analysis import library
 from verijury.c.analysis.program import Program
-from verijury.c.frontend.protocol import ERROR, GAP, SAME_OBJECT, SIZED, STOP
+from verijury.c.frontend.protocol import ALIGNED, ERROR, GAP, SAME_OBJECT, SIZED, STOP
 from verijury.c.guards.calls import unmodelled
-from verijury.c.properties import FAILED_ASSERTION, MEMORY, ORDINARY, UNREACH
+from verijury.c.properties import DEFINED, FAILED_ASSERTION, MEMORY, ORDINARY, UNREACH
 from verijury.c.task import CTask
 from verijury.c.verifiers.builtin import BuiltIn
+from verijury.c.verifiers.definedness import FOR_EVA, keeps_state_in_primitives
 from verijury.c.verifiers.endings import NOT_FOLLOWING, is_about_calls
 from verijury.c.verifiers.prover import Claim, asked
 from verijury.c.verifiers.source import prover_source
@@ -55,6 +56,8 @@ class Eva(BuiltIn):
         unchecked = sorted(name for name in program.externals if library.base_name(name) in library.ALLOCATING)
         if unchecked and asked(program, task) == MEMORY:
             raise Undecided(Reason.UNSUPPORTED, f"it does not check the arguments of {unchecked[0]}", "")
+        if ALIGNED in self.core(program, task, context).primitives:
+            raise Undecided(Reason.UNSUPPORTED, "it does not check alignment", "")
         result = self.run(program, task, context)
         text = result.text
         if "Recursive call" in text and result.code == 1:
@@ -63,7 +66,7 @@ class Eva(BuiltIn):
             raise self.failure(result, _UNREADABLE.search(text) or _REJECTION.search(text))
         reached = frozenset(_SPECIFIED.findall(text))
         if ERROR in reached or (f"function {ERROR}" in text and is_about_calls((asked(program, task),))):
-            raise Undecided(Reason.INCONCLUSIVE, f"it cannot rule out {_failure_of(program)}")
+            raise Undecided(Reason.INCONCLUSIVE, f"it cannot rule out {_failure_of(program, task)}")
         if alarm := _ALARM.search(text):
             raise Undecided(Reason.INCONCLUSIVE, f"it cannot rule out undefined behaviour: {alarm[1][:80]}")
         if not _CLEAN.search(text) or not _PRECONDITIONS.search(text) or _DEGENERATED.search(text):
@@ -82,6 +85,7 @@ class Eva(BuiltIn):
             _PRELUDE if is_about_calls((asked(program, task),)) else f"void {ERROR}(void) {{ {STOP}(); }}",
         ]
         core = self.core(program, task, context)
+        prelude += [FOR_EVA] if keeps_state_in_primitives(core) else []
         prelude += map(_BOOLEAN.format, sorted({one.function for one in core.readers if one.declarator == "_Bool @"}))
         machine = "gcc_x86_32" if task.compiler.data_model == "ILP32" else "gcc_x86_64"
         source = prover_source("\n".join(prelude), core)
@@ -104,5 +108,7 @@ class Eva(BuiltIn):
         return flags
 
 
-def _failure_of(program: Program) -> str:
+def _failure_of(program: Program, task: CTask) -> str:
+    if asked(program, task) == DEFINED:
+        return "undefined behaviour"
     return "a failed assertion" if program.error_function == FAILED_ASSERTION else f"a call of {program.error_function}"

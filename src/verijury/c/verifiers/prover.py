@@ -8,7 +8,7 @@ from verijury.c.analysis import library
 from verijury.c.analysis.program import Program
 from verijury.c.guards import calls
 from verijury.c.guards.properties import absent_construct, find_gaps
-from verijury.c.properties import CLEANUP, DIVISION, MEMORY, OVERFLOW, RACES, SHIFTS, UNREACH
+from verijury.c.properties import CLEANUP, DEFINED, DIVISION, MEMORY, OVERFLOW, RACES, SHIFTS, UNREACH
 from verijury.c.task import CTask
 from verijury.c.verifiers.source import original_name
 from verijury.core.actor import Context
@@ -65,7 +65,7 @@ class Prover(Verifier[CTask]):
     def verify(self, task: CTask, context: Context) -> Proof | Counterexample | Overruled:
         if hindrance := absence(self) or next(iter(task.contradictions), None):
             raise hindrance
-        if construct := absent_construct(task):
+        if construct := self.absent_construct(task, context):
             proof = Proof(f"the program has no {construct}")
             return self._qualified(proof, task, context.within(context.whole))
         claim = self.analyse(task.program, task, context)
@@ -87,13 +87,20 @@ class Prover(Verifier[CTask]):
             calls.check_alarm(reached, task.program)
         return alarm
 
+    def absent_construct(self, task: CTask, context: Context) -> str | None:
+        """What the property is about, if the program has none of it."""
+        return absent_construct(task)
+
     def replay(self, claim: Claim, task: CTask, context: Context) -> Counterexample:
         """The alarm, confirmed or not. Raises `Undecided` if it is refuted."""
-        from verijury.c.native.replay import replay
+        from verijury.c.native.replay import confirmed_failure, replay
 
-        if claim.is_folded:
-            return Counterexample(note="no run shows it, as the compiler computes it", fault="an overflow of constants")
-        return replay(task, claim.inputs, context)
+        if not claim.is_folded:
+            return replay(task, claim.inputs, context)
+        # No run computes the initial value of a static variable.
+        return confirmed_failure(task, claim.inputs, context) or Counterexample(
+            note="no run shows it, as the compiler computes it", fault="an overflow of constants"
+        )
 
     def guard(self, reached: set[str], task: CTask, context: Context) -> list[str]:
         """What a proof assumes of the bodyless functions that it `reached`. Raises `Undecided` if it does not count."""
@@ -123,6 +130,10 @@ class Prover(Verifier[CTask]):
         def proves(probe: Program, brief: Context) -> bool:
             return self.analyse(probe, task, brief).method is not None
 
+        if not task.checks.competition and library.ABORTING & task.program.externals:
+            from verijury.c.verifiers.aborting import check_that_a_run_survives
+
+            check_that_a_run_survives(task, proves, context)
         if library.ASSERTED in task.program.uses or library.ASSUMED in task.program.uses:
             from verijury.c.native.scrutiny import reached_marks
             from verijury.c.verifiers.vacuity import warnings_about
@@ -151,11 +162,11 @@ def _is_elementary(program: Program) -> bool:
 def _assumptions(task: CTask, reached: set[str], models: frozenset[str], elementary: bool) -> list[str]:
     program = task.program
     called = {library.base_name(name) for name in program.externals}
-    other = "other " * (task.property_name in (MEMORY, OVERFLOW, DIVISION, SHIFTS, RACES))
+    other = "other " * (task.property_name in (MEMORY, OVERFLOW, DIVISION, SHIFTS, DEFINED, RACES))
     assumed = [f"the data model is {task.compiler.data_model}", f"the program has no {other}undefined behaviour"]
     if task.property_name == MEMORY and (program.records or any(program.search(re.compile(r"\]\s*\[")))):
         assumed.append("a pointer into a struct or an array of arrays may be moved within the whole of it")
-    if task.property_name == MEMORY:
+    if task.property_name == MEMORY and not task.checks.stack:
         assumed.append("the stack does not run out, and an array of variable length has a size above 0")
     if task.property_name == MEMORY and not task.checks.tracks and f"{library.FAILING}malloc" in called:
         assumed.append(f"a leak is no failure; --property {CLEANUP} looks for those")

@@ -1,11 +1,17 @@
 """Seeded random search on the natively compiled program. It finds failures and never proves."""
 
-from verijury.c.properties import PROPERTIES
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from verijury.c.properties import DEFINED, MEMORY, PROPERTIES
 from verijury.c.task import CTask
 from verijury.core.actor import Context
 from verijury.core.evidence import Counterexample
 from verijury.core.language import Verifier
 from verijury.core.verdict import Reason, Undecided
+
+if TYPE_CHECKING:
+    from verijury.c.native.build import Binary
 
 #: A failure that turns out to depend on uninitialised memory is set aside this many times.
 _ATTEMPTS = 3
@@ -18,21 +24,32 @@ class Search(Verifier[CTask]):
     properties = PROPERTIES
 
     def verify(self, task: CTask, context: Context) -> Counterexample:
-        from verijury.c.native.build import build
-        from verijury.c.native.execute import explore
-        from verijury.c.native.replay import replay
-
         if task.contradictions:
             raise task.contradictions[0]
         context.progress("compiling")
-        binary = build(task, context)
+        reasons = []
+        for binary, briefly in _turns(task, context):
+            try:
+                return self._search(task, binary, briefly, context)
+            except Undecided as why:
+                if why.reason is not Reason.INCONCLUSIVE:
+                    raise
+                reasons.append(why)
+        raise reasons[0]
+
+    def _search(self, task: CTask, binary: "Binary", briefly: bool, context: Context) -> Counterexample:
+        from verijury.c.native.execute import explore
+        from verijury.c.native.faults import OUT_OF_STACK
+        from verijury.c.native.replay import replay
+
         doubt = ""
         for _ in range(_ATTEMPTS):
             turn = task.progress[self.name] = task.progress.get(self.name, -1) + 1
             context.progress("running random inputs")
-            # Once another property has failed, most runs that get far end at that failure.
-            report = explore(task, binary, task.options.seed * 1000 + turn, context, briefly=bool(task.failed))
-            if report.ending != "failed":
+            # Compiled core C tells whether the program's own frames would have exhausted the stack too.
+            crashes = OUT_OF_STACK if task.property_name == MEMORY and task.checks.stack and not doubt else 0
+            report = explore(task, binary, task.options.seed * 1000 + turn, context, briefly, crashes=crashes)
+            if report.ending != "failed" and not report.has_crashed:
                 runs = f"{report.runs:,} runs, and no new coverage" if report.runs > 1 else "its only run"
                 cut = f"; runs were cut short by {report.note}" if report.note else ""
                 raise Undecided(Reason.INCONCLUSIVE, doubt or f"no failure in {runs}{cut}")
@@ -47,3 +64,17 @@ class Search(Verifier[CTask]):
                 return alarm
             doubt = f"it saw a failure, but {alarm.note}"
         raise Undecided(Reason.INCONCLUSIVE, doubt)
+
+
+def _turns(task: CTask, context: Context) -> Iterator[tuple["Binary", bool]]:
+    """Each binary to search, and whether only briefly."""
+    from verijury.c.native.build import binaries
+
+    # Once another property has failed, most runs that get far end at that failure.
+    briefly = bool(task.failed)
+    if task.property_name == DEFINED:
+        # Each shows other faults, so each has a brief turn before any has a long one.
+        yield from ((binary, True) for binary in binaries(task, context))
+        yield from ((binary, False) for binary in reversed([*binaries(task, context)]) if not briefly)
+    else:
+        yield from ((binary, briefly or binary.is_core) for binary in binaries(task, context))

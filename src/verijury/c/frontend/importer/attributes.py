@@ -22,6 +22,7 @@ _INERT = {
 #: Whoever reads a declaration deals with these.
 _LOWERED = {"asm", "cleanup", "constructor", "destructor", "gnu_inline", "section", "weak"}
 _NAME = re.compile(rb"(?:\w+\s*::\s*)?_*(\w+?)_*\b")
+_ALIGNMENT = re.compile(rb"_*(?:aligned|[aA]lignas)_*\s*\(\s*([1-9]\d*)\s*\)")
 _IGNORED = re.compile(r"'(?:\w+::)?_*(\w+?)_*'")
 
 
@@ -51,6 +52,11 @@ class Attributes:
         """The text between its parentheses."""
         start, end = libclang.span(attribute)
         return self._text[start:end].decode("latin-1").partition("(")[2].rpartition(")")[0].strip()
+
+    def alignment(self, declaration: Cursor) -> int:
+        """That which an attribute asks for by a plain number, or else 1."""
+        asked = (_ALIGNMENT.match(self._text, libclang.offset(one)) for one in self.of(declaration).values())
+        return max((int(found[1]) for found in asked if found), default=1)
 
     def note_ignored(self, warning: Diagnostic) -> None:
         """GCC may follow an attribute or a pragma that clang passes over."""

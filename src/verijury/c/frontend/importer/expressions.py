@@ -439,7 +439,8 @@ class Expressions(ABC):
         type = self.types.of_cursor(cursor)
         if isinstance(type, Opaque):
             raise Unsupported(f"a value of type {type.name}", self.source.at(cursor))
-        return Literal(type, self.initialisers.value(libclang.children(cursor)[-1], type))
+        is_const = bool(libclang.is_const(libclang.canonical(libclang.type_of(cursor))))
+        return Literal(type, self.initialisers.value(libclang.children(cursor)[-1], type), is_const)
 
     def _generic(self, cursor: Cursor) -> Expr:
         """Clang's interface does not say which association is chosen, but the result has that one's type."""

@@ -186,6 +186,7 @@ class Statements(Expressions):
                 self.initialise(variable, cursor)
             return result
         variable = self._local(cursor, self.types.of_cursor(cursor))
+        variable.alignment = self.source.attributes.alignment(cursor)
         if "cleanup" in attributes:
             variable.cleanup = self.symbols.function(
                 self.source.attributes.argument(attributes["cleanup"]), self.source

@@ -89,6 +89,7 @@ class Symbols:
         variable = Variable(name, Array(INT, None) if type == VOID else type, Storage.STATIC, source.at(declaration))
         variable.is_const = bool(libclang.is_const(libclang.canonical(libclang.type_of(declaration))))
         variable.is_thread_local = bool(libclang.is_thread_local(declaration))
+        variable.alignment = source.attributes.alignment(declaration)
         self.unit.statics.append(variable)
         return variable
 

@@ -101,7 +101,7 @@ class Types:
         return self._records[declaration.declaration]
 
     def _complete(self, record: Record, type: ClangType) -> None:
-        record.size, record.fields = libclang.size_of(type), []
+        record.size, record.alignment, record.fields = libclang.size_of(type), libclang.alignment_of(type), []
         for cursor in libclang.fields(type):
             name, width = libclang.spelling(cursor), libclang.field_width(cursor)
             attributes = self._attributes.of(cursor)

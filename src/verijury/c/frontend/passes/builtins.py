@@ -17,9 +17,9 @@ from verijury.c.frontend.tree import (
     Evaluate,
     Expr,
     Function,
-    Gap,
     If,
     String,
+    Undefined,
     Unit,
 )
 from verijury.c.frontend.types import BOOL, INT, VOID, Integer, Pointer
@@ -60,7 +60,7 @@ class _Builtins:
         if name == "prefetch":
             return Compound(VOID, (Evaluate(site.at, first[0]),), None)
         if name == "unreachable" and not self._is_competition:
-            return build.gap(VOID, "a __builtin_unreachable that is reached", site.at)
+            return Compound(VOID, (Undefined(site.at, "a __builtin_unreachable that is reached"),), None)
         if name in ("inf", "inff", "huge_val", "huge_valf"):
             return Constant(site.type, math.inf)
         if name in ("nan", "nanf"):
@@ -93,7 +93,7 @@ class _Builtins:
         if name not in ("clz", "ctz"):
             return Compound(site.type, tuple(before), result)
         return Compound(
-            site.type, (*before, If(at, build.negation(value), (Gap(at, f"__builtin_{name} of 0"),))), result
+            site.type, (*before, If(at, build.negation(value), (Undefined(at, f"__builtin_{name} of 0"),))), result
         )
 
     def _with_overflow(self, operator: str, site: Call) -> Expr:

@@ -38,9 +38,9 @@ def name_static_literals(unit: Unit) -> None:
 
     def constant(expression: Expr, variable: Variable) -> Expr:
         match expression:
-            case Literal(type, value):
+            case Literal(type, value, is_const):
                 unit.statics.append(literal := Variable("literal", type, Storage.STATIC, variable.at))
-                literal.value, literal.is_addressed = value, True
+                literal.value, literal.is_addressed, literal.is_const = value, True, is_const
                 return build.name(literal)
             case Compound(type, (Gap() as gap, *_)):
                 unit.gaps.append(gap)

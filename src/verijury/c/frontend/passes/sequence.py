@@ -50,6 +50,7 @@ from verijury.c.frontend.tree import (
     While,
 )
 from verijury.c.frontend.types import BYTE_POINTER, INT, VOID, Array, Pointer, Record, Signature, is_scalar
+from verijury.c.frontend.walk import mentions
 
 
 def sequence(unit: Unit, order: Order | None) -> Gap | None:
@@ -89,8 +90,12 @@ class _Sequencer:
                 test = self._value(condition)
                 self._out.append(If(at, test, self.body(then), self.body(otherwise)))
             case Declare(at, variable, Braces() as value):
-                self._out.append(Declare(at, variable, self._value(value)))
-                return self._out
+                initial = self._value(value)
+                if variable not in mentions(tuple(self._out)):
+                    return [*self._out, Declare(at, variable, initial)]
+                # The variable must exist before the calls that are given its address.
+                self._copy(build.name(variable), self._saved(initial))
+                return [Declare(at, variable), *_scoped(at, self._out)]
             case Declare(at, variable, value) if value:
                 self._assign(Assignment(variable.type, build.name(variable), value), is_used=False)
                 return [Declare(at, variable), *_scoped(at, self._out)]

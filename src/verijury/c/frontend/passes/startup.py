@@ -4,11 +4,9 @@ from collections.abc import Callable
 
 from verijury.c.analysis import library
 from verijury.c.frontend import build
-from verijury.c.frontend.protocol import END, ERROR, STOP
+from verijury.c.frontend.protocol import END, ERROR, PROGRAM, STOP, THE_END
 from verijury.c.frontend.tree import NOWHERE, Body, Function, If, Return, Statement, Unit, Variable
 from verijury.c.frontend.types import INT, VOID
-
-PROGRAM = "__vj_main"
 
 
 def complete_program(
@@ -21,15 +19,17 @@ def complete_program(
         done = Return(NOWHERE, None if atexit.type.result == VOID else build.zero(atexit.type.result))
         build.define(atexit, [handler], (build.invoke(NOWHERE, model("at_exit"), build.name(handler)), done))
         finishing.insert(0, build.invoke(NOWHERE, model("run_exit_handlers")))
-    end = build.invoke(NOWHERE, build.declared(unit, END))
+    aborted = build.invoke(NOWHERE, build.declared(unit, END))
+    end = build.invoke(NOWHERE, build.declared(unit, ERROR)) if error_function == THE_END else aborted
+    endings = {"exit": (*finishing, end), "_exit": (end,), "_Exit": (end,)}
     for function in list(unit.functions.values()):
         if function.body is None:
-            _define_convention(function, unit, error_function, (*finishing, end) if function.name == "exit" else (end,))
+            _define_convention(function, unit, error_function, endings.get(function.name, (aborted,)))
     main = unit.functions["main"]
     if main.type.result == INT and not (main.body and isinstance(main.body[-1], Return)):
         main.body = (*(main.body or ()), Return(NOWHERE, build.ZERO))
     starting: list[Statement] = [*unit.gaps, *(build.invoke(NOWHERE, constructor) for constructor in unit.constructors)]
-    if starting or finishing or must_reach_the_end:
+    if starting or finishing or must_reach_the_end or error_function == THE_END:
         main.name = PROGRAM
         unit.functions[PROGRAM] = unit.functions.pop("main")
         parameters = [Variable(parameter.name, parameter.type) for parameter in main.parameters]

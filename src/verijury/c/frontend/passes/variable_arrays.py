@@ -4,6 +4,7 @@ An array that is only indexed keeps its dimensions, as a solver is far slower on
 """
 
 from collections.abc import Sequence
+from typing import cast
 
 from verijury.c.frontend import build
 from verijury.c.frontend.tree import (
@@ -20,11 +21,12 @@ from verijury.c.frontend.tree import (
     Index,
     Name,
     Statement,
+    Undefined,
     Unit,
     Unsupported,
     Variable,
 )
-from verijury.c.frontend.types import Array, Integer, Machine, Pointer, Type, has_variable_size
+from verijury.c.frontend.types import Array, Integer, Machine, Pointer, Signature, Type, has_variable_size
 from verijury.c.frontend.walk import root_of, with_expressions, with_operands, with_statements
 
 
@@ -39,8 +41,13 @@ def flatten_variable_arrays(unit: Unit, checks_lengths: bool) -> None:
             function.body = (Gap(function.at, why.what),)
         for parameter in function.parameters:
             parameter.type = _flat(parameter.type)
+    for function in unit.functions.values():
+        function.type = cast(Signature, _flat(function.type))
     for variable in unit.statics:
         variable.type = _flat(variable.type)
+        variable.value = variable.value and flattener.expression(variable.value)
+    for field in (field for record in unit.records for field in record.fields or ()):
+        field.type = _flat(field.type)
 
 
 def _innermost(type: Type) -> Type:
@@ -53,6 +60,9 @@ def _innermost(type: Type) -> Type:
 def _flat(type: Type) -> Type:
     if isinstance(type, Pointer):
         return Pointer(_innermost(type.target))
+    if isinstance(type, Signature):
+        parameters = type.parameters and tuple(map(_flat, type.parameters))
+        return Signature(_flat(type.result), parameters, type.is_variadic)
     if isinstance(type, Array):
         return Array(_innermost(type), None) if has_variable_size(type) else Array(_flat(type.element), type.length)
     return type
@@ -115,7 +125,7 @@ class _Flattener:
         if not has_variable_size(written):
             return (statement,)
         checks = [
-            If(at, build.binary("<=", length, 0), (Gap(at, "an array whose length is 0 or less"),))
+            If(at, build.binary("<=", length, 0), (Undefined(at, "an array whose length is 0 or less"),))
             for length in self._lengths(written)
             if self._checks_lengths and isinstance(length, Name)
         ]

@@ -50,10 +50,19 @@ UBSAN(sub_overflow_abort, OVERFLOW, "a signed overflow")
 UBSAN(mul_overflow_abort, OVERFLOW, "a signed overflow")
 UBSAN(negate_overflow_abort, OVERFLOW, "a signed overflow")
 UBSAN(out_of_bounds_abort, INDEX, "an index out of bounds")
-UBSAN(vla_bound_not_positive_abort, 0, "an array size that is not positive")
-UBSAN(float_cast_overflow_abort, 0, "a conversion out of range")
-UBSAN(invalid_builtin_abort, 0, "an invalid argument of a built-in function")
-UBSAN(builtin_unreachable, 0, "a call of __builtin_unreachable")
+UBSAN(vla_bound_not_positive_abort, OTHER_UNDEFINED, "an array size that is not positive")
+UBSAN(float_cast_overflow_abort, OTHER_UNDEFINED, "a conversion out of range")
+UBSAN(invalid_builtin_abort, OTHER_UNDEFINED, "an invalid argument of a built-in function")
+UBSAN(builtin_unreachable, OTHER_UNDEFINED, "a call of __builtin_unreachable")
+
+/* On x86 the access succeeds, so the run goes on unless this is what it looks for. */
+void __ubsan_handle_type_mismatch_v1(void *place, uintptr_t pointer) {
+  if (wanted & OTHER_UNDEFINED) fail("a misaligned access");
+}
+
+/* Compiled core C calls these two. */
+void __vj_undefined(const char *what) { undefined(OTHER_UNDEFINED, what, 0); }
+void __vj_exhausted(void) { undefined(MEMORY, "a stack overflow", 0); }
 
 /* The lowest bit of `info` says that the type is signed, and the rest is the logarithm of its width. */
 struct type { uint16_t kind, info; };
@@ -73,6 +82,7 @@ static int64_t operand(const struct type *type, uintptr_t handle) {
 
 void __ubsan_handle_divrem_overflow_abort(struct operation *data, uintptr_t left, uintptr_t right) {
   if (operand(data->types[0], right)) undefined(OVERFLOW, "a signed overflow in a division", &data->place);
+  run->crash = CRASH;
   undefined(DIVISION, "a division by zero", &data->place);
 }
 
@@ -120,16 +130,18 @@ static void on_tick(int number, siginfo_t *info, void *context) {
   for (int back = (signed char)code[ahead + 1] + 2; back < 0; back++)
     if (code[ahead + back] != 0x90) return;
   run->steps += 1000000;
+  run->has_survived = 1;
   if (wanted & ENDLESS) fail("a loop that never ends");
   end_run(STOPPED, 0);
 }
 
-/* A stack that has run out is no fault of the program's. */
+/* Instrumented frames are larger than the program's own, so a stack that has run out proves nothing. */
 static void on_fault(int number, siginfo_t *info, void *context) {
   uintptr_t address = (uintptr_t)info->si_addr, stack = register_of(context, 1);
+  run->crash = number != SIGFPE && address - (stack - (1 << 20)) < 2 << 20 ? OUT_OF_STACK : CRASH;
   if (number == SIGFPE) end_run(CRASHED, "an invalid division");
-  if (!(wanted & MEMORY) || address - (stack - (1 << 20)) < 2 << 20)
-    end_run(CRASHED, "a crash, such as by a bad pointer or deep recursion");
+  if (run->crash == OUT_OF_STACK) end_run(CRASHED, "the end of the stack");
+  if (!(wanted & MEMORY)) end_run(CRASHED, "a crash by a bad pointer");
   /* The calls cannot be traced from an address that has no code. */
   if (address == register_of(context, 0)) run->frames[run->frame_count++] = *(uintptr_t *)stack - 1;
   fail(info->si_code == SI_KERNEL || address >= 4096 ? "an access through an invalid pointer" : "an access through a null pointer");

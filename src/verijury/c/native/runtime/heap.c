@@ -10,10 +10,10 @@ static struct block {
 } *blocks;
 static unsigned block_count;
 static uint64_t allocated;
+/* Whether each buffer of bytes that is an input begins at an odd address. */
+static int is_skewed;
 /* Where the stack ended when the program called exit. After a return from main, it holds nothing. */
 static const char *stack_at_exit;
-size_t __sanitizer_get_allocated_size(const volatile void *);
-int __sanitizer_get_ownership(const volatile void *);
 void __asan_poison_memory_region(const volatile void *, size_t);
 extern char __data_start[], _end[], *__libc_stack_end;
 
@@ -47,6 +47,9 @@ static size_t size_of(char *start) {
   size_t size = __sanitizer_get_allocated_size(start);
   return size - (size == 1 && __asan_address_is_poisoned(start));
 }
+
+/* A harness's buffer of bytes, before it is filled. */
+void *__vj_skewed(void *block) { return is_skewed ? (char *)__vj_malloc(size_of(block) + 1) + 1 : block; }
 
 void __vj_free(void *start) {
   if (!start) return;

@@ -5,6 +5,7 @@ static void *resume[5];
 static void end_run(enum ending ending, const char *note) {
   if (run->ending == RUNNING) {
     run->ending = ending;
+    run->has_survived |= ending == LIMIT;
     if (note) snprintf(run->note, sizeof run->note, "%s", note);
   }
   if (in_process) __builtin_longjmp(resume, 1);
@@ -62,6 +63,7 @@ int __vj_raise(int number) {
 }
 
 void __vj_abort(void) {
+  run->has_aborted = 1;
   __vj_raise(SIGABRT);
   end_run(STOPPED, 0);
 }

@@ -4,6 +4,7 @@
 
 #include "hooks.c"
 #include "faults.c"
+#include "shadow.c"
 #include "heap.c"
 #include "cycles.c"
 #include "replay.c"
@@ -61,9 +62,12 @@ static void await_worker(void) {
   int status;
   if (wait(&status) < 0) _exit(70);
   if (run->ending != RUNNING) return;
-  run->has_finished = 1;
   /* SIGILL is how __builtin_trap ends a run. */
-  int number = WIFSIGNALED(status) && WTERMSIG(status) != SIGILL ? WTERMSIG(status) : 0;
+  int has_trapped = WIFSIGNALED(status) && WTERMSIG(status) == SIGILL;
+  int number = WIFSIGNALED(status) && !has_trapped ? WTERMSIG(status) : 0;
+  run->has_aborted |= has_trapped;
+  run->has_finished |= !has_trapped;
+  run->crash = number && number != SIGSYS ? CRASH : 0;
   run->ending = number == SIGSYS ? LIMIT : number ? CRASHED : STOPPED;
   if (number) strcpy(run->note, number == SIGSYS ? "a system call that the sandbox forbids" : "a crash");
 }
@@ -78,6 +82,8 @@ static void report(const struct run *what) {
   if (what->stub) printf("stub %.200s\n", what->stub);
   if (what->failing_call) printf("call %u\n", what->failing_call);
   if (what->has_finished) printf("finished\n");
+  if (what->has_aborted && !what->has_survived && !what->has_finished) printf("aborted\n");
+  if (what->crash & wanted && what->ending != FAILED) printf("crash\n");
   if (what->cycle) printf("cycle %u\n", what->cycle - 1);
   for (uint32_t i = 0; i < MAX_MARKS; i++) if (what->marks[i]) printf("mark %u\n", i);
   if (what->note[0]) printf("note %.*s\n", (int)strcspn(what->note, "\n"), what->note);
@@ -92,6 +98,8 @@ __attribute__((constructor(0))) static void take_over(int count, char **argument
   const char *seed = getenv("VERIJURY_SEED");
   wanted = atoi(getenv("VERIJURY_FAULTS"));
   blocks = shared_memory(MAX_BLOCKS * sizeof *blocks);
+  if (wanted & OTHER_UNDEFINED) __vj_shadow = shared_memory(sizeof *__vj_shadow);
+  is_skewed = !!getenv("VERIJURY_SKEWED");
   if (!seed) return replay();
   explore(strtoull(seed, 0, 10), strtoull(getenv("VERIJURY_WORK"), 0, 10), !!getenv("VERIJURY_ISOLATED"), arguments);
 }

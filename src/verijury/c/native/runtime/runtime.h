@@ -18,7 +18,9 @@ enum ending { RUNNING, STOPPED, FAILED, UNDEFINED, CRASHED, STUBBED, LIMIT };
 /* What can fail a run. The others are undefined behaviour, or no matter. */
 enum fault {
   ERROR = 1, OVERFLOW = 2, DIVISION = 4, SHIFT = 8, MEMORY = 16, INDEX = 32, LOST = 64, UNFREED = 128, RACE = 256,
-  ENDLESS = 512
+  ENDLESS = 512, OTHER_UNDEFINED = 1024,
+  /* These end a search, but fail no run: a crash, and the end of the real stack. */
+  CRASH = 2048, OUT_OF_STACK = 4096
 };
 
 struct input {
@@ -37,6 +39,8 @@ struct run {
   uint32_t frame_count, count, failing_call;
   uint32_t cycle;           /* 1 more than the number of inputs before those that repeat for ever */
   uint8_t has_finished;     /* whether this run or an earlier one has ended other than at an assumption */
+  uint8_t has_aborted, has_survived; /* whether one has called abort, and whether one has finished or gone on and on */
+  unsigned crash;           /* CRASH or OUT_OF_STACK, if the uninstrumented program may have crashed here */
   uint8_t marks[MAX_MARKS]; /* the assertions and assumptions that this run or an earlier one has passed */
   struct input inputs[MAX_INPUTS];
 };

@@ -150,8 +150,10 @@ static void plan_run(void) {
   if (step_limit > search->most_work) step_limit = search->most_work;
   run->ending = RUNNING;
   run->stub = 0;
-  run->note[0] = run->steps = run->count = 0;
+  run->note[0] = run->crash = run->steps = run->count = 0;
 }
+
+static int ends_the_search(void) { return run->ending == FAILED || run->crash & wanted; }
 
 /* Account for the run that has ended, and say whether to go on. */
 static int review_run(uint64_t cost) {
@@ -179,7 +181,7 @@ static int review_run(uint64_t cost) {
     snprintf(search->first_cut, sizeof search->first_cut, run->stub ? "the call of %s, which has no body" : "%s",
              run->stub ? run->stub : run->note);
   int saturated = search->work - search->last_news > PATIENCE + 2 * search->last_news;
-  return (covering || run->ending != FAILED) && search->reads_inputs && !saturated && search->work < search->most_work;
+  return (covering || !ends_the_search()) && search->reads_inputs && !saturated && search->work < search->most_work;
 }
 
 extern int main(int, char **, char **);
@@ -248,7 +250,7 @@ static void explore(uint64_t seed, uint64_t most_work, int isolated, char **argu
     for (uint32_t j = 0; j < search->entries[i].count; j++) print_input(",", &search->pool[search->entries[i].start + j], "");
     printf("\n");
   }
-  if (run->ending != FAILED) {
+  if (!ends_the_search()) {
     run->count = 0;
     run->stub = 0;
     strcpy(run->note, search->first_cut);

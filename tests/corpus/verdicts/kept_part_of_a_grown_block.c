@@ -1,0 +1,7 @@
+// defined-behaviour=true
+#include <stdlib.h>
+int nondet_int(void);
+int main(void) {
+  int *old = calloc(2, sizeof *old), *grown = old ? realloc(old, 3 * sizeof *old) : 0;
+  return grown && grown[nondet_int() & 1] > 0;
+}
