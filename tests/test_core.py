@@ -5,15 +5,19 @@ import re
 import subprocess
 
 import pytest
+from respelling import respelled
 from support import ROOT, cli
 
 import verijury
 from verijury import Reason, Verdict
 from verijury.app.setting import setting
+from verijury.c.analysis.library import ERRNO, FAILING
 from verijury.c.core import core_of
 from verijury.c.frontend.guards import GUARDS
 from verijury.c.language import C
+from verijury.c.models.adapt import MODELLED
 from verijury.c.toolchain import compiler_for
+from verijury.c.verifiers.esbmc import Esbmc
 from verijury.core.events import ignore
 
 CORPUS = ROOT / "tests" / "corpus"
@@ -58,6 +62,13 @@ def assert_behaves_alike(folder, text, data_model, include=()):
     assert ending(folder, core, data_model, "-fno-builtin") == original
 
 
+def findings_in(path):
+    options = verijury.Options()
+    with setting(options, path, ignore) as context:
+        task = C().ask_all(path, options)[0].load(context.workspace.scratch, context)
+        return core_of(task.program, task, context).findings
+
+
 @pytest.fixture
 def unscrutinised(monkeypatch):
     monkeypatch.setattr("verijury.c.native.scrutiny.contradiction", lambda task, context: None)
@@ -77,9 +88,10 @@ def test_a_prover_agrees_with_gcc(program, unscrutinised, file, prover, data_mod
     """It raises no alarm at a check, and does not prove that the end is never reached. CBMC proves every check."""
     options = {"use": prover, "data_model": data_model, "cpu_time": 20}
     (run,) = verijury.verify(program(file.read_text(), head=CHECK), **options).runs
-    assert run.proof or (prover != "cbmc" and run.reason in (Reason.GUARD, Reason.INCONCLUSIVE, Reason.UNSUPPORTED)), (
-        run.detail
-    )
+    excused = [Reason.GUARD, Reason.INCONCLUSIVE, Reason.UNSUPPORTED]
+    if prover == "esbmc" and findings_in(program(file.read_text(), head=CHECK)).keys() & set(Esbmc.guards):
+        excused.append(Reason.REFUTED)
+    assert run.proof or (prover != "cbmc" and run.reason in excused), run.detail
     to_the_end = "reach_error();".join(file.read_text().rsplit("return 0;", 1))
     assert verijury.verify(program(to_the_end, head=CHECK), **options).saying(Verdict.TRUE) == ()
 
@@ -157,6 +169,47 @@ def test_the_models_of_memory_functions_do_what_glibcs_do(tmp_path, data_model):
     assert_behaves_alike(tmp_path, text, data_model)
 
 
+@pytest.mark.parametrize("data_model", MODELS)
+def test_the_models_of_string_functions_do_what_glibcs_do(tmp_path, data_model):
+    """Of a comparison only the sign is fixed, and of a character class only whether it is 0."""
+    calls = {
+        "%ld": ["strlen(a)", "strnlen(a, n)", "strspn(a, b)", "strcspn(a, b)", "atoi(a)", "atol(a)", "atoll(a)"],
+        "sign": ["strcmp(a, b)", "strncmp(a, b, n)", "strcasecmp(a, b)", "strncasecmp(a, b, n)", "memcmp(a, b, n)"],
+        "place": ["strchr(a, *b)", "strrchr(a, *b)", "memchr(a, *b, n)", "strstr(a, b + n)", "strpbrk(a, b)"],
+        "copy": ["strcpy(to, a)", "strncpy(to, a, n)", "strcat(to, a)", "strncat(to, a, n)"],
+        "text": ["strdup(a)", "strndup(a, n)"],
+    }
+    classes = "alnum alpha blank cntrl digit graph lower print punct space upper xdigit"
+    calls["%ld"] += [f"!is{name}(c)" for name in classes.split()]
+    calls["%ld"] += [f"{name}(c)" for name in ("tolower", "toupper", "abs", "labs", "llabs")]
+    calls["%ld"] += [f"{name}(seed)" for name in ("htons", "ntohs", "htonl", "ntohl")]
+    showing = {
+        "%ld": 'printf("%lld\\n", (long long) @);',
+        "sign": '{ int r = @; printf("%d\\n", (r > 0) - (r < 0)); }',
+        "place": '{ char *r = @; printf("%d\\n", r ? (int) (r - a) : -1); }',
+        "copy": '{ char to[64] = "x\\0yyyyyy"; @; for (int i = 0; i < 32; i++) printf("%x", to[i]); puts(""); }',
+        "text": '{ char *r = @; while (*r) printf("%x", *r++); puts(""); }',
+    }
+    statements = [showing[kind].replace("@", call) for kind, own in calls.items() for call in own]
+    assert {call.lstrip("!").partition("(")[0] for own in calls.values() for call in own} == MODELLED - {ERRNO}
+    headers = "".join(f"#include <{name}.h>\n" for name in ("arpa/inet", "ctype", "stdio", "stdlib", "string"))
+    text = f"""{headers}unsigned seed = 1;
+    unsigned draw(unsigned below) {{ seed = seed * 1103515245 + 12345; return (seed >> 8) % below; }}
+    void fill(char *s, const char *letters, int count) {{ for (int i = draw(23); i--;) {{ char c = letters[draw(count)]; s[i] = c; }} }}
+    int main(void) {{
+      for (int c = -128; c < 256; c++) {{
+        char a[24] = "", b[24] = ""; unsigned n = draw(24);
+        fill(a, c & 1 ? "aAb\\351 -" : "9012789345678- +", c & 1 ? 6 : 10 + draw(7)); fill(b, "aAb\\351 -", 6);
+        if (c % 3 == 0) memcpy(b, a, n);
+        {" ".join(statements)}
+      }} }}"""
+    (tmp_path / "original.c").write_text(text)
+    core = verijury.to_core(tmp_path / "original.c", data_model=data_model, property="assertions")
+    failing = "".join(f"_Bool {FAILING}{name}(void) {{ return 0; }}" for name in ("malloc", "calloc", "realloc"))
+    assert "__vj_m_strpbrk" in core
+    assert ending(tmp_path, core + failing, data_model, "-fno-builtin") == ending(tmp_path, text, data_model)
+
+
 def test_the_models_of_built_in_functions_do_what_gccs_do(tmp_path):
     on_bits = [name + width for name in ("clz", "ctz", "popcount", "parity", "ffs", "clrsb") for width in ("", "ll")]
     calls = [
@@ -179,11 +232,10 @@ def test_the_models_of_built_in_functions_do_what_gccs_do(tmp_path):
 
 
 @pytest.mark.parametrize("guard", GUARDS)
-def test_each_guard_finds_its_example(guard):
-    path, options = CORPUS / "guards" / f"{guard}.c", verijury.Options()
-    with setting(options, path, ignore) as context:
-        task = C().ask_all(path, options)[0].load(context.workspace.scratch, context)
-        assert guard in core_of(task.program, task, context).findings
+def test_each_guard_finds_its_example_in_any_spelling(program, guard):
+    path = CORPUS / "guards" / f"{guard}.c"
+    assert guard in findings_in(path)
+    assert guard in findings_in(program(respelled(path.read_text()), head=""))
     assert f"| `{guard}` |" in (ROOT / "docs" / "soundness.md").read_text()
 
 

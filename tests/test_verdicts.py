@@ -28,9 +28,9 @@ def test_the_verdict_is_right_in_any_spelling(program, file, is_respelled):
     assert (result.verdict, bool(result.confirmed)) == (verdict, verdict is Verdict.FALSE), result.runs
 
 
-@pytest.mark.parametrize("prover", ["esbmc-kind", "eva"])
+@pytest.mark.parametrize("prover", ["cbmc", "esbmc-kind", "eva"])
 @pytest.mark.parametrize("file", CASES, ids=lambda file: file.stem)
-def test_no_other_prover_is_wrong_even_without_the_native_search(monkeypatch, file, prover):
+def test_no_prover_is_wrong_even_without_the_native_search(monkeypatch, file, prover):
     options, verdict = question(file)
     if verdict is not Verdict.UNKNOWN:
         monkeypatch.setattr("verijury.c.native.scrutiny.contradiction", lambda task, context: None)

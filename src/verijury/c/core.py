@@ -5,7 +5,7 @@ from verijury.c.analysis.library import SLACK
 from verijury.c.analysis.program import Program
 from verijury.c.frontend.protocol import Core, Finding, Options, Reader
 from verijury.c.models.texts import for_core_c
-from verijury.c.properties import CLEANUP, DEFINED, MEMORY, UNREACH
+from verijury.c.properties import CLEANUP, DEFINED, MEMORY, OVERFLOW, UNREACH
 from verijury.c.queries import Refused, live_text, query
 from verijury.c.task import HARNESS, MODELS, CTask
 from verijury.core.actor import Context
@@ -23,7 +23,8 @@ def core_of(
 def native_core(task: CTask, context: Context) -> Core:
     """Without what only a prover needs. The sanitizers see to writes to constants and to overlaps."""
     options = _options(task.program, task)
-    options = options._replace(is_native=True, checks_memory=False, follows_blocks=False, longest_buffer=0)
+    options = options._replace(checks_memory=False, checks_overflow=False, follows_blocks=False, longest_buffer=0)
+    options = options._replace(is_native=True)
     return _lowered(task.program, options, task, context)
 
 
@@ -83,6 +84,7 @@ def _options(program: Program, task: CTask) -> Options:
         follows_blocks=program.allocates and (CLEANUP in checks.properties or (checks_memory and checks.tracks)),
         harness=_span_of_the_harness(program),
         longest_buffer=_longest_buffer(task),
+        checks_overflow=OVERFLOW in checks.properties and not is_for_definedness,
         checks_definedness=is_for_definedness,
         makers_of_inputs=task.makers_of_inputs() if is_for_definedness else (),
         # Each thread has a stack of its own.

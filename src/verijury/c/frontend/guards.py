@@ -10,6 +10,7 @@ from verijury.c.analysis import library
 from verijury.c.frontend.build import value_of
 from verijury.c.frontend.effects import Effect
 from verijury.c.frontend.induction import obstacles_to_induction
+from verijury.c.frontend.jumps import skipped_declarations
 from verijury.c.frontend.protocol import PROGRAM, Finding
 from verijury.c.frontend.survey import Survey
 from verijury.c.frontend.tree import (
@@ -36,7 +37,7 @@ from verijury.c.frontend.tree import (
     Variable,
     While,
 )
-from verijury.c.frontend.types import FLOAT, Array, Field, Integer, Pointer, Record, holds_pointers
+from verijury.c.frontend.types import FLOAT, Field, Float, Integer, Pointer, Record, holds_pointers
 from verijury.c.frontend.walk import (
     called,
     expressions_of,
@@ -60,7 +61,7 @@ def bits_of_addresses(survey: Survey) -> Iterator[Finding]:
     """CBMC puts every object at a multiple of a large power of 2."""
     if not any(_is_address_as_number(cast) for at, cast in survey.all(Cast) if at != NOWHERE):
         return
-    holders = _holders_of_addresses(survey)
+    holders = _holders(survey, _may_be_an_address)
     for at, operation in survey.all(Binary):
         is_on_bits = operation.operator in ("%", "/", "^", "&", "|", ">>", "<<", "*") and at != NOWHERE
         if is_on_bits and any(_may_be_an_address(operand, holders) for operand in operands(operation)):
@@ -81,13 +82,13 @@ def _may_be_an_address(number: Expr, holders: set[Variable | Function]) -> bool:
     return False
 
 
-def _holders_of_addresses(survey: Survey) -> set[Variable | Function]:
-    """The integer variables that may be given an address, and the functions that may return one."""
+def _holders(survey: Survey, may_be: Callable[[Expr, set[Variable | Function]], bool]) -> set[Variable | Function]:
+    """The variables that may be given a value of some kind, and the functions that may return one."""
     flows: list[tuple[Variable | Function, Expr | Function]] = []
     for function, body in survey.bodies.items():
         for statement in body:
             match statement:
-                case Store(_, Name(Integer(), variable), value) | Declare(_, variable, value) if value:
+                case Store(_, Name(_, variable), value) | Declare(_, variable, value) if value:
                     flows.append((variable, value))
                 case Return(_, value) if value:
                     flows.append((function, value))
@@ -98,8 +99,7 @@ def _holders_of_addresses(survey: Survey) -> set[Variable | Function]:
     while added := {
         target
         for target, value in flows
-        if target not in holders
-        and (value in holders if isinstance(value, Function) else _may_be_an_address(value, holders))
+        if target not in holders and (value in holders if isinstance(value, Function) else may_be(value, holders))
     }:
         holders |= added
     return holders
@@ -131,15 +131,35 @@ def pointers_copied_as_bytes(survey: Survey) -> Iterator[Finding]:
     """ESBMC forgets what a pointer leads to once it is taken apart."""
     what = "a copy of bytes that may hold a pointer"
     for at, member in survey.all(Member):
-        whole = member.record.type
-        if isinstance(whole, Record) and whole.is_union and isinstance(member.type, Array) and holds_pointers(whole):
-            yield Finding(at, what)
+        if isinstance(union := member.record.type, Record) and union.is_union and holds_pointers(union):
+            yield Finding(at, "a union that may hold a pointer")
     for_the_library = {
         id(argument) for _, call in survey.all(Invoke) if external_called(call) for argument in call.arguments
     }
     exposing = (at for at, cast in survey.all(Cast) if id(cast) not in for_the_library and _hides_pointers(cast))
     if any(_copies_a_piece(store, survey) for _, store in survey.all(Store)):
         yield from (Finding(at, what) for at in exposing)
+
+
+def pointers_copied_as_floats(survey: Survey) -> Iterator[Finding]:
+    """CBMC forgets what a pointer leads to once its bytes are a floating-point number."""
+    what = "a copy of a floating-point number that may hold a pointer"
+    for at, cast in survey.all(Cast):
+        if isinstance(cast.type, Pointer) and isinstance(cast.type.target, Float) and _hides_pointers(cast):
+            yield Finding(at, what)
+    stores = [(at, store) for at, store in survey.all(Store) if _is_float_beside_pointers(store.target)]
+    holders = _holders(survey, _may_be_a_punned_pointer) if stores else set()
+    yield from (Finding(at, what) for at, store in stores if _may_be_a_punned_pointer(store.value, holders))
+
+
+def _may_be_a_punned_pointer(number: Expr, holders: set[Variable | Function]) -> bool:
+    return number.variable in holders if isinstance(number, Name) else _is_float_beside_pointers(number)
+
+
+def _is_float_beside_pointers(place: Expr) -> bool:
+    unions = (part.record.type for part in parts(place) if isinstance(part, Member))
+    is_shared = any(isinstance(union, Record) and union.is_union and holds_pointers(union) for union in unions)
+    return isinstance(place.type, Float) and isinstance(place, (Member, Index)) and is_shared
 
 
 def _hides_pointers(cast: Cast) -> bool:
@@ -174,7 +194,7 @@ def partly_written_unions(survey: Survey) -> Iterator[Finding]:
 
 def reinterpreted_structs(survey: Survey) -> Iterator[Finding]:
     """ESBMC may lose a struct that is copied whole to or from an object of another type."""
-    blocks = {call.result for call in survey.calls_of(*library.ALLOCATING)}
+    blocks = {call.result for call in survey.calls_of(*library.ALLOCATING) if any(map(_gives_a_type, call.arguments))}
     reinterpreted = {
         cast.type.target
         for _, cast in survey.all(Cast)
@@ -189,6 +209,24 @@ def reinterpreted_structs(survey: Survey) -> Iterator[Finding]:
                     and root.type in reinterpreted
                 ):
                     yield Finding(statement.at, "a copy of a whole struct through a pointer that may have another type")
+
+
+def _gives_a_type(size: Expr) -> bool:
+    """With any other size, a block is one of bytes."""
+    match uncast(size):
+        case Constant(size_of=type):
+            return type is not None
+        case Binary(_, "*", left, right):
+            return _gives_a_type(left) or _gives_a_type(right)
+    return False
+
+
+def skipped_objects(survey: Survey) -> Iterator[Finding]:
+    """ESBMC never ends the life of a variable whose declaration was jumped past."""
+    for function in survey.bodies:
+        for variables in skipped_declarations(function.body or ()).values():
+            for at in sorted(variable.at for variable in variables if variable.is_addressed):
+                yield Finding(at, "a pointer to a variable whose declaration may be jumped past")
 
 
 def arguments_of_main(survey: Survey) -> Iterator[Finding]:
@@ -255,6 +293,8 @@ GUARDS: dict[str, Callable[[Survey], Iterator[Finding]]] = {
     "special-mutexes": special_mutexes,
     "results-of-threads": results_of_threads,
     "pointers-as-bytes": pointers_copied_as_bytes,
+    "pointers-as-floats": pointers_copied_as_floats,
+    "skipped-objects": skipped_objects,
     "partly-written-unions": partly_written_unions,
     "reinterpreted-structs": reinterpreted_structs,
     "arguments-of-main": arguments_of_main,

@@ -21,9 +21,11 @@ from verijury.c.frontend.passes.open_arrays import lower_open_arrays
 from verijury.c.frontend.passes.order import Order
 from verijury.c.frontend.passes.padding import make_padding_explicit
 from verijury.c.frontend.passes.parameters import copy_addressed_parameters, give_threads_a_parameter
+from verijury.c.frontend.passes.remainders import check_remainders
 from verijury.c.frontend.passes.sequence import sequence
 from verijury.c.frontend.passes.stack import check_stack
 from verijury.c.frontend.passes.startup import complete_program
+from verijury.c.frontend.passes.unions import keep_pointers_out_of_floats
 from verijury.c.frontend.passes.variable_arrays import flatten_variable_arrays
 from verijury.c.frontend.passes.variadics import lower_variadics
 from verijury.c.frontend.passes.wrapping import wrap_signed_arithmetic
@@ -63,6 +65,8 @@ def core_tree(
             flatten_variable_arrays(unit, checks_lengths=not options.is_competition)
         if options.checks_definedness:
             check_definedness(unit, options)
+        if options.checks_overflow:
+            check_remainders(unit)
         lower_variadics(unit)
         lower_bit_fields(unit)
         lower_memory_functions(unit, checks_overlap=options.checks_memory)
@@ -83,5 +87,6 @@ def core_tree(
         check_stack(unit, options.stack, options.is_native)
     give_threads_a_parameter(unit)
     copy_addressed_parameters(unit)
+    keep_pointers_out_of_floats(unit)
     make_padding_explicit(unit)
     return unit, endless

@@ -58,6 +58,7 @@ class Options(NamedTuple):
     stack: int = 0
     #: Whether the text is for GCC, and not for a prover.
     is_native: bool = False
+    checks_overflow: bool = False
 
 
 class Finding(NamedTuple):

@@ -20,6 +20,7 @@ _ALLOCATORS = ("malloc", "calloc", "realloc")
 _HELPERS = {
     *("fail", "halt", "cut", "within", "text", "keep", "class", "apart", "fitting", "keep_inner", "anywhere"),
     *_ALLOCATORS,
+    *(f"try_{name}" for name in _ALLOCATORS),
 }
 MODELLED = HEADS.keys() - _HELPERS
 _ASSERTING = ("__verijury_assert", "assert", "__CPROVER_assert", "__ESBMC_assert", "__VERIFIER_assert")

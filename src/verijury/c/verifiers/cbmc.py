@@ -38,7 +38,7 @@ class Cbmc(BuiltIn):
     tool = "cbmc"
     parameters = ("bound",)
     properties = tuple(name for name in PROPERTIES if name != RACES)
-    guards = ("bits-of-addresses", "results-of-threads")
+    guards = ("bits-of-addresses", "pointers-as-floats", "results-of-threads")
 
     def __init__(self, bound: int | None = None) -> None:
         self._bounds: tuple[int, ...] = (bound,) if bound else BOUNDS

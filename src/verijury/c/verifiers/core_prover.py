@@ -19,6 +19,7 @@ class CoreProver(Prover):
     models = library.PROVERS_OWN
     #: The names of the guards in `frontend/guards.py` that its answers must pass.
     guards: tuple[str, ...] = ()
+    guards_of_memory: tuple[str, ...] = ()
     #: False for programs whose order of evaluation was checked before code was put in.
     minds_order = True
 
@@ -37,7 +38,7 @@ class CoreProver(Prover):
         gaps = sorted(int(name.removeprefix(GAP)) for name in reached if name.startswith(GAP))
         guards = [*self.guards, "special-mutexes"]
         if task.property_name == MEMORY:
-            guards.append("reused-addresses")
+            guards += [*self.guards_of_memory, "reused-addresses"]
         findings = [
             *(core.gaps[number] for number in gaps),
             *(core.findings[guard] for guard in guards if guard in core.findings),

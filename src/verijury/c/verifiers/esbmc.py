@@ -52,6 +52,7 @@ class Esbmc(BuiltIn):
         "arguments-of-main",
         "reallocation",
     )
+    guards_of_memory = ("skipped-objects",)
 
     def analyse(self, program: Program, task: CTask, context: Context) -> Claim:
         return self._check(program, task, context, induction=False)
