@@ -14,7 +14,7 @@ each_case = pytest.mark.parametrize("row", ROWS, ids=[row["file"] for row in ROW
 
 @each_case
 def test_the_jury_is_right(row):
-    result = verijury.verify(CASES / row["file"], data_model=row["data_model"])
+    result = verijury.verify(CASES / row["file"], data_model=row["data_model"], property="unreach-call")
     assert result.verdict.value == row["verdict"]
     assert result.confirmed == (row["verdict"] == "false" and row["file"] != "threads_h.c")
 
@@ -22,7 +22,8 @@ def test_the_jury_is_right(row):
 @each_case
 @pytest.mark.parametrize("verifier", [*PROVERS, "search"])
 def test_no_member_is_wrong_alone(row, verifier):
-    result = verijury.verify(CASES / row["file"], data_model=row["data_model"], use=verifier, cpu_time=2)
+    options = {"data_model": row["data_model"], "property": "unreach-call", "use": verifier, "cpu_time": 2}
+    result = verijury.verify(CASES / row["file"], **options)
     assert result.verdict.value in (row["verdict"], "unknown")
     assert result.runs[0].reason not in (verijury.Reason.CRASH, verijury.Reason.MISSING)
 

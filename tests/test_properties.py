@@ -67,7 +67,11 @@ def test_an_endless_loop_is_found_and_never_proved(program, title, model):
         ("termination", main("int *p = calloc(1, 4); while (p && *p < 5000) ++*p;")),
         ("valid-memsafety", main("g = malloc(4); g += !!g;", "char *g;")),
         ("valid-memsafety", main("void *p = malloc(4); exit(0);")),
-        ("valid-memsafety", main("f(1);", "int f(int n) { char a[9999]; return n ? f(n + 1) + a[0] : 0; }")),
+        # The sanitizer's frames exhaust the stack, and the program's own do not.
+        (
+            "valid-memsafety",
+            main("f(90000);", "int f(int n) { char a[1] = {0}, b[1] = {0}; return n ? f(n - 1) + a[!n] + b[!n] : 0; }"),
+        ),
         *(("no-data-race", text) for text in HOLDING["no-data-race"].values()),
     ],
     ids=range(8),
@@ -103,7 +107,7 @@ def test_ordinary_c_has_a_verdict_for_each_property(program):
     said = json.loads(ended.stdout)
     assert ended.returncode == 1
     assert said["properties"] == dict.fromkeys(
-        ("valid-memsafety", "no-overflow", "valid-shifts", "assertions"), "true"
+        ("valid-memsafety", "no-overflow", "valid-shifts", "defined-behaviour", "assertions"), "true"
     ) | {"no-division-by-zero": "false"}
     assert (said["overruled"], said["counterexample"]["fault"]) == ([], "a division by zero")
     assert [one["source"] for one in said["counterexample"]["inputs"]] == ["nondet_int()"] * 2 + ["nondet_uint()"]

@@ -94,7 +94,7 @@ def test_what_a_found_toml_may_not_say(setting, refusal):
 
 
 def test_what_a_found_toml_may_say():
-    every = "assertions,valid-memsafety,no-overflow,no-division-by-zero,valid-shifts,termination"
+    every = "assertions,valid-memsafety,no-overflow,no-division-by-zero,valid-shifts,defined-behaviour,termination"
     text = (
         f'use = ["cbmc", "silicon-t3"]\ninclude = ["../inc", "/usr/include/x"]\nproperty = "{every}"\nmodel = "default"'
     )

@@ -31,7 +31,7 @@ class CoreProver(Prover):
             return super().absent_construct(task, context)
         core = self.core(task.program, task, context)
         is_plain = calls_only_known_functions(task.program) and not any(meaningful_pragmas(task.program))
-        return "operation that it is about" if is_plain and not core.gaps and not has_checks(core) else None
+        return "value, access or conversion in doubt" if is_plain and not core.gaps and not has_checks(core) else None
 
     def check_program(self, answer: str, reached: set[str], task: CTask, context: Context) -> None:
         core = self.core(task.program, task, context)
