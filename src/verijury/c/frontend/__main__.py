@@ -34,6 +34,8 @@ def _serve() -> None:
         for line in requests:
             print(json.dumps(_answer(json.loads(line))), file=replies, flush=True)
             gc.collect()
+            # What is left are modules. To look at those again takes longer than to answer for a small file.
+            gc.freeze()
 
 
 if __name__ == "__main__":
