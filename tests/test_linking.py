@@ -156,6 +156,26 @@ def test_a_name_stands_for_what_it_does_in_its_file(case):
     assert check_runs_like_its_files(*ALIKE[case]).doubt is None
 
 
+def test_a_header_that_an_earlier_file_has_shown_still_gives_what_a_file_needs():
+    Path("h.h").write_text(
+        "typedef long T;\nenum { K = 3 };\nstruct s { T t[K]; };\nint unused(void);\n"
+        "static inline int size(void) { return sizeof(struct s); }\n"
+        "static inline int line(void) { return __builtin_LINE(); }\n"
+    )
+    linked = check_runs_like_its_files(
+        '#include <stdlib.h>\n#include "h.h"\nint f(void);' + SHOW % "f()",
+        '#include <stdlib.h>\n#include "h.h"\nint f(void) { return size() + 100 * line() + div(7, 2).rem; }',
+    )
+    assert "unused" not in linked.text
+
+
+def test_a_header_that_an_earlier_file_has_shown_may_be_within_a_struct():
+    first = '#include "h.h"\nint f(void);' + SHOW % "f()"
+    inside = 'struct s { char c;\n#include "h.h"\n};\nint f(void) { return sizeof(struct s); }'
+    Path("h.h").write_text("struct { long a; };\n")
+    check_runs_like_its_files(first, inside)
+
+
 @pytest.mark.parametrize("seed", range(15))
 def test_a_linked_text_runs_like_its_files_compiled_apart(seed):
     draw = random.Random(seed)
@@ -257,6 +277,8 @@ def test_an_inline_definition_that_differs_from_the_external_one_gives_no_proof(
         ("extern int n; void f(void);" + SHOW % "(f(), n)", "int n;", "int n;\nvoid f(void) { n = 2; }"),
         ("extern int n;" + SHOW % "n", "int n;", "int n = 2;"),
         ("int n;" + SHOW % "n", "int n;"),
+        ("int f(void);" + SHOW % "f()", "#define GETTER(name) int name(void) { return 2; }\nGETTER(f)"),
+        ("int f(void);" + SHOW % "f()", "int f(void) { return 2; }\n#ifdef TEST\nint main(void) {}\n#endif"),
         ("int f(void);" + SHOW % "f()", "#if 0\nint f(void) { return 1; }\n#endif", "int f(void) { return 2; }"),
     ],
 )
@@ -281,6 +303,7 @@ def test_a_common_variable_may_get_its_value_in_a_file_that_is_not_linked():
             'extern int n; static void f(void) { n = 0; } void (*p)(void) __attribute__((section(".init_array"))) = f;',
             "n",
         ),
+        (f"extern int n; {CONSTRUCTOR} {{ n = 0; }}\n#ifdef TEST\nint main(void) {{}}\n#endif", "n"),
         (f"int own; {CONSTRUCTOR} {{ own = 1; }}", None),
         (f"extern int n; {CONSTRUCTOR} {{ n = 0; }} int main(void) {{}}", None),
         ("#include <outer.h>\nextern int n; void f(void) { n = 0; }", None),

@@ -36,5 +36,6 @@ def prerequisites(rule: bytes) -> list[str]:
 
 
 def _unquoted(name: str) -> str:
-    name = re.sub(r"(\\*)\1\\([ \t])", r"\1\2", name)
+    if "\\" in name:
+        name = re.sub(r"(\\*)\1\\([ \t])", r"\1\2", name)
     return name.replace("\\#", "#").replace("$$", "$")

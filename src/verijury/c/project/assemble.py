@@ -56,8 +56,8 @@ class Project:
         self._sources = [self._source(path, content) for path, content in files.items()]
 
     def _source(self, path: Path, raw: bytes) -> Source:
-        own_main = f"{OWN_MAIN}_{next(self._numbers)}" if self._function else None
-        return Source(path, raw, own_main, self._definition, self._options, self._database, self._preprocessor)
+        main = f"{OWN_MAIN}_{next(self._numbers)}" if self._function else "main"
+        return Source(path, raw, main, self._definition, self._options, self._database, self._preprocessor)
 
     @property
     def compiler(self) -> Compiler:

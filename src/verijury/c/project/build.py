@@ -26,6 +26,8 @@ _NAME_IT = "name that file if it is; if not, pass --no-compile-commands and give
 _INLINE = {Strength.INLINE, Strength.ALWAYS_INLINE}
 #: To call these changes nothing that the program could see.
 _WITHOUT_EFFECT = library.READING | library.OUTPUT | library.ALLOCATING | {"memcpy", "memset", "stdout", "stderr"}
+#: A name that more files have, and that none seems to define, is taken to come from a library.
+_READ_ON_SUSPICION = 20
 _WORD = re.compile(rb"\w+")
 _STATIC = re.compile(rb"\bstatic\b[\w\s*]*")
 #: A definition of variables starts a line. Each name in it stands after a type, and before one of these characters.
@@ -63,7 +65,7 @@ class Build:
         for name in reach.externals:
             self._budget.check()
             source = self._only_definer(name) if room and _is_lacking(name, reach) else None
-            if source and (may_have_main or not defines(source.raw, "main")):
+            if source and (may_have_main or not self._has_a_main(source)):
                 del self._others[source]
                 room -= 1
                 yield source
@@ -88,17 +90,20 @@ class Build:
 
     def _naming(self, name: str) -> list[Source]:
         word = name.encode("latin-1")
-        return [source for source in self._others if word in source.raw]
+        return [source for source in self._others if word in source.raw and _has_the_word(source.raw, word)]
 
     def _only_definer(self, name: str) -> Source | None:
-        offers = [source for source in self._naming(name) if _seems_to_define(source.raw, name)]
-        if len(offers) <= 1:
-            return offers[0] if offers else None
-        # One for another system is under an `#if`. Old C has a tentative definition in each file that uses it.
-        strengths = {source: self._strengths(source, name) for source in offers}
-        definers = [source for source in offers if strengths[source] - _INLINE - {Strength.TENTATIVE}]
-        definers = definers or [source for source in offers if Strength.TENTATIVE in strengths[source]][:1]
-        return definers[0] if len(definers) == 1 else None
+        naming = self._naming(name)
+        offers = [source for source in naming if _seems_to_define(source.raw, name)]
+        if len(offers) == 1:
+            return offers[0]
+        # A macro may hide a definition, and one for another system is under an `#if`.
+        candidates = offers or (naming if len(naming) <= _READ_ON_SUSPICION else [])
+        strengths = {source: self._strengths(source, name) for source in candidates}
+        definers = [source for source in candidates if strengths[source] - _INLINE - {Strength.TENTATIVE}]
+        # Old C has a tentative definition in each file that uses the variable.
+        definers = definers or [source for source in candidates if Strength.TENTATIVE in strengths[source]][:1]
+        return definers[0] if len(definers) == 1 and self._object(definers[0]) else None
 
     def _possible_replacements(self, name: str, reach: Reach) -> list[Source]:
         strengths = {definition.strength for _, _, definition in reach.definitions(name)}
@@ -122,7 +127,7 @@ class Build:
 
     def _effect_of_constructors(self, source: Source, program: Reach) -> str | None:
         """None if they cannot matter: the file is another program, or they keep to what only that file has."""
-        if defines(source.raw, "main"):
+        if self._has_a_main(source):
             return None
         file = self._object(source)
         if file is None:
@@ -135,6 +140,10 @@ class Build:
             if not (is_its_own or is_without_effect):
                 return f"has a constructor that uses {name}"
         return None
+
+    def _has_a_main(self, source: Source) -> bool:
+        """Not if that is under an `#if` for the file's own tests."""
+        return defines(source.raw, "main") and bool(self._strengths(source, source.main))
 
     def _object(self, source: Source) -> ObjectFile | None:
         """None if it cannot be read."""
@@ -166,6 +175,17 @@ def _is_lacking(name: str, reach: Reach) -> bool:
 
 def _is_tentative(name: str, reach: Reach) -> bool:
     return any(definition.strength is Strength.TENTATIVE for _, _, definition in reach.definitions(name))
+
+
+def _has_the_word(content: bytes, word: bytes) -> bool:
+    """Without a pattern of its own, which would take longer to compile than a small file takes to read."""
+    start = content.find(word)
+    while start >= 0:
+        neighbours = content[max(start - 1, 0) : start] + content[start + len(word) : start + len(word) + 1]
+        if not _WORD.search(neighbours):
+            return True
+        start = content.find(word, start + 1)
+    return False
 
 
 def _seems_to_define(content: bytes, name: str) -> bool:

@@ -28,19 +28,19 @@ _KEEP_ASSERTIONS = "-D__VERIJURY_KEEP_ASSERTIONS"
 
 
 class Source:
-    """`own_main` is the name that its `main` gets beside a harness. GCC is not asked until a text is needed."""
+    """`main` is the name that its function `main` gets. GCC is not asked until a text is needed."""
 
     def __init__(
         self,
         path: Path,
         raw: bytes,
-        own_main: str | None,
+        main: str,
         definition: Definition,
         options: Options,
         database: "Database | None",
         preprocessor: Preprocessor,
     ) -> None:
-        self.path, self.raw, self._own_main = path, raw, own_main
+        self.path, self.raw, self.main = path, raw, main
         self._definition, self._options, self._database = definition, options, database
         self._preprocessor = preprocessor
         # The fingerprint for the cache needs the same texts as the task, which is loaded after it.
@@ -130,8 +130,8 @@ class Source:
             if not re.match(r"[A-Za-z_]\w*(?:[=(][^\n\r\0]*)?\Z", macro):
                 raise UsageError(f"-D takes NAME or NAME=VALUE, not {macro!r}")
             flags += ["-D", macro]
-        if self._own_main:
-            flags += ["-D", f"main={self._own_main}"]
+        if self.main != "main":
+            flags += ["-D", f"main={self.main}"]
         if not self._definition.checks.competition:
             flags += ["-isystem", str(HEADERS), "-D__NO_CTYPE"]
             flags += ["-D__CPROVER_bool=_Bool", "-D__CPROVER_size_t=__SIZE_TYPE__"]
