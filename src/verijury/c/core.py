@@ -1,7 +1,6 @@
 """Getting a program's core C from the front end, which runs in a process of its own."""
 
 from verijury.c.analysis.inputs import find_sites
-from verijury.c.analysis.library import SLACK
 from verijury.c.analysis.program import Program
 from verijury.c.frontend.protocol import Core, Finding, Options, Reader
 from verijury.c.models.texts import for_core_c
@@ -21,10 +20,9 @@ def core_of(
 
 
 def native_core(task: CTask, context: Context) -> Core:
-    """Without what only a prover needs. The sanitizers see to writes to constants and to overlaps."""
+    """Without what only a prover needs."""
     options = _options(task.program, task)
-    options = options._replace(checks_memory=False, checks_overflow=False, follows_blocks=False, longest_buffer=0)
-    options = options._replace(is_native=True)
+    options = options._replace(is_native=True, checks_overflow=False, follows_blocks=False, longest_buffer=0)
     return _lowered(task.program, options, task, context)
 
 
@@ -33,10 +31,7 @@ def _lowered(program: Program, options: Options, task: CTask, context: Context) 
         # All provers need the task's own core C, so it is not lost with the turn of the first to ask.
         payer = context.whole if program is task.program and options.minds_order else context.budget
         try:
-            text = live_text(program)
-            if options.is_native:
-                text = text.replace(f"{SLACK} = 0", f"{SLACK} = 1", 1)
-            arguments = (text, for_core_c(), options)
+            arguments = (live_text(program), for_core_c(), options)
             return _with_records(Core(*query("frontend.lowering.lower", arguments, context, payer)))
         except Refused as refusal:
             return Undecided(Reason.UNSUPPORTED, f"no prover is given {program.describe(refusal.finding)}", "")

@@ -14,8 +14,6 @@ MODEL, FAILING, CBMC_INPUT = "__vj_m_", f"{NONDET}failing_", f"{NONDET}cbmc_"
 ANYWHERE = f"{MODEL}anywhere"
 #: A private name that clashes with one of another file is followed by this and the number of its file.
 UNIT = "__unit"
-#: It is 0 for a prover and 1 in a native run, so that what it lets pass is neither proved nor a failure.
-SLACK = "__vj_slack"
 ERRNO = "__errno_location"
 #: The marks before an assertion and after an assumption.
 ASSERTED, ASSUMED = "__vj_asserted", "__vj_assumed"

@@ -99,19 +99,6 @@ class Program:
         before, start = token_before(self.plain, offset)
         return before != "." and self.plain[start - 1 : start + 1] != "->"
 
-    def spell_out(self, code: str) -> str:
-        """The code with each global typedef name replaced by the words of its type."""
-        spellings = self._spellings
-        return WORD.sub(lambda word: spellings.get(word[0], word[0]), code) if spellings else code
-
-    @lazy
-    def _spellings(self) -> dict[str, str]:
-        spellings: dict[str, str] = {}
-        for declarator in (d for item in self.live if item.typedef for d in item.declarators):
-            words = [spellings.get(word, word) for word in declarator.words if word not in ("typedef", "(")]
-            spellings[declarator.name] = " ".join(words) + " []" * declarator.dimensions
-        return spellings
-
     @lazy
     def records(self) -> list[Record]:
         tagged = (item for item in self.live if _TAG_WORD.search(self.plain, item.start, item.end))

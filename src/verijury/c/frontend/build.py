@@ -24,12 +24,14 @@ from verijury.c.frontend.tree import (
     Invoke,
     Member,
     Name,
+    String,
     Unary,
     Unit,
     Variable,
 )
 from verijury.c.frontend.types import (
     BOOL,
+    BYTE,
     BYTE_POINTER,
     DOUBLE,
     FLOAT,
@@ -67,6 +69,11 @@ def zero(type: Type) -> Expr:
     if is_scalar(type):
         return Constant(type, 0.0 if isinstance(type, Float) else 0)
     return Braces(type, (), ())
+
+
+def text(words: str) -> Expr:
+    units = (*words.encode(), 0)
+    return decay(String(Array(BYTE, len(units)), units))
 
 
 def converted(expression: Expr, type: Type) -> Expr:

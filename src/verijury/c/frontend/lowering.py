@@ -8,6 +8,7 @@ from verijury.c.frontend.importer.program import Importer
 from verijury.c.frontend.output import as_core
 from verijury.c.frontend.passes.addresses import ignore_forgotten_addresses
 from verijury.c.frontend.passes.bit_fields import lower_bit_fields
+from verijury.c.frontend.passes.bounds import check_bounds
 from verijury.c.frontend.passes.builtins import lower_builtins
 from verijury.c.frontend.passes.case_ranges import lower_case_ranges
 from verijury.c.frontend.passes.cleanups import call_cleanups
@@ -45,6 +46,8 @@ def core_tree(
 ) -> tuple[Unit, Gap | None]:
     """With the place that `sequence` gives. `prepare` is given the typed tree before any pass."""
     machine = MACHINES[options.data_model]
+    # In a native run, the sanitizers see to overlaps and to writes to constants.
+    is_proof_of_memory = options.checks_memory and not options.is_native
     with Importer(text.encode("latin-1"), models.encode("latin-1"), machine, options.error_function) as importer:
         unit = importer.unit
         prepare(unit)
@@ -61,6 +64,8 @@ def core_tree(
         call_cleanups(unit)
         lower_case_ranges(unit)
         ignore_forgotten_addresses(unit)
+        if options.checks_memory:
+            check_bounds(unit, options.is_native)
         if importer.has_variable_arrays:
             flatten_variable_arrays(unit, checks_lengths=not options.is_competition)
         if options.checks_definedness:
@@ -69,7 +74,7 @@ def core_tree(
             check_remainders(unit)
         lower_variadics(unit)
         lower_bit_fields(unit)
-        lower_memory_functions(unit, checks_overlap=options.checks_memory)
+        lower_memory_functions(unit, checks_overlap=is_proof_of_memory)
         lower_open_arrays(unit)
         if options.follows_blocks:
             follow_blocks(unit)
@@ -78,7 +83,7 @@ def core_tree(
         if machine.pointer_bits < 64 and not options.is_native:
             report_sizes(unit)
         name_strings(unit)
-        if options.checks_memory:
+        if is_proof_of_memory:
             check_writes_to_constants(unit)
         # For defined-behaviour, a failed assertion only ends the run.
         error_function = "" if options.checks_definedness else options.error_function

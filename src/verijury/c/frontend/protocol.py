@@ -15,9 +15,9 @@ RESIZING, RESIZED, ALL_SET = "__vj_resizing", "__vj_resized", "__vj_all_set"
 ON_UNSET_MEMORY = frozenset({UNSET, SET, READ, COPIED, MOVED, RESIZING, RESIZED, ALL_SET})
 #: The first is told the alignment of an object, and the second fails unless a pointer has an alignment.
 PLACED, ALIGNED = "__vj_placed", "__vj_aligned"
-#: Only in a native run: undefined behaviour, with its description, and the end of the stack.
-UNDEFINED, EXHAUSTED = "__vj_undefined", "__vj_exhausted"
-PRIMITIVES = ON_UNSET_MEMORY | {ERROR, STOP, END, NEW, GONE, SIZED, SAME_OBJECT, PLACED, ALIGNED, UNDEFINED, EXHAUSTED}
+#: Only in a native run, each with a description: a violation of defined-behaviour, and one of memory safety.
+UNDEFINED, INVALID = "__vj_undefined", "__vj_invalid"
+PRIMITIVES = ON_UNSET_MEMORY | {ERROR, STOP, END, NEW, GONE, SIZED, SAME_OBJECT, PLACED, ALIGNED, UNDEFINED, INVALID}
 #: As the error function of a program, it stands for a return from `main` and a call of `exit`.
 THE_END = "__vj_the_end"
 #: The program's own `main` has this name if something runs before or after it.

@@ -79,27 +79,8 @@ def find_gaps(task: CTask, reached: Set[str], addressed: Set[str]) -> Iterator[F
         )
     for one in (one for one, dimensions in program.variables.items() if dimensions and name == MEMORY):
         yield from [(program.uses[one][-1], f"the array {one}, which is not defined")] * program.is_only_declared(one)
-    if name == MEMORY:
-        from verijury.c.models.members import unchecked_members
-
-        yield from (
-            (program.uses[one][-1], f"the members {one}, of which one is open-ended")
-            for one in unchecked_members(program)
-        )
-        yield from ((offset, "a pointer to an array, whose rows no prover keeps apart") for offset in _rows(program))
     if name == CLEANUP or (name == MEMORY and task.checks.tracks):
         for one in program.externals & {"malloc", "calloc"}:
             calls = {call.start for call in calls_of(program, one)}
             if one in addressed:
                 yield next(at for at in reversed(program.uses[one]) if at not in calls), f"a pointer to {one}"
-
-
-def _rows(program: Program) -> Iterator[int]:
-    for found in program.search(re.compile(r"((?<!\w)\w++|,)[\s*]*+\(\s*\*\s*+\w*\s*\)\s*\["), program.plain):
-        yield from [found.start()] * (found[1] not in ("return", "else"))
-    for item in program.live:
-        head, whole = (
-            program.spell_out(program.plain[item.start : end]) for end in (item.body or item.start, item.end)
-        )
-        if re.search(r"\]\s*\w*\s*\[", head) or re.search(r" \[\]\s*(?:const\s*|\w[^;]*,\s*)?\*", whole):
-            yield item.end - 1

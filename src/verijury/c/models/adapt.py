@@ -18,7 +18,7 @@ from verijury.c.task import MODELS
 MODEL = library.MODEL
 _ALLOCATORS = ("malloc", "calloc", "realloc")
 _HELPERS = {
-    *("fail", "halt", "cut", "within", "text", "keep", "class", "apart", "fitting", "keep_inner", "anywhere"),
+    *("fail", "halt", "cut", "within", "text", "keep", "class", "apart", "keep_inner", "anywhere"),
     *_ALLOCATORS,
     *(f"try_{name}" for name in _ALLOCATORS),
 }
@@ -43,17 +43,9 @@ def adapted(program: Program, checks: Checks) -> str:
     if MEMORY in checks.properties or DEFINED in checks.properties:
         spans = (span for _, span in printed_texts(program) if span)
         edits += [edit for start, end in spans for edit in ((start, start, f"{MODEL}text("), (end, end, ")"))]
-    if MEMORY in checks.properties and program.records:
-        from verijury.c.models.members import checked_members
-
-        edits += checked_members(program)
     undeclared = [text for name, text in DECLARATIONS.items() if name not in program.uses]
     failing = [f"_Bool {library.FAILING}{name}(void);" for name in _ALLOCATORS]
-    heads = [
-        f"enum {{ {library.ASSERTED}, {library.ASSUMED}, {library.SLACK} = 0 }};",
-        *failing,
-        *(f"{head};" for head in HEADS.values()),
-    ]
+    heads = [f"enum {{ {library.ASSERTED}, {library.ASSUMED} }};", *failing, *(f"{head};" for head in HEADS.values())]
     bodies = re.sub(rf"{library.FAILING}\w+\(\)", "0", LIBRARY) if checks.competition else LIBRARY
     heads.append(f"{'__thread ' * ('pthread_create' in program.externals)}int {MODEL}errno;")
     bodies = bodies if library.ERRNO in program.externals else bodies.replace(f"{MODEL}errno = 12, ", "")

@@ -9,7 +9,6 @@ long long __vj_m_within(long long index, unsigned long long count) {
 }
 void __vj_m_apart(const char *to, const char *from, unsigned long i) { __vj_m_within(to + i == from || from + i == to, 1); }
 const char *__vj_m_text(const char *s) { __vj_m_strlen(s); return s; }
-const char *__vj_m_fitting(const char *s, unsigned long room) { __vj_m_within(__vj_m_strlen(s), room); return s; }
 void *__vj_m_anywhere(void *block) { return block; }
 void *__vj_m_keep_inner(void *block) { return block; }
 void *__vj_m_keep(void *block) {

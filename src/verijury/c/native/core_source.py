@@ -8,7 +8,7 @@ from verijury.c.preprocess import marker
 from verijury.c.task import MODELS, CTask
 from verijury.core.actor import Context
 
-_PRIMITIVES = f"""extern void __vj_undefined(const char *), __vj_exhausted(void), __vj_stub(const char *);
+_PRIMITIVES = f"""extern void __vj_undefined(const char *), __vj_invalid(const char *), __vj_stub(const char *);
 extern void __vj_unset(const void *, unsigned long), __vj_all_set(void), __vj_resizing(const void *);
 extern void __vj_set(const void *, unsigned long, int), __vj_read(const void *, unsigned long, int);
 extern void __vj_copied(const void *, const void *, unsigned long);

@@ -55,7 +55,7 @@ void *__vj_skewed(void *block) { return (char *) __builtin_malloc(__sanitizer_ge
 _NOT_SKEWED = "void *__vj_skewed(void *block) { return block; }\n"
 _OF_CORE_C = """
 void __vj_undefined(const char *what) { __vj_print(2, "%s\\n", what); __builtin_trap(); }
-void __vj_exhausted(void) { __vj_undefined("a stack overflow"); }
+void __vj_invalid(const char *what) { __vj_undefined(what); }
 __attribute__((constructor)) static void __vj_start(void) { static struct __vj_shadow all; __vj_shadow = &all; }
 """
 _LEAKING = """

@@ -43,8 +43,6 @@ def native_edits(task: CTask, instrumented: bool) -> Iterator[Edit]:
     yield from _numbered_calls(program) if instrumented else ()
     for number, (mark, word) in enumerate(marks_of(program).items() if instrumented else ()):
         yield mark, mark + len(word), f"__vj_mark({number})"
-    slack = (at for at in program.uses.get(library.SLACK, ()) if program.item_at(at).body is not None)
-    yield from ((at, at + len(library.SLACK), "1") for at in slack)
     if instrumented and task.checks.tracks and task.checks.competition and (body := program.functions["main"].body):
         yield body + 1, body + 1, "__attribute__((cleanup(__vj_leave_main))) int __vj_in_main;"
     # An inline function needs no other definition then.

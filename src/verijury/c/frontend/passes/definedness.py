@@ -12,20 +12,8 @@ from verijury.c.frontend.passes.conversions import check_conversions
 from verijury.c.frontend.passes.unset_memory import carriers, check_memory
 from verijury.c.frontend.passes.unset_variables import check_results, check_variables
 from verijury.c.frontend.protocol import ERROR, UNDEFINED, Options
-from verijury.c.frontend.tree import (
-    NOWHERE,
-    Declare,
-    Function,
-    Gap,
-    Invoke,
-    Name,
-    Statement,
-    String,
-    Undefined,
-    Unit,
-    Variable,
-)
-from verijury.c.frontend.types import BYTE, BYTE_POINTER, VOID, Array, is_scalar
+from verijury.c.frontend.tree import NOWHERE, Declare, Function, Gap, Invoke, Name, Statement, Undefined, Unit, Variable
+from verijury.c.frontend.types import BYTE_POINTER, VOID, is_scalar
 from verijury.c.frontend.walk import parts, rewrite_statements, statements
 
 
@@ -79,8 +67,7 @@ def _fail_where_undefined(unit: Unit, is_native: bool) -> None:
             return (statement,)
         if not is_native:
             return (build.invoke(statement.at, build.declared(unit, ERROR)),)
-        units = (*statement.what.encode(), 0)
-        text = build.decay(String(Array(BYTE, len(units)), units))
-        return (build.invoke(statement.at, build.declared(unit, UNDEFINED, VOID, BYTE_POINTER), text),)
+        undefined = build.declared(unit, UNDEFINED, VOID, BYTE_POINTER)
+        return (build.invoke(statement.at, undefined, build.text(statement.what)),)
 
     rewrite_statements(unit, failing)

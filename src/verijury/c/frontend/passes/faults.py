@@ -4,14 +4,16 @@ from collections.abc import Sequence
 
 from verijury.c.analysis import library
 from verijury.c.frontend import build
-from verijury.c.frontend.protocol import SAME_OBJECT
+from verijury.c.frontend.protocol import INVALID, SAME_OBJECT
 from verijury.c.frontend.tree import NOWHERE, Constant, Declare, If, Invoke, Statement, Store, Unit, Variable
 from verijury.c.frontend.types import ANY_POINTER, BYTE, BYTE_POINTER, INT, VOID
 from verijury.c.frontend.walk import rewrite_statements, variable_of
 
 
-def fault(unit: Unit, at: int) -> Invoke:
-    """A write through the null pointer, which each prover takes for a violation of memory safety."""
+def fault(unit: Unit, at: int, what: str = "", is_native: bool = False) -> Invoke:
+    """A native run is told `what` it is. Each prover takes a write through the null pointer for a fault of memory."""
+    if is_native:
+        return build.invoke(at, build.declared(unit, INVALID, VOID, BYTE_POINTER), build.text(what))
     function = build.declared(unit, f"{library.MODEL}fault")
     if function.body is None:
         null = build.name(Variable("null", BYTE_POINTER))

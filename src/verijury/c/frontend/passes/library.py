@@ -30,13 +30,15 @@ _WRITING_CONVERSION = re.compile(rb"%[^A-Za-z%]*[hlLqjzZtI]*n")
 
 
 def import_models(unit: Unit, model: Callable[[str], Function]) -> None:
-    """Those that this pass and `startup` will call."""
+    """Those that this pass, `bounds` and `startup` will call."""
     called = {library.base_name(name) for name, function in unit.functions.items() if function.body is None}
     needed = sorted(called & _MODELLED)
     if called & library.SIGN_ONLY:
         needed.append("any_of_its_sign")
     if called & library.TRUTH_ONLY:
         needed.append("any_of_its_truth")
+    if f"{library.MODEL}strcpy" in unit.functions:
+        needed.append("strlen")
     if "atexit" in called:
         needed += ["at_exit", "run_exit_handlers"]
     for name in needed:

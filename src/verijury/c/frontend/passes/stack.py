@@ -11,7 +11,6 @@ from verijury.c.analysis import library
 from verijury.c.frontend import build
 from verijury.c.frontend.passes.checks import is_call_of
 from verijury.c.frontend.passes.faults import fault
-from verijury.c.frontend.protocol import EXHAUSTED
 from verijury.c.frontend.tree import (
     NOWHERE,
     Body,
@@ -154,7 +153,7 @@ class _Stack:
         yield Store(at, size, self._grown(build.zero(_BYTES), size))
 
     def _check(self, at: int, depth: Expr) -> Statement:
-        failure = build.invoke(at, build.declared(self._unit, EXHAUSTED)) if self._is_native else fault(self._unit, at)
+        failure = fault(self._unit, at, "a stack overflow", self._is_native)
         return If(at, build.binary(">", depth, self._limit), (failure,))
 
 

@@ -62,7 +62,7 @@ void __ubsan_handle_type_mismatch_v1(void *place, uintptr_t pointer) {
 
 /* Compiled core C calls these two. */
 void __vj_undefined(const char *what) { undefined(OTHER_UNDEFINED, what, 0); }
-void __vj_exhausted(void) { undefined(MEMORY, "a stack overflow", 0); }
+void __vj_invalid(const char *what) { undefined(MEMORY, what, 0); }
 
 /* The lowest bit of `info` says that the type is signed, and the rest is the logarithm of its width. */
 struct type { uint16_t kind, info; };
