@@ -14,7 +14,7 @@ from verijury.c.definition import define_all
 from verijury.c.preprocess import Preprocessor
 from verijury.c.project.assemble import Project
 from verijury.c.toolchain import compiler_for
-from verijury.core.events import ignore
+from verijury.core.events import Executed, ignore
 from verijury.core.verdict import Undecided
 
 SHOW = 'int printf(const char *, ...); int main(void) { printf("%%ld", (long) (%s)); }'
@@ -42,8 +42,12 @@ def assembled(*texts, in_a_build=None):
     if in_a_build:
         Path("db.json").write_text(json.dumps([{"file": name, "command": in_a_build} for name in (first, *others)]))
         options = Options(compile_commands="db.json")
+    return assembled_with(first, options)
+
+
+def assembled_with(first, options, observer=ignore):
     definition = define_all(Path(first), options)[0]
-    with setting(options, definition.source, ignore) as context:
+    with setting(options, definition.source, observer) as context:
         preprocessor = Preprocessor(compiler_for("LP64"), context.workspace.scratch, context)
         return Project(definition, definition.source.read_bytes(), options, preprocessor).assembled()
 
@@ -319,3 +323,32 @@ def test_a_constructor_in_a_file_that_is_not_linked_gives_no_verdict_if_it_can_m
             assembled(first, other, in_a_build="cc -Iinc")
     else:
         assert "start" not in assembled(first, other, in_a_build="cc -Iinc").text
+
+
+def chain(length):
+    """Each file calls the next. One has a header of its own beside it, in a folder with a name to quote."""
+    folder = Path("it's a $folder")
+    folder.mkdir()
+    (folder / "one.h").write_text("#define ONE 1\n")
+    files = {Path("main.c"): "int f0(void);" + SHOW % "f0()"}
+    for number in range(length):
+        rest = f"f{number + 1}()" if number + 1 < length else "0"
+        text = f'#include "one.h"\nint f{number + 1}(void);\nint f{number}(void) {{ return ONE + {rest}; }}\n'
+        files[folder / f"f{number}.c"] = text
+    for path, text in files.items():
+        path.write_text(text)
+    Path("db.json").write_text(json.dumps([{"file": str(path), "command": "cc"} for path in files]))
+    return [str(path) for path in files]
+
+
+@pytest.mark.parametrize("is_named", [True, False])
+def test_many_files_are_preprocessed_together(is_named):
+    first, *others = chain(24)
+    options = Options(link=others) if is_named else Options(compile_commands="db.json")
+    commands = []
+    Path("linked.i").write_text(assembled_with(first, options, commands.append).text)
+    assert output_of(["linked.i"]) == b"24"
+    assert sum(isinstance(event, Executed) and "-E" in event.argv for event in commands) < 10
+    Path(others[20]).write_text("int f20(void) { return 0; }\n#error broken\n")
+    with pytest.raises(InputError, match=r"f20\.c:2:2: #error broken"):
+        assembled_with(first, options)

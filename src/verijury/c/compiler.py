@@ -71,6 +71,10 @@ class Compiler(NamedTuple):
         """For a tool that starts `gcc` itself."""
         return _ENVIRONMENT | path_with(self.gcc)
 
+    def argv(self, arguments: Sequence[str], warn: bool = False) -> list[str]:
+        messages = ["-fdiagnostics-color=never", "-fno-diagnostics-show-caret", *([] if warn else ["-w"])]
+        return [self.gcc, *self.language_flags, *messages, *arguments]
+
     def run(
         self,
         arguments: Sequence[str],
@@ -81,8 +85,7 @@ class Compiler(NamedTuple):
         beside: Path | None = None,
     ) -> Exit:
         """With `beside`, it runs in that folder, and reads the one of the `files` as `-`."""
-        messages = ["-fdiagnostics-color=never", "-fno-diagnostics-show-caret", *([] if warn else ["-w"])]
-        argv = [self.gcc, *self.language_flags, *messages, *arguments]
+        argv = self.argv(arguments, warn)
         if beside and files:
             argv = reading(folder / next(iter(files)), beside, argv)
         return run(Command(argv, folder, _ENVIRONMENT, files or {}), context)

@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from verijury.c.analysis.lexer import mask
 from verijury.c.analysis.program import unquote
+from verijury.c.batch import Job, Output, take_output
 from verijury.c.compiled import TARGET, compiled, prerequisites
 from verijury.c.compiler import Compiler, complaint, first_error
 from verijury.c.definition import SOURCE_LIMIT
@@ -48,31 +49,44 @@ class Preprocessor:
     def respelled(self, text: str) -> str:
         return respelled(text, self.std, self.compiler.major_version, self.compiler.data_model)
 
-    def preprocess(self, path: Path, raw: bytes, flags: Sequence[str] = (), ending: bytes = b"") -> Preprocessed:
-        """`ending` is code that follows the file's own."""
+    def job(self, path: Path, raw: bytes, flags: Sequence[str]) -> Job:
+        """What `preprocess` has GCC do, for a batch that does it ahead."""
+        arguments, content = self._input(path, raw, flags, b"")
+        return Job(path, tuple(self.compiler.argv(arguments)), content)
+
+    def _input(self, path: Path, raw: bytes, flags: Sequence[str], ending: bytes) -> tuple[list[str], bytes]:
+        """GCC's arguments and its standard input."""
         source = without_bom(raw).rstrip(b"\x1a")
         if b"\0" in source:
             line = source.count(b"\n", 0, source.index(b"\0")) + 1
             raise InputError("expected C source, but found a NUL byte; save the file as UTF-8", str(path), line)
         if "\r" in str(path):
             raise InputError("GCC cannot take a file whose name has a carriage return; rename it", str(path))
-        compiled(self.context).files.add(path)
         finished = path.suffix.lower() == ".i" and not _NEEDS_PREPROCESSING.search(source)
         arguments = ["-E", *flags, "-isystem", str(_GLIBC_HEADERS)]
         if finished:
             arguments = ["-E", "-undef", *flags] if ending else ["-E", "-fpreprocessed"]
         # -MD lists the files that are read.
-        rule, folder = self.scratch.absolute() / "read.d", path.absolute().parent
-        arguments += [flag_of(self.std), "-MD", "-MT", TARGET, "-MF", str(rule), "-x", "c", "-"]
-        result = self.run(arguments, {"source.c": marker(path) + source + ending}, beside=path)
-        read = [file for file in prerequisites(rule.read_bytes()) if file != "-"]
+        arguments += [flag_of(self.std), "-MD", "-MT", TARGET, "-x", "c", "-"]
+        return arguments, marker(path) + source + ending
+
+    def preprocess(self, path: Path, raw: bytes, flags: Sequence[str] = (), ending: bytes = b"") -> Preprocessed:
+        """`ending` is code that follows the file's own."""
+        arguments, content = self._input(path, raw, flags, ending)
+        compiled(self.context).files.add(path)
+        output = take_output(Job(path, tuple(self.compiler.argv(arguments)), content), self.context)
+        if output is None:
+            rule = self.scratch.absolute() / "read.d"
+            result = self.run([*arguments, "-MF", str(rule)], {"source.c": content}, beside=path)
+            output = Output(result.stdout, rule.read_bytes())
+        folder, read = path.absolute().parent, [file for file in prerequisites(output.rule) if file != "-"]
         headers = tuple(_below(folder, file) for file in read)
         compiled(self.context).files.update(headers)
-        if len(result.stdout) > SOURCE_LIMIT:
+        if len(output.text) > SOURCE_LIMIT:
             raise InputError(f"preprocessed, the file is over the limit of {SOURCE_LIMIT:,} bytes", str(path))
         # GCC names the headers that it finds beside the source from there.
         nearby = {file for file in read if not os.path.isabs(file) and file != str(path)}
-        text = _with_whole_paths(result.stdout.decode("latin-1"), nearby, folder)
+        text = _with_whole_paths(output.text.decode("latin-1"), nearby, folder)
         _check_nesting(text, path)
         # Like the file itself, headers below the working folder go by their short names.
         here = marker(Path.cwd() / "x").decode("latin-1")[3:-3]

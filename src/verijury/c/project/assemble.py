@@ -13,7 +13,7 @@ from verijury.c.compiler import Compiler
 from verijury.c.definition import SOURCE_LIMIT, Definition, defines
 from verijury.c.dialects import compiled_as
 from verijury.c.preprocess import Preprocessor, marker
-from verijury.c.project.sources import OWN_MAIN, WITHOUT_THE_BUILD, Source
+from verijury.c.project.sources import OWN_MAIN, WITHOUT_THE_BUILD, Source, preprocess_together
 from verijury.c.task import HARNESS, Harness
 from verijury.c.unchecked import Unchecked
 from verijury.core.errors import InputError, UsageError
@@ -108,11 +108,12 @@ class Project:
             add_to_program(reach, file)
 
         add(first, alone.text)
-        for source in self._sources:
-            if source is not first:
-                add(source, source.text())
+        others = [source for source in self._sources if source is not first]
+        preprocess_together(others, self._preprocessor)
+        for source in others:
+            add(source, source.text())
         if self._database:
-            build = Build(self._database, self._sources, self._source, reader, context.budget)
+            build = Build(self._database, self._sources, self._source, reader, self._preprocessor)
             for source in build.needed(reach, FILE_LIMIT - len(self._sources), may_have_main=bool(self._function)):
                 self._sources.append(source)
                 compiled(context).linked.append(source.path)
@@ -139,6 +140,8 @@ class Project:
             listed(options.length),
             options.max_length,
         )
+        if not options.assume:
+            preprocess_together(self._sources[1:], self._preprocessor)
         digest = hashlib.sha256(ascii(terms).encode())
         for source in self._sources:
             # A harness follows its file and sees its macros. An assumption may use any, whichever file that is.

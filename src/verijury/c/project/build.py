@@ -7,18 +7,22 @@ those define.
 import os
 import re
 from collections.abc import Callable, Iterator, Sequence
+from itertools import islice
 from pathlib import Path
 
 from verijury.c.analysis import library
+from verijury.c.batch import BATCH_SIZE
 from verijury.c.definition import SOURCE_LIMIT, defines, without_comments
 from verijury.c.frontend.linkage import Strength
+from verijury.c.preprocess import Preprocessor
 from verijury.c.project.constructors import ConstructorSearch
 from verijury.c.project.database import Database
+from verijury.c.project.forecast import Forecast
 from verijury.c.project.objects import ObjectFile, ObjectReader
 from verijury.c.project.reach import Reach
-from verijury.c.project.sources import Source
-from verijury.core.budget import Budget
+from verijury.c.project.sources import Source, preprocess_together
 from verijury.core.errors import InputError, UsageError
+from verijury.core.lazy import lazy
 from verijury.core.verdict import Reason, Undecided
 from verijury.files.read import read_raw
 
@@ -28,6 +32,8 @@ _INLINE = {Strength.INLINE, Strength.ALWAYS_INLINE}
 _WITHOUT_EFFECT = library.READING | library.OUTPUT | library.ALLOCATING | {"memcpy", "memset", "stdout", "stderr"}
 #: A name that more files have, and that none seems to define, is taken to come from a library.
 _READ_ON_SUSPICION = 20
+#: For fewer files, it does not pay to guess which files come next.
+_FEW_FILES = 8
 _WORD = re.compile(rb"\w+")
 _STATIC = re.compile(rb"\bstatic\b[\w\s*]*")
 #: A definition of variables starts a line. Each name in it stands after a type, and before one of these characters.
@@ -44,9 +50,9 @@ class Build:
         own: Sequence[Source],
         source: Callable[[Path, bytes], Source],
         reader: ObjectReader,
-        budget: Budget,
+        gcc: Preprocessor,
     ) -> None:
-        self._reader, self._budget = reader, budget
+        self._reader, self._gcc, self._budget = reader, gcc, gcc.context.budget
         have = {os.path.realpath(source.path) for source in own}
         paths = (path for path in database.files if os.path.realpath(path) not in have)
         #: The files that are not in the program, as the keys.
@@ -61,14 +67,27 @@ class Build:
 
     def needed(self, reach: Reach, room: int, may_have_main: bool) -> Iterator[Source]:
         """Up to `room` files, each the only one to define what the program lacks. The caller adds each to `reach`."""
+        ahead: set[Source] = set()
+        taken = 0
         # The list grows with each file.
-        for name in reach.externals:
+        for position, name in enumerate(reach.externals):
             self._budget.check()
-            source = self._only_definer(name) if room and _is_lacking(name, reach) else None
+            source = self._only_definer(name) if taken < room and _is_lacking(name, reach) else None
             if source and (may_have_main or not self._has_a_main(source)):
                 del self._others[source]
-                room -= 1
+                # Wrong guesses may not outnumber the files that were needed.
+                size = min(taken - len(ahead & self._others.keys()), BATCH_SIZE)
+                if size >= _FEW_FILES and source not in ahead:
+                    likely = self._forecast.after(source, reach.externals[position:], self._others.keys() - ahead)
+                    batch = list(islice(likely, size))
+                    preprocess_together(batch, self._gcc)
+                    ahead.update(batch)
+                taken += 1
                 yield source
+
+    @lazy
+    def _forecast(self) -> Forecast:
+        return Forecast(self._others)
 
     def check_the_others(self, reach: Reach) -> None:
         """Raises `Undecided` if a file that is not linked would change the program. It may belong to another."""

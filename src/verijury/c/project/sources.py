@@ -1,10 +1,12 @@
 """The source files of a program, each preprocessed in its dialect and with its flags."""
 
 import re
+from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from verijury.c.batch import Job, run_ahead
 from verijury.c.definition import Definition
 from verijury.c.dialects import BEFORE_C23, C23
 from verijury.c.preprocess import Preprocessor
@@ -89,6 +91,21 @@ class Source:
                 readings.append((std, str(error)))
         return readings
 
+    def first_job(self) -> Job | None:
+        """None if the file cannot be preprocessed. That is reported when its text is needed."""
+        try:
+            return self._preprocessor.in_dialect(self.dialects[0]).job(self.path, self.raw, self._usual_flags)
+        except (InputError, UsageError, Undecided):
+            return None
+
+    @property
+    def _keeps_assertions(self) -> bool:
+        return not any(map(defines_ndebug, listed(self._options.define)))
+
+    @property
+    def _usual_flags(self) -> list[str]:
+        return [*self.flags, _KEEP_ASSERTIONS] if self._keeps_assertions else self.flags
+
     def _is_accepted_by(self, gcc: Preprocessor) -> bool:
         try:
             gcc.check(self._read(gcc)[0])
@@ -97,15 +114,13 @@ class Source:
         return True
 
     def _read(self, gcc: Preprocessor, ending: bytes = b"", more: tuple[str, ...] = ()) -> tuple[str, list[Unchecked]]:
-        path, raw, flags = self.path, self.raw, self.flags
-        keeps_assertions = not any(map(defines_ndebug, listed(self._options.define)))
-        keeping = [*flags, _KEEP_ASSERTIONS] if keeps_assertions else flags
+        path, raw, flags, keeping = self.path, self.raw, self.flags, self._usual_flags
         key = (path, raw, *flags, gcc.std, self._definition)
 
         def read() -> tuple[str, list[Unchecked]]:
             preprocessed = gcc.preprocess(path, raw, [*keeping, *more], ending)
             unit = Unit(path, raw, keeping, preprocessed)
-            find = partial(find_unchecked, unit, self._definition, keeps_assertions, gcc)
+            find = partial(find_unchecked, unit, self._definition, self._keeps_assertions, gcc)
             claims = self._sharing.shared(("claims", key), gcc.context.budget, find)
             if any(claim.kind == "NDEBUG" for claim in claims):
                 # Code that the assertions need may be gone, so they could fail wrongly. The file is taken as it is.
@@ -136,3 +151,10 @@ class Source:
             flags += ["-isystem", str(HEADERS), "-D__NO_CTYPE"]
             flags += ["-D__CPROVER_bool=_Bool", "-D__CPROVER_size_t=__SIZE_TYPE__"]
         return flags
+
+
+def preprocess_together(sources: Sequence[Source], gcc: Preprocessor) -> None:
+    """Each still gives its text or its error when it is asked, only sooner."""
+    if len(sources) > 1:
+        jobs = [job for source in sources if (job := source.first_job())]
+        run_ahead(jobs, gcc.compiler.environment, gcc.context)
