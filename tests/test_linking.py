@@ -147,6 +147,10 @@ ALIKE = {
         "inline int f(void) { return 1; } extern inline int f(void); int g(void) { return f(); }",
     ),
     "a call without a prototype that suits": (SHOW % "f(1, 2.0)", "int f(int a, double b) { return a + b; }"),
+    "an alias": (
+        "int f(void);" + SHOW % "f()",
+        'static int g(void) { return 2; } int f(void) __attribute__((alias("g"))); int unused;',
+    ),
     "a constructor": ("int n;" + SHOW % "n", f"extern int n; {CONSTRUCTOR} {{ n = 5; }}"),
     "attributes of C23": (
         "int f(void);" + SHOW % "f()",

@@ -32,6 +32,8 @@ _REACH_ERROR = Goal(UNREACH, "reach_error")
 _ASSERTION = re.compile(rb"\b(?:(?:__CPROVER_|__ESBMC_)?assert\s*\(|__assert_fail\s*\(\s*,)")
 _ERROR_FUNCTION = re.compile(rb"\breach_error\s*\([^()]*\)\s*\{(?:[^{}]++|\{[^{}]*+\})*+\}")
 _DIRECTIVE = re.compile(rb"(?:#|%:)[ \t]*(?![ \t\d]|line\b)(?:[^\n/]++|/\*.*?\*/|/)*+", re.DOTALL)
+_PARAMETERS = rb"\((?:[^(){};]|\((?:[^(){};]|\([^(){};]*\))*\))*\)(?:\s*+\w[\w\s*,\[\]]*+;)*+"
+_REST_OF_A_HEAD = re.compile(rb"\)?\s*" + _PARAMETERS + rb"\s*(?:#.*\s*)*\{")
 
 
 class Definition(NamedTuple):
@@ -223,9 +225,10 @@ def without_comments(content: bytes) -> bytes:
 def defines(content: bytes, function: str) -> bool:
     """Whether a source file seems to define the function, going by its text before preprocessing."""
     name = os.fsencode(function)
-    parameters = rb"\((?:[^(){};]|\((?:[^(){};]|\([^(){};]*\))*\))*\)(?:\s*+\w[\w\s*,\[\]]*+;)*+"
-    head = rb"(?<![\w.>])\(?" + re.escape(name) + rb"\)?\s*" + parameters + rb"\s*(?:#.*\s*)*\{"
-    return name in without_bom(content) and bool(re.search(head, without_comments(content)))
+    if name not in without_bom(content):
+        return False
+    code = without_comments(content)
+    return any(_REST_OF_A_HEAD.match(code, use.end()) for use in re.finditer(rb"(?<![\w.>])" + re.escape(name), code))
 
 
 def _names_reach_error(source: Path) -> bool:

@@ -5,7 +5,6 @@ leaves out. Types refer to each other in cycles, so they cross from the front en
 """
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
 from enum import StrEnum
 from typing import Any, NamedTuple
 
@@ -28,36 +27,34 @@ class Sort(StrEnum):
     QUALIFIER = "qualifier"
 
 
-@dataclass(eq=False, slots=True)
 class Spelled:
     """A type. `name` is its keywords, its tag or its typedef name, and `size` is in bytes, or None if it has none."""
 
-    sort: Sort
-    name: str = ""
-    size: int | None = None
-    is_signed: bool = False
-    #: The type that it points to, holds, returns, names or qualifies. That of an enumeration is its integer type.
-    inner: "Spelled | None" = None
-    #: The length of an array, if that is a constant.
-    count: int | None = None
-    #: The members of a struct or union, or the parameters of a function.
-    parts: "list[Part]" = field(default_factory=list)
-    is_variadic: bool = False
-    #: The constants of an enumeration, in order.
-    constants: dict[str, int] = field(default_factory=dict)
+    __match_args__ = ("sort", "name")
+
+    def __init__(self, sort: Sort, name: str = "", size: int | None = None, inner: "Spelled | None" = None) -> None:
+        self.sort, self.name, self.size = sort, name, size
+        #: The type that it points to, holds, returns, names or qualifies. That of an enumeration is its integer type.
+        self.inner = inner
+        self.is_signed = False
+        #: The length of an array, if that is a constant.
+        self.count: int | None = None
+        #: The members of a struct or union, or the parameters of a function.
+        self.parts: list[Part] = []
+        self.is_variadic = False
+        #: The constants of an enumeration, in order.
+        self.constants: dict[str, int] = {}
 
 
-@dataclass(eq=False, slots=True)
 class Part:
     """A parameter or a member. A member of anonymous struct type has no name, and only a bit-field has a `width`."""
 
-    name: str
-    type: Spelled
-    width: int | None = None
-    #: Whether it is a parameter that is written as an array. Its `type` is then the pointer that it stands for.
-    is_written_as_array: bool = False
-    #: What stands between those brackets: a number, the name of a variable, `COMPUTED`, or None for nothing.
-    written_length: int | str | None = None
+    def __init__(self, name: str, type: Spelled, width: int | None = None) -> None:
+        self.name, self.type, self.width = name, type, width
+        #: Whether it is a parameter that is written as an array. Its `type` is then the pointer that it stands for.
+        self.is_written_as_array = False
+        #: What stands between those brackets: a number, the name of a variable, `COMPUTED`, or None for nothing.
+        self.written_length: int | str | None = None
 
 
 #: A `written_length` that is neither a constant nor a variable.
@@ -105,20 +102,22 @@ def as_table(root: Spelled) -> list[dict[str, Any]]:
     table = []
     # The list grows until every type that is reached has its row.
     for type in types:
-        row = _fields(type)
+        row = dict(vars(type))
         row["inner"] = type.inner and number(type.inner)
-        row["parts"] = [_fields(part) | {"type": number(part.type)} for part in type.parts]
+        row["parts"] = [vars(part) | {"type": number(part.type)} for part in type.parts]
         table.append(row)
     return table
 
 
 def from_table(table: Sequence[Mapping[str, Any]]) -> Spelled:
-    types = [Spelled(**{**row, "sort": Sort(row["sort"])}) for row in table]
+    types = [Spelled(Sort(row["sort"])) for row in table]
+
+    def part_of(fields: Mapping[str, Any]) -> Part:
+        part = Part(fields["name"], types[fields["type"]])
+        vars(part).update(fields, type=part.type)
+        return part
+
     for type, row in zip(types, table, strict=True):
-        type.inner = None if row["inner"] is None else types[row["inner"]]
-        type.parts = [Part(**{**part, "type": types[part["type"]]}) for part in row["parts"]]
+        inner = None if row["inner"] is None else types[row["inner"]]
+        vars(type).update(row, sort=type.sort, inner=inner, parts=[part_of(fields) for fields in row["parts"]])
     return types[0]
-
-
-def _fields(record: Spelled | Part) -> dict[str, Any]:
-    return {name: getattr(record, name) for name in record.__slots__}

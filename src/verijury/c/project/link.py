@@ -119,10 +119,10 @@ def _check_can_be_renamed(
 def _check_calls_without_prototypes(reach: Reach) -> None:
     """In one text, the prototype in another file would convert the arguments and the result, and so hide a fault."""
     items = [(file, item) for file in reach.items for item in reach.reached(file)]
-    prototypes = {prototype.function: (file, prototype) for file, item in items for prototype in item.prototypes}
+    first = {prototype.function: (file, prototype) for file, item in items[::-1] for prototype in item.prototypes}
     for file, item in items:
         for call in item.calls_without_prototypes:
-            owner, prototype = prototypes.get(call.function, (file, call))
+            owner, prototype = first.get(call.function, (file, call))
             if owner is not file and not _suits(call, prototype):
                 what = f"a call of {call.function} without a prototype, which does not suit {owner.place(prototype.at)}"
                 raise _refusal(file, call.at, what)

@@ -8,7 +8,6 @@ from contextlib import closing
 from verijury.c.analysis.extensions import find_extensions
 from verijury.c.analysis.lexer import KEYWORDS, NAME, TAGS, WORD, mask, names_in, token_before
 from verijury.c.analysis.library import is_builtin
-from verijury.c.analysis.program import Program
 from verijury.c.frontend.importer import libclang
 from verijury.c.frontend.importer.attributes import Attributes
 from verijury.c.frontend.importer.cursors import descendants, unwrapped
@@ -71,6 +70,8 @@ class _File:
         #: The items for each name that clang may have lost in an error.
         self.lost: dict[str, list[Stretch]] = defaultdict(list)
         if faults := [(stretch, fault) for stretch in self.errors if (fault := self.fault_of(stretch))]:
+            from verijury.c.analysis.program import Program
+
             program = Program(text)
             for stretch, fault in faults:
                 for declarator in program.item_at(fault.at).declarators:

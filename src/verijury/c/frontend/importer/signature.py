@@ -45,7 +45,9 @@ class _Speller:
         numbers = range(libclang.parameter_count_of(self._valid(definition)))
         parameters = [self._parameter(libclang.parameter_of(definition, number)) for number in numbers]
         result = self._type(libclang.result_type(libclang.type_of(definition)))
-        return Spelled(Sort.FUNCTION, inner=result, parts=parameters)
+        function = Spelled(Sort.FUNCTION, inner=result)
+        function.parts = parameters
+        return function
 
     def _parameter(self, cursor: Cursor) -> Part:
         written = libclang.type_of(self._valid(cursor))
@@ -97,8 +99,9 @@ class _Speller:
         if kind == TypeKind.POINTER:
             return Spelled(Sort.POINTER, size=_size(type), inner=self._type(libclang.pointee(type)))
         if kind in _ARRAYS:
-            count = libclang.array_length(type) if kind == TypeKind.ARRAY else None
-            return Spelled(Sort.ARRAY, size=_size(type), inner=self._type(libclang.element_type(type)), count=count)
+            array = Spelled(Sort.ARRAY, size=_size(type), inner=self._type(libclang.element_type(type)))
+            array.count = libclang.array_length(type) if kind == TypeKind.ARRAY else None
+            return array
         if kind in _FUNCTIONS:
             return self._function_type(type)
         if kind in (TypeKind.RECORD, TypeKind.ENUM):
@@ -108,7 +111,9 @@ class _Speller:
             return self._type(canonical)
         name = libclang.type_spelling(type).removeprefix("const ").removeprefix("volatile ")
         sort = Sort.INTEGER if kind in TypeKind.SIGNED or kind in TypeKind.UNSIGNED else _PLAIN.get(kind, Sort.OTHER)
-        return Spelled(sort, name, _size(type), is_signed=kind in TypeKind.SIGNED)
+        plain = Spelled(sort, name, _size(type))
+        plain.is_signed = kind in TypeKind.SIGNED
+        return plain
 
     def _function_type(self, type: ClangType) -> Spelled:
         function = Spelled(Sort.FUNCTION, inner=self._type(libclang.result_type(type)))

@@ -3,7 +3,6 @@
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass, field
 
 from verijury.c.frontend.importer import libclang
 from verijury.c.frontend.importer.libclang import Cursor, Kind, TranslationUnit
@@ -11,16 +10,15 @@ from verijury.c.frontend.importer.libclang import Cursor, Kind, TranslationUnit
 TAG_KEYWORDS = {Kind.STRUCT: "struct", Kind.UNION: "union", Kind.ENUM: "enum"}
 
 
-@dataclass(eq=False, slots=True)
 class Stretch:
     """The text of an item, from the end of the one before it. `struct s { int a; } x, y;` has three `cursors`."""
 
-    start: int
-    end: int
-    cursors: list[Cursor] = field(default_factory=list)
-    declared: list[str] = field(default_factory=list)
-    #: The function, if it is the definition of one.
-    function: Cursor | None = None
+    def __init__(self, start: int, end: int) -> None:
+        self.start, self.end = start, end
+        self.cursors: list[Cursor] = []
+        self.declared: list[str] = []
+        #: The function, if it is the definition of one.
+        self.function: Cursor | None = None
 
 
 class TopLevel:
@@ -35,10 +33,11 @@ class TopLevel:
             if start >= stretch.end:
                 stretch = Stretch(stretch.end, stretch.end)
                 self.stretches.append(stretch)
-            # Clang's extent of a declaration leaves out its semicolon, and some attributes before that.
-            if cursor.kind == Kind.FUNCTION and libclang.is_definition(cursor):
+            # For clang an alias is a definition too, although it has no body.
+            if cursor.kind == Kind.FUNCTION and code.endswith(("}", "%>"), 0, end) and libclang.is_definition(cursor):
                 stretch.function, stretch.end = cursor, end
             elif end > stretch.end:
+                # The extent of a declaration leaves out its semicolon, and some attributes before that.
                 stretch.end = code.find(";", end - 1) + 1 or len(code)
             stretch.cursors.append(cursor)
             for declaration in _with_those_within(cursor) if cursor.kind in TAG_KEYWORDS else (cursor,):
