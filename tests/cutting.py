@@ -11,8 +11,8 @@ from verijury.c.invariants.case import Case
 from verijury.c.invariants.check import checking
 from verijury.c.invariants.facts import fact_of
 from verijury.c.invariants.plan import Plan
+from verijury.c.invariants.terms.expression import Unreadable
 from verijury.c.invariants.transform import Argument
-from verijury.c.tree.expression import Unreadable
 from verijury.compose.perform import perform
 from verijury.core.events import ignore
 from verijury.core.verdict import Undecided

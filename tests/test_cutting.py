@@ -7,7 +7,7 @@ from loops import VALUES, Writer, final_values
 import verijury as vj
 from verijury.c.invariants.argue import unit_of
 from verijury.c.invariants.plan import Plan
-from verijury.c.tree.printing import printed
+from verijury.c.invariants.terms.printing import printed
 
 START = {"x": 0, "z": 1, "g": 0, "gs.a": 0, "s.a": 1, "s.b": 2, "a[0]": 0, "a[1]": 1, "ga[2]": 0, "ga[3]": 0, "i": 0}
 

@@ -7,11 +7,11 @@ import pytest
 
 from verijury.c.analysis.program import Program
 from verijury.c.invariants.facts import fact_of
+from verijury.c.invariants.flow.unit import Unit
 from verijury.c.invariants.plan import Plan
-from verijury.c.tree.expression import Unreadable, read
-from verijury.c.tree.printing import printed
-from verijury.c.tree.unit import Unit
-from verijury.c.tree.values import value_of
+from verijury.c.invariants.terms.expression import Unreadable, read
+from verijury.c.invariants.terms.printing import printed
+from verijury.c.invariants.terms.values import value_of
 
 TYPES = {"c": "char", "h": "unsigned short", "i": "int", "u": "unsigned", "l": "long", "q": "T", "b": "_Bool"}
 START = "typedef unsigned long long T; enum { E = 3 };\n"

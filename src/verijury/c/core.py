@@ -42,6 +42,17 @@ def _lowered(program: Program, options: Options, task: CTask, context: Context) 
     return core
 
 
+def marked_tree(task: CTask, context: Context) -> bytes:
+    """Its core C as a pickled `Marked` tree. Raises `Refused`."""
+    arguments = (live_text(task.program), for_core_c(), options_for_a_tree(task))
+    return str(query("frontend.marking.marked", arguments, context)).encode("latin-1")
+
+
+def options_for_a_tree(task: CTask) -> Options:
+    """No trace of such a tree is replayed, and its loops are not unwound, so it needs no sites and no fixed buffers."""
+    return _options(task.program, task)._replace(sites=(), longest_buffer=0)
+
+
 def readable_core(task: CTask, context: Context) -> str:
     """With the user's names, and a comment wherever the code of another of the user's lines begins."""
     core = core_of(task.program, task, context, is_for_reading=True)

@@ -4,33 +4,32 @@ It is confirmed only by a guarded proof of both. It is refuted only by a faithfu
 """
 
 import math
-from collections import defaultdict
 from contextlib import suppress
 from functools import partial
-from itertools import chain
+from pathlib import Path
 
-from verijury.c.analysis.effects import Effects
-from verijury.c.analysis.lexer import apply
+from verijury.c.analysis import library
+from verijury.c.analysis.lexer import arguments_at
 from verijury.c.analysis.program import Program
-from verijury.c.evidence.locations import find_points, is_dead
+from verijury.c.core import core_of
+from verijury.c.evidence.claims import Located, read_claims, with_code
+from verijury.c.evidence.locations import find_spots, is_dead, spots_of
 from verijury.c.evidence.machine import machine_fault
 from verijury.c.evidence.places import Places
 from verijury.c.evidence.validation import Finding, Jury, hash_notes
-from verijury.c.evidence.witness import Assertion, Violation
-from verijury.c.guards.constructs import find_constructs
-from verijury.c.guards.quirks import endless_operands
-from verijury.c.invariants.argue import argue, unit_of
-from verijury.c.invariants.case import Case, error_of_checks, failing_call
+from verijury.c.evidence.witness import Violation
+from verijury.c.frontend.passes.order import ORDER_MATTERS
+from verijury.c.invariants.argue import argue
+from verijury.c.invariants.case import Case, declined
 from verijury.c.invariants.check import checking
-from verijury.c.invariants.facts import Fact, fact_of
-from verijury.c.invariants.plan import Cut, Plan
-from verijury.c.invariants.transform import Argument
+from verijury.c.invariants.facts import Fact
+from verijury.c.invariants.terms.expression import TRUE, Expr
+from verijury.c.invariants.terms.printing import printed
 from verijury.c.invariants.verifier import Invariants
 from verijury.c.native.replay import confirmed_failure
 from verijury.c.properties import UNREACH
+from verijury.c.queries import Refused
 from verijury.c.task import CTask
-from verijury.c.tree.expression import TRUE, Expr, Unreadable
-from verijury.c.tree.printing import printed
 from verijury.c.verifiers.endings import is_about_calls
 from verijury.c.verifiers.source import original_name
 from verijury.compose.perform import perform
@@ -41,6 +40,8 @@ from verijury.process.meter import interruptible
 from verijury.process.pool import scratch_folder
 
 _BROKEN = "__vj_broken"
+#: The error function of the copy that asserts the invariants, if the property is not about calls.
+_VIOLATED = "__vj_violated"
 #: The seconds in which most wrong witnesses are refuted.
 _BRIEFLY = 2.5
 
@@ -61,7 +62,7 @@ def validate_correctness(task: CTask, witness: Violation, places: Places, jury: 
 class _Validation:
     def __init__(self, task: CTask, witness: Violation, places: Places, jury: Jury, context: Context) -> None:
         self._task, self._witness, self._places, self._jury, self._context = task, witness, places, jury, context
-        self._given: list[tuple[Assertion, Fact]] = []
+        self._given: list[tuple[Located, Fact]] = []
         #: Whether a verifier has an alarm that no replay could settle. A later proof then conflicts with it.
         self._has_open_alarm = False
 
@@ -98,25 +99,21 @@ class _Validation:
 
     def _case(self) -> tuple[Case, str | None]:
         """With why one of the invariants is left out, if one is."""
-        unit, obstacle, located = unit_of(self._task, self._context), None, []
+        task, obstacle, located = self._task, None, []
+        try:
+            spots = spots_of(task, self._context)
+        except Refused as refusal:
+            raise declined(task, *refusal.finding) from None
         for invariant in self._witness.invariants:
             self._context.budget.check()
-            if places := find_points(invariant, unit, self._places):
-                located += [(invariant, place) for place in places]
-            elif not is_dead(invariant, unit.program, self._places):
+            if own := find_spots(invariant, spots, task.program, self._places):
+                located += [Located(invariant, spot) for spot in own]
+            elif not is_dead(invariant, task.program, self._places):
                 what = "loop" if invariant.is_of_a_loop else "statement"
                 obstacle = obstacle or f"{invariant} cannot be tied to the start of one {what}"
-        plan = Plan(unit, self._task.property_name, tuple(dict.fromkeys(place for _, place in located)))
-        for invariant, place in located:
-            self._context.budget.check()
-            try:
-                cut = plan.cut_at(*place)
-                assert cut
-                self._given.append((invariant, fact_of(plan, cut, invariant.text, is_ours=False)))
-            except Unreadable as why:
-                obstacle = obstacle or f"{invariant} cannot be checked, as it has {why.what}"
-        facts = tuple(fact for _, fact in self._given)
-        return Case(self._task, plan, Argument(facts), len(facts)), obstacle
+        claims = read_claims(task, located, self._context)
+        self._given = claims.facts
+        return claims.case, obstacle or claims.obstacle
 
     def _by_cutting(self, case: Case, share: float, may_guess: bool) -> Finding | None:
         context = self._context.within(self._context.budget.part(share=share))
@@ -134,20 +131,21 @@ class _Validation:
 
     def _depends_on_order(self) -> bool:
         """Whether an invariant might hold in only one of the orders of evaluation that C allows."""
-        effects = Effects(Program(self._asserting(), error_of_checks(self._task)), self._context.budget.check)
-        return any(chain(find_constructs(effects.program, effects), endless_operands(effects)))
+        copy = self._asserting(self._task.scratch)
+        core = core_of(copy.program, copy, self._context)
+        return "endless-operands" in core.findings or any(gap.what == ORDER_MATTERS for gap in core.gaps)
 
     def _by_the_jury(self, share: float, seconds: float, obstacle: str | None) -> Finding | None:
         """It decides a copy that asserts each invariant, and the program itself if the property is not about calls."""
         task, context = self._task, self._context.within(self._context.budget.part(seconds, share))
         with scratch_folder(task.scratch) as folder:
-            copy = task.variant(self._asserting(), folder, error_of_checks(task), UNREACH)
+            copy = self._asserting(folder)
             is_all = is_about_calls((task.property_name,))
             outcome = self._jury(copy, context if is_all else context.within(context.budget.part(share=0.5)))
             if (failure := outcome.counterexample) and outcome.confirmed:
                 names = [frame.function or "" for frame in failure.stack if (frame.function or "").startswith(_BROKEN)]
                 if names:
-                    invariant = self._given[int(names[0].removeprefix(_BROKEN))][0]
+                    invariant = self._given[int(names[0].removeprefix(_BROKEN))][0].invariant
                     inputs = ", ".join(one.value for one in failure.inputs[:20] if one.site)
                     on = (
                         f"on the inputs {inputs}{', ...' * (len(failure.inputs) > 20)}" if inputs else "on its only run"
@@ -165,17 +163,38 @@ class _Validation:
             return Finding(Confirmation.CONFIRMED, f"its invariants hold, and {prover} proves the program")
         return None
 
-    def _asserting(self) -> str:
-        program, call = self._task.program, failing_call(self._task.program, error_of_checks(self._task))
-        names = [f"{_BROKEN}{number}" for number in range(len(self._given))]
-        checks: dict[Cut, list[str]] = defaultdict(list)
-        for name, (_, fact) in zip(names, self._given, strict=True):
-            checks[fact.cut].append(f"({printed(_unchecked(fact.meaning))}) ? (void) 0 : {name}()")
-        edits = [(cut.at, cut.at, cut.point.frame.format(", ".join(own))) for cut, own in checks.items()]
+    def _asserting(self, folder: Path) -> CTask:
+        """A copy of the task that fails where an invariant does."""
+        program, error = self._task.program, _error_of_checks(self._task)
+        call, names = _failing_call(program, error), [f"{_BROKEN}{number}" for number in range(len(self._given))]
+        checks = [
+            (located.spot, f"({printed(_unchecked(fact.meaning))}) ? (void) 0 : {name}()")
+            for name, (located, fact) in zip(names, self._given, strict=True)
+        ]
         prototypes = "".join(f"void {name}(void); " for name in names)
         # The marker keeps their frames from being taken for those of a model, which a stack leaves out.
         definitions = "".join(f"void {name}(void) {{ {call}; }}\n" for name in names)
-        return f'{prototypes}\n{apply(program.text, edits)}\n# 1 "<witness>"\n{definitions}'
+        text = f'{prototypes}\n{with_code(program.text, checks)}\n# 1 "<witness>"\n{definitions}'
+        return self._task.variant(text, folder, error, UNREACH)
+
+
+def _error_of_checks(task: CTask) -> str:
+    """The function that a failed check calls. For other properties, to call the task's own only ends a run."""
+    error = task.program.error_function
+    is_opaque = error in task.program.externals and error not in library.HALTING
+    return error if is_opaque or is_about_calls((task.property_name,)) else _VIOLATED
+
+
+def _failing_call(program: Program, error: str) -> str:
+    """A call of the error function, with as many arguments as it is declared with."""
+    item = next((item for item in program.items if any(one.name == error for one in item.declarators)), None)
+    if item is None:
+        parameters = library.HALTING.get(error, "void")
+        count = 0 if parameters == "void" else parameters.count(",") + 1
+        return f"void {error}({parameters}); {error}({', '.join('0' * count)})"
+    name = next(one.offset for one in item.declarators if one.name == error)
+    spelled = [program.plain[a:b].strip() for a, b in arguments_at(program.plain, name)]
+    return f"{error}({', '.join('0' for one in spelled if one not in ('', 'void', '...'))})"
 
 
 def _unchecked(meaning: Expr) -> Expr:

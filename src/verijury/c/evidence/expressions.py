@@ -9,7 +9,7 @@ from verijury.c.analysis import library
 from verijury.c.analysis.lexer import NUMBER, QUALIFIERS, TAGS, TYPE_WORDS
 from verijury.c.analysis.program import Program
 
-LENGTH_LIMIT = 2000
+LENGTH_LIMIT, INVARIANT_LIMIT = 2000, 20_000
 _LITERAL_LIMIT = 400
 RESULT = "\\result"
 _TOKEN = re.compile(
@@ -150,6 +150,21 @@ def pure(text: str, program: Program, result: str | None = None) -> str | None:
     return (
         " ".join(result if token == RESULT and result else token for token in tokens) if tokens and not open_ else None
     )
+
+
+def enclosable(text: str) -> str | None:
+    """The text on one line, if it cannot leave parentheses around it. What it does is for the front end to say."""
+    tokens = _TOKEN.findall(text) if text.isascii() else []
+    closers: list[str] = []
+    for token in tokens:
+        is_operand = token[0].isalnum() or token[0] == "_" or (len(token) > 1 and token[0] in "'.")
+        if not (is_operand or token in _OPERATORS or token in ("=", "++", "--", ",")) or token.startswith("__vj_"):
+            return None
+        if token in ("(", "["):
+            closers.append(")" if token == "(" else "]")
+        elif token in (")", "]") and (not closers or closers.pop() != token):
+            return None
+    return " ".join(tokens) if tokens and not closers else None
 
 
 def _is_type(tokens: list[str], program: Program) -> bool:

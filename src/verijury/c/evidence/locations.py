@@ -1,36 +1,44 @@
 """The loop or statement that an invariant of a witness is at. Where that is in doubt, there is none."""
 
 import re
+from bisect import bisect_left
 
 from verijury.c.analysis.program import Program
 from verijury.c.evidence.places import Places, Span
 from verijury.c.evidence.witness import Assertion
-from verijury.c.invariants.plan import LOOP, STATEMENT
-from verijury.c.tree.unit import Unit
+from verijury.c.frontend.spots import Spot
+from verijury.c.queries import live_text, query
+from verijury.c.task import CTask
+from verijury.core.actor import Context
 
 _LOOP = re.compile(r"(?<![\w$])(?:for|while|do)(?![\w$])")
 
 
-def find_points(invariant: Assertion, unit: Unit, places: Places) -> list[tuple[str, int]]:
-    """As a `Plan` is asked for them. A line of a header may be in the program more than once."""
-    found = []
+def spots_of(task: CTask, context: Context) -> list[Spot]:
+    """In the order of the text. Raises `Refused`."""
+    found = query("frontend.importer.spots.spots", (live_text(task.program), task.compiler.data_model), context)
+    return [Spot(*spot) for spot in found]
+
+
+def find_spots(invariant: Assertion, spots: list[Spot], program: Program, places: Places) -> list[Spot]:
+    """A line of a header may be in the program more than once."""
+    found: list[Spot] = []
     for start, end in (spans := places.spans(invariant.file, invariant.line)):
-        functions = [one for one in unit.functions.values() if one.start < end and start < one.end]
-        heads = {point.keyword for function in functions for point in function.heads if start <= point.keyword < end}
-        loops = [(LOOP, at) for at in sorted(heads) if _LOOP.match(unit.program.code, at)]
-        labels = [(LOOP, at) for at in sorted(heads) if (LOOP, at) not in loops]
-        starts = sorted(at for function in functions for at in function.statements if start <= at < end)
-        statements = [(LOOP if (LOOP, at) in labels else STATEMENT, at) for at in starts]
-        choices = (loops or labels or statements * invariant.may_be_anywhere) if invariant.is_of_a_loop else statements
-        found += [one for one in choices if places.is_at(one[1], invariant.file, invariant.line)]
+        there = spots[bisect_left(spots, (start,)) : bisect_left(spots, (end,))]
+        choices = statements = [spot for spot in there if not spot.is_in_a_loop_head]
+        if invariant.is_of_a_loop:
+            loops = [spot for spot in there if spot.is_in_a_loop_head]
+            labels = [spot for spot in there if spot.is_jumped_back_to]
+            choices = loops or labels or (statements if invariant.may_be_anywhere else [])
+        found += [spot for spot in choices if places.is_at(spot.start, invariant.file, invariant.line)]
     if places.includes(invariant.file):
         return found if len(found) == len(spans) else []
-    columns = [places.position(at).column for _, at in found]
+    columns = [places.position(spot.start).column for spot in found]
     if invariant.column is None:
-        return found[:1] if not has_dead_code(spans, unit.program) else []
+        return found[:1] if not has_dead_code(spans, program) else []
     if invariant.column in columns and (places.is_ascii(invariant.line) or len(found) == 1):
         return [found[columns.index(invariant.column)]]
-    is_alone = len(found) == 1 and not has_dead_code(spans, unit.program)
+    is_alone = len(found) == 1 and not has_dead_code(spans, program)
     return found if is_alone and (columns == [None] or invariant.is_of_a_loop) else []
 
 

@@ -1,20 +1,20 @@
 """The whole search for a proof, as a composition of actors."""
 
 import math
-from itertools import chain
 
 from verijury.c.analysis import library
-from verijury.c.guards.constructs import find_constructs
-from verijury.c.guards.quirks import endless_operands
-from verijury.c.invariants.case import Case, declined
+from verijury.c.core import marked_tree, options_for_a_tree
+from verijury.c.frontend.protocol import Finding
+from verijury.c.frontend.tree import NOWHERE
+from verijury.c.invariants.case import TOO_DEEP, Case, declined
 from verijury.c.invariants.check import Ruling, checking
 from verijury.c.invariants.facts import Fact
+from verijury.c.invariants.flow.unit import Unit
 from verijury.c.invariants.guessing import Clues, Guess, Guesser, Observer, Ranger
 from verijury.c.invariants.plan import LOOP, Plan
 from verijury.c.properties import MEMORY
+from verijury.c.queries import Refused
 from verijury.c.task import CTask
-from verijury.c.tree.expression import Unreadable
-from verijury.c.tree.unit import Unit
 from verijury.c.verifiers.endings import follows_blocks, is_about_calls
 from verijury.compose.conditions import Condition
 from verijury.compose.limits import Limit, Named, Rationed
@@ -25,6 +25,8 @@ from verijury.core.budget import Budget
 from verijury.core.verdict import Reason, Undecided
 
 CUT_LIMIT = 200
+#: Characters of live code, not counting space.
+SIZE_LIMIT = 200_000
 _RESULT = {"guess": Guess, "ruling": Ruling}
 #: A second attempt needs at least so many seconds.
 _WORTH_A_TRY = 1.0
@@ -33,23 +35,32 @@ _UNWINDING = 2.0
 
 def unit_of(task: CTask, context: Context) -> Unit:
     """Raises `Undecided` for a program that is not understood in full."""
+    unit = unit_or_obstacle(task, context)
+    if isinstance(unit, Finding):
+        raise declined(task, *unit)
+    return unit
 
-    def read() -> Unit | Undecided:
+
+def unit_or_obstacle(task: CTask, context: Context) -> Unit | Finding:
+    def read() -> Unit | Finding:
         program = task.program
-        effects = task.effects(context.budget)
-        finding = next(chain(find_constructs(program, effects), endless_operands(effects)), None)
-        threads = sorted(program.externals & library.THREADS)
-        finding = (program.uses[threads[0]][0], "threads") if threads else finding
+        spans = map(program.span, program.live)
+        if sum(len(word) for start, end in spans for word in program.code[start:end].split()) > SIZE_LIMIT:
+            return Finding(NOWHERE, f"more than {SIZE_LIMIT:,} characters of code")
         try:
-            return declined(task, *finding) if finding else Unit(program, task.compiler.data_model)
-        except Unreadable as why:
-            return declined(task, why.offset, why.what)
+            unit = Unit(marked_tree(task, context))
+        except Refused as refusal:
+            return refusal.finding
+        except RecursionError:
+            return Finding(NOWHERE, TOO_DEEP)
+        if threads := [function for function in unit.externals if function.name in library.THREADS]:
+            return Finding(threads[0].at, "threads")
+        # A cut loop never returns where the real one does not, so the other operand's failure would be missed.
+        return Finding(endless.at, endless.what) if (endless := unit.marked.endless) else unit
 
     if task.property_name == MEMORY and follows_blocks(task, (MEMORY,)):
         raise Undecided(Reason.UNSUPPORTED, "it does not look for leaks", "")
-    if isinstance(unit := task.shared("unit", context.budget, read), Undecided):
-        raise unit
-    return unit
+    return task.shared(("unit", options_for_a_tree(task)), context.budget, read)
 
 
 def uncut(task: CTask, plan: Plan) -> Undecided | None:

@@ -3,59 +3,177 @@
 On ILP32, CBMC has few bits for a pointer's offset, but indexes an array of any length exactly.
 """
 
-import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator, Sequence
+from itertools import pairwise
 from typing import NamedTuple
 
-from verijury.c.analysis.lexer import Edit, closing, token_before
-from verijury.c.invariants.plan import Plan
-from verijury.c.invariants.writes import root_of
-from verijury.c.tree.expression import Expr, Variable, read
-from verijury.c.tree.flow import Function
-from verijury.c.tree.types import LONG_LONG, Kind
+from verijury.c.frontend import build
+from verijury.c.frontend.protocol import SIZED
+from verijury.c.frontend.tree import (
+    Address,
+    Block,
+    Body,
+    Case,
+    Cast,
+    Declare,
+    Expr,
+    Function,
+    Goto,
+    Index,
+    Invoke,
+    Mark,
+    Name,
+    Statement,
+    Store,
+    Switch,
+    Unit,
+    Variable,
+)
+from verijury.c.frontend.types import Array, Float, Integer, Pointer
+from verijury.c.frontend.walk import (
+    bodies_of,
+    expressions_of,
+    external_called,
+    operands,
+    parts,
+    statements,
+    uncast,
+    with_operands,
+    with_own_expressions,
+    with_statements,
+)
+from verijury.c.invariants.rewriting import Rewriting
+from verijury.c.invariants.terms import expression as terms
 
-_ALLOCATION = re.compile(r"[\w$]+\s*=\s*(?:\([\w\s]+\*\s*\)\s*)?malloc\s*(?=\()")
-_TYPE = re.compile(r"[\w\s]+\*\s*")
 
+class IndexedBlock(NamedTuple):
+    """`array` takes the place of `pointer`. It has one element more than `length`, as no array may be empty."""
 
-class Block(NamedTuple):
+    function: Function
     pointer: Variable
-    length: Expr
-    edits: list[Edit]
-    is_freed: bool
+    array: Variable
+    length: Variable
 
 
-def indexed_blocks(plan: Plan) -> Iterator[Block]:
-    """Those declared as `T *p = malloc(size);` and then only indexed and freed. Valid if malloc cannot fail."""
-    program = plan.unit.program
-    for function in plan.functions if "malloc" in program.externals else ():
-        for pointer in (one.value for one in function.expressions if one.op == "declare" and one.args):
-            allocation = _ALLOCATION.match(program.plain, pointer.at)
-            if not (allocation and pointer.type.kind is Kind.POINTER and pointer.type.element.is_number):
-                continue
-            start = max((at for at in function.statements if at < pointer.at), default=0)
-            end = closing(program.plain, allocation.end())
-            is_alone = _TYPE.fullmatch(program.code, start, pointer.at) and program.plain[end:].lstrip()[0] == ";"
-            frees = _frees(plan, function, pointer)
-            if is_alone and frees is not None and not any(pointer.at < to < pointer.end for _, to in function.jumps):
-                length = Variable(f"__vj_length{pointer.at}", LONG_LONG)
-                element = program.text[start : token_before(program.code, pointer.at)[1]]
-                size = f"/ sizeof({element}); {element} {pointer.name}[{length.name} + 1]"
-                edits = [(start, allocation.end(), f"unsigned {length.name} = (unsigned) "), (end, end, size), *frees]
-                yield Block(pointer, read(length), edits, bool(frees))
+def indexed_blocks(rewriting: Rewriting, named: Collection[terms.Variable]) -> list[IndexedBlock]:
+    """Those declared as `T *p = malloc(size);` and then only indexed and freed. Valid if malloc cannot fail.
+
+    From now on, terms mean the arrays. A block that is freed stays one if it is `named` by a fact, which may rest on
+    whether it can be read.
+    """
+    size_type, blocks = rewriting.tree.machine.size_type, []
+    in_terms = {variable: term for term, variable in rewriting.variables.items()}
+    for function in rewriting.tree.definitions:
+        for pointer, scope in _allocated(function.body or ()):
+            assert isinstance(pointer.type, Pointer)
+            is_freed = any(_frees(statement, pointer) for statement in statements(scope))
+            is_needed = is_freed and in_terms[pointer] in named
+            if _is_only_indexed(pointer, scope) and not is_needed and not _is_jumped_into(scope, function):
+                array = Variable(pointer.name, Array(pointer.type.target, Variable("", size_type)))
+                blocks.append(IndexedBlock(function, pointer, array, Variable("__vj_length", size_type)))
+    for block in blocks:
+        rewriting.variables[in_terms[block.pointer]] = block.array
+        rewriting.lengths[in_terms[block.pointer]] = block.length
+    return blocks
 
 
-def _frees(plan: Plan, function: Function, pointer: Variable) -> list[Edit] | None:
-    """Edits that leave out the calls of free. None if the pointer has a use other than those and indexing."""
-    program, uses = plan.unit.program, Counter[str]()
-    for part in (part for one in function.expressions for part in one.walk()):
-        if part.op == "&v" and root_of(part.args[0]) == read(pointer):
-            return None
-        if part.op in ("index", "call") and part.args[:1] == (read(pointer),):
-            uses[part.value or part.op] += 1
-    freeing = re.compile(rf"(?<![\w$.>])free\s*\(\s*{re.escape(pointer.name)}\s*\)")
-    edits = [(*found.span(), "(void) 0") for found in freeing.finditer(program.code, pointer.at, pointer.end)]
-    named = sum(pointer.at < at < pointer.end for at in program.uses[pointer.name])
-    is_freed_so = len(edits) == uses["free"] and (not edits or "free" in program.externals)
-    return edits if is_freed_so and named == uses["index"] + uses["free"] else None
+def turn_into_arrays(unit: Unit, blocks: list[IndexedBlock]) -> None:
+    for block in blocks:
+        block.function.body = _with_an_array(block, unit)
+
+
+def _allocated(body: Body) -> Iterator[tuple[Variable, Body]]:
+    """Each pointer to numbers whose first value comes from malloc, with the statements after that in its scope."""
+    for place, (first, second) in enumerate(pairwise(body)):
+        match first:
+            case Declare(_, Variable(type=Pointer(Integer() | Float()), is_addressed=False) as pointer, None):
+                if _size_allocated(second, pointer):
+                    yield pointer, body[place + 2 :]
+    for statement in body:
+        for inner in bodies_of(statement):
+            yield from _allocated(inner)
+
+
+def _size_allocated(statement: Statement, pointer: Variable) -> Expr | None:
+    """If it is the block in which core C gives the pointer the result of malloc, and does not use it otherwise."""
+    match statement:
+        case Block(
+            _, (*before, Invoke(_, result, _, (size,)) as call, Store(_, Name(_, target), Cast(_, Name(_, kept))))
+        ):
+            is_plain = not any(isinstance(one, (Mark, Case)) for one in statements(tuple(before)))
+            is_given = external_called(call) == "malloc" and kept is result and target is pointer
+            if is_plain and is_given and not _uses(pointer, (*before, call)):
+                return size
+    return None
+
+
+def _uses(pointer: Variable, body: Body) -> Counter[str]:
+    uses = Counter[str]()
+    for statement in statements(body):
+        uses["freed"] += _frees(statement, pointer)
+        uses["set"] += isinstance(statement, Invoke) and statement.result is pointer
+        for part in (part for expression in expressions_of(statement) for part in parts(expression)):
+            uses["named"] += part == build.name(pointer)
+            uses["indexed"] += _is_indexed(part, pointer)
+            uses["addressed"] += isinstance(part, Address) and _is_indexed(operands(part)[0], pointer)
+    return +uses
+
+
+def _is_only_indexed(pointer: Variable, scope: Body) -> bool:
+    uses = _uses(pointer, scope)
+    return uses["named"] == uses["indexed"] + uses["freed"] and not uses["set"] and not uses["addressed"]
+
+
+def _is_indexed(expression: Expr, pointer: Variable) -> bool:
+    return isinstance(expression, Index) and expression.base == build.name(pointer)
+
+
+def _frees(statement: Statement, pointer: Variable) -> bool:
+    if not isinstance(statement, Invoke) or external_called(statement) != "free" or statement.result:
+        return False
+    return [uncast(argument) for argument in statement.arguments] == [build.name(pointer)]
+
+
+def _is_jumped_into(scope: Body, function: Function) -> bool:
+    """No jump may pass the declaration of an array of variable length."""
+    inside = list(statements(scope))
+    labels = {statement.label for statement in inside if isinstance(statement, Mark)}
+    own, every = (
+        sum(isinstance(statement, Goto) and statement.label in labels for statement in among)
+        for among in (inside, statements(function.body or ()))
+    )
+    return own != every or _has_an_outer_case(scope)
+
+
+def _has_an_outer_case(body: Body) -> bool:
+    inner = (one for statement in body if not isinstance(statement, Switch) for one in bodies_of(statement))
+    return any(isinstance(statement, Case) for statement in body) or any(map(_has_an_outer_case, inner))
+
+
+def _with_an_array(block: IndexedBlock, unit: Unit) -> Body:
+    array, length = block.array.type, build.name(block.length)
+    assert isinstance(array, Array)
+    assert isinstance(array.length, Variable)
+    count = array.length
+
+    def indexing(expression: Expr) -> Expr:
+        if expression == build.name(block.pointer):
+            return build.name(block.array)
+        return with_operands(expression, indexing)
+
+    def changed(statement: Statement) -> Sequence[Statement]:
+        at = statement.at
+        if isinstance(statement, Declare) and statement.variable is block.pointer:
+            return (Declare(at, block.length),)
+        if isinstance(statement, Block) and (size := _size_allocated(statement, block.pointer)):
+            before = statement.body[:-2]
+            if before and external_called(before[-1]) == SIZED:
+                before = before[:-1]
+            elements = build.binary("/", build.converted(size, length.type), unit.machine.size_of(array.element) or 1)
+            measuring = Block(at, (*before, Store(at, length, elements)))
+            return measuring, Declare(at, count, build.binary("+", length, 1)), Declare(at, block.array)
+        return () if _frees(statement, block.pointer) else (statement,)
+
+    body = with_statements(block.function.body or (), changed)
+    return with_statements(body, lambda statement: (with_own_expressions(statement, indexing),))

@@ -5,14 +5,11 @@ import time
 from collections.abc import Sequence as Listing
 from typing import NamedTuple
 
-from verijury.c.analysis.program import Program
-from verijury.c.invariants.case import Case, CutTasks, Cutter
+from verijury.c.invariants.case import Case, CutProgram, CutPrograms, Cutter
 from verijury.c.invariants.facts import READABLE
-from verijury.c.invariants.provers import CbmcWithZ3, CutCbmc, CutEsbmc
-from verijury.c.invariants.transform import BLAME, FORGET, FORGET_ARRAY
-from verijury.c.task import CTask
-from verijury.c.tree.types import Kind
-from verijury.c.verifiers.builtin import BuiltIn
+from verijury.c.invariants.provers import CbmcWithZ3, CutCbmc, CutEsbmc, CutProver
+from verijury.c.invariants.terms.types import Kind
+from verijury.c.invariants.transform import FORGET, FORGET_ARRAY
 from verijury.c.verifiers.source import original_name
 from verijury.compose.concurrent import Portfolio
 from verijury.compose.operators import Function, Repeat, Sequence
@@ -44,9 +41,9 @@ class Ruling(NamedTuple):
 class Checker(Actor):
     """One prover, with its usual guards. Its alarm says which facts fail, and nothing about the original program."""
 
-    def __init__(self, prover: BuiltIn, has_ended: threading.Event, patience: float) -> None:
+    def __init__(self, prover: CutProver, has_ended: threading.Event, patience: float) -> None:
         """It starts when another `has_ended`, or after `patience` seconds."""
-        self.name, self.inputs, self.outputs = prover.name, {"cut": CutTasks}, {"ruling": Ruling}
+        self.name, self.inputs, self.outputs = prover.name, {"cut": CutPrograms}, {"ruling": Ruling}
         self._prover, self._has_ended, self._patience = prover, has_ended, patience
 
     def act(self, artifacts: Artifacts, context: Context) -> Artifacts:
@@ -56,21 +53,21 @@ class Checker(Actor):
         try:
             context.budget.check()
             with interruptible(context.budget):
-                ruling = self._rule(artifacts["cut"].tasks, context._replace(actor=f"{context.actor}-{self.name}"))
+                ruling = self._rule(artifacts["cut"].programs, context._replace(actor=f"{context.actor}-{self.name}"))
         except Undecided as why:
             ruling = Ruling(why=Undecided(why.reason, f"{self.name} on the cut program: {why.detail}", why.advice))
             self._has_ended.set()
         return {"ruling": ruling}
 
-    def _rule(self, tasks: tuple[CTask, ...], context: Context) -> Ruling:
+    def _rule(self, programs: tuple[CutProgram, ...], context: Context) -> Ruling:
         bodyless: set[str] = set()
-        for task in tasks:
-            claim = self._prover.analyse(task.program, task, context)
+        for task, core, _ in programs:
+            prover = self._prover.reading(core)
+            claim = prover.analyse(task.program, task, context)
             if claim.method is None:
-                sites = {site.number for site in task.sites if site.function == BLAME}
-                blamed = (one.bits for one in claim.inputs if one.site in sites and task is tasks[0])
-                return Ruling(blamed=frozenset(blamed), is_refused=True)
-            self._prover.guard({original_name(name) for name in claim.bodyless}, task, context)
+                # The only input that a trace shows is the number of a fact that fails.
+                return Ruling(blamed=frozenset(one.bits for one in claim.inputs), is_refused=True)
+            prover.guard({original_name(name) for name in claim.bodyless}, task, context)
             bodyless |= claim.bodyless
         return Ruling(self.name, frozenset(bodyless))
 
@@ -81,13 +78,13 @@ class Race(Actor):
     name = "race"
 
     def __init__(self) -> None:
-        self.inputs, self.outputs = {"case": Case, "cut": CutTasks}, {"ruling": Ruling}
+        self.inputs, self.outputs = {"case": Case, "cut": CutPrograms}, {"ruling": Ruling}
 
     def act(self, artifacts: Artifacts, context: Context) -> Artifacts:
-        cut: CutTasks = artifacts["cut"]
+        cut: CutPrograms = artifacts["cut"]
         if cut.why_none:
             return {"ruling": Ruling(why=cut.why_none)}
-        provers = [one for one in _provers(artifacts["case"], cut.tasks[0].program) if not absence(one)]
+        provers = [one for one in _provers(artifacts["case"], cut.programs[0]) if not absence(one)]
         has_ended, head_start = threading.Event(), _HEAD_START
         if isinstance(provers[0], CbmcWithZ3):
             head_start = max(head_start, min(context.budget.left * 0.6, 6 * head_start))
@@ -105,11 +102,11 @@ def _is_late(ruling: Ruling) -> bool:
     return ruling.why is not None and ruling.why.reason is not Reason.TIMEOUT
 
 
-def _provers(case: Case, program: Program) -> list[BuiltIn]:
+def _provers(case: Case, program: CutProgram) -> list[CutProver]:
     roots = [one for function in case.plan.functions for one in function.expressions]
     parts = [part for one in (*roots, *(fact.claim for fact in case.argument.facts)) for part in one.walk()]
     has_products = any(part.op == "*" and all(one.variables for one in part.args) for part in parts)
-    is_used = {name: len(program.uses.get(name, ())) > 1 for name in (FORGET, FORGET_ARRAY, READABLE)}
+    is_used = {name: name in program.bodyless for name in (FORGET, FORGET_ARRAY, READABLE)}
     # CBMC gives Z3 one NaN for all.
     has_reals = any(part.type.is_number and not part.type.is_integer for part in parts)
     wants_z3 = (

@@ -1,11 +1,14 @@
 """What may be said at a cut, and when saying it is defined. This part is trusted."""
 
-from typing import NamedTuple
+from collections.abc import Sequence
+from typing import Any, NamedTuple
 
+from verijury.c.frontend.tree import NOWHERE
 from verijury.c.invariants.plan import Cut, Plan
-from verijury.c.invariants.writes import root_of
-from verijury.c.tree.expression import (
+from verijury.c.invariants.terms.exchange import decoded
+from verijury.c.invariants.terms.expression import (
     FALSE,
+    PLACES,
     PURE,
     TRUE,
     Expr,
@@ -21,16 +24,14 @@ from verijury.c.tree.expression import (
     operands,
     read,
 )
-from verijury.c.tree.printing import printed
-from verijury.c.tree.types import INT, LONG_LONG, UNSIGNED_LONG_LONG, Kind, common
-from verijury.c.tree.values import may_overflow, span_of
+from verijury.c.invariants.terms.printing import printed
+from verijury.c.invariants.terms.types import ADDED, INT, LONG_LONG, UNSIGNED_LONG_LONG, Kind, common
+from verijury.c.invariants.terms.values import may_overflow, span_of
 
 #: A fact that names these holds for all their values.
 INDICES = tuple(read(Variable(f"__vj_k{number}", INT, is_static=True)) for number in range(3))
 READABLE = "__vj_readable"
-LENGTH_LIMIT = 20_000
 _PART_LIMIT = 20_000
-_RESULT = "__vj_result"
 
 
 class Fact(NamedTuple):
@@ -52,37 +53,50 @@ def dimensions_of(claim: Expr) -> int:
     return max((INDICES.index(one) + 1 for one in claim.walk() if one.op == "variable" and one in INDICES), default=0)
 
 
-def fact_of(plan: Plan, cut: Cut, text: str, is_ours: bool = True) -> Fact:
+def fact_of(plan: Plan, cut: Cut, claim: Expr) -> Fact:
     """Raises `Unreadable`."""
-    claim = term_of(plan, cut, text, is_ours)
+    check_term(cut, claim)
     safe = defined(claim, plan, cut)
     meaning = implies(safe, claim) if dimensions_of(claim) else all_of(safe, claim)
     if sum(1 for _ in zip(meaning.walk(), range(_PART_LIMIT), strict=False)) == _PART_LIMIT:
-        raise Unreadable(cut.at, "an expression that is too large")
+        raise Unreadable("an expression that is too large")
     return Fact(cut, claim, meaning)
 
 
-def term_of(plan: Plan, cut: Cut, text: str, is_ours: bool = True) -> Expr:
-    if len(text) > LENGTH_LIMIT:
-        raise Unreadable(cut.at, f"more than {LENGTH_LIMIT:,} characters")
-    names = {name.replace("\\result", _RESULT): one for name, one in cut.extra.items()}
-    names |= {index.value.name: index for index in INDICES}
-    term = plan.unit.expression(text.replace("\\result", _RESULT), cut.at, names if is_ours else {})
+def term_at(plan: Plan, cut: Cut, data: Sequence[Any]) -> Expr:
+    """One that was `encoded`. Raises `Unreadable`."""
+    term = decoded(data, plan.unit.variables, cut.extra | {index.value.name: index for index in INDICES})
+    check_term(cut, term)
+    return term
+
+
+def check_term(cut: Cut, term: Expr) -> None:
+    """Raises `Unreadable` unless it computes a number from numbers that exist at the cut."""
     for part in term.walk():
         if part.op not in PURE:
-            effect = part.op in ("=", "call")
-            raise Unreadable(cut.at, "a side effect or a call" if effect else "an operator that it does not evaluate")
-        is_used = part is term or part.op not in ("variable", "member", "index", "*p")
+            raise Unreadable("an operator that it does not evaluate")
+        is_used = part is term or part.op not in PLACES
         if (is_used and not part.type.is_number) or part.type.kind is Kind.UNKNOWN:
-            raise Unreadable(cut.at, "a value that is not a number")
-        if part.op not in ("member", "index", "*p") and not all(one.type.is_number for one in part.args):
-            raise Unreadable(cut.at, "a value that is not a number")
-    return term
+            raise Unreadable("a value that is not a number")
+        if part.op not in PLACES and not all(one.type.is_number for one in part.args):
+            raise Unreadable("a value that is not a number")
+        if part.op == "variable" and not (part in INDICES or part in cut.extra.values() or cut.has(part.value)):
+            raise Unreadable("a variable that is not in scope")
+
+
+def is_the_users(plan: Plan, cut: Cut, term: Expr) -> bool:
+    """Whether the user's code has a name at the cut for all that it is about."""
+    for part in term.walk():
+        if part.op == "member" and part.value.startswith(ADDED):
+            return False
+        if part.op == "variable" and part.value.number is not None and not plan.is_visible(part.value, cut):
+            return False
+    return cut.at != NOWHERE
 
 
 def shown(plan: Plan, fact: Fact) -> str:
     """For people: the arbitrary indices get names that the program does not use."""
-    free = [name for name in ("k", "l", "m", "k1", "k2", "k3", "k_", "l_", "m_") if name not in plan.unit.program.uses]
+    free = [name for name in ("k", "l", "m", "k1", "k2", "k3", "k_", "l_", "m_") if not plan.unit.is_a_name(name)]
     names = {index.value: name for index, name in zip(INDICES, free, strict=False)}
     names |= {old: f"\\old({printed(place)})" for old, place in plan.olds.items()}
     indices = ", ".join(printed(index, names) for index in INDICES[: fact.dimensions])
@@ -104,9 +118,9 @@ def defined(term: Expr, plan: Plan, cut: Cut) -> Expr:
     if op in ("index", "*p"):
         return all_of(*parts, _in_bounds(args[0], args[1] if args[1:] else FALSE, plan, cut))
     if op == "cast" and term.type.is_integer and not args[0].type.is_integer:
-        raise Unreadable(cut.at, "a conversion of a real number to an integer")
+        raise Unreadable("a conversion of a real number to an integer")
     if op in ("%", "&", "|", "^", "<<", ">>", "~") and not all(one.type.is_integer for one in args):
-        raise Unreadable(cut.at, f"{op} on a real number")
+        raise Unreadable(f"{op} on a real number")
     return all_of(*parts, *map(_unless_certain, own_conditions(term))) if term.type.is_integer else all_of(*parts)
 
 
@@ -156,25 +170,24 @@ def _unless_certain(condition: Expr) -> Expr:
 
 def _in_bounds(base: Expr, index: Expr, plan: Plan, cut: Cut) -> Expr:
     if not index.type.is_integer or not base.type.is_address:
-        raise Unreadable(cut.at, "an index that is not an integer, or not one of an array")
+        raise Unreadable("an index that is not an integer, or not one of an array")
     if base.type.kind is Kind.POINTER:
-        size = Expr("sizeof", INT, (Expr("*p", base.type.element, (base,)),))
-        return Expr("call", INT, (base, index, size), READABLE)
+        return Expr("call", INT, (base, index), READABLE)
     if (length := length_of(base, plan, cut)) is None:
-        raise Unreadable(cut.at, "an array whose length is not known")
+        raise Unreadable("an array whose length is not known")
     is_wide = index.type.bits > 32 or length.type.bits > 32 or not (index.type.promoted.signed and length.type.signed)
     below = binary("<", cast(LONG_LONG, index) if is_wide else index, cast(LONG_LONG, length) if is_wide else length)
     return all_of(_unless_certain(binary(">=", below.args[0], FALSE)), _unless_certain(below))
 
 
 def length_of(array: Expr, plan: Plan, cut: Cut) -> Expr | None:
-    """A variable length counts if its variables cannot have changed since the array was declared."""
-    length, owner = array.type.length, root_of(array).value
+    """A variable length is spelled as in the declaration, if the variables in that cannot have changed since."""
+    length = array.type.length
     if array.op == "member" and (array.type.count or 0) <= 1:
         return None
     if length is None or length.op == "number":
-        return length and number(length.value)
-    if not length.is_pure or any(one.op in ("member", "index", "*p") for one in length.walk()):
-        return None
-    visible = all(plan.unit.scopes.is_visible(variable, cut.at) for variable in length.variables)
-    return length if visible and plan.stays_after(owner, length.variables) else None
+        return length
+    written = plan.lasting_value(length.value)
+    if written and all(cut.has(one) and plan.is_visible(one, cut) for one in written.variables):
+        return written
+    return length if cut.has(length.value) else None

@@ -7,14 +7,14 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from verijury.c.invariants.case import Case
-from verijury.c.invariants.facts import fact_of, term_of
+from verijury.c.invariants.facts import fact_of, term_at
 from verijury.c.invariants.observe import Observation, observe
 from verijury.c.invariants.plan import Cut
 from verijury.c.invariants.ranges import eva_ranges
+from verijury.c.invariants.terms.exchange import encoded
+from verijury.c.invariants.terms.expression import Expr, Unreadable
 from verijury.c.invariants.transform import Argument
 from verijury.c.invariants.vocabulary import Vocabulary, vocabularies
-from verijury.c.tree.expression import Expr, Unreadable
-from verijury.c.tree.printing import printed
 from verijury.core.actor import Actor, Artifacts, Context
 from verijury.core.verdict import Reason, Undecided
 from verijury.process.bytecode import compile_ahead
@@ -29,7 +29,7 @@ class Clues(NamedTuple):
     """States from native runs, and conditions that are worth a try."""
 
     observation: Observation
-    hints: tuple[tuple[Cut, str], ...] = ()
+    hints: tuple[tuple[Cut, Expr], ...] = ()
 
     def __str__(self) -> str:
         return f"{len(self.observation.rows):,} bytes of states, {len(self.hints)} hints"
@@ -63,7 +63,7 @@ class Observer(Actor):
         def make() -> Observation:
             return observe(case.task, case.plan, _words(case, context), context)
 
-        with suppress(Undecided):
+        with suppress(Undecided, RecursionError):
             if not case.task.compiler.fault:
                 return {"clues": Clues(case.task.shared((case.plan, "observation"), context.budget, make))}
         return {"clues": Clues(Observation())}
@@ -79,11 +79,12 @@ class Ranger(Actor):
 
     def act(self, artifacts: Artifacts, context: Context) -> Artifacts:
         case: Case = artifacts["guess"].case
-        hints = [(fact.cut, printed(fact.claim)) for fact in case.argument.facts if not fact.dimensions]
+        hints = [(fact.cut, fact.claim) for fact in case.argument.facts if not fact.dimensions]
         context.progress("asking Eva for ranges")
-        with suppress(Undecided):
+        for_eva = context._replace(actor=f"{context.actor}-eva")
+        with suppress(Undecided, RecursionError):
             if find("frama-c"):
-                hints += eva_ranges(case.task, _words(case, context), context._replace(actor=f"{context.actor}-eva"))
+                hints += eva_ranges(case.task, case.plan, _words(case, context), for_eva)
         return {"clues": artifacts["clues"]._replace(hints=tuple(hints))}
 
 
@@ -106,17 +107,13 @@ class Guesser(Actor):
     def _guess(self, case: Case, clues: Clues, context: Context) -> Guess:
         task, plan, required = case.task, case.plan, case.argument.facts[: case.required]
         job = {
-            "text": task.program.text,
-            "error_function": task.program.error_function,
-            "data_model": task.compiler.data_model,
             "property": task.property_name,
-            "asked": plan.asked,
-            "hints": [(cut.number, text) for cut, text in clues.hints],
-            "required": [(fact.cut.number, printed(fact.claim)) for fact in required],
+            "hints": [(cut.number, encoded(hint)) for cut, hint in clues.hints],
+            "required": [(fact.cut.number, encoded(fact.claim)) for fact in required],
             "is_last": self._is_last,
             "seconds": context.budget.left * self._share,
         }
-        files = {"job.json": json.dumps(job).encode(), "rows": clues.observation.rows}
+        files = {"job.json": json.dumps(job).encode(), "tree": plan.unit.packed, "rows": clues.observation.rows}
         compile_ahead("verijury.c.invariants")
         compile_ahead("z3")
         with scratch_folder(task.scratch) as folder:
@@ -126,12 +123,12 @@ class Guesser(Actor):
             raise Undecided(Reason.CRASH, f"it ended without an answer {result.ending}")
         answer, facts = json.loads(result.stdout), list(required)
         instances: dict[Cut, list[tuple[Expr, ...]]] = defaultdict(list)
-        for number, text in answer["facts"]:
+        for number, data in answer["facts"]:
             with suppress(Unreadable):
-                facts.append(fact_of(plan, plan.cuts[number], text))
-        for number, texts in answer["instances"]:
+                facts.append(fact_of(plan, plan.cuts[number], term_at(plan, plan.cuts[number], data)))
+        for number, terms in answer["instances"]:
             with suppress(Unreadable):
-                instances[plan.cuts[number]].append(tuple(term_of(plan, plan.cuts[number], text) for text in texts))
+                instances[plan.cuts[number]].append(tuple(term_at(plan, plan.cuts[number], data) for data in terms))
         late = Undecided(Reason.TIMEOUT, "out of time while guessing") if answer["was_hurried"] else None
         guessed = case._replace(
             argument=Argument(tuple(dict.fromkeys(facts)), dict(instances)), is_patient=self._is_last

@@ -15,6 +15,7 @@
 enum { CUTS = 1024, ROWS = 700, WORDS = 1 << 19, BLOCKS = 64 };
 /* What GCC fills uninitialised variables with. */
 enum { UNSET = 0xfe };
+enum kind { UNSIGNED, SIGNED, BOOLEAN, REAL, OTHER };
 enum { RUN_COST = 20000, WORK = 12000000, SHORT_RUN = 4000, MICROSECONDS = 300000 };
 
 static struct {
@@ -25,11 +26,10 @@ static uint64_t temper, run_number, visits[CUTS];
 static int64_t row[256];
 static unsigned row_length, repeats, block_count;
 static struct { char *start, *end; } blocks[BLOCKS];
-extern const int64_t __vj_constants[];
-extern const unsigned __vj_constant_count, __vj_cut_count;
+extern const int64_t observe_constants[];
+extern const unsigned observe_constant_count, observe_cut_count;
 extern char _end[], __data_start[];
 extern void *__libc_stack_end;
-unsigned __vj_call;
 
 static uint64_t scramble(uint64_t x) {
   x = (x ^ x >> 30) * 0xbf58476d1ce4e5b9ull;
@@ -40,13 +40,10 @@ static uint64_t scramble(uint64_t x) {
 static uint32_t below(uint32_t limit) { return (scramble(all->random += 0x9e3779b97f4a7c15ull) >> 32) * limit >> 32; }
 static void step(void) { if (++all->steps > all->limit) _exit(0); }
 
-void __vj_stop(void) { _exit(0); }
-void __vj_error(void) { all->words[0] = 1, _exit(0); }
-void __vj_mark(unsigned mark) {}
-void __vj_leave_main(int *unused) {}
-long long __vj_nothing(void) { return 0; }
+void observe_stop(void) { _exit(0); }
+void observe_error(void) { all->words[0] = 1, _exit(0); }
 
-void __vj_input(void *to, unsigned size, unsigned kind, unsigned site) {
+void observe_input(void *to, unsigned size, enum kind kind, unsigned site) {
   uint32_t mood = temper % 8 == 1 || run_number == 2 ? below(UINT32_MAX) : scramble(temper + (temper % 4 ? site : 0)) >> 32;
   int64_t value;
   step();
@@ -60,18 +57,18 @@ void __vj_input(void *to, unsigned size, unsigned kind, unsigned site) {
   case 6: value = (int)below(41) - 20; break;
   case 7: value = below(3) ? below(1000) : -(int64_t)below(1000); break;
   case 8: value = below(2) ? 0 : below(30); break;
-  default: value = __vj_constants[below(__vj_constant_count)] + (below(2) ? 0 : (int)below(3) - 1);
+  default: value = observe_constants[below(observe_constant_count)] + (below(2) ? 0 : (int)below(3) - 1);
   }
-  if (kind == 0 && value < 0) value = -value;
-  if (kind == 2) value = mood % 10 == 1 ? value : value & 1;
+  if (kind == UNSIGNED && value < 0) value = -value;
+  if (kind == BOOLEAN) value = mood % 10 == 1 ? value : value & 1;
   memset(to, 0, size);
-  if (kind == 3 && size == 4) *(float *)to = (int32_t)value / (float)(1 + mood / 10 % 8);
-  else if (kind == 3 && size == 8) *(double *)to = (int32_t)value / (double)(1 + mood / 10 % 8);
-  else if (kind < 3) memcpy(to, &value, size < 8 ? size : 8);
+  if (kind == REAL && size == 4) *(float *)to = (int32_t)value / (float)(1 + mood / 10 % 8);
+  else if (kind == REAL && size == 8) *(double *)to = (int32_t)value / (double)(1 + mood / 10 % 8);
+  else if (kind < REAL) memcpy(to, &value, size < 8 ? size : 8);
 }
 
 /* Whether to record a row now. Early visits are all recorded and later ones ever more rarely, each `times` times. */
-int __vj_due(unsigned cut, unsigned times) {
+int observe_due(unsigned cut, unsigned times) {
   if (repeats) return --repeats;
   step();
   uint32_t visit = ++visits[cut], density = run_number ? 3 : 12;
@@ -79,16 +76,16 @@ int __vj_due(unsigned cut, unsigned times) {
   return repeats = times;
 }
 
-void __vj_put(long long value) { row[row_length++ % 256] = value; }
+void observe_put(long long value) { row[row_length++ % 256] = value; }
 
 /* An index near one of the first `count` values of the row, or below it. */
-int __vj_index(unsigned count) {
+int observe_index(unsigned count) {
   int64_t near = count ? row[below(count)] : 8;
   if (near < 0 || near > 1 << 24 || !below(8)) return below(4);
   return below(2) ? near + below(3) - 1 : below(2) ? below(near + 1) : near + below(near + 2);
 }
 
-void __vj_row(unsigned cut) {
+void observe_row(unsigned cut) {
   if (all->used + row_length + 2 < WORDS && row_length <= 256) {
     int64_t *to = all->words + all->used;
     to[0] = cut, to[1] = row_length;
@@ -99,18 +96,18 @@ void __vj_row(unsigned cut) {
   row_length = 0;
 }
 
-void *__vj_o_malloc(size_t size) {
+void *observe_malloc(size_t size) {
   char *block = size < 1 << 28 ? malloc(size + 1) : 0;
   if (!block) _exit(0);
   memset(block, UNSET, size);
   if (block_count < BLOCKS) blocks[block_count].start = block, blocks[block_count++].end = block + size;
   return block;
 }
-void *__vj_o_calloc(size_t count, size_t size) { return memset(__vj_o_malloc(count * size), 0, count * size); }
-void __vj_o_free(void *block) {}
+void *observe_calloc(size_t count, size_t size) { return memset(observe_malloc(count * size), 0, count * size); }
+void observe_free(void *block) {}
 
 /* Exact for the first blocks from malloc. For the stack and for global variables, whether reading would not crash. */
-int __vj_readable(char *pointer, long long index, long long size) {
+int observe_readable(char *pointer, long long index, long long size) {
   if (index < 0 || index > 1 << 26) return 0;
   char *start = pointer + index * size, *end = start + size;
   for (unsigned i = 0; i < block_count; i++)
@@ -120,7 +117,7 @@ int __vj_readable(char *pointer, long long index, long long size) {
 }
 
 static int is_hungry(unsigned enough) {
-  for (unsigned cut = 0; cut < __vj_cut_count; cut++) if (all->rows[cut] < enough) return 1;
+  for (unsigned cut = 0; cut < observe_cut_count; cut++) if (all->rows[cut] < enough) return 1;
   return 0;
 }
 

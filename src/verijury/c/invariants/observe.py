@@ -1,33 +1,41 @@
-"""States at the cuts, from native runs."""
+"""States at the cuts, from native runs of the program's core C."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from verijury.c.analysis import library
-from verijury.c.analysis.inputs import constants
-from verijury.c.analysis.lexer import Edit, apply
+from verijury.c.frontend import build, tree, types
+from verijury.c.frontend.printer import Printer
+from verijury.c.frontend.protocol import END, ERROR, OWN, STOP
+from verijury.c.frontend.tree import NOWHERE, Statement
+from verijury.c.frontend.walk import external_called
 from verijury.c.invariants.facts import READABLE, defined
 from verijury.c.invariants.plan import LEMMA, LOOP, Cut, Plan
+from verijury.c.invariants.rewriting import LONG_LONG, Rewriting, assignment
+from verijury.c.invariants.terms.expression import FALSE, TRUE, Expr
 from verijury.c.invariants.vocabulary import Vocabulary
 from verijury.c.native.build import SEMANTICS, compiled_once
 from verijury.c.native.execute import run_untrusted
-from verijury.c.native.source import PRELUDE, native_edits, supplied_definitions
 from verijury.c.task import CTask
-from verijury.c.tree.expression import TRUE, Expr
-from verijury.c.tree.printing import printed
-from verijury.c.tree.types import VOID
 from verijury.core.actor import Context
 from verijury.process.pool import scratch_folder
 from verijury.process.run import Command
 
 _RUNTIME = Path(__file__).with_name("observe.c")
-_PRELUDE = f"""int __vj_due(unsigned, unsigned), __vj_index(unsigned), __vj_k0, __vj_k1, __vj_k2, __vj_direct;
-void __vj_put(long long), __vj_row(unsigned); int {READABLE}(const volatile void *, long long, long long);
-"""
 _TRAPS = ("-fsanitize=signed-integer-overflow", "-fsanitize-undefined-trap-on-error", "-fstack-clash-protection")
 _PATTERN = "-ftrivial-auto-var-init=pattern"
-_OWN = ("malloc", "calloc", "free")
+#: What a native run calls in the place of each of these.
+_STAND_INS = {
+    ERROR: "observe_error",
+    STOP: "observe_stop",
+    END: "observe_stop",
+    READABLE: "observe_readable",
+    "malloc": "observe_malloc",
+    "calloc": "observe_calloc",
+    "free": "observe_free",
+    "alloca": "__builtin_alloca",
+}
 _DRAWS = 5
 
 
@@ -43,20 +51,14 @@ class Observation(NamedTuple):
 
 def observe(task: CTask, plan: Plan, words: Mapping[Cut, Vocabulary], context: Context) -> Observation:
     """Raises `Undecided` if the program cannot be run."""
-    program, compiler = task.program, task.compiler
-    known = library.NATIVE | library.conventions(program.error_function)
-    unknown = [n for n in program.externals - known if not (n.startswith(library.NONDET) or library.is_builtin(n))]
-    renamed = [*unknown, *program.externals.intersection(_OWN)]
-    edits = [*_recording(plan, words), *native_edits(task, True)]
-    edits += [(at, at + len(name), f"__vj_o_{name}") for name in renamed for at in program.uses[name]]
-    numbers = [int(value) for value in constants(program) if abs(value) < 1 << 20][:200]
-    tables = f"const long long __vj_constants[] = {{{', '.join(map(str, [0, *numbers]))}}};\n"
-    tables += f"const unsigned __vj_constant_count = {len(numbers) + 1}, __vj_cut_count = {len(words)};\n"
-    text = "".join([PRELUDE, _PRELUDE, apply(program.text, edits), "\n", *supplied_definitions(program), tables])
+    compiler = task.compiler
+    numbers = [value for value in plan.constants if value < 1 << 20][:200]
+    tables = f"const long long observe_constants[] = {{{', '.join(map(str, [0, *numbers]))}}};\n"
+    tables += f"const unsigned observe_constant_count = {len(numbers) + 1}, observe_cut_count = {len(words)};\n"
+    text = _Recorder(plan, {site.offset: site.number for site in task.sites}).program(words) + tables
     with scratch_folder(task.scratch) as folder:
         arguments = [*SEMANTICS, *_TRAPS, "-pipe", "-fno-pie", "-no-pie", "-fno-use-linker-plugin", "watched.i"]
         arguments += [str(compiled_once(_RUNTIME, [_RUNTIME], compiler, folder, context)), *compiler.link_flags]
-        arguments += [f"-Wl,--defsym=__vj_o_{name}=__vj_nothing" for name in unknown if name.isascii()]
         arguments += ["-lm", "-o", "watched"]
         compiler.succeeded(compiler.run([_PATTERN, *arguments], folder, context, {"watched.i": text.encode("latin-1")}))
         settings = {"VERIJURY_SEED": str(task.options.seed % 2**64)}
@@ -64,30 +66,79 @@ def observe(task: CTask, plan: Plan, words: Mapping[Cut, Vocabulary], context: C
     return Observation(b"" if result.code else result.stdout)
 
 
-def _recording(plan: Plan, words: Mapping[Cut, Vocabulary]) -> Iterator[Edit]:
-    codes = {cut: _row(number, one) for number, (cut, one) in enumerate(words.items())}
-    for cut in (cut for cut in codes if cut.kind in (LOOP, LEMMA)):
-        yield cut.at, cut.at, cut.point.frame.format(f"({{ {codes[cut]} }})")
-    for function, (before, after) in plan.contracts.items():
-        if before in codes:
-            call = f"{function.name}({', '.join(parameter.name for parameter in function.parameters)})"
-            olds = (
-                f"long long {old.name} = {printed(place)};"
-                for old, place in plan.olds.items()
-                if old.name in after.extra
-            )
-            result, back = ("", "") if function.result.type == VOID else ("__auto_type __vj_result = ", "__vj_result")
-            last = codes[after].replace(function.result.name, "__vj_result")
-            again = f"{codes[before]} {' '.join(olds)} __vj_direct = 1; {result}{call}; {last} return {back};"
-            yield before.at, before.at, f" if (__vj_direct) __vj_direct = 0; else {{ {again} }}"
+class _Recorder:
+    def __init__(self, plan: Plan, sites: Mapping[int, int]) -> None:
+        """`sites` has the number of each call that reads an input, by its offset."""
+        self._plan, self._sites, self._code = plan, sites, Rewriting(plan.unit)
 
+    def program(self, words: Mapping[Cut, Vocabulary]) -> str:
+        code, numbers = self._code, {cut: number for number, cut in enumerate(words)}
+        for cut in (cut for cut in words if cut.kind in (LOOP, LEMMA)):
+            code.put(cut, [self._row(numbers[cut], words[cut])])
+        for function, (before, after) in self._plan.contracts.items():
+            if before in words:
+                direct = code.static("__vj_direct")
+                again = [self._row(numbers[before], words[before])]
+                again += [code.local(old, code.expression(place)) for old, place in self._plan.olds_of(after).items()]
+                again += [assignment(direct, 1), code.call_again(function)]
+                again += [self._row(numbers[after], words[after]), code.returning(function)]
+                code.put_first(function, [tree.If(NOWHERE, build.name(direct), (assignment(direct, 0),), tuple(again))])
+        unit = code.finish(self._runnable)
+        _rename_functions(unit)
+        return "".join(f"{line}\n" for line, _ in Printer(unit, (), is_for_reading=True).lines())
 
-def _row(number: int, words: Vocabulary) -> str:
-    def value(atom: Expr) -> str:
+    def _row(self, number: int, words: Vocabulary) -> Statement:
+        due = self._code.call("observe_due", types.INT, _int(number), _int(_DRAWS if words.cells else 1))
+        body = [statement for atom in words.atoms for statement in self._recording(atom, words)]
+        return tree.Loop(NOWHERE, due, (*body, self._code.run("observe_row", _int(number))), None, None, True)
+
+    def _recording(self, atom: Expr, words: Vocabulary) -> Iterator[Statement]:
+        code = self._code
         if atom in words.indices:
-            return f"{printed(atom)} = __vj_index({len(words.scalars)})"
+            drawn = code.call("observe_index", types.INT, _int(len(words.scalars)))
+            yield tree.Evaluate(NOWHERE, build.assignment(code.expression(atom), drawn))
         bounds = TRUE if atom in words.bounds.values() else defined(atom, words.plan, words.cut)
-        return printed(atom) if bounds == TRUE else f"{printed(bounds)} ? {printed(atom)} : 0"
+        value = atom if bounds == TRUE else Expr("?:", atom.type, (bounds, atom, FALSE))
+        yield code.run("observe_put", code.value(value, LONG_LONG))
 
-    values = "".join(f"__vj_put({value(atom)}); " for atom in words.atoms)
-    return f"while (__vj_due({number}, {_DRAWS if words.cells else 1})) {{ {values}__vj_row({number}); }}"
+    def _runnable(self, statement: Statement) -> Sequence[Statement]:
+        """A gap is passed. A function that the C library lacks does nothing, and returns 0."""
+        name = external_called(statement)
+        if isinstance(statement, tree.Gap):
+            return ()
+        if not isinstance(statement, tree.Invoke) or not name or name in _STAND_INS:
+            return (statement,)
+        if name in library.NATIVE or library.is_builtin(name):
+            return (statement,)
+        if statement.result is None:
+            return ()
+        result = build.name(statement.result)
+        if name.startswith(library.NONDET):
+            return (self._input(result, statement.at),)
+        return (tree.Store(NOWHERE, result, build.zero(result.type)),) if types.is_scalar(result.type) else ()
+
+    def _input(self, result: tree.Name, at: int) -> Statement:
+        unit, type = self._code.tree, result.type
+        function = build.declared(unit, "observe_input", types.VOID, types.ANY_POINTER, *[types.INT] * 3)
+        numbers = (unit.machine.size_of(type) or 0, _kind(type), self._sites.get(at, 0))
+        return build.invoke(NOWHERE, function, build.address(result), *map(_int, numbers))
+
+
+def _rename_functions(unit: tree.Unit) -> None:
+    """The runtime must not get the program's own `exit` or `write`."""
+    for function in unit.functions.values():
+        if function.body is None:
+            function.name = _STAND_INS.get(function.name, function.name)
+        elif function.name != "main":
+            function.name = OWN + function.name
+
+
+def _int(value: int) -> tree.Expr:
+    return tree.Constant(types.INT, value)
+
+
+def _kind(type: types.Type) -> int:
+    """As `enum kind` in observe.c has it."""
+    if isinstance(type, types.Integer):
+        return 2 if type == types.BOOL else int(type.is_signed)
+    return 3 if isinstance(type, types.Float) else 4

@@ -4,15 +4,15 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
-from verijury.c.invariants.cycles import Cycle, components, cycles_of
+from verijury.c.frontend.tree import NOWHERE
+from verijury.c.invariants.flow.cycles import Cycle, components, cycles_of
+from verijury.c.invariants.flow.graph import START, Function, Point, Step, reachable
+from verijury.c.invariants.flow.unit import Unit
 from verijury.c.invariants.lemmas import late_reads
+from verijury.c.invariants.terms.expression import PLACES, Expr, Variable, element, number, read
+from verijury.c.invariants.terms.types import VOID, Kind, Type
 from verijury.c.invariants.writes import Declined, Extent, Write, callees, find_writes, is_behind_a_pointer, root_of
 from verijury.c.properties import MEMORY, UNREACH
-from verijury.c.tree.aliasing import has_foreign_pointers, keeps_pointers_apart, points_beside_pointers
-from verijury.c.tree.expression import Expr, Variable, element, number, read
-from verijury.c.tree.flow import Function, Point, Step, reachable
-from verijury.c.tree.types import VOID, Kind, Type
-from verijury.c.tree.unit import Unit
 from verijury.core.lazy import lazy
 
 LOOP, BEFORE, AFTER = "loop", "precondition", "postcondition"
@@ -39,17 +39,22 @@ class Cut:
     numbers: list[Expr] = field(default_factory=list)
     objects: list[Expr] = field(default_factory=list)
     declined: str | None = None
+    #: The offset at which names mean what they do at the cut. For a `for` loop it lies behind the declarations.
+    scope_at: int = NOWHERE
     #: What its facts may name besides variables, such as `\result`.
     extra: dict[str, Expr] = field(default_factory=dict)
 
     @property
     def at(self) -> int:
+        """The offset of its loop or statement, or of its function's name."""
         return self.point.at
 
-    @property
-    def start(self) -> int:
-        """Of its loop or statement, or of its function's body."""
-        return self.point.keyword
+    def has(self, variable: Variable) -> bool:
+        """Whether core C can name it here."""
+        if variable.is_static:
+            return True
+        scope, is_own = variable.scope, variable.function == self.function.name and variable.number is not None
+        return is_own and scope.declaration < self.point.position < scope.end
 
     @property
     def written(self) -> list[Variable]:
@@ -58,30 +63,34 @@ class Cut:
 
 
 class Plan:
-    """`asked` are the offsets of statements and loops at which facts are to be checked, cut or not.
+    """It has a cut at each loop and recursion, and at each claim of a witness.
 
     For memory safety, a write that leaves its row or member may go unreported, so it is taken to go anywhere.
     """
 
-    def __init__(self, unit: Unit, property_name: str = UNREACH, asked: tuple[tuple[str, int], ...] = ()) -> None:
-        self.unit, self.asked, self._may_stray = unit, asked, property_name == MEMORY
+    def __init__(self, unit: Unit, property_name: str = UNREACH) -> None:
+        self.unit, self._may_stray = unit, property_name == MEMORY
         self.cuts: list[Cut] = []
         #: The two cuts of each recursive function.
         self.contracts: dict[Function, tuple[Cut, Cut]] = {}
         #: The variables that stand for the value that a place had when a recursive function was called.
         self.olds: dict[Variable, Expr] = {}
+        self._lasting_values: dict[Variable, Expr | None] = {}
         self.functions = list(unit.functions.values())
         for function in self.functions:
-            for cycle in sorted(cycles_of(function), key=lambda cycle: cycle.head.keyword):
+            for cycle in sorted(cycles_of(function), key=lambda cycle: function.heads.index(cycle.head)):
                 self._add_loop(function, cycle)
         recursive = {one for group in components(self.functions, self._called_by) for one in group}
         for function in (function for function in self.functions if function in recursive):
             self._add_contract(function)
-        for kind, offset in asked:
-            function = next(one for one in unit.functions.values() if one.start <= offset < one.end)
-            points = function.heads if kind == LOOP else function.statements.values()
-            if not self.cut_at(kind, offset):
-                self._add(STATEMENT, function, next(point for point in points if point.keyword == offset))
+        #: The cut and the condition of each claim, by its number.
+        self.claims: dict[int, tuple[Cut, Expr]] = {}
+        for function in self.functions:
+            there = {cut.point: cut for cut in self.cuts if cut.function is function and cut.kind == LOOP}
+            for claim, (point, condition) in function.claims.items():
+                if point not in there:
+                    there[point] = self._add(STATEMENT, function, point)
+                self.claims[claim] = there[point], condition
 
         loops = [cut for cut in self.cuts if cut.kind == LOOP]
         for function in self.functions if any(cut.objects for cut in loops) else ():
@@ -89,38 +98,64 @@ class Plan:
             for point in list(late_reads(function, own))[:_LEMMAS]:
                 self._add(LEMMA, function, point)
 
-    def cut_at(self, kind: str, offset: int) -> Cut | None:
-        """That of the loop or statement that starts at an offset."""
-        there = (cut for cut in self.cuts if cut.point.keyword == offset and cut.kind in (LOOP, STATEMENT))
-        return next((cut for cut in there if (cut.point in cut.function.heads) == (kind == LOOP)), None)
-
     @property
     def made(self) -> list[Cut]:
         """The cuts that do away with a loop or a recursion."""
         return [cut for cut in self.cuts if not cut.declined and cut.kind not in (STATEMENT, LEMMA)]
 
-    def stays_after(self, array: Variable, variables: list[Variable]) -> bool:
-        """Whether nothing can change the variables once a function's array has been declared."""
-        if (function := self.unit.functions.get(array.function or "")) is None:
-            return False
-        declaring = (
-            s for s in function.steps if s.expression and s.expression.op == "declare" and s.expression.value is array
-        )
-        later = [step.expression for step in reachable(next(declaring, function.entry)) if step.expression]
+    @lazy
+    def constants(self) -> list[int]:
+        """The magnitudes of the program's integer constants, in the order of their first use."""
+        roots = [*self.unit.statics, *(one for function in self.functions for one in function.expressions)]
+        numbers = (part for root in roots for part in root.walk() if part.op == "number" and part.type.is_integer)
+        return list(dict.fromkeys(abs(part.value) for part in numbers))
+
+    def is_visible(self, variable: Variable, cut: Cut) -> bool:
+        """Whether the user's code has a name for it at the cut."""
+        if cut.point.position != START:
+            return self.unit.is_visible(variable, cut.scope_at)
+        if variable in cut.function.parameters:
+            return variable.at != NOWHERE
+        is_hidden = any(parameter.name == variable.name for parameter in cut.function.parameters)
+        return not is_hidden and self.unit.is_visible(variable, cut.at)
+
+    def is_worth_naming(self, variable: Variable, cut: Cut) -> bool:
+        """Guesses are about what the user can name, and about the variables of Verijury's own models and checks."""
+        is_ours = variable.at == NOWHERE and variable.name != "" and variable not in self.unit.constants
+        return cut.has(variable) and (is_ours or self.is_visible(variable, cut))
+
+    def olds_of(self, after: Cut) -> dict[Variable, Expr]:
+        return {old: place for old, place in self.olds.items() if old.name in after.extra}
+
+    def lasting_value(self, length: Variable) -> Expr | None:
+        """What the length of an array is computed from, if nothing can change that afterwards."""
+        if length not in self._lasting_values:
+            self._lasting_values[length] = self._lasting_value(length)
+        return self._lasting_values[length]
+
+    def _lasting_value(self, length: Variable) -> Expr | None:
+        steps = self.unit.functions[str(length.function)].steps
+        step = next((one for one in steps if one.expression and _variable_set(one.expression) is length), None)
+        if not (step and step.expression and step.expression.args):
+            return None
+        value = step.expression.args[-1]
+        reads_memory = any(part.op in PLACES and part.args for part in value.walk())
+        if not value.is_pure or reads_memory or value.type.promoted != length.type:
+            return None
+        later = [one.expression for one in reachable(step) if one.expression]
         later += [one for callee in callees(self.unit, later) for one in callee.expressions]
-        parts = [part for one in later for part in one.walk()]
-        changed = {
-            part.args[0].value if part.op == "=" else part.value for part in parts if part.op in ("=", "declare")
-        }
-        is_blind = any(part.op == "call" and not part.value for part in parts)
-        return not is_blind and (changed | self._pointed_to).isdisjoint(variables)
+        is_blind = any(part.op == "call" and not part.value for one in later for part in one.walk())
+        changed = {_variable_set(one) for one in later} | self._pointed_to
+        return value if not is_blind and changed.isdisjoint(value.variables) else None
 
     def _called_by(self, function: Function) -> list[Function]:
         return [self.unit.functions[call.value] for call in function.calls if call.value in self.unit.functions]
 
     def _add(self, kind: str, function: Function, point: Point) -> Cut:
-        self.cuts.append(Cut(len(self.cuts), kind, function, point))
-        return self.cuts[-1]
+        cut = Cut(len(self.cuts), kind, function, point)
+        cut.scope_at = max([cut.at, *(one.at for one in self.unit.variables if not one.is_static and cut.has(one))])
+        self.cuts.append(cut)
+        return cut
 
     def _add_loop(self, function: Function, cycle: Cycle) -> None:
         cut = self._add(LOOP, function, cycle.head)
@@ -129,22 +164,20 @@ class Plan:
         def is_transient(variable: Variable) -> bool:
             if variable.is_static or variable.function != function.name:
                 return not variable.is_static
-            if not variable.block <= cut.at < variable.end:
+            block, declaration, end = variable.scope
+            if not block <= cut.point.position < end:
                 return True
             # It lives at the head, but is declared later. Each pass declares it anew, unless a jump skips that.
-            skips = (
-                variable.at < to < variable.end and not variable.at < at < variable.end for at, to in function.jumps
-            )
-            return variable.at > cut.at and not any(skips) and variable not in self._pointed_to
+            skips = (declaration < to < end and not declaration < start < end for start, to in function.jumps)
+            return declaration > cut.point.position and not any(skips) and variable not in self._pointed_to
 
         self._forget(
             cut, [step.expression for step in function.steps if step in cut.steps and step.expression], is_transient
         )
 
     def _add_contract(self, function: Function) -> None:
-        start = function.body + 1
-        before = self._add(BEFORE, function, Point(function.entry, function.body, start, "{}"))
-        after = self._add(AFTER, function, Point(function.exit, function.body, start, "{}"))
+        before = self._add(BEFORE, function, Point(function.entry, START, function.at))
+        after = self._add(AFTER, function, Point(function.exit, START, function.at))
         self.contracts[function] = before, after
         fixed = [parameter for parameter in function.parameters if not parameter.type.is_number]
         self._forget(after, function.expressions, lambda variable: not variable.is_static and variable not in fixed)
@@ -153,14 +186,14 @@ class Plan:
             result.is_number or result == VOID
         ):
             after.declined = "takes or returns something other than numbers"
-        if function.name == "main" or "..." in self.unit.program.plain[function.start : function.body]:
+        if function.name == "main" or function.is_variadic:
             after.declined = "is main, or takes any number of arguments"
         before.declined, before.objects = after.declined, after.objects
         before.numbers = [*after.numbers, *(read(one) for one in function.parameters if one not in fixed)]
         if result != VOID:
             after.extra[function.result.name] = read(function.result)
         for place in after.numbers:
-            if place.type.is_integer and self.unit.scopes.is_visible(root_of(place).value, start):
+            if place.type.is_integer and self.is_worth_naming(root_of(place).value, after):
                 old = Variable(f"__vj_old{after.number}_{len(after.extra)}", place.type, function=function.name)
                 self.olds[old] = place
                 after.extra[old.name] = read(old)
@@ -169,7 +202,7 @@ class Plan:
         try:
             for write in find_writes(self.unit, expressions, is_transient):
                 self._include(cut, write)
-            if not self._keeps_pointers_apart:
+            if not self.unit.aliasing.keeps_pointers_apart:
                 raise Declined("is in a program that may make a pointer from a number or from bytes")
         except Declined as why:
             cut.declined = str(why)
@@ -182,9 +215,9 @@ class Plan:
         place, root = write.place, root_of(write.place)
         variable: Variable = root.value
         is_indirect = is_behind_a_pointer(place)
-        if not variable.is_static and not self.unit.scopes.is_visible(variable, cut.at):
-            raise Declined(f"writes to {variable.name}, which cannot be named at its start")
-        if is_indirect and self._points_beside_pointers:
+        if not cut.has(variable):
+            raise Declined(f"writes to {variable.name or 'a temporary'}, which cannot be named at its start")
+        if is_indirect and self.unit.aliasing.points_beside_pointers:
             raise Declined("writes through a pointer that may point into an object with pointers")
         strays = self._may_stray and write.extent is Extent.WITHIN and place is not root
         if write.extent is not Extent.OBJECT and not strays and (cells := _cells(place)) and not _shares_bytes(place):
@@ -194,21 +227,9 @@ class Plan:
             place = place.args[0]
         if place.type.holds_pointers:
             raise Declined(f"changes a pointer, or an object that holds one ({variable.name})")
-        if is_indirect and self._has_foreign_pointers:
+        if is_indirect and self.unit.aliasing.has_foreign_pointers:
             raise Declined("writes through a pointer that may come from outside the program")
         cut.objects.append(place)
-
-    @lazy
-    def _keeps_pointers_apart(self) -> bool:
-        return keeps_pointers_apart(self.unit)
-
-    @lazy
-    def _points_beside_pointers(self) -> bool:
-        return points_beside_pointers(self.unit)
-
-    @lazy
-    def _has_foreign_pointers(self) -> bool:
-        return has_foreign_pointers(self.unit)
 
     @lazy
     def _pointed_to(self) -> set[Variable]:
@@ -217,6 +238,12 @@ class Plan:
             one for one in parts if one.type.kind is Kind.ARRAY
         ]
         return {root.value for place in places if (root := root_of(place)).op == "variable"}
+
+
+def _variable_set(step: Expr) -> Variable | None:
+    """The one that a step declares, or assigns to by its name."""
+    target = read(step.value) if step.op == "declare" else step.args[0] if step.op == "=" else None
+    return target.variables[0] if target and target.op == "variable" else None
 
 
 def _cells(place: Expr) -> list[Expr]:
@@ -233,4 +260,4 @@ def _size(type: Type) -> float:
 
 
 def _shares_bytes(place: Expr) -> bool:
-    return any(one.type.record and one.type.record.overlaps for one in place.walk())
+    return any(one.type.record and one.type.record.is_union for one in place.walk())

@@ -1,14 +1,18 @@
 """CBMC and ESBMC, set up for cut programs."""
 
+import copy
 import os
 import shlex
 import sys
 from collections.abc import Mapping, Sequence
+from typing import Self
 
 from verijury.c.analysis.program import Program
+from verijury.c.frontend.protocol import Core
 from verijury.c.invariants.facts import READABLE
 from verijury.c.invariants.transform import FORGET, FORGET_ARRAY
 from verijury.c.task import CTask
+from verijury.c.verifiers.builtin import BuiltIn
 from verijury.c.verifiers.cbmc import Cbmc
 from verijury.c.verifiers.esbmc import Esbmc
 from verijury.c.verifiers.prover import Claim
@@ -23,8 +27,21 @@ _ARGUMENT = "void *p"
 _SECONDS, _BRIEFLY = 1.5, 0.6
 
 
-class CutCbmc(Cbmc):
-    minds_order = False
+class CutProver(BuiltIn):
+    """It reads the core C of a cut program in the place of its task's own."""
+
+    _cut: Core
+
+    def reading(self, core: Core) -> Self:
+        other = copy.copy(self)
+        other._cut = core
+        return other
+
+    def core(self, program: Program, task: CTask, context: Context) -> Core:
+        return self._cut
+
+
+class CutCbmc(CutProver, Cbmc):
     additions = f"""
 void {bodyless_name(FORGET)}({_ARGUMENT}) {{ __CPROVER_havoc_object(p); }}
 void {bodyless_name(FORGET_ARRAY)}({_ARGUMENT}) {{ __CPROVER_havoc_object(p); }}
@@ -66,10 +83,9 @@ class CbmcWithZ3(CutCbmc):
             return super().execute(["--z3", *arguments], files, task, context, {**(environment or {}), **settings})
 
 
-class CutEsbmc(Esbmc):
+class CutEsbmc(CutProver, Esbmc):
     """It can forget only a named array of fixed size."""
 
-    minds_order = False
     additions = f"""
 void __ESBMC_init_object(void *);
 void {bodyless_name(FORGET_ARRAY)}({_ARGUMENT}) {{ __ESBMC_init_object(p); }}"""

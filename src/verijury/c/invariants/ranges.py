@@ -5,13 +5,16 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from math import gcd
 
-from verijury.c.analysis.lexer import apply
 from verijury.c.analysis.program import Program
-from verijury.c.invariants.plan import LOOP, Cut
+from verijury.c.core import options_for_a_tree
+from verijury.c.frontend import tree, types
+from verijury.c.frontend.output import as_core
+from verijury.c.frontend.protocol import Core
+from verijury.c.invariants.plan import LOOP, Cut, Plan
+from verijury.c.invariants.rewriting import LONG_LONG, Rewriting
+from verijury.c.invariants.terms.expression import Expr, any_of, binary, number
 from verijury.c.invariants.vocabulary import Vocabulary
 from verijury.c.task import CTask
-from verijury.c.tree.expression import Expr
-from verijury.c.tree.printing import printed
 from verijury.c.verifiers.eva import Eva
 from verijury.c.verifiers.source import bodyless_name
 from verijury.core.actor import Context
@@ -22,35 +25,40 @@ _SHOWN = re.compile(r"Frama_C_show_each:\s*\{(\d+)\},\s*(?:\{([^}]*)\}|\[(-?\d+)
 _SMALL_SET = 8
 
 
-def eva_ranges(task: CTask, words: Mapping[Cut, Vocabulary], context: Context) -> list[tuple[Cut, str]]:
+class _ShowingEva(Eva):
+    def __init__(self, core: Core) -> None:
+        self._core = core
+
+    def core(self, program: Program, task: CTask, context: Context) -> Core:
+        return self._core
+
+
+def eva_ranges(task: CTask, plan: Plan, words: Mapping[Cut, Vocabulary], context: Context) -> list[tuple[Cut, Expr]]:
     """Raises `Undecided` if Eva does not end."""
     asked = [(cut, one) for cut, own in words.items() if cut.kind == LOOP for one in own.changing if not one.args]
-    calls: dict[Cut, list[str]] = defaultdict(list)
-    for number, (cut, scalar) in enumerate(asked):
-        calls[cut].append(f"{_SHOW}({number}, {printed(scalar)})")
-    if not calls:
+    if not asked:
         return []
-    text = apply(
-        task.program.text, ((cut.at, cut.at, cut.point.frame.format(", ".join(own))) for cut, own in calls.items())
-    )
-    program = Program(f"void {_SHOW}(int, long long);\n{text}", task.program.error_function)
+    code = Rewriting(plan.unit)
+    for place, (cut, scalar) in enumerate(asked):
+        code.put(cut, [code.run(_SHOW, tree.Constant(types.INT, place), code.value(scalar, LONG_LONG))])
+    eva = _ShowingEva(as_core(code.finish(lambda statement: (statement,)), None, options_for_a_tree(task)))
     seen: dict[int, list[re.Match[str]]] = defaultdict(list)
-    for found in _SHOWN.finditer(Eva().run(program, task, context, _DEFINITION).text):
+    for found in _SHOWN.finditer(eva.run(task.program, task, context, _DEFINITION).text):
         seen[int(found[1])].append(found)
     return [(asked[n][0], fact) for n, own in seen.items() if n < len(asked) for fact in _facts(asked[n][1], own)]
 
 
-def _facts(scalar: Expr, shown: list[re.Match[str]]) -> Iterator[str]:
-    name, type = printed(scalar), scalar.type
+def _facts(scalar: Expr, shown: list[re.Match[str]]) -> Iterator[Expr]:
+    type = scalar.type
     values = {int(one) for found in shown for one in re.findall(r"-?\d+", found[2] or f"{found[3]} {found[4]}")}
     if not values or any(found[7] for found in shown):
         return
     if min(values) > type.lowest:
-        yield f"{name} >= {min(values)}"
+        yield binary(">=", scalar, number(min(values)))
     if max(values) < type.highest:
-        yield f"{name} <= {max(values)}"
+        yield binary("<=", scalar, number(max(values)))
     period = gcd(*(value - min(values) for value in values), *(int(found[6] or 1) for found in shown if found[3]))
     if period > 1 and min(values) >= 0:
-        yield f"{name} % {period} == {min(values) % period}"
+        yield binary("==", binary("%", scalar, number(period)), number(min(values) % period))
     if 1 < len(values) <= _SMALL_SET and all(found[2] for found in shown):
-        yield " || ".join(f"{name} == {value}" for value in sorted(values))
+        yield any_of(*(binary("==", scalar, number(value)) for value in sorted(values)))

@@ -5,11 +5,11 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from verijury.c.invariants.facts import INDICES
+from verijury.c.invariants.flow.graph import Step
 from verijury.c.invariants.plan import LOOP, Cut, Plan
-from verijury.c.tree.expression import PLACES, TRUE, Expr, binary, read
-from verijury.c.tree.flow import Step
-from verijury.c.tree.types import Kind
-from verijury.c.tree.values import folded
+from verijury.c.invariants.terms.expression import PLACES, TRUE, Expr, binary, read
+from verijury.c.invariants.terms.types import Kind
+from verijury.c.invariants.terms.values import folded
 
 
 class Counter(NamedTuple):
@@ -51,24 +51,22 @@ def indices_of(access: Expr) -> tuple[Expr, ...]:
 
 
 def accesses_in(expression: Expr) -> Iterator[Expr]:
-    """Those of integers in arrays, with `i` for `i++` in an index."""
+    """Those of integers in arrays."""
     for part in expression.walk():
-        if part.op in ("index", "member") and part.type.is_integer and indices_of(part):
-            plain = part.replaced({one: one.args[0] for one in part.walk() if one.op == "="})
-            if plain.is_pure and all(index.type.is_integer for index in indices_of(plain)):
-                yield plain
+        if part.op in ("index", "member") and part.type.is_integer and indices_of(part) and part.is_pure:
+            yield part
 
 
 def assignments_in(expression: Expr) -> Iterator[tuple[Expr, Expr]]:
     for part in expression.walk():
         if part.op == "=":
-            yield part.args[0], part.args[1].replaced({Expr("target", part.type): part.args[0]})
+            yield part.args[0], part.args[1]
         elif part.op == "declare" and part.args and part.value.type.kind is not Kind.ARRAY:
             yield read(part.value), part.args[0]
 
 
 def expressions_of(loop: Cut) -> list[Expr]:
-    return [step.expression for step in loop.function.steps if step in loop.steps and step.expression]
+    return [step.as_written for step in loop.function.steps if step in loop.steps and step.as_written]
 
 
 def find_sweeps(plan: Plan) -> list[Sweep]:
@@ -76,7 +74,7 @@ def find_sweeps(plan: Plan) -> list[Sweep]:
     for function in plan.functions:
         loops = [cut for cut in plan.cuts if cut.function is function and cut.kind == LOOP]
         for step in function.steps:
-            for access in accesses_in(step.expression) if step.expression else ():
+            for access in accesses_in(step.as_written) if step.as_written else ():
                 named = [read(variable) for index in indices_of(access) for variable in index.variables]
                 counters = [counter for one in dict.fromkeys(named) if (counter := _counter(one, step, loops))]
                 if 0 < len(counters) <= len(INDICES):
@@ -94,7 +92,7 @@ def _counter(variable: Expr, step: Step, loops: list[Cut]) -> Counter | None:
     is_falling = bool(steps) and all(value.op == "-" and value.args[0] == variable for value in steps)
     earlier = loop.function.steps[: loop.function.steps.index(loop.point.step)]
     given = [
-        value for one in earlier if one.expression for to, value in assignments_in(one.expression) if to == variable
+        value for one in earlier if one.as_written for to, value in assignments_in(one.as_written) if to == variable
     ]
     starts = [value for value in given[-1:] if value.is_pure and variable.value not in value.variables]
     lows, highs = ([], list(map(successor, starts))) if is_falling else (starts, [])

@@ -24,13 +24,13 @@ class Invariants(CoreProver):
             return Cbmc().analyse(program, task, context)
         from verijury.c.invariants.argue import argue, uncut, unit_of
         from verijury.c.invariants.case import Case
-        from verijury.c.invariants.facts import shown
+        from verijury.c.invariants.facts import is_the_users, shown
         from verijury.c.invariants.plan import Plan
         from verijury.c.invariants.transform import Argument
 
         unit = unit_of(task, context)
         plan = task.shared(
-            ("plan", task.property_name == MEMORY), context.budget, lambda: Plan(unit, task.property_name)
+            ("plan", unit, task.property_name == MEMORY), context.budget, lambda: Plan(unit, task.property_name)
         )
         if not plan.made and (why := uncut(task, plan)):
             raise why
@@ -40,10 +40,9 @@ class Invariants(CoreProver):
             raise context.budget.stop() or uncut(task, plan) or ruling.why or weak
         facts = sorted(case.argument.facts, key=lambda fact: fact.cut.number)
         invariants = tuple(
-            Invariant(
-                program.location(fact.cut.start), fact.cut.kind, shown(plan, fact), fact.cut.start, fact.dimensions > 0
-            )
+            Invariant(program.location(fact.cut.at), fact.cut.kind, shown(plan, fact), fact.cut.at, fact.dimensions > 0)
             for fact in facts
+            if is_the_users(plan, fact.cut, fact.claim)
         )
         method = f"induction over its loops and recursions, checked by {ruling.prover}"
         return Claim(method, ruling.bodyless, invariants=invariants)

@@ -3,10 +3,10 @@
 from collections.abc import Callable, Iterator
 
 from verijury.c.invariants.facts import INDICES, defined, dimensions_of
+from verijury.c.invariants.flow.graph import Step, reachable
 from verijury.c.invariants.plan import AFTER, LEMMA, LOOP, STATEMENT, Cut, Plan
 from verijury.c.invariants.sweeps import Sweep, accesses_in, assignments_in, find_sweeps, indices_of
-from verijury.c.invariants.writes import callees, root_of
-from verijury.c.tree.expression import (
+from verijury.c.invariants.terms.expression import (
     FALSE,
     PLACES,
     PURE,
@@ -19,8 +19,8 @@ from verijury.c.tree.expression import (
     pointee,
     read,
 )
-from verijury.c.tree.flow import Step, reachable
-from verijury.c.tree.types import Kind
+from verijury.c.invariants.terms.types import ADDED, Kind
+from verijury.c.invariants.writes import callees, root_of
 from verijury.core.lazy import lazy
 
 _SCALAR_LIMIT, _CELL_LIMIT = 40, 24
@@ -32,7 +32,8 @@ class Vocabulary:
     def __init__(self, plan: Plan, cut: Cut, sweeps: list[Sweep], parts: list[Expr]) -> None:
         """`parts` are all expressions of the program, and all of theirs."""
         self.plan, self.cut = plan, cut
-        self._visible = {*plan.unit.scopes.variables(cut.at), *(one.value for one in (*cut.extra.values(), *INDICES))}
+        self._visible = {variable for variable in plan.unit.variables if plan.is_worth_naming(variable, cut)}
+        self._visible.update(one.value for one in (*cut.extra.values(), *INDICES))
         self.sweeps = [one for one in sweeps if any(self.knows(one.abstracted(access)) for access in one.accesses)]
         used = dict.fromkeys(one.value for one in parts if one.op == "variable")
         variables = [*(one for one in used if one in self._visible and self._matters(one))]
@@ -124,7 +125,7 @@ class Vocabulary:
 def vocabularies(plan: Plan, check: Callable[[], None] = lambda: None) -> dict[Cut, Vocabulary]:
     """`check` is called between cuts, and may raise to stop the work."""
     sweeps = find_sweeps(plan)
-    roots = (one for function in plan.functions for one in function.expressions)
+    roots = (one for function in plan.functions for one in function.as_written)
     parts = list(dict.fromkeys(part for root in roots for part in root.walk() if part.op in PLACES))
     words = {}
     for cut in (cut for cut in plan.cuts if not cut.declined and cut.kind != STATEMENT):
@@ -142,7 +143,7 @@ def _cells(place: Expr, used: int) -> Iterator[Expr]:
     if type.is_integer and used:
         yield place
     elif type.record:
-        inner = (member(place, name) for name in type.record.members)
+        inner = (member(place, name) for name in type.record.members if not name.startswith(ADDED))
         yield from (
             cell for one in inner if one.type.kind is not Kind.POINTER or not used for cell in _cells(one, used)
         )
@@ -162,7 +163,7 @@ def _is_live(variable: Variable, start: Step) -> bool:
         is_set = (expression.op == "=" and expression.args[0] == place) or expression.value is variable
         is_set &= expression.op != "variable"
         used = expression.args[-1] if is_set and expression.args else expression
-        if any(one == place or (is_set and one.op == "target") for one in used.walk()):
+        if place in used.walk():
             return True
         if not is_set:
             pending += (one for one in step.successors if one not in seen)

@@ -10,14 +10,15 @@ from enum import IntEnum
 from typing import NamedTuple
 
 from verijury.c.analysis import library
-from verijury.c.invariants.cycles import in_order
-from verijury.c.tree.expression import FALSE, PLACES, Expr, Variable, element, member, pointee, read
-from verijury.c.tree.flow import Function
-from verijury.c.tree.types import UNKNOWN, Kind
-from verijury.c.tree.unit import Unit
+from verijury.c.frontend.protocol import END, ERROR, GAP, SAME_OBJECT, SIZED, STOP
+from verijury.c.invariants.flow.cycles import in_order
+from verijury.c.invariants.flow.graph import Function
+from verijury.c.invariants.flow.unit import Unit
+from verijury.c.invariants.terms.expression import FALSE, PLACES, Expr, Variable, element, member, pointee, read
+from verijury.c.invariants.terms.types import UNKNOWN, Kind
 
-_WITHOUT_WRITES = library.HARMLESS | library.READING | library.EXACT | {library.ASSUME}
-_WRITE_TO_THE_FIRST = frozenset({"memcpy", "memmove", "memset", "strcpy", "strncpy", "strcat"})
+#: The functions without a body in core C that are known to write nothing. A gap is no code.
+_WITHOUT_WRITES = library.HARMLESS | library.READING | library.EXACT | {ERROR, STOP, END, SIZED, SAME_OBJECT, GAP}
 
 
 class Declined(Exception):
@@ -79,7 +80,7 @@ class _Finder:
             if one.op == "declare":
                 self._values[one.value] += one.args
             elif one.op == "=" and one.args[0].op == "variable":
-                self._values[one.args[0].value].append(one.args[1].replaced({Expr("target", one.type): one.args[0]}))
+                self._values[one.args[0].value].append(one.args[1])
             elif one.op == "call" and (function := unit.functions.get(one.value)):
                 if len(one.args) != len(function.parameters):
                     raise Declined(f"calls {one.value} with more or fewer arguments than it has parameters")
@@ -95,21 +96,19 @@ class _Finder:
             elif one.op == "declare":
                 found += self._places(read(one.value))
             elif one.op == "call":
-                found += self._of_call(one)
+                self._check_call(one)
         return [write for write in dict.fromkeys(found) if not self._is_transient(root_of(write.place).value)]
 
-    def _of_call(self, call: Expr) -> Iterator[Write]:
+    def _check_call(self, call: Expr) -> None:
         name = library.base_name(call.value)
         if function := self._unit.functions.get(call.value):
             for parameter, argument in zip(function.parameters, call.args, strict=True):
                 is_fixed = parameter.type.holds_pointers and not self._is_transient(parameter)
                 if is_fixed and not self._is_always(argument, parameter, set()):
                     raise Declined(f"passes another pointer for {parameter.name}")
-        elif name in _WRITE_TO_THE_FIRST and call.args:
-            yield from self._pointees(call.args[0], moved=True)
         elif name in library.ALLOCATING or name == library.BUFFER:
             raise Declined("allocates or frees memory")
-        elif not (name in _WITHOUT_WRITES or name.startswith(library.NONDET) or self._is_an_end(call.value)):
+        elif not (name in _WITHOUT_WRITES or name.startswith(library.NONDET)):
             raise Declined(f"calls {call.value}, which has no body" if name else "calls through a pointer")
 
     def _is_always(self, value: Expr, parameter: Variable, seen: set[Variable]) -> bool:
@@ -121,9 +120,6 @@ class _Finder:
             return True
         is_plain = self._is_transient(variable) and variable not in self._escaped and bool(self._values.get(variable))
         return is_plain and all(self._is_always(one, parameter, seen | {variable}) for one in self._values[variable])
-
-    def _is_an_end(self, name: str) -> bool:
-        return name in library.HALTING or name == self._unit.program.error_function
 
     def _places(self, place: Expr) -> list[Write]:
         op, args = place.op, place.args
@@ -154,10 +150,8 @@ class _Finder:
             return self._pointees(next(one for one in args if one.type.is_address), moved=True)
         if op == "cast" and address.type.is_address:
             return self._pointees(args[0], moved or args[0].type.element != address.type.element)
-        if op in ("?:", ","):
-            return [one for arm in args[1 if op == "?:" else -1 :] for one in self._pointees(arm, moved)]
-        if op == "=" and args[0].op == "variable":
-            return self._pointees(args[0], moved)
+        if op == "?:":
+            return [one for arm in args[1:] for one in self._pointees(arm, moved)]
         if op == "call" and (function := self._unit.functions.get(address.value)):
             return self._of_pointer(function.result, moved)
         if op in PLACES and address.type.kind is Kind.POINTER:

@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 from verijury.c.invariants.facts import INDICES, dimensions_of
 from verijury.c.invariants.guess.linear import difference, related
 from verijury.c.invariants.sweeps import Counter, accesses_in, indices_of, successor
+from verijury.c.invariants.terms.expression import FALSE, Expr, binary
 from verijury.c.invariants.vocabulary import Vocabulary
-from verijury.c.tree.expression import FALSE, Expr, binary
 
 _RANGES, _INSTANCES = 18, 10
 Premises = tuple[Expr, ...]
@@ -26,7 +26,7 @@ class Arrays:
         found += [indices_of(access) for one in self._own for access in accesses_in(one)]
         found += [indices_of(cell) for cell in words.cells if indices_of(cell) != INDICES[: len(indices_of(cell))]]
         moving = {one.variable for sweep in words.sweeps for one in sweep.counters} - set(words.changing)
-        everywhere = (access for f in words.plan.functions for one in f.expressions for access in accesses_in(one))
+        everywhere = (access for f in words.plan.functions for one in f.as_written for access in accesses_in(one))
         found += [indices_of(one) for one in everywhere if moving.isdisjoint(one.walk())]
         found += [(successor(terms[0]),) for terms in found[:1] if len(terms) == 1 and self._steps_first(terms[0])]
         sizes = set(map(dimensions_of, words.cells))

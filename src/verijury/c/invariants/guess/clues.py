@@ -4,12 +4,13 @@ from collections import Counter
 from collections.abc import Iterator
 from functools import cached_property
 
+from verijury.c.frontend.protocol import ERROR
+from verijury.c.invariants.flow.graph import Function, Step
 from verijury.c.invariants.guess.linear import form_of
 from verijury.c.invariants.plan import Plan
 from verijury.c.invariants.sweeps import assignments_in
+from verijury.c.invariants.terms.expression import COMPARISONS, FALSE, LOGICAL, Expr, binary, cast, negation, operands
 from verijury.c.invariants.writes import callees
-from verijury.c.tree.expression import COMPARISONS, FALSE, LOGICAL, Expr, binary, cast, negation, operands
-from verijury.c.tree.flow import Function, Step
 
 #: So many empty steps may lie between a branch and the call that fails.
 _NEAR = 8
@@ -18,8 +19,8 @@ _NEAR = 8
 class Clues:
     def __init__(self, plan: Plan) -> None:
         self._plan = plan
-        self._steps = [step for function in plan.functions for step in function.steps if step.expression]
-        self._parts = [part for step in self._steps if step.expression for part in step.expression.walk()]
+        self._steps = [step for function in plan.functions for step in function.steps if step.as_written]
+        self._parts = [part for step in self._steps if step.as_written for part in step.as_written.walk()]
 
     @cached_property
     def assertions(self) -> list[Expr]:
@@ -28,17 +29,15 @@ class Clues:
         for part in self._parts:
             if part.op == "call" and part.value in self._failing:
                 found += [one for one in part.args if one.is_truth]
-            elif part.op == "?:":
-                found += [one for one, arm in self._arms(part.args[0], part.args[1:]) if self._fails(arm)]
-        for step in (step for step in self._steps if step.expression and step.successors[1:]):
+        for step in (step for step in self._steps if step.as_written and step.successors[1:]):
             arms = (_first_expressions(one) for one in step.successors)
-            found += [one for one, arm in self._arms(step.expression or FALSE, tuple(arms)) if self._fails(arm)]
+            found += [one for one, arm in self._arms(step.as_written or FALSE, tuple(arms)) if self._fails(arm)]
         return list(dict.fromkeys(one for whole in found for one in operands("&&", _positive(whole)) if one.is_pure))
 
     @cached_property
     def comparisons(self) -> list[Expr]:
         """Each in one of its two senses."""
-        tested = [step.expression for step in self._steps if step.expression and step.successors[1:]]
+        tested = [step.as_written for step in self._steps if step.as_written and step.successors[1:]]
         tested += [one for part in self._parts if part.op in LOGICAL for one in part.args]
         found = [binary("!=", one, FALSE) for one in tested if not one.is_truth and one.type.is_integer]
         found = [part for part in (*self._parts, *found) if part.op in COMPARISONS and part.is_pure and part.variables]
@@ -46,9 +45,9 @@ class Clues:
 
     @cached_property
     def assignments(self) -> list[tuple[Expr, Expr]]:
-        pairs = (pair for step in self._steps if step.expression for pair in assignments_in(step.expression))
+        pairs = (pair for step in self._steps if step.as_written for pair in assignments_in(step.as_written))
         return list(
-            dict.fromkeys((to, value) for to, value in pairs if to.is_pure and value.is_pure and to.type.is_integer)
+            dict.fromkeys((to, value) for to, value in pairs if _is_named(to) and value.is_pure and to.type.is_integer)
         )
 
     @cached_property
@@ -65,8 +64,7 @@ class Clues:
     @cached_property
     def limits(self) -> list[int]:
         """The magnitudes of its constants, in order."""
-        parts = [*self._parts, *(part for one in self._plan.unit.statics.values() for part in one.walk())]
-        return sorted({0, *(abs(part.value) for part in parts if part.op == "number" and part.type.is_integer)})
+        return sorted({0, *self._plan.constants})
 
     @cached_property
     def thresholds(self) -> list[int]:
@@ -88,34 +86,34 @@ class Clues:
     @cached_property
     def is_nonlinear(self) -> bool:
         products = (part for part in self._parts if part.op == "*" and part.type.is_integer)
-        return any(all(one.op not in ("number", "opaque") for one in part.args) for part in products)
+        return any(all(one.op != "number" for one in part.args) for part in products)
 
     @cached_property
     def _failing(self) -> set[str]:
-        error = self._plan.unit.program.error_function
-
         def can_fail(function: Function) -> bool:
             involved = (function, *callees(self._plan.unit, function.expressions))
-            return any(call.value == error for one in involved for call in one.calls)
+            return any(call.value == ERROR for one in involved for call in one.calls)
 
-        return {error, *(function.name for function in self._plan.functions if can_fail(function))}
+        return {ERROR, *(function.name for function in self._plan.functions if can_fail(function))}
 
     def _arms(self, condition: Expr, arms: tuple[Expr, ...]) -> Iterator[tuple[Expr, Expr]]:
         """Each arm, with the condition that avoids it."""
         return zip((negation(condition), condition), arms, strict=True)
 
     def _fails(self, arm: Expr) -> bool:
-        if arm.op == ",":
-            return any(map(self._fails, arm.args))
         return arm.op == "call" and arm.value in self._failing and all(not one.variables for one in arm.args)
+
+
+def _is_named(place: Expr) -> bool:
+    return place.is_pure and (place.op != "variable" or place.value.name != "")
 
 
 def _first_expressions(step: Step) -> Expr:
     for _ in range(_NEAR):
-        if step.expression or not step.successors:
+        if step.as_written or not step.successors:
             break
         step = step.successors[0]
-    return step.expression or FALSE
+    return step.as_written or FALSE
 
 
 def _positive(condition: Expr) -> Expr:

@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 from verijury.c.invariants.facts import own_conditions
 from verijury.c.invariants.guess.memory import INDEX, LENGTH, Address, Block, Memory, Value, leaves, size_of
-from verijury.c.invariants.guess.terms import (
+from verijury.c.invariants.guess.smt import (
     NO,
     YES,
     Arithmetic,
@@ -18,12 +18,14 @@ from verijury.c.invariants.guess.terms import (
     whole,
     within,
 )
+from verijury.c.invariants.terms.expression import COMPARISONS, PLACES, Expr, Variable, all_of
+from verijury.c.invariants.terms.types import INT, Kind, Type
+from verijury.c.invariants.terms.values import may_overflow
 from verijury.c.properties import DIVISION, MEMORY, OVERFLOW, SHIFTS
-from verijury.c.tree.expression import COMPARISONS, PLACES, Expr, Variable, all_of
-from verijury.c.tree.types import INT, Kind, Type
-from verijury.c.tree.values import may_overflow
 
 _CHECKED = {OVERFLOW: ("+", "-", "*", "negate", "/", "%"), DIVISION: ("/", "%"), SHIFTS: ("<<", ">>")}
+#: An initial value of more elements than this is taken to be arbitrary.
+_LISTED = 64
 
 
 class Evaluator(Memory, ABC):
@@ -32,7 +34,6 @@ class Evaluator(Memory, ABC):
         self.arithmetic, self._word = Arithmetic(), word
         #: The property whose violations are to be told to `fail`, if any.
         self.watched = property_name
-        self._targets: list[Value] = []
         self._premises: list[Truth] = []
 
     @abstractmethod
@@ -66,24 +67,19 @@ class Evaluator(Memory, ABC):
                 truth(self.number(args[0])), args[1], args[2], lambda arm: self.converted(arm, type)
             )
         if op == "=":
-            return self._assign(expression)
+            self._assign(*args)
+            return None
         if op == "cast":
             return self.converted(args[0], type)
         if op == "&v":
             return self.address(args[0])
-        if op == "target":
-            return self._targets[-1]
         if op == "call":
             return self.call(expression)
         if op == "declare":
             self.declare(expression)
             return None
-        if op == "opaque" and isinstance(expression.value, Type):
-            return size_of(expression.value, self._word)
         values = [self.value(one) for one in args]
-        if op == ",":
-            return values[-1]
-        return self._operate(expression, values) if op not in ("opaque", "list", "string", "function") else None
+        return self._operate(expression, values) if op not in ("list", "string", "function") else None
 
     def converted(self, expression: Expr, type: Type) -> Value:
         value = self.value(expression)
@@ -105,7 +101,7 @@ class Evaluator(Memory, ABC):
             record = self.address(args[0])
             return (
                 record.into(place.value)
-                if record and not (args[0].type.record and args[0].type.record.overlaps)
+                if record and not (args[0].type.record and args[0].type.record.is_union)
                 else None
             )
         base = self.value(args[0] if op in PLACES else place)
@@ -152,28 +148,23 @@ class Evaluator(Memory, ABC):
             self._measure(address.into(name), member)
 
     def _initialise(self, address: Address, type: Type, first: Expr) -> None:
-        if first.op == "list" and first.value and len(first.args) <= 64 and (type.of or type.record):
-            members = [(address.into(name), one) for name, one in type.record.members.items()] if type.record else []
-            parts = members or [(address.at(index), type.element) for index in range(len(first.args))]
-            for (part, part_type), value in zip(parts, first.args, strict=False):
-                self._initialise(part, part_type, value)
+        if first.op == "list" and len(first.args) <= _LISTED and not (type.record and type.record.is_union):
+            for key, value in zip(first.value, first.args, strict=True):
+                if type.record:
+                    self._initialise(address.into(key), type.record.members[key], value)
+                else:
+                    self._initialise(address.at(key), type.element, value)
         elif first.op == "list" or type.kind is Kind.ARRAY:
             self.is_inexact = True
             self.fill(address, type)
         else:
             self.put(address, type, self.converted(first, type))
 
-    def _assign(self, assignment: Expr) -> Value:
-        target, source = assignment.args
+    def _assign(self, target: Expr, source: Expr) -> None:
         address = self.address(target)
         self._check_access(address)
-        is_compound = any(one.op == "target" for one in source.args)
-        self._targets.append(self.load(address, target.type) if is_compound else None)
         value = self.converted(source, target.type)
-        value = self.named(value) if isinstance(value, str) else value
-        old = self._targets.pop()
-        self.put(address, target.type, value)
-        return old if assignment.value else value
+        self.put(address, target.type, self.named(value) if isinstance(value, str) else value)
 
     def _operate(self, expression: Expr, values: list[Value]) -> Value:
         op, args = expression.op, expression.args
@@ -201,18 +192,11 @@ class Evaluator(Memory, ABC):
         if condition in (YES, NO):
             arm = then if condition == YES else otherwise
             return run(arm) if arm else None
-        condition, values, states, start = Truth(self.named(condition)), [], [], self.state
-        is_pure = then.is_pure and (otherwise is None or otherwise.is_pure)
+        condition, values = Truth(self.named(condition)), []
         for arm, premise in ((then, condition), (otherwise, negated(condition))):
-            if not is_pure:
-                self.state = start.copy()
-                self.assume(premise)
             self._premises.append(premise)
             values.append(run(arm) if arm else None)
             self._premises.pop()
-            states.append(self.state)
-        if not is_pure:
-            self.merge(states)
         first, second = values
         if isinstance(first, int | str) and isinstance(second, int | str):
             return chosen(condition, first, second)

@@ -12,8 +12,8 @@ from verijury.c.invariants.guess.regions import Candidate, Region, Row
 from verijury.c.invariants.guess.screen import Candidates, OutOfTime, Screen
 from verijury.c.invariants.guess.shapes import Effort, Shaper
 from verijury.c.invariants.plan import Cut, Plan
+from verijury.c.invariants.terms.expression import Expr
 from verijury.c.invariants.vocabulary import Vocabulary, vocabularies
-from verijury.c.tree.expression import Expr
 
 _ROWS, _KEPT, _DOUBTFUL = 150, 24, 12
 

@@ -8,9 +8,19 @@ import z3
 from verijury.c.invariants.guess.linear import Form, combined, congruence, related
 from verijury.c.invariants.guess.screen import Candidates, Screen
 from verijury.c.invariants.plan import Cut
+from verijury.c.invariants.terms.expression import (
+    FALSE,
+    TRUE,
+    Expr,
+    all_of,
+    any_of,
+    binary,
+    implies,
+    negation,
+    operands,
+)
+from verijury.c.invariants.terms.types import Type
 from verijury.c.invariants.vocabulary import Vocabulary
-from verijury.c.tree.expression import FALSE, TRUE, Expr, all_of, any_of, binary, implies, negation, operands
-from verijury.c.tree.types import Type
 
 _RELATIONS = {z3.Z3_OP_LE: "<=", z3.Z3_OP_LT: "<", z3.Z3_OP_GE: ">=", z3.Z3_OP_GT: ">", z3.Z3_OP_EQ: "=="}
 _AS_STATED = ("fp.xform.inline_linear", "fp.xform.inline_eager", "fp.xform.slice", "fp.xform.subsumption_checker")

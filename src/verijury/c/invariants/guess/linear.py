@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Mapping
 from math import gcd
 
-from verijury.c.tree.expression import FALSE, PLACES, Expr, binary, number
-from verijury.c.tree.types import EXACT
+from verijury.c.invariants.terms.expression import FALSE, PLACES, Expr, binary, number
+from verijury.c.invariants.terms.types import EXACT
 
 #: A factor for each of some numbers. That of None is the constant.
 Form = dict[Expr | None, int]

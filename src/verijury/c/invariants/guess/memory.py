@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from verijury.c.invariants.guess.terms import NO, YES, Term, Truth, chosen, joined, whole, within
-from verijury.c.tree.expression import Variable
-from verijury.c.tree.types import Kind, Type
+from verijury.c.invariants.guess.smt import NO, YES, Term, Truth, chosen, joined, whole, within
+from verijury.c.invariants.terms.expression import Variable
+from verijury.c.invariants.terms.types import Kind, Type
 
 #: In a key, this step of the path is an index. Before an index, `LENGTH` ends the key of its array's length.
 INDEX, LENGTH = "[]", "#"
@@ -66,9 +66,8 @@ def leaves(type: Type, path: tuple[str, ...] = ()) -> Iterator[tuple[tuple[str, 
 
 
 def size_of(type: Type, word: int) -> int:
-    """Roughly, but the same each time."""
     if type.record:
-        return sum(size_of(one, word) for one in type.record.members.values()) or 1
+        return type.record.size or 1
     return (
         (type.count or 1) * size_of(type.element, word) if type.kind is Kind.ARRAY else ((type.bits or word) + 7) // 8
     )

@@ -5,17 +5,18 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from verijury.c.analysis import library
-from verijury.c.invariants.cycles import in_order
+from verijury.c.frontend.protocol import END, ERROR, GAP, SAME_OBJECT, SIZED, STOP
 from verijury.c.invariants.facts import INDICES, READABLE
+from verijury.c.invariants.flow.cycles import in_order
+from verijury.c.invariants.flow.graph import Function, Step
 from verijury.c.invariants.guess.evaluator import Evaluator
 from verijury.c.invariants.guess.memory import Address, Block, Key, State, Value
-from verijury.c.invariants.guess.terms import NO, YES, Truth, joined, negated, truth, whole
+from verijury.c.invariants.guess.smt import NO, YES, Truth, joined, negated, truth, whole
 from verijury.c.invariants.plan import LEMMA, LOOP, STATEMENT, Cut, Plan
+from verijury.c.invariants.terms.expression import Expr
+from verijury.c.invariants.terms.types import INT, integer
 from verijury.c.invariants.vocabulary import Vocabulary
 from verijury.c.properties import ASSERTIONS, UNREACH
-from verijury.c.tree.expression import Expr
-from verijury.c.tree.flow import Function, Step
-from verijury.c.tree.types import INT, integer
 
 _LINE_LIMIT = 60_000
 #: A step, and the loops around it whose heads the run has passed.
@@ -67,7 +68,7 @@ class Model(Evaluator):
             self._cuts[cut.point.step] += [cut] * (cut.kind in (LOOP, STATEMENT, LEMMA))
             for step in cut.steps:
                 self._around[step].add(cut)
-        for declaration in plan.unit.statics.values():
+        for declaration in plan.unit.statics:
             self.declare(declaration)
         main = plan.unit.functions["main"]
         for variable in (*(index.value for index in INDICES), *main.parameters):
@@ -94,18 +95,17 @@ class Model(Evaluator):
             sizes = [self.converted(one, integer(unit.word, False)) for one in call.args]
             factors = " ".join(whole(one) for one in sizes if isinstance(one, int | str))
             return Block(f"(* 1 {factors})", name == "calloc")
-        if name == library.ASSUME and call.args:
-            self.assume(truth(self.number(call.args[0])))
-            return None
         for one in call.args:
             self.value(one)
-        if name == unit.program.error_function and self.watched in (UNREACH, ASSERTIONS):
+        if name == SAME_OBJECT:
+            # It is asked whether a write goes to a constant, and no invariant would say that it does not.
+            return 0
+        if name == GAP or (name == ERROR and self.watched in (UNREACH, ASSERTIONS)):
             self.fail(YES)
-        if name == unit.program.error_function or name in library.HALTING:
+        if name in (GAP, ERROR, STOP, END):
             self.state.guard = NO
-        self.is_inexact |= not (
-            name.startswith(library.NONDET) or name in library.OUTPUT or self.state.guard == NO or name == "free"
-        )
+        elif not (name.startswith(library.NONDET) or name in library.OUTPUT or name in ("free", SIZED)):
+            self.is_inexact = True
         return self.arbitrary(call.type)
 
     def _call(self, function: Function, values: list[Value]) -> Value:
@@ -145,9 +145,9 @@ class Model(Evaluator):
         self._assume(after)
 
     def _remember(self, after: Cut) -> dict[Key, Value]:
-        olds = [old for old in self._plan.olds if old.name in after.extra]
-        for old in olds:
-            self.store(Address(old), self.value(self._plan.olds[old]))
+        olds = self._plan.olds_of(after)
+        for old, place in olds.items():
+            self.store(Address(old), self.value(place))
         keys = [Address(variable)[:2] for variable in (*olds, *after.function.parameters)]
         return {key: self.state.values.get(key) for key in keys}
 

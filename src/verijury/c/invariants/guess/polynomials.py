@@ -11,9 +11,9 @@ from operator import mul
 from random import Random
 
 from verijury.c.invariants.guess.regions import Candidate, Row
-from verijury.c.tree.expression import FALSE, PLACES, Expr, binary, cast, number
-from verijury.c.tree.types import integer
-from verijury.c.tree.values import NoValue
+from verijury.c.invariants.terms.expression import FALSE, PLACES, Expr, binary, cast, number
+from verijury.c.invariants.terms.types import integer
+from verijury.c.invariants.terms.values import NoValue
 
 _PRIME = (1 << 30) - 35
 _MONOMIALS, _DEGREE, _TERMS, _EQUATIONS, _VARIABLES = 100, 6, 12, 6, 12

@@ -7,8 +7,8 @@ from math import gcd
 from typing import NamedTuple
 
 from verijury.c.invariants.guess.linear import Hull, congruence, relation
-from verijury.c.tree.expression import Expr, any_of, binary
-from verijury.c.tree.values import NoValue, value_of
+from verijury.c.invariants.terms.expression import Expr, any_of, binary
+from verijury.c.invariants.terms.values import NoValue, value_of
 
 #: A bound that only keeps a sum from overflowing.
 _HUGE = 1 << 30

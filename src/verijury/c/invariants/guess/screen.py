@@ -11,10 +11,10 @@ from verijury.c.invariants.facts import dimensions_of
 from verijury.c.invariants.guess.evaluator import pure_term
 from verijury.c.invariants.guess.model import Model, Visit
 from verijury.c.invariants.guess.regions import Candidate, Region
-from verijury.c.invariants.guess.terms import Term, Truth, joined, negated
+from verijury.c.invariants.guess.smt import Term, Truth, joined, negated
 from verijury.c.invariants.plan import Cut
+from verijury.c.invariants.terms.expression import Expr
 from verijury.c.invariants.vocabulary import Vocabulary
-from verijury.c.tree.expression import Expr
 
 _QUERY_SECONDS = 1.0
 _VALUE = re.compile(r"\(- \d+\)|\w+")

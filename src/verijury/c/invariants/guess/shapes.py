@@ -11,8 +11,8 @@ from verijury.c.invariants.guess.linear import Hull, difference, form_of
 from verijury.c.invariants.guess.regions import Region, Row, Shapes, Template
 from verijury.c.invariants.plan import LEMMA, LOOP
 from verijury.c.invariants.sweeps import accesses_in, expressions_of
+from verijury.c.invariants.terms.expression import COMPARISONS, FALSE, Expr, any_of, binary, negation, number
 from verijury.c.invariants.vocabulary import Vocabulary
-from verijury.c.tree.expression import COMPARISONS, FALSE, Expr, any_of, binary, negation, number
 
 _RELATED, _TESTS, _SPLITS = 9, 120, 10
 
@@ -26,9 +26,9 @@ class Effort(IntEnum):
 class Shaper:
     def __init__(self, words: Vocabulary, clues: Clues, hints: Sequence[Expr]) -> None:
         self._words, self._clues = words, clues
-        self._own = expressions_of(words.cut) if words.cut.kind == LOOP else words.cut.function.expressions
+        self._own = expressions_of(words.cut) if words.cut.kind == LOOP else words.cut.function.as_written
         if words.cut.kind == LEMMA:
-            self._own = [words.cut.point.step.expression or FALSE]
+            self._own = [words.cut.point.step.as_written or FALSE]
         self.arrays = Arrays(words, self._own)
         self._named = {part for one in self._own for part in one.walk()}
         self._comparisons = sorted(self._usable(clues.comparisons), key=lambda one: not self._is_local(one))

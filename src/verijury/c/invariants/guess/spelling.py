@@ -3,18 +3,17 @@
 from functools import reduce
 
 from verijury.c.invariants.guess.regions import Candidate
-from verijury.c.tree.expression import FALSE, PLACES, Expr, all_of, binary, cast, implies, negation, number
-from verijury.c.tree.printing import printed
-from verijury.c.tree.types import INT, LONG_LONG, UNSIGNED_LONG_LONG, Type, common, integer
-from verijury.c.tree.values import may_overflow
+from verijury.c.invariants.terms.expression import FALSE, PLACES, Expr, all_of, binary, cast, implies, negation, number
+from verijury.c.invariants.terms.types import INT, LONG_LONG, UNSIGNED_LONG_LONG, Type, common, integer
+from verijury.c.invariants.terms.values import may_overflow
 
 _Terms = list[tuple[Expr, int]]
 _MIRRORED = {"<=": ">=", "<": ">", ">=": "<=", ">": "<"}
 
 
-def spelled(candidate: Candidate) -> str:
+def spelled(candidate: Candidate) -> Expr:
     premises = [_in_c(premise) for premise in candidate.premises]
-    return printed(implies(all_of(*premises), _in_c(candidate.body)))
+    return implies(all_of(*premises), _in_c(candidate.body))
 
 
 def _in_c(expression: Expr) -> Expr:

@@ -1,10 +1,10 @@
-"""C's types, as GCC has them on x86."""
+"""The types of terms."""
 
 from enum import Enum
 from typing import TYPE_CHECKING, NamedTuple
 
 if TYPE_CHECKING:
-    from verijury.c.tree.expression import Expr
+    from verijury.c.invariants.terms.expression import Expr
 
 
 class Kind(Enum):
@@ -14,20 +14,21 @@ class Kind(Enum):
     POINTER = "pointer"
     ARRAY = "array"
     RECORD = "record"
-    FUNCTION = "function"
     UNKNOWN = "unknown"
 
     __hash__ = object.__hash__
 
 
-class Record:
-    """A struct or union. The members of an anonymous member count as its own."""
+#: These begin the name of a member that has none in the program, and of one that only core C has.
+ANONYMOUS, ADDED = "#", "!"
 
-    def __init__(self, is_union: bool) -> None:
-        #: Whether members may share their bytes.
-        self.overlaps = is_union
+
+class Record:
+    """A struct or union of `size` bytes. Its `members` are in the order of core C."""
+
+    def __init__(self, is_union: bool, size: int) -> None:
+        self.is_union, self.size = is_union, size
         self.members: dict[str, Type] = {}
-        self.bit_fields: set[str] = set()
 
 
 class Type(NamedTuple):
@@ -62,10 +63,6 @@ class Type(NamedTuple):
         return int(self.length.value) if self.length and self.length.op == "number" else None
 
     @property
-    def has_a_fixed_size(self) -> bool:
-        return self.kind is not Kind.ARRAY or (self.count is not None and self.element.has_a_fixed_size)
-
-    @property
     def lowest(self) -> int:
         return -(1 << (self.bits - 1)) if self.signed else 0
 
@@ -90,6 +87,9 @@ class Type(NamedTuple):
         if self.kind is Kind.REAL:
             return "float" if self.bits == 32 else "double"
         name = {1: "_Bool", 8: "char", 16: "short", 32: "int"}.get(self.bits, "long long")
+        if self == integer(8):
+            # Whether plain `char` has a sign depends on the machine.
+            return "signed char"
         return name if self.signed or self == BOOL else f"unsigned {name}".removesuffix(" int")
 
     def wrapped(self, value: int) -> int:
@@ -108,9 +108,10 @@ def pointer(to: Type) -> Type:
 
 
 UNKNOWN, VOID = Type(Kind.UNKNOWN), Type(Kind.VOID)
-BOOL, CHAR, INT, UNSIGNED = integer(1, False), integer(8), integer(32), integer(32, False)
+BOOL, INT = integer(1, False), integer(32)
 LONG_LONG, UNSIGNED_LONG_LONG, EXACT = integer(64), integer(64, False), integer(0)
 FLOAT, DOUBLE = Type(Kind.REAL, 32), Type(Kind.REAL, 64)
+NUMBERS = (BOOL, FLOAT, DOUBLE, *(integer(bits, signed) for bits in (8, 16, 32, 64) for signed in (True, False)))
 
 
 def common(first: Type, second: Type) -> Type:

@@ -1,9 +1,11 @@
 """Expressions without side effects, as C."""
 
+import math
 from collections.abc import Mapping
 
-from verijury.c.tree.expression import COMPARISONS, Expr, Variable
-from verijury.c.tree.types import INT, Kind
+from verijury.c.frontend import spelling, types
+from verijury.c.invariants.terms.expression import COMPARISONS, Expr, Variable
+from verijury.c.invariants.terms.types import ANONYMOUS, FLOAT, INT, Kind
 
 _LEVELS = {
     op: level
@@ -28,14 +30,12 @@ def printed(expression: Expr, names: Mapping[Variable, str] | None = None, conte
         text = (names or {}).get(expression.value, expression.value.name)
     elif op == "index":
         text = f"{part(0, _POSTFIX)}[{part(1, 0)}]"
-    elif op == "member" and args[0].op == "*p":
-        text = f"{printed(args[0].args[0], names, _POSTFIX)}->{expression.value}"
     elif op == "member":
-        text = f"{part(0, _POSTFIX)}.{expression.value}"
-    elif op == "call":
-        text = f"{expression.value}({', '.join(part(index, 0) for index in range(len(args)))})"
-    elif op == "sizeof":
-        text = f"sizeof({part(0, 0)})"
+        record = args[0]
+        while record.op == "member" and record.value.startswith(ANONYMOUS):
+            record = record.args[0]
+        whole, selector = (record.args[0], "->") if record.op == "*p" else (record, ".")
+        text = f"{printed(whole, names, _POSTFIX)}{selector}{expression.value}"
     elif op == "cast":
         text, level = f"({expression.type.spelling}) {part(0, _UNARY)}", _UNARY
     elif op in _PREFIXES:
@@ -55,6 +55,8 @@ def printed(expression: Expr, names: Mapping[Variable, str] | None = None, conte
 def _literal(constant: Expr) -> str:
     type, value = constant.type.promoted, constant.value
     if type.kind is Kind.REAL:
-        return str(value)
+        if math.isfinite(float(value)):
+            return f"{value}f" if type == FLOAT else str(value)
+        return spelling.real(float(value), types.Float(type.bits))
     suffix = "" if type == INT else "U" * (not type.signed) + "LL" * (type.bits > 32)
     return f"({value + 1}{suffix} - 1)" if type.signed and value == type.lowest else f"{value}{suffix}"

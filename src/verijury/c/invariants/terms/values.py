@@ -3,8 +3,8 @@
 import operator
 from collections.abc import Callable, Mapping
 
-from verijury.c.tree.expression import COMPARISONS, Expr, number
-from verijury.c.tree.types import common
+from verijury.c.invariants.terms.expression import COMPARISONS, Expr, number
+from verijury.c.invariants.terms.types import common
 
 _OPERATORS: dict[str, Callable[[int, int], int]] = {
     "+": operator.add, "-": operator.sub, "*": operator.mul, "&": operator.and_, "|": operator.or_,

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from typing import NamedTuple, TypeVar
 
-from verijury.c.tree.flow import Function, Point, Step
+from verijury.c.invariants.flow.graph import Function, Point, Step
 
 T = TypeVar("T", bound=Hashable)
 

@@ -1,10 +1,12 @@
 """Typed expressions. Conversions that C makes by itself are not written out."""
 
+import sys
 from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass, field
-from typing import Any
+from dataclasses import dataclass
+from typing import Any, NamedTuple
 
-from verijury.c.tree.types import INT, LONG_LONG, UNKNOWN, UNSIGNED_LONG_LONG, Kind, Type, common, pointer
+from verijury.c.frontend.tree import NOWHERE
+from verijury.c.invariants.terms.types import INT, LONG_LONG, UNKNOWN, UNSIGNED_LONG_LONG, Kind, Type, common, pointer
 
 COMPARISONS = {"<": ">=", "<=": ">", ">": "<=", ">=": "<", "==": "!=", "!=": "=="}
 ARITHMETIC = frozenset({"+", "-", "*", "/", "%", "&", "|", "^", "<<", ">>"})
@@ -17,25 +19,35 @@ PURE = PLACES | ARITHMETIC | LOGICAL | {*COMPARISONS, "number", "cast", "negate"
 class Unreadable(Exception):
     """`what` stands at `offset`, and is not understood."""
 
-    def __init__(self, offset: int, what: str) -> None:
+    def __init__(self, what: str, offset: int = NOWHERE) -> None:
         super().__init__(what)
-        self.offset, self.what = offset, what
+        self.what, self.offset = what, offset
+
+
+class Scope(NamedTuple):
+    """Positions in a function. A variable lives from that of its `block` to before `end`."""
+
+    block: int
+    declaration: int
+    end: int
+
+
+_WHOLE_FUNCTION = Scope(-sys.maxsize, -sys.maxsize, sys.maxsize)
 
 
 @dataclass(eq=False)
 class Variable:
-    """Its scope is from `at` to `end`, within a block that starts at `block`. `function` is None for a global."""
+    """A temporary has no name. `at` is the offset of its declaration, unless it is Verijury's own."""
 
     name: str
     type: Type
-    at: int = 0
-    end: int = 0
-    block: int = 0
-    function: str | None = None
+    at: int = NOWHERE
+    #: Its place among the variables of core C, if it is one of those.
+    number: int | None = None
     is_static: bool = False
-    #: For a static one in a function: the span of its declaration, and wherever its name stands.
-    declaration: tuple[int, int] = (0, 0)
-    uses: list[int] = field(default_factory=list)
+    #: For one that is not static.
+    function: str | None = None
+    scope: Scope = _WHOLE_FUNCTION
 
     def __repr__(self) -> str:
         return self.name
@@ -45,9 +57,10 @@ class Expr:
     """`op` is an operator of C, or one of these.
 
     `number`, `variable` and `function` have a `value`, as `member` and `call` have a name. `*p` and `&v` are the
-    unary operators. In the right side of `=`, `target` is the old value of the left side, which with the `value`
-    "after" is also the result. `declare` has a variable and perhaps a first value, which may be a `list`.
-    `opaque` evaluates its operands and has an unknown value. A `sum` has a constant and a factor for each operand.
+    unary operators. A `sum` has a constant and a factor for each operand.
+
+    Only a whole step can be `=`, or `declare` with a variable and perhaps a first value. That may be a `list`, whose
+    `value` has the index or the member for each operand. A call is a whole step or a whole value.
     """
 
     __slots__ = ("_hash", "args", "op", "type", "value")
@@ -101,6 +114,11 @@ def number(value: int, type: Type | None = None) -> Expr:
     return Expr("number", type or fitting, value=value)
 
 
+def real(value: float, type: Type) -> Expr:
+    """Its `value` is text, by which the two zeros differ and a NaN equals itself."""
+    return Expr("number", type, value=repr(value))
+
+
 TRUE, FALSE = number(1), number(0)
 
 
@@ -125,7 +143,6 @@ def binary(op: str, left: Expr, right: Expr) -> Expr:
 
 
 def element(base: Expr, index: Expr) -> Expr:
-    base, index = (index, base) if index.type.is_address else (base, index)
     return Expr("index", base.type.element, (base, index))
 
 
@@ -143,7 +160,7 @@ def pointee(address: Expr) -> Expr:
 def negation(condition: Expr) -> Expr:
     if condition.op in COMPARISONS and all(one.type.is_integer for one in condition.args):
         return Expr(COMPARISONS[condition.op], INT, condition.args)
-    if condition.op == "number":
+    if condition.op == "number" and condition.type.is_integer:
         return number(int(not condition.value))
     return condition.args[0] if condition.op == "!" and condition.args[0].is_truth else Expr("!", INT, (condition,))
 

@@ -2,9 +2,9 @@
 
 from collections.abc import Callable, Iterable
 
-from verijury.c.tree.expression import COMPARISONS, Expr
-from verijury.c.tree.types import BOOL, EXACT, Type, common, integer
-from verijury.c.tree.values import NoValue, exact_span, span_of, value_of
+from verijury.c.invariants.terms.expression import COMPARISONS, Expr
+from verijury.c.invariants.terms.types import BOOL, EXACT, Type, common, integer
+from verijury.c.invariants.terms.values import NoValue, exact_span, span_of, value_of
 
 
 class Truth(str):
