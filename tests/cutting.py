@@ -1,6 +1,7 @@
 """The trusted check alone, without the native runs that would hide its mistakes."""
 
-from contextlib import contextmanager
+import ast
+from contextlib import contextmanager, suppress
 
 import verijury as vj
 from verijury.app.cases import loaded
@@ -9,13 +10,26 @@ from verijury.app.setting import setting
 from verijury.c.invariants.argue import unit_of
 from verijury.c.invariants.case import Case
 from verijury.c.invariants.check import checking
-from verijury.c.invariants.facts import fact_of
+from verijury.c.invariants.facts import INDICES, fact_of
 from verijury.c.invariants.plan import Plan
-from verijury.c.invariants.terms.expression import Unreadable
+from verijury.c.invariants.terms.expression import (
+    Expr,
+    Unreadable,
+    all_of,
+    any_of,
+    binary,
+    element,
+    member,
+    number,
+    read,
+)
 from verijury.c.invariants.transform import Argument
 from verijury.compose.perform import perform
 from verijury.core.events import ignore
 from verijury.core.verdict import Undecided
+
+OPERATORS = {ast.Add: "+", ast.Div: "/", ast.LShift: "<<", ast.Eq: "==", ast.NotEq: "!="}
+OPERATORS |= {ast.Lt: "<", ast.LtE: "<=", ast.GtE: ">="}
 
 
 @contextmanager
@@ -25,18 +39,43 @@ def opened(path, **options):
         yield loaded(language_of(path).ask_all(path, options)[0], context), context
 
 
+def term(node, names):
+    """Of an expression of Python's."""
+    match node:
+        case ast.Constant(value):
+            return number(value)
+        case ast.Name(name) if name in names:
+            return names[name]
+        case ast.Attribute(record, name):
+            return member(term(record, names), name)
+        case ast.Subscript(array, index):
+            return element(term(array, names), term(index, names))
+        case ast.UnaryOp(ast.USub(), operand):
+            value = term(operand, names)
+            return Expr("negate", value.type.promoted, (value,))
+        case ast.BinOp(left, operator, right) | ast.Compare(left, [operator], [right]):
+            return binary(OPERATORS[type(operator)], term(left, names), term(right, names))
+        case ast.BoolOp(operator, values):
+            return (all_of if isinstance(operator, ast.And) else any_of)(*(term(value, names) for value in values))
+    raise Unreadable(ast.dump(node))
+
+
 def checked(path, guesses=(), **options):
-    """Whether the guesses, each tried at every cut, prove the program. With those that were left."""
+    """Whether the guesses, each tried at every cut, prove the program. With those that were left.
+
+    They are written in Python, with `k0` for an arbitrary index.
+    """
     with opened(path, **options) as (task, context):
         try:
             plan = Plan(unit_of(task, context), task.property_name)
         except Undecided:
             return False, []
         facts = []
-        for cut, text in ((cut, text) for cut in plan.made for text in guesses):
-            try:
-                facts.append(fact_of(plan, cut, text))
-            except Unreadable:
-                continue
+        for cut in plan.made:
+            names = {one.name: read(one) for one in plan.unit.variables if plan.is_worth_naming(one, cut)}
+            for text in guesses:
+                with suppress(Unreadable):
+                    claim = term(ast.parse(text, mode="eval").body, names | {"k0": INDICES[0]})
+                    facts.append(fact_of(plan, cut, claim))
         made = perform(checking(), {"case": Case(task, plan, Argument(tuple(facts)))}, context)
         return bool(made["ruling"].prover), made["case"].argument.facts

@@ -89,6 +89,19 @@ FAILING = {
     "a function named like a built-in one": f"int x; int main(void) {{ {LOOP} expect(1, 1); {END} int expect(int a, int b) {{ return x = a; }}",
     "a tag that is declared in a struct": f"struct s {{ int x; struct t {{ char x; }}; }} s; int main(void) {{ {LOOP} s.x += 100; if (s.x > 200) reach_error(); }}",
     "an input function that writes": f"void __VERIFIER_nondet_memory(void *, unsigned long); int main(void) {{ int x = 0; {LOOP} __VERIFIER_nondet_memory(&x, 4); {END}",
+    "a bit-field": f"struct s {{ unsigned a : 3, b : 30; }} s; int main(void) {{ {LOOP} s.b++; int x = s.b; {END}",
+    "a member of an anonymous union": f"struct {{ union {{ char c; int i; }}; }} s; int main(void) {{ {LOOP} s.i = 256; int x = s.i; {END}",
+    "a cleanup": f"int x; void f(int *p) {{ x = 1; }} int main(void) {{ {LOOP} {{ int y __attribute__((cleanup(f))); }} {END}",
+    "a loop in a statement expression": f"int main(void) {{ int y = 0, x = ({{ do y++; while (__VERIFIER_nondet_int()); y > 5; }}); {END}",
+    "a case within a loop": f"int main(void) {{ int x = 0, y = 0; switch (y) {{ {LOOP} {{ x = y; case 0: y = 1; }} }} {END}",
+    "a computed goto": f"int main(void) {{ int x = 0, y = 0; void *to = &&top; top: x = y; y = 1; if (__VERIFIER_nondet_int()) goto *to; {END}",
+    "a variable argument": f"void f(int n, ...) {{ __builtin_va_list l; __builtin_va_start(l, n); *__builtin_va_arg(l, int *) = 1; }} int main(void) {{ int x = 0; {LOOP} f(1, &x); {END}",
+    "a copy of variable length": f"void *memcpy(void *, const void *, unsigned long); int a[99], b[99]; int main(void) {{ unsigned n = __VERIFIER_nondet_int(); b[70] = 1; memcpy(a, b, n % 99 * 4); int x = a[70]; {END}",
+    "a compound literal": f"int main(void) {{ int *p = (int[]) {{0, 0}}; {LOOP} p[1]++; int x = p[1]; {END}",
+    "a parameter with a pointer to it": f"void f(int x) {{ int *p = &x; {LOOP} ++*p; {END} int main(void) {{ f(0); }}",
+    "a constructor": f"int x; __attribute__((constructor)) void f(void) {{ {LOOP} x++; }} int main(void) {{ {END}",
+    "a number of 128 bits": f"int main(void) {{ __int128 x = 0; {LOOP} x++; {END}",
+    "assembly code": f'int main(void) {{ int x = 0; {LOOP} __asm__("incl %0" : "+r"(x)); {END}',
     "an operand that never returns": "int spin(void) { for (;;) ; } int fail(void) { reach_error(); return 0; } void f(int a, int b) {} int main(void) { f(spin(), fail()); }",
 }
 
@@ -98,14 +111,28 @@ def test_no_write_and_no_path_is_missed(program, name):
     assert not checked(program(FAILING[name]), ["x == 0", "0", "n < 5"], time=20)[0]
 
 
+BLOCKS = {
+    "a write": f"int *a = malloc(400), i = 3; a[3] = 0; {LOOP} a[i] = 1; int x = a[3];",
+    "a second pointer": f"int *a = malloc(400), *b = a, i = 3; a[3] = 0; {LOOP} b[i] = 1; int x = a[3];",
+    "the address of an element": f"int *a = malloc(400), *b = &a[3]; a[3] = 0; {LOOP} *b = 1; int x = a[3];",
+    "a jump past it": f"int x = 1; goto out; int *a = malloc(400); {LOOP} a[x] = 1; out:",
+}
+
+
+@pytest.mark.parametrize("name", BLOCKS)
+def test_a_block_that_becomes_an_array_keeps_its_failure(program, name):
+    path = program(f"void *malloc(unsigned); int main(void) {{ {BLOCKS[name]} {END}")
+    assert not checked(path, ["x == 0", "0"], data_model="ILP32", time=20)[0]
+
+
 def test_facts_that_fail_are_dropped_until_the_rest_prove_it(program):
     path = program(f"int main(void) {{ unsigned x = 0, y = 0; {LOOP} x++, y++; if (x != y) reach_error(); }}")
-    is_proved, facts = checked(path, ["x == 0", "y < 9", "x == y", "x <= 5 || y == 0"])
+    is_proved, facts = checked(path, ["x == 0", "y < 9", "x == y", "x <= 5 or y == 0"])
     assert (is_proved, [printed(fact.claim) for fact in facts]) == (True, ["x == y"])
 
 
 @pytest.mark.parametrize(
-    "guess", ["x + 1 != x", "1 / x < 2", "a[x] == a[x]", "(1 << x) != 3", "*p == *p", "-x != 1 || x == -1"]
+    "guess", ["x + 1 != x", "1 / x < 2", "a[x] == a[x]", "(1 << x) != 3", "p[0] == p[0]", "-x != 1 or x == -1"]
 )
 def test_a_fact_that_can_trap_or_overflow_is_dropped(program, guess):
     path = program(f"int main(void) {{ int x = __VERIFIER_nondet_int(), a[2] = {{0}}, *p = 0; {LOOP} ; }}")
@@ -115,7 +142,7 @@ def test_a_fact_that_can_trap_or_overflow_is_dropped(program, guess):
 def test_the_range_of_the_arbitrary_index_is_a_premise(program):
     """No index is in range, which must not end the run."""
     path = program("int a[99]; int main(void) { int i = 0; while (i < 0) a[i++] = 1; reach_error(); }")
-    assert not checked(path, ["!(0 <= __vj_k0 && __vj_k0 < i) || a[__vj_k0] == 1", "__vj_k0 >= 0 && __vj_k0 < i"])[0]
+    assert not checked(path, ["k0 < 0 or k0 >= i or a[k0] == 1", "k0 >= 0 and k0 < i"])[0]
 
 
 DECLINED = {
@@ -143,4 +170,4 @@ def test_it_forgets_no_more_than_it_must(program):
 
 def test_for_memory_safety_a_write_may_leave_its_row(program):
     text = "int main(void) { int m[2][4] = {{0}}, b[2]; for (int k = 0; k < 5; k++) { int *q = &m[0][k]; *q = 100; } b[m[1][0]] = 1; }"
-    assert not checked(program(text), ["k >= 0 && k <= 5"], property="valid-memsafety")[0]
+    assert not checked(program(text), ["k >= 0 and k <= 5"], property="valid-memsafety")[0]

@@ -12,6 +12,7 @@ import verijury as vj
 from verijury.c.invariants.argue import unit_of
 from verijury.c.invariants.plan import Plan
 from verijury.c.invariants.ranges import eva_ranges
+from verijury.c.invariants.terms.printing import printed
 from verijury.c.invariants.vocabulary import vocabularies
 
 HELPERS = HEAD.rstrip() + " void check(int c) { if (!c) reach_error(); } void given(int c) { if (!c) abort(); }\n"
@@ -92,6 +93,38 @@ def test_it_proves(program, name):
     assert vj.verify(written(program, text, false), use="invariants", cpu_time=3).verdict is not vj.Verdict.TRUE
 
 
+#: Each has the invariants that are shown.
+SPELLED = {
+    "an old-style definition": (
+        "f(n) unsigned n; { unsigned i = 0; while (i < n) i++; return i == n; } main() { check(f(N ?: 1)); }",
+        ["i <= n"],
+    ),
+    "a member of an anonymous struct": (
+        "struct { struct { unsigned n; }; } s; int main(void) { while (N) s.n += 2; check(s.n != 7); }",
+        ["s.n % 2 == 0"],
+    ),
+    "a global that is hidden": (
+        "unsigned x; void f(void) { x += 2; } int main(void) { { enum { x }; while (N) f(); } check(x != 7); }",
+        None,
+    ),
+    "the condition of a do loop": (
+        "int main(void) { unsigned x = 0; do x = x * 2 + 1; while (N); check(x); }",
+        ["x % 2 == 1"],
+    ),
+    "a loop of a model": (
+        "void *memset(void *, int, unsigned long); int a[99999]; int main(void) { unsigned n = N; given(n < 99999); int x = 1; memset(a, 0, n * sizeof *a); check(x); }",
+        [],
+    ),
+}
+
+
+@pytest.mark.parametrize("name", SPELLED)
+def test_invariants_speak_of_the_users_code(program, name):
+    text, expected = SPELLED[name]
+    proof = vj.verify(written(program, text), use="invariants", time=120).runs[0].proof
+    assert (proof and [invariant.text for invariant in proof.invariants]) == expected
+
+
 def test_a_matrix_is_proved_when_esbmc_answers_first(program, monkeypatch):
     monkeypatch.setattr("verijury.c.invariants.check._HEAD_START", 0)
     text, true, _ = PROGRAMS["a matrix"]
@@ -138,7 +171,8 @@ def test_threads_are_declined(program):
 
 def test_eva_gives_ranges(program):
     with opened(program("int main(void) { int i = 0; while (i < 1000000) i += 4; }")) as (task, context):
-        hints = [text for _, text in eva_ranges(task, vocabularies(Plan(unit_of(task, context))), context)]
+        plan = Plan(unit_of(task, context))
+        hints = [printed(hint) for _, hint in eva_ranges(task, plan, vocabularies(plan), context)]
     assert hints[:1] + hints[2:] == ["i >= 0", "i % 4 == 0"]
 
 
@@ -201,6 +235,9 @@ WITNESSES = {
     "one that needs another": (witness((4, "y <= n")), "confirmed"),
     "none": (witness(), "confirmed"),
     "one at a statement": (witness((6, "x + y + 1 == n"), (8, "x == 0"), kind="location_invariant"), "confirmed"),
+    "one with a cast and a size": (witness((4, "(unsigned char) (x + y - n) < sizeof a / sizeof *a")), "confirmed"),
+    "a false one beside an unknown name": (witness((4, "z == 0"), (4, "y < 3")), "refuted"),
+    "an unknown name": (witness((4, "z == 0")), "unknown"),
     "a false one": (witness((4, "x + y == n"), (4, "y < 3")), "refuted"),
     "a false one at a statement": (witness((6, "x + y == n"), kind="location_invariant"), "refuted"),
     "a contradiction": (witness((4, "0")), "refuted"),
