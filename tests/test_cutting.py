@@ -125,6 +125,26 @@ def test_a_block_that_becomes_an_array_keeps_its_failure(program, name):
     assert not checked(path, ["x == 0", "0"], data_model="ILP32", time=20)[0]
 
 
+UNDEFINED = {
+    "a variable that a late pass leaves unset": f"int i = 0; {LOOP} {{ int x; if (i < 77) x = i++; if (x < 0) return 1; }}",
+    "an element that no pass sets": "int a[99], i = 0; while (i < 98) a[i++] = 0; return a[98];",
+    "a late copy of an unset struct": "struct { int n; } s = {0}, t; for (int i = 0; i < 99; i++) if (i == 77) s = t; return s.n;",
+    "a late conversion": f"double d = 1; int x; {LOOP} d *= 1.01; x = d;",
+    "a late misaligned access": f"static int a[99]; int i = 0; {LOOP} i = (i + 4 + (i == 200)) % 300; return *(int *) ((char *) a + i);",
+}
+
+
+@pytest.mark.parametrize("name", UNDEFINED)
+def test_no_undefined_behaviour_is_missed(program, name):
+    path = program(f"int main(void) {{ {UNDEFINED[name]} }}")
+    assert not checked(path, ["i >= 0", "i < 77", "d < 9", "0"], property="defined-behaviour", time=20)[0]
+
+
+def test_defined_behaviour_is_proved(program):
+    path = program(f"int main(void) {{ int x, i = 0; if (i == 0) x = 1; {LOOP} i = x; return i; }}")
+    assert checked(path, property="defined-behaviour")[0]
+
+
 def test_facts_that_fail_are_dropped_until_the_rest_prove_it(program):
     path = program(f"int main(void) {{ unsigned x = 0, y = 0; {LOOP} x++, y++; if (x != y) reach_error(); }}")
     is_proved, facts = checked(path, ["x == 0", "y < 9", "x == y", "x <= 5 or y == 0"])

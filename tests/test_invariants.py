@@ -100,7 +100,7 @@ SPELLED = {
         ["i <= n"],
     ),
     "a member of an anonymous struct": (
-        "struct { struct { unsigned n; }; } s; int main(void) { while (N) s.n += 2; check(s.n != 7); }",
+        "struct { struct { unsigned n; }; } s; int main(void) { while (N) s.n += 2; check(s.n % 2 == 0); }",
         ["s.n % 2 == 0"],
     ),
     "a global that is hidden": (
@@ -108,7 +108,7 @@ SPELLED = {
         None,
     ),
     "the condition of a do loop": (
-        "int main(void) { unsigned x = 0; do x = x * 2 + 1; while (N); check(x); }",
+        "int main(void) { unsigned x = 0; do x = x * 2 + 1; while (N); check(x % 2 == 1); }",
         ["x % 2 == 1"],
     ),
     "a loop of a model": (

@@ -1,7 +1,7 @@
 """The verifier `invariants`."""
 
 from verijury.c.analysis.program import Program
-from verijury.c.properties import DEFINED, MEMORY, ORDINARY, UNREACH
+from verijury.c.properties import MEMORY, ORDINARY, UNREACH
 from verijury.c.task import CTask
 from verijury.c.verifiers.cbmc import Cbmc
 from verijury.c.verifiers.core_prover import CoreProver
@@ -17,7 +17,7 @@ class Invariants(CoreProver):
     name = "invariants"
     tool = "cbmc"
     other_tools = ("esbmc", "frama-c")
-    properties = (UNREACH, *(name for name in ORDINARY if name != DEFINED))
+    properties = (UNREACH, *ORDINARY)
 
     def analyse(self, program: Program, task: CTask, context: Context) -> Claim:
         if program is not task.program:

@@ -10,7 +10,19 @@ from enum import IntEnum
 from typing import NamedTuple
 
 from verijury.c.analysis import library
-from verijury.c.frontend.protocol import END, ERROR, GAP, SAME_OBJECT, SIZED, STOP
+from verijury.c.frontend.protocol import (
+    ALIGNED,
+    END,
+    ERROR,
+    GAP,
+    ON_UNSET_MEMORY,
+    PLACED,
+    READ,
+    SAME_OBJECT,
+    SET,
+    SIZED,
+    STOP,
+)
 from verijury.c.invariants.flow.cycles import in_order
 from verijury.c.invariants.flow.graph import Function
 from verijury.c.invariants.flow.unit import Unit
@@ -18,7 +30,10 @@ from verijury.c.invariants.terms.expression import FALSE, PLACES, Expr, Variable
 from verijury.c.invariants.terms.types import UNKNOWN, Kind
 
 #: The functions without a body in core C that are known to write nothing. A gap is no code.
-_WITHOUT_WRITES = library.HARMLESS | library.READING | library.EXACT | {ERROR, STOP, END, SIZED, SAME_OBJECT, GAP}
+_WITHOUT_WRITES = library.HARMLESS | library.READING | library.EXACT | {GAP}
+_WITHOUT_WRITES |= {ERROR, STOP, END, SIZED, SAME_OBJECT, READ, ALIGNED}
+#: It only gives bits a value. To overlook that leaves more bits without one, and so hides no failure.
+_WITHOUT_WRITES |= {SET}
 
 
 class Declined(Exception):
@@ -108,6 +123,8 @@ class _Finder:
                     raise Declined(f"passes another pointer for {parameter.name}")
         elif name in library.ALLOCATING or name == library.BUFFER:
             raise Declined("allocates or frees memory")
+        elif name in ON_UNSET_MEMORY - _WITHOUT_WRITES or name == PLACED:
+            raise Declined("makes or copies an object that may be uninitialised or misaligned")
         elif not (name in _WITHOUT_WRITES or name.startswith(library.NONDET)):
             raise Declined(f"calls {call.value}, which has no body" if name else "calls through a pointer")
 

@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 
 from verijury.c.analysis import library
-from verijury.c.frontend.protocol import SAME_OBJECT
+from verijury.c.frontend.protocol import PRIMITIVES
 from verijury.c.frontend.tree import (
     Address,
     Cast,
@@ -30,8 +30,8 @@ from verijury.core.lazy import lazy
 _ALLOCATORS = ("malloc", "calloc", "alloca", library.BUFFER)
 _MAKING = library.MODELLED | {library.BUFFER}
 _STREAMS = ("stdin", "stdout", "stderr")
-#: These neither write through the pointers that they are given nor keep them.
-_LOOKING = library.HARMLESS | {"free", SAME_OBJECT}
+#: These neither write through the pointers that they are given nor hand them back.
+_LOOKING = library.HARMLESS | PRIMITIVES | {"free"}
 _CHECK_OF_A_WRITE = f"{library.MODEL}check_writable"
 
 

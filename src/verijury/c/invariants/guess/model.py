@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from verijury.c.analysis import library
-from verijury.c.frontend.protocol import END, ERROR, GAP, SAME_OBJECT, SIZED, STOP
+from verijury.c.frontend.protocol import END, ERROR, GAP, PRIMITIVES, SAME_OBJECT, STOP
 from verijury.c.invariants.facts import INDICES, READABLE
 from verijury.c.invariants.flow.cycles import in_order
 from verijury.c.invariants.flow.graph import Function, Step
@@ -16,9 +16,11 @@ from verijury.c.invariants.plan import LEMMA, LOOP, STATEMENT, Cut, Plan
 from verijury.c.invariants.terms.expression import Expr
 from verijury.c.invariants.terms.types import INT, integer
 from verijury.c.invariants.vocabulary import Vocabulary
-from verijury.c.properties import ASSERTIONS, UNREACH
+from verijury.c.properties import ASSERTIONS, DEFINED, MEMORY, UNREACH
 
 _LINE_LIMIT = 60_000
+#: Core C calls it where one of its own checks of memory fails.
+_FAULT = f"{library.MODEL}fault"
 #: A step, and the loops around it whose heads the run has passed.
 _Position = tuple[Step, frozenset[Cut]]
 
@@ -82,6 +84,9 @@ class Model(Evaluator):
 
     def call(self, call: Expr) -> Value:
         name, unit = call.value, self._plan.unit
+        if name == _FAULT:
+            self.fail(YES if self.watched == MEMORY else NO)
+            return None
         if function := unit.functions.get(name):
             values = [
                 self.converted(one, parameter.type)
@@ -100,11 +105,11 @@ class Model(Evaluator):
         if name == SAME_OBJECT:
             # It is asked whether a write goes to a constant, and no invariant would say that it does not.
             return 0
-        if name == GAP or (name == ERROR and self.watched in (UNREACH, ASSERTIONS)):
+        if name == GAP or (name == ERROR and self.watched in (UNREACH, ASSERTIONS, DEFINED)):
             self.fail(YES)
         if name in (GAP, ERROR, STOP, END):
             self.state.guard = NO
-        elif not (name.startswith(library.NONDET) or name in library.OUTPUT or name in ("free", SIZED)):
+        elif not (name.startswith(library.NONDET) or name in library.OUTPUT or name in PRIMITIVES or name == "free"):
             self.is_inexact = True
         return self.arbitrary(call.type)
 
