@@ -6,7 +6,6 @@ from typing import Any
 from verijury.c.frontend.effects import Effects
 from verijury.c.frontend.importer.program import Importer
 from verijury.c.frontend.output import as_core
-from verijury.c.frontend.passes.addresses import ignore_forgotten_addresses
 from verijury.c.frontend.passes.bit_fields import lower_bit_fields
 from verijury.c.frontend.passes.bounds import check_bounds
 from verijury.c.frontend.passes.builtins import lower_builtins
@@ -63,7 +62,6 @@ def core_tree(
         use_models(unit, model)
         call_cleanups(unit)
         lower_case_ranges(unit)
-        ignore_forgotten_addresses(unit)
         if options.checks_memory:
             check_bounds(unit, options.is_native)
         if importer.has_variable_arrays:
