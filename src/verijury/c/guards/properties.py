@@ -63,7 +63,7 @@ def find_gaps(task: CTask, reached: Set[str], addressed: Set[str]) -> Iterator[F
             if program.location(at).function not in (None, program.error_function):
                 yield at, "an assertion, which only --property assertions checks"
         return
-    unmodelled = set(_UNCHECKED if name == MEMORY else ()) | (library.THREADS if name != RACES else set())
+    unmodelled = set(_UNCHECKED if name in (MEMORY, DEFINED) else ()) | (library.THREADS if name != RACES else set())
     unmodelled |= {"getchar", "getc", "fgetc"} if name == TERMINATION else set()
     unmodelled -= library.THREADS if name == ASSERTIONS else set()
     yield from ((program.uses[one][-1], f"the call of {one}") for one in sorted(unmodelled & program.externals))

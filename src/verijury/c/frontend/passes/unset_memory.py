@@ -43,8 +43,8 @@ from verijury.c.frontend.types import (
 )
 from verijury.c.frontend.walk import called, external_called, root_of, statements, with_statements
 
-#: Given a call that allocates and its function, whether the block is an input, and so counts as initialised.
-IsInput = Callable[[Function, Invoke], bool]
+#: Given a declaration or an allocation and its function, whether it makes an input, which counts as initialised.
+IsInput = Callable[[Function, Statement], bool]
 _ALL_BITS = 0xFF
 _WRITING_NOTHING = (
     library.HARMLESS | library.READING | library.EXACT | library.HALTING.keys() | {"free", library.ASSUME}
@@ -130,6 +130,9 @@ class _Memory:
         match statement:
             case Declare(_, variable, None) if variable in self._unset:
                 return (statement, self._primitive(UNSET, at, *self._extent(build.name(variable))))
+            case Declare(_, variable, None) if self._is_input(function, statement) and variable.name:
+                # Its bytes may still be marked from an earlier frame.
+                return (statement, *self._arriving(at, build.name(variable), -1, is_copy=False))
             case Declare(_, variable, value) if value:
                 return (statement, *self._assigned(statement, build.name(variable), value))
             case Store(_, target, value):
