@@ -96,6 +96,7 @@ def test_pointers_are_tied_to_their_lengths(program, head, body, lengths):
         ("void f(int g(const char s[])) {}", ["static int callback_1(char const *p0)"]),
         ("typedef enum { X = 2, Y } e; void f(e v) {}", ["e v;", "(v == X || v == Y)"]),
         ("struct s { int : 3; int b : 2; }; void f(struct s v) {}", ["v.b = __VERIFIER_nondet_int();\n  f(v);"]),
+        ("void f(__builtin_va_list list) {}", ["Give list a value: it is a pointer to struct __va_list_tag"]),
         ("void f(_Complex float z) {}", ["Give z a value: it is of type _Complex float"]),
         ("void f(int *p) { { int *p = 0; p[1] = 0; } *p = 1; }", ["p points to one element"]),
         ("void f(char *s) { typedef char line[8 * 5]; line copy; }", ["s is a string of at most 41"]),

@@ -235,7 +235,9 @@ def span(cursor: Cursor) -> tuple[int, int]:
 
 def tag_of(declaration: Cursor) -> str:
     """Empty for a struct, union or enumeration without one. Clang would give a description, or a typedef's name."""
-    has_a_tag = _location(declaration).raw != _extent(declaration).start
+    place = _location(declaration).raw
+    # One that is built in, as the struct of a `va_list` is, has no place.
+    has_a_tag = not place or place != _extent(declaration).start
     return spelling(declaration) if has_a_tag else ""
 
 
