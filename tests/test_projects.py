@@ -182,7 +182,7 @@ def test_many_tasks_give_sarif_junit_and_a_summary():
         suite.name: (suite.tests, suite.failures, suite.errors, bool(suite.skipped))
         for suite in JUnitXml.fromfile("r.xml")
     }
-    assert list(suites.values()) == [(5, 1, 0, False), (5, 0, 0, False), (5, 0, 0, True), (1, 0, 1, False)]
+    assert list(suites.values()) == [(6, 1, 0, False), (6, 0, 0, False), (6, 0, 0, True), (1, 0, 1, False)]
     assert next(iter(suites)) == "a <b>&.c bad()"
 
 
