@@ -2,13 +2,10 @@
 
 import subprocess
 
-import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import verijury
-from verijury.c.analysis.bodies import MEMORY
-from verijury.c.analysis.effects import Effects
 from verijury.c.analysis.inputs import constants, find_sites
 from verijury.c.analysis.lexer import apply, mask
 from verijury.c.analysis.program import Program
@@ -86,21 +83,3 @@ def test_sites_are_calls_and_not_declarations():
 def test_constants():
     text = "int unused = 99; int main(void) { return x1 + 0x1F + 017u + 10LL + 2.5f + 1e3 + 0x1p-1 + 'a'; }"
     assert constants(Program(text)) == [31, 15, 10, 2.5, 1000, 0.5, 97]
-
-
-@pytest.mark.parametrize(
-    ("statement", "through_pointer"),
-    [
-        *((text, False) for text in ("x = *p", "a[1][x] = p[0]", "s.v[1]++", "(x) += 1", "p = &s.v[0]", "s.p = p")),
-        *((text, True) for text in ("*p = 1", "p[0]--", "s.p[1] = 0", "(&s)->v[0] = 1", "**a = 1", "x[p] = 1")),
-    ],
-)
-def test_writes_through_pointers(statement, through_pointer):
-    text = f"struct {{ int v[2], *p; }} s; int main(void) {{ int x, *p, a[2][2]; {statement}; }}"
-    assert bool(Effects(Program(text)).of_function("main").writes & MEMORY) == through_pointer
-
-
-def test_long_chains_need_no_recursion():
-    chain = " else ".join(f"if (g == {i}) g = {i + 1};" for i in range(3000))
-    effects = Effects(Program(f"int g; int main(void) {{ {chain} }}"))
-    assert effects.of_function("main").writes == effects.bit("g")

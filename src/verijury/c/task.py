@@ -4,7 +4,7 @@ import copy
 from bisect import bisect_right
 from collections.abc import Callable, Collection, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 from verijury.c.analysis.inputs import find_sites
 from verijury.c.analysis.library import BUFFER, BYTES
@@ -12,15 +12,11 @@ from verijury.c.analysis.program import Program
 from verijury.c.compiler import Compiler
 from verijury.c.definition import Subject
 from verijury.c.properties import ASSERTIONS, UNREACH, Checks
-from verijury.core.budget import Budget
 from verijury.core.description import Description
 from verijury.core.evidence import Argument, Input
 from verijury.core.language import Task
 from verijury.core.options import Options
 from verijury.core.verdict import Undecided
-
-if TYPE_CHECKING:
-    from verijury.c.analysis.effects import Effects
 
 #: The files that a harness and the models of library functions seem to be in.
 HARNESS, MODELS = "<harness>", "<verijury>"
@@ -131,8 +127,3 @@ class CTask(Task):
         program = Program(text, error_function or self.program.error_function)
         checks = self.checks._replace(properties=(only,)) if only else self.checks
         return CTask(self.subject, program, self.compiler, self.options, scratch, checks, undeclared=self.undeclared)
-
-    def effects(self, budget: Budget) -> "Effects":
-        from verijury.c.analysis.effects import Effects
-
-        return self.shared("effects", budget, lambda: Effects(self.program, budget.check))

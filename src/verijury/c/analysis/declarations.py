@@ -17,14 +17,13 @@ _RECORD = re.compile(rf"(?<![\w$])(struct|union)(?![\w$])\s*+({NAME})?\s*+\{{")
 
 
 class Declarator(NamedTuple):
-    """`dimensions` counts the array brackets on the name, and `words` are the tokens of its type before it."""
+    """`dimensions` counts the array brackets on the name."""
 
     name: str
     offset: int
     function: bool
     dimensions: int
     bit_field: bool
-    words: tuple[str, ...]
 
 
 class Item(NamedTuple):
@@ -81,22 +80,19 @@ def _spans(plain: str) -> Iterator[tuple[int, int, int | None]]:
 
 def declarators(plain: str, start: int, end: int, types: Set[str]) -> Iterator[Declarator]:
     """What one declaration declares: in each part, the first name that is no keyword, tag or type."""
-    words: list[str] = []
     for position, stop in split(plain, start, end, ","):
-        words = [word for word in words if word != "*"]
         previous = ""
         while (token := _next_token(plain, position, stop)) and token[0] not in "=:[;":
             word, position = token[0], token.end()
             if word == "{":
                 position = closing(plain, token.start())
             elif _NAME.fullmatch(word) and word not in KEYWORDS and word not in types and previous not in TAGS:
-                yield _declarator(plain, token, stop, tuple(words))
+                yield _declarator(plain, token, stop)
                 break
             previous = word
-            words.append(word)
 
 
-def _declarator(plain: str, name: re.Match[str], stop: int, words: tuple[str, ...]) -> Declarator:
+def _declarator(plain: str, name: re.Match[str], stop: int) -> Declarator:
     before, position = name.start(), name.end()
     while (token := _next_token(plain, position, stop)) and token[0] == ")":
         opening, before = token_before(plain, before)
@@ -108,7 +104,7 @@ def _declarator(plain: str, name: re.Match[str], stop: int, words: tuple[str, ..
     while token and token[0] == "[":
         dimensions += 1
         token = _next_token(plain, closing(plain, token.start()), stop)
-    return Declarator(name[0], name.start(), following == "(", dimensions, following == ":", words)
+    return Declarator(name[0], name.start(), following == "(", dimensions, following == ":")
 
 
 def _next_token(plain: str, position: int, stop: int) -> re.Match[str] | None:

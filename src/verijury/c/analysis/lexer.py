@@ -173,17 +173,6 @@ def arguments_at(code: str, name: int) -> list[tuple[int, int]]:
     return list(split(code, opening + 1, closing(code, opening) - 1, ",")) if opening >= 0 else [(name, name)]
 
 
-def enclosing_call(code: str, offset: int) -> str:
-    """The word before the innermost parenthesis that is open at `offset`, within its statement."""
-    depth = 0
-    while offset and code[offset - 1] not in ";{}":
-        offset -= 1
-        depth += (code[offset] == ")") - (code[offset] == "(")
-        if depth < 0:
-            return token_before(code, offset)[0]
-    return ""
-
-
 def names_in(code: str, start: int, end: int) -> set[str]:
     pieces = set(code[start:end].translate(_AS_SPACES).split(" "))
     return set(WORD.findall(" ".join(pieces))) - {""}

@@ -6,7 +6,6 @@ from collections.abc import Iterator, Set
 from verijury.c.analysis import library
 from verijury.c.analysis.calls import calls_of, printed_texts
 from verijury.c.analysis.program import Program
-from verijury.c.guards.constructs import Finding
 from verijury.c.properties import (
     ASSERTIONS,
     CLEANUP,
@@ -52,7 +51,7 @@ def _called(program: Program) -> set[str]:
     return {library.base_name(one) for one in program.externals if not one.startswith(library.NONDET)}
 
 
-def find_gaps(task: CTask, reached: Set[str], addressed: Set[str]) -> Iterator[Finding]:
+def find_gaps(task: CTask, reached: Set[str], addressed: Set[str]) -> Iterator[tuple[int, str]]:
     """Any code may violate these properties, so none may be skipped.
 
     `reached` are functions without a body, and `addressed` the functions whose address is taken.

@@ -50,8 +50,8 @@ def _findings(engine: Engine, task: CTask, context: Context) -> Iterator[Finding
 
 
 def _reviewed(engine: Engine, task: CTask, context: Context) -> Finding | None:
-    # These two are about properties that no external tool is asked.
-    exempt = ["reused-addresses", "unseen-accesses"]
+    # These are about properties that no external tool is asked.
+    exempt = ["reused-addresses", "skipped-objects", "unseen-accesses"]
     if not engine.is_esbmc:
         exempt.append("reallocation")
     if not engine.uses_inductive_step:

@@ -98,9 +98,6 @@ class _Rules:
 
     def function(self, function: Function) -> Iterator[Finding]:
         self._function = function
-        for parameter in function.parameters:
-            if isinstance(parameter.type, Pointer) and has_variable_size(parameter.type.target):
-                yield Finding(function.at, "a parameter of variable size")
         yield from self._body(function.body or ())
 
     def _body(self, body: Body) -> Iterator[Finding]:
@@ -153,6 +150,8 @@ class _Rules:
                 yield from self.expression(operand, _use_of_operands(expression), at)
 
     def _of_expression(self, expression: Expr, use: _Use) -> str | None:
+        if isinstance(expression.type, Pointer) and has_variable_size(expression.type.target):
+            return "a pointer to an array of variable length"
         if isinstance(expression, Member):
             return self._of_field(expression.record.type, expression.field)
         if isinstance(expression, Braces):
