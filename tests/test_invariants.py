@@ -73,6 +73,11 @@ PROGRAMS = {
         "r == 91 || r == x - 10",
         "x > -2000000000 || r != 91",
     ),
+    "a recursion within a loop": (
+        "unsigned f(unsigned n) { unsigned s = 0; while (n && N) s += f(n - 1) + 2; return s; } int main(void) { unsigned r = f(N); check(@); }",
+        "r % 2 == 0",
+        "r != 4000000000u",
+    ),
     "a global in a recursion": (
         "unsigned c; void f(unsigned n) { if (n) c++, f(n - 1); } int main(void) { unsigned n = N; f(n); check(@); }",
         "c == n",
@@ -329,6 +334,21 @@ PLACED = {
 def test_an_invariant_is_not_taken_for_one_elsewhere(program, name):
     text, given, wrong = PLACED[name]
     assert vj.validate(written(program, text), given, time=4).result.value != wrong
+
+
+#: In each, `x` is odd at the loop's head on line 3.
+HEADS = {
+    "for": "int main(void) { unsigned x = 0;\nfor (unsigned x = 1; N; x++) x++; }",
+    "for without a condition": "int main(void) { unsigned x = 0;\nfor (x++;; x += 2) if (N) break; }",
+    "do": "int main(void) { unsigned x = 0;\ndo { x = x * 2 + 1; continue; } while (N); }",
+    "goto": "int main(void) { unsigned x = 1;\ntop: x += 2; if (N) goto top; }",
+}
+
+
+@pytest.mark.parametrize("name", HEADS)
+@pytest.mark.parametrize(("text", "expected"), [("x % 2 == 1", "confirmed"), ("x < 2", "refuted")])
+def test_an_invariant_is_read_at_the_head_of_its_loop(program, name, text, expected):
+    assert vj.validate(written(program, HEADS[name]), witness((3, text)), time=90).result.value == expected
 
 
 @pytest.mark.parametrize(("text", "expected"), [("x + y == n", "confirmed"), ("y < 3", "refuted")])

@@ -35,7 +35,6 @@ from verijury.c.frontend.walk import (
     bodies_of,
     expressions_of,
     external_called,
-    operands,
     parts,
     statements,
     uncast,
@@ -102,10 +101,16 @@ def _size_allocated(statement: Statement, pointer: Variable) -> Expr | None:
             _, (*before, Invoke(_, result, _, (size,)) as call, Store(_, Name(_, target), Cast(_, Name(_, kept))))
         ):
             is_plain = not any(isinstance(one, (Mark, Case)) for one in statements(tuple(before)))
+            # A lemma may stand before a read of an element, and could name the array before its declaration.
+            is_plain &= not any(isinstance(part, Index) for part in _parts((*before, call)))
             is_given = external_called(call) == "malloc" and kept is result and target is pointer
             if is_plain and is_given and not _uses(pointer, (*before, call)):
                 return size
     return None
+
+
+def _parts(body: Body) -> Iterator[Expr]:
+    return (part for statement in statements(body) for root in expressions_of(statement) for part in parts(root))
 
 
 def _uses(pointer: Variable, body: Body) -> Counter[str]:
@@ -113,10 +118,10 @@ def _uses(pointer: Variable, body: Body) -> Counter[str]:
     for statement in statements(body):
         uses["freed"] += _frees(statement, pointer)
         uses["set"] += isinstance(statement, Invoke) and statement.result is pointer
-        for part in (part for expression in expressions_of(statement) for part in parts(expression)):
-            uses["named"] += part == build.name(pointer)
-            uses["indexed"] += _is_indexed(part, pointer)
-            uses["addressed"] += isinstance(part, Address) and _is_indexed(operands(part)[0], pointer)
+    for part in _parts(body):
+        uses["named"] += part == build.name(pointer)
+        uses["indexed"] += _is_indexed(part, pointer)
+        uses["addressed"] += isinstance(part, Address) and _is_indexed(part.place, pointer)
     return +uses
 
 

@@ -162,7 +162,7 @@ class Plan:
         cut.steps = cycle.steps
 
         def is_transient(variable: Variable) -> bool:
-            if variable.is_static or variable.function != function.name:
+            if variable.is_static or variable.function != function.name or variable is function.result:
                 return not variable.is_static
             block, declaration, end = variable.scope
             if not block <= cut.point.position < end:

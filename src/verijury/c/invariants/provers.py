@@ -15,6 +15,7 @@ from verijury.c.task import CTask
 from verijury.c.verifiers.builtin import BuiltIn
 from verijury.c.verifiers.cbmc import Cbmc
 from verijury.c.verifiers.esbmc import Esbmc
+from verijury.c.verifiers.eva import Eva
 from verijury.c.verifiers.prover import Claim
 from verijury.c.verifiers.source import bodyless_name
 from verijury.core.actor import Context
@@ -81,6 +82,10 @@ class CbmcWithZ3(CutCbmc):
             settings = {"TMPDIR": "."}
             settings["PATH"] = os.pathsep.join([str(folder), os.environ.get("PATH", os.defpath)])
             return super().execute(["--z3", *arguments], files, task, context, {**(environment or {}), **settings})
+
+
+class CutEva(CutProver, Eva):
+    """It is only asked for ranges."""
 
 
 class CutEsbmc(CutProver, Esbmc):

@@ -5,17 +5,15 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from math import gcd
 
-from verijury.c.analysis.program import Program
 from verijury.c.core import options_for_a_tree
 from verijury.c.frontend import tree, types
 from verijury.c.frontend.output import as_core
-from verijury.c.frontend.protocol import Core
 from verijury.c.invariants.plan import LOOP, Cut, Plan
+from verijury.c.invariants.provers import CutEva
 from verijury.c.invariants.rewriting import LONG_LONG, Rewriting
 from verijury.c.invariants.terms.expression import Expr, any_of, binary, number
 from verijury.c.invariants.vocabulary import Vocabulary
 from verijury.c.task import CTask
-from verijury.c.verifiers.eva import Eva
 from verijury.c.verifiers.source import bodyless_name
 from verijury.core.actor import Context
 
@@ -23,14 +21,6 @@ _SHOW = "__vj_show"
 _DEFINITION = f"void {bodyless_name(_SHOW)}(int what, long long value) {{ Frama_C_show_each(what, value); }}"
 _SHOWN = re.compile(r"Frama_C_show_each:\s*\{(\d+)\},\s*(?:\{([^}]*)\}|\[(-?\d+)\.\.(-?\d+)\](?:,(\d+)%(\d+))?|(\S))")
 _SMALL_SET = 8
-
-
-class _ShowingEva(Eva):
-    def __init__(self, core: Core) -> None:
-        self._core = core
-
-    def core(self, program: Program, task: CTask, context: Context) -> Core:
-        return self._core
 
 
 def eva_ranges(task: CTask, plan: Plan, words: Mapping[Cut, Vocabulary], context: Context) -> list[tuple[Cut, Expr]]:
@@ -41,7 +31,7 @@ def eva_ranges(task: CTask, plan: Plan, words: Mapping[Cut, Vocabulary], context
     code = Rewriting(plan.unit)
     for place, (cut, scalar) in enumerate(asked):
         code.put(cut, [code.run(_SHOW, tree.Constant(types.INT, place), code.value(scalar, LONG_LONG))])
-    eva = _ShowingEva(as_core(code.finish(lambda statement: (statement,)), None, options_for_a_tree(task)))
+    eva = CutEva().reading(as_core(code.finish(lambda statement: (statement,)), None, options_for_a_tree(task)))
     seen: dict[int, list[re.Match[str]]] = defaultdict(list)
     for found in _SHOWN.finditer(eva.run(task.program, task, context, _DEFINITION).text):
         seen[int(found[1])].append(found)
