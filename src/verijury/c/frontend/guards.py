@@ -11,6 +11,7 @@ from verijury.c.frontend.build import value_of
 from verijury.c.frontend.effects import Effect
 from verijury.c.frontend.induction import obstacles_to_induction
 from verijury.c.frontend.jumps import skipped_declarations
+from verijury.c.frontend.passes.unset_memory import has_short_union
 from verijury.c.frontend.protocol import PROGRAM, Finding
 from verijury.c.frontend.survey import Survey
 from verijury.c.frontend.tree import (
@@ -117,6 +118,13 @@ def results_of_threads(survey: Survey) -> Iterator[Finding]:
     for call in survey.calls_of("pthread_join"):
         if not isinstance(uncast(call.arguments[-1]), Constant):
             yield Finding(call.at, "the result of a thread")
+
+
+def short_unions(survey: Survey) -> Iterator[Finding]:
+    """Eva takes the rest of such a union to be initialised."""
+    for at, declaration in survey.all(Declare):
+        if has_short_union(declaration, survey.unit.machine):
+            yield Finding(at, "a union whose initialiser leaves some of it without a value")
 
 
 def special_mutexes(survey: Survey) -> Iterator[Finding]:
@@ -296,6 +304,7 @@ GUARDS: dict[str, Callable[[Survey], Iterator[Finding]]] = {
     "pointers-as-floats": pointers_copied_as_floats,
     "skipped-objects": skipped_objects,
     "partly-written-unions": partly_written_unions,
+    "short-unions": short_unions,
     "reinterpreted-structs": reinterpreted_structs,
     "arguments-of-main": arguments_of_main,
     "reallocation": reallocation,

@@ -20,6 +20,7 @@ class CoreProver(Prover):
     #: The names of the guards in `frontend/guards.py` that its answers must pass.
     guards: tuple[str, ...] = ()
     guards_of_memory: tuple[str, ...] = ()
+    guards_of_definedness: tuple[str, ...] = ()
     #: False for programs whose order of evaluation was checked before code was put in.
     minds_order = True
 
@@ -39,6 +40,8 @@ class CoreProver(Prover):
         guards = [*self.guards, "special-mutexes"]
         if task.property_name == MEMORY:
             guards += [*self.guards_of_memory, "reused-addresses"]
+        if task.property_name == DEFINED:
+            guards += self.guards_of_definedness
         findings = [
             *(core.gaps[number] for number in gaps),
             *(core.findings[guard] for guard in guards if guard in core.findings),

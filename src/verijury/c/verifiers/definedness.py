@@ -79,7 +79,8 @@ def for_model_checker(tool: str, core: Core) -> str:
 
 
 def has_checks(core: Core) -> bool:
-    return not {ERROR, READ, MOVED, ALIGNED}.isdisjoint(core.primitives)
+    """Memory without a value counts even if the program never reads it, as a library function may."""
+    return not {ERROR, UNSET, READ, MOVED, ALIGNED}.isdisjoint(core.primitives)
 
 
 def keeps_state_in_primitives(core: Core) -> bool:

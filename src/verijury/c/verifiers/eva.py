@@ -49,6 +49,7 @@ class Eva(BuiltIn):
     tool = "frama-c"
     properties = (UNREACH, *ORDINARY)
     guards = ("double-rounding", "endless-operands")
+    guards_of_definedness = ("short-unions",)
 
     def analyse(self, program: Program, task: CTask, context: Context) -> Claim:
         if "pthread_create" in program.externals:

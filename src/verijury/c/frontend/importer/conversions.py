@@ -8,6 +8,14 @@ from verijury.c.frontend.importer.reading import Reading, is_function_pointer
 from verijury.c.frontend.tree import Braces, Cast, Compound, Constant, Evaluate, Expr, FunctionAddress, Literal
 from verijury.c.frontend.types import VOID, Array, Float, Integer, Opaque, Pointer, Record, Type, decayed
 
+OUT_OF_RANGE = "a constant that is out of range for its integer type"
+
+
+def is_out_of_range(real: float | None, type: Type) -> bool:
+    return (
+        real is not None and isinstance(type, Integer) and type.bits > 1 and not type.least - 1 < real < type.most + 1
+    )
+
 
 class Conversions(Reading):
     def _conversion(self, cursor: Cursor, inner: Cursor) -> Expr:
@@ -38,14 +46,8 @@ class Conversions(Reading):
             return Literal(type, Braces(type, (field,), (build.converted(operand, field.type),)))
         if isinstance(operand.type, Array):
             operand = build.decay(operand)
-        if (
-            isinstance(operand, Constant)
-            and isinstance(operand.type, Float)
-            and isinstance(type, Integer)
-            and type.bits > 1
-            and not type.least - 1 < operand.value < type.most + 1
-        ):
-            return self._gap(cursor, "a constant that is out of range for its integer type")
+        if isinstance(operand, Constant) and isinstance(operand.type, Float) and is_out_of_range(operand.value, type):
+            return self._gap(cursor, OUT_OF_RANGE)
         is_to_number = isinstance(operand.type, Pointer) and isinstance(type, Integer) and type.bits > 1
         if is_to_number or (isinstance(operand.type, Integer) and isinstance(type, Pointer)):
             return self._address_as_number(cursor, operand, type)

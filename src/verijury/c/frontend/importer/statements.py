@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 from verijury.c.frontend import build
 from verijury.c.frontend.importer import libclang
+from verijury.c.frontend.importer.conversions import OUT_OF_RANGE, is_out_of_range
 from verijury.c.frontend.importer.expressions import Expressions
 from verijury.c.frontend.importer.libclang import STORAGE_EXTERN, STORAGE_STATIC, ClangType, Cursor, Kind, TypeKind
 from verijury.c.frontend.importer.source import Source
@@ -118,8 +119,20 @@ class Statements(Expressions):
             and cursor.kind not in _MAY_BE_PLACES
             and isinstance(type := self.types.of_cursor(cursor), (Integer, Float))
         ):
+            self._check_conversions(cursor)
             return self.folded(cursor, type) or super().expression(cursor)
         return super().expression(cursor)
+
+    def _check_conversions(self, constant: Cursor) -> None:
+        """Clang gives a value even to a conversion that C leaves undefined."""
+        operands = [] if constant.kind == Kind.INTEGER else libclang.children(constant)
+        for operand in (one for one in operands if one.kind in Kind.EXPRESSIONS and constant.kind != Kind.SIZEOF):
+            self._check_conversions(operand)
+            is_of_real = constant.kind in (Kind.UNEXPOSED, Kind.CAST) and isinstance(
+                self.types.of_cursor(operand), Float
+            )
+            if is_of_real and is_out_of_range(libclang.evaluated(operand), self.types.of_cursor(constant)):
+                raise Unsupported(OUT_OF_RANGE, self.source.at(constant))
 
     def _statement(self, cursor: Cursor) -> list[Statement]:
         self.at = at = self.source.at(cursor)

@@ -5,10 +5,11 @@ which knows of the typedef, does not confirm.
 """
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 
 from verijury.c.analysis import library
 from verijury.c.frontend import build
-from verijury.c.frontend.passes.checks import PLACES, is_call_of, with_checks
+from verijury.c.frontend.passes.checks import PLACES, IsInput, is_call_of, with_checks
 from verijury.c.frontend.protocol import ALIGNED, PLACED
 from verijury.c.frontend.tree import (
     Address,
@@ -18,6 +19,7 @@ from verijury.c.frontend.tree import (
     Declare,
     Dereference,
     Expr,
+    Function,
     Index,
     Invoke,
     Member,
@@ -28,25 +30,38 @@ from verijury.c.frontend.tree import (
     Unit,
     Variable,
 )
-from verijury.c.frontend.types import ANY_POINTER, INT, VOID, Array, Machine, Pointer, Record, Type, holds_pointers
+from verijury.c.frontend.types import (
+    ANY_POINTER,
+    BYTE,
+    INT,
+    VOID,
+    Array,
+    Machine,
+    Pointer,
+    Record,
+    Signature,
+    Type,
+    holds_pointers,
+)
 from verijury.c.frontend.walk import (
     called,
     expressions_of,
     external_called,
     parts,
-    rewrite_statements,
     root_of,
     statements,
     uncast,
+    with_statements,
 )
 
-#: That of a block from `malloc`. No more is asked of any pointer.
+#: That of a block from `malloc` or `alloca`.
 _OF_BLOCKS = 16
 
 
 def may_be_misaligned(unit: Unit) -> bool:
     """False if every pointer is made in a way that is known to keep it aligned."""
-    sources: set[Type] = set()
+    # The types that a `void *` may have pointed to, and those to which one is made to point.
+    sources: set[Type] = {BYTE} if library.ANYWHERE in unit.functions else set()
     targets: set[Type] = set()
     for expression in _expressions(unit):
         match expression:
@@ -64,15 +79,33 @@ def may_be_misaligned(unit: Unit) -> bool:
             case Member(type, record) if isinstance(record.type, Record) and record.type.is_union:
                 if holds_pointers(type):
                     return True
+    if any(unit.machine.alignment_of(target) > _OF_BLOCKS for target in targets):
+        return True
+    if any(map(holds_pointers, sources)) and any(map(_copies_unknown_bytes, _statements(unit))):
+        return True
     return not all(_keeps_alignment(source, target, unit.machine) for source in sources for target in targets)
+
+
+def _statements(unit: Unit) -> Iterator[Statement]:
+    for function in unit.definitions:
+        yield from statements(function.body or ())
+
+
+def _copies_unknown_bytes(statement: Statement) -> bool:
+    if not (isinstance(statement, Invoke) and is_call_of(statement, "memcpy", "memmove")):
+        return False
+    return any(uncast(pointer).type == ANY_POINTER for pointer in statement.arguments[:2])
 
 
 def _expressions(unit: Unit) -> Iterator[Expr]:
     """Without the conversions of pointers for a function that does not hand them back."""
     for variable in unit.statics:
         yield from parts(variable.value) if variable.value else ()
-    for statement in (one for function in unit.definitions for one in statements(function.body or ())):
+    for statement in _statements(unit):
         own = expressions_of(statement)
+        if isinstance(statement, Invoke) and is_call_of(statement, "va_arg") and statement.result:
+            # Nothing says what the caller passed, so it is as if the pointer were made from a number.
+            yield Cast(statement.result.type, build.ONE)
         callee = called(statement)
         is_copy = is_call_of(statement, "memcpy", "memmove") and isinstance(statement, Invoke) and not statement.result
         if is_copy and uncast(own[1]).type != uncast(own[2]).type:
@@ -92,8 +125,12 @@ def _leads_to_pointers(pointer: Expr) -> bool:
 
 def _keeps_alignment(source: Type | None, target: Type, machine: Machine) -> bool:
     """Without a `source`, the pointer is made from a number."""
-    given = machine.alignment_of(source) if source else 1
-    return source == target or (machine.alignment_of(target) <= given and not holds_pointers(target))
+    if source == target:
+        return True
+    # Through such a pointer, another pointer can get a new type without a cast of its own.
+    if isinstance(target, Signature) or holds_pointers(target) or (source and holds_pointers(source)):
+        return False
+    return machine.alignment_of(target) <= (machine.alignment_of(source) if source else 1)
 
 
 def _is_packed(place: Expr, alignment: int) -> bool:
@@ -106,35 +143,43 @@ def _is_packed(place: Expr, alignment: int) -> bool:
     return False
 
 
-def check_alignment(unit: Unit) -> None:
+def check_alignment(unit: Unit, is_input: IsInput) -> None:
     machine = unit.machine
+    largest = max((record.alignment for record in unit.records), default=1)
     aligned, placed = (build.declared(unit, name, VOID, ANY_POINTER, INT) for name in (ALIGNED, PLACED))
 
     def check(place: Expr, statement: Statement) -> Sequence[Statement]:
+        match place:
+            case Address(_, Member() as member) | Decay(_, Member() as member):
+                # To name a member is an access to its struct.
+                place = member
         root = root_of(place)
         if not isinstance(place, PLACES) or not isinstance(root, (Dereference, Index)):
             return ()
-        alignment = min(machine.alignment_of(root.type), _OF_BLOCKS)
+        alignment = machine.alignment_of(root.type)
         pointer = root.pointer if isinstance(root, Dereference) else root.base
         return (build.invoke(statement.at, aligned, pointer, Constant(INT, alignment)),) if alignment > 1 else ()
 
     def placing(variable: Variable, at: int) -> list[Statement]:
         alignment = max(machine.alignment_of(variable.type), variable.alignment)
-        if not variable.is_addressed or alignment >= _OF_BLOCKS:
+        if not variable.is_addressed or alignment >= max(largest, _OF_BLOCKS):
             return []
         return [build.invoke(at, placed, build.start_of(build.name(variable)), Constant(INT, alignment))]
 
-    def with_stores_and_objects(statement: Statement) -> Sequence[Statement]:
+    def with_stores_and_objects(function: Function, statement: Statement) -> Sequence[Statement]:
         if isinstance(statement, Store):
             return (*check(statement.target, statement), statement)
         if isinstance(statement, Declare):
             return (statement, *placing(statement.variable, statement.at))
+        is_block = is_call_of(statement, "malloc", "calloc", "realloc", "alloca") and not is_input(function, statement)
+        if largest > _OF_BLOCKS and is_block and isinstance(statement, Invoke) and statement.result:
+            block = build.name(statement.result)
+            return (statement, build.invoke(statement.at, placed, block, Constant(INT, _OF_BLOCKS)))
         return (statement,)
 
     for function in unit.definitions:
-        function.body = with_checks(function.body or (), check)
-    rewrite_statements(unit, with_stores_and_objects)
-    for function in unit.definitions:
+        checked = with_checks(function.body or (), check)
+        function.body = with_statements(checked, partial(with_stores_and_objects, function))
         first = [one for parameter in function.parameters for one in placing(parameter, function.at)]
         if function.name == library.ANYWHERE:
             first.append(build.invoke(function.at, placed, Name(ANY_POINTER, function.parameters[0]), build.ONE))

@@ -10,8 +10,11 @@ from verijury.c.frontend.tree import (
     Break,
     Conditional,
     Decay,
+    Declare,
     Dereference,
     Expr,
+    Function,
+    Gap,
     If,
     Index,
     Invoke,
@@ -20,13 +23,16 @@ from verijury.c.frontend.tree import (
     Statement,
     Store,
     String,
+    Variable,
     While,
 )
 from verijury.c.frontend.types import Array
-from verijury.c.frontend.walk import expressions_of, external_called, operands, with_statements
+from verijury.c.frontend.walk import expressions_of, external_called, mentions, operands, statements, with_statements
 
 #: Given a value that is computed or a place that is read, and its statement, the checks that must come before it.
 Check = Callable[[Expr, Statement], Sequence[Statement]]
+#: Given a declaration or an allocation and its function, whether it makes an input.
+IsInput = Callable[[Function, Statement], bool]
 PLACES = (Name, Member, Index, Dereference)
 
 
@@ -41,6 +47,8 @@ def with_checks(body: Body, check: Check) -> Body:
             checks = [*walk.place(statement.target), *walk.value(statement.value)]
         else:
             checks = [one for expression in expressions_of(statement) for one in walk.value(expression)]
+        if checks and isinstance(statement, Declare) and statement.variable in mentions(tuple(checks)):
+            return (Gap(statement.at, f"an initialiser that reads {statement.variable.name} itself"), statement)
         if checks and isinstance(statement, While):
             at = statement.at
             test = If(at, build.negation(statement.condition), (Break(at),))
@@ -90,6 +98,12 @@ class _Walk:
     def _only_if(self, condition: Expr, operand: Expr) -> Iterator[Statement]:
         if checks := tuple(self.value(operand)):
             yield If(self._statement.at, condition, checks)
+
+
+def dropped_values(body: Body) -> set[Variable]:
+    """The temporaries that take a value which the program does not use, as that of `(void) *p`."""
+    declared = (one.variable for one in statements(body) if isinstance(one, Declare))
+    return {variable for variable in declared if not variable.name} - mentions(body)
 
 
 def is_call_of(statement: Statement, *names: str) -> bool:

@@ -49,7 +49,7 @@ from verijury.c.frontend.tree import (
     Variable,
     While,
 )
-from verijury.c.frontend.types import BYTE_POINTER, INT, VOID, Array, Pointer, Record, Signature, is_scalar
+from verijury.c.frontend.types import BYTE_POINTER, INT, VOID, Array, Float, Pointer, Record, Signature, is_scalar
 from verijury.c.frontend.walk import mentions
 
 
@@ -290,7 +290,10 @@ class _Sequencer:
 
     def _store(self, place: Expr, value: Expr, is_used: bool) -> Expr:
         """The value of an assignment is not read back, as the store may change which object the place is."""
-        if is_used:
+        if is_used and isinstance(value, Cast) and isinstance(value.operand.type, Float):
+            # The conversion stays in the store, where its check knows the width of a bit-field.
+            value = Cast(value.type, self._saved(value.operand))
+        elif is_used:
             value = self._saved(value)
         self._out.append(Store(self._at, place, value))
         return as_stored(value, place)

@@ -28,7 +28,7 @@ from verijury.c.frontend.tree import (
     Unit,
     Variable,
 )
-from verijury.c.frontend.types import Array, Integer, Type, has_variable_size
+from verijury.c.frontend.types import Array, Integer, Pointer, Signature, Type, has_variable_size
 from verijury.c.frontend.walk import bodies_of, called, mentions, statements, with_bodies
 
 _BYTES = Integer(64, False)
@@ -78,12 +78,20 @@ class _Stack:
 
     def _largest_frame(self, function: Function) -> int:
         types = [parameter.type for parameter in function.parameters]
+        slack = 0
         for statement in statements(function.body or ()):
             if isinstance(statement, Declare):
                 types.append(statement.variable.type)
+                slack += statement.variable.alignment - 1
             elif isinstance(statement, Invoke):
                 types += [argument.type for argument in statement.arguments if self._size(argument.type) > _PADDING]
-        return _OVERHEAD + sum(-(-self._size(type) // _PADDING) * _PADDING for type in types)
+                match statement.callee.type:
+                    case Pointer(Signature(result)) if not statement.result and self._size(result) > _PADDING:
+                        # A struct that is dropped still needs a place.
+                        types.append(result)
+        alignments = (self._unit.machine.alignment_of(type) for type in types)
+        slack += sum(alignment for alignment in alignments if alignment > _PADDING)
+        return _OVERHEAD + slack + sum(-(-self._size(type) // _PADDING) * _PADDING for type in types)
 
     def _smallest_frame(self, function: Function) -> int:
         """The return address, the frame pointer, and the user's own variables. Blocks side by side may share space."""

@@ -3,16 +3,16 @@
 To read a number or a pointer is to use it. A copy of a struct, of a byte or by `memcpy` only passes the state on.
 """
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 
 from verijury.c.analysis import library
 from verijury.c.frontend import build
-from verijury.c.frontend.passes.checks import PLACES, is_call_of, with_checks
+from verijury.c.frontend.passes.checks import PLACES, IsInput, dropped_values, is_call_of, with_checks
+from verijury.c.frontend.passes.copies import copy_in, is_byte, is_byte_of_an_object, passed_on, widened_byte
 from verijury.c.frontend.protocol import ALL_SET, COPIED, MOVED, READ, RESIZED, RESIZING, SET, UNSET
 from verijury.c.frontend.tree import (
     Block,
     Braces,
-    Cast,
     Constant,
     Declare,
     Expr,
@@ -34,58 +34,55 @@ from verijury.c.frontend.types import (
     INT,
     VOID,
     Field,
-    Integer,
+    Machine,
     Pointer,
     Record,
     Signature,
     Type,
     is_scalar,
 )
-from verijury.c.frontend.walk import called, external_called, root_of, statements, with_statements
+from verijury.c.frontend.walk import (
+    called,
+    expressions_of,
+    external_called,
+    parts,
+    root_of,
+    statements,
+    with_statements,
+)
 
-#: Given a declaration or an allocation and its function, whether it makes an input, which counts as initialised.
-IsInput = Callable[[Function, Statement], bool]
 _ALL_BITS = 0xFF
 _WRITING_NOTHING = (
     library.HARMLESS | library.READING | library.EXACT | library.HALTING.keys() | {"free", library.ASSUME}
 )
 
 
-def carriers(function: Function, is_native: bool) -> set[Variable]:
-    """The variables through which a value is copied from memory to memory, as in a swap of two objects.
-
-    A prover raises its alarm at the first copy of anything wider than a byte, and so need not follow that.
-    """
-    # None stands for memory.
-    copies: list[tuple[Variable | None, Variable | None]] = []
-    for target, source in filter(None, map(_copy_in, statements(function.body or ()))):
-        if _is_byte(target.type) or (is_native and is_scalar(target.type)):
-            copies.append((_carrier(source), _carrier(target)))
-    return _reached(copies) & _reached([(target, source) for source, target in copies])
-
-
-def _carrier(place: Expr) -> Variable | None:
-    return place.variable if isinstance(place, Name) and not place.variable.is_addressed else None
-
-
-def _reached(copies: list[tuple[Variable | None, Variable | None]]) -> set[Variable]:
-    """From memory."""
-    reached: set[Variable] = set()
-    while added := {to for source, to in copies if to and to not in reached and (not source or source in reached)}:
-        reached |= added
-    return reached
-
-
-def check_memory(unit: Unit, unset: set[Variable], carrying: set[Variable], is_input: IsInput) -> None:
+def check_memory(unit: Unit, unset: set[Variable], carrying: set[Variable], is_input: IsInput, is_native: bool) -> None:
     """`unset` are the local variables that begin without a value, and `carrying` are the `carriers`."""
-    memory = _Memory(unit, unset, carrying, is_input)
+    memory = _Memory(unit, unset, carrying, is_input, is_native)
     for function in unit.definitions:
         memory.instrument(function)
 
 
+def has_short_union(statement: Statement, machine: Machine) -> bool:
+    return any(_is_short_union(part, machine) for one in expressions_of(statement) for part in parts(one))
+
+
+def _is_short_union(value: Expr, machine: Machine) -> bool:
+    """From version 15, GCC leaves a local union without a value beyond the member that its initialiser names."""
+    match value:
+        case Braces(Record(is_union=True) as union, _, (member,)):
+            return machine.size_of(member.type) != union.size
+    return False
+
+
 class _Memory:
-    def __init__(self, unit: Unit, unset: set[Variable], carrying: set[Variable], is_input: IsInput) -> None:
+    def __init__(
+        self, unit: Unit, unset: set[Variable], carrying: set[Variable], is_input: IsInput, is_native: bool
+    ) -> None:
         self._unit, self._unset, self._is_input = unit, unset, is_input
+        self._carrying, self._is_native = carrying, is_native
+        self._dropped: set[Variable] = set()
         self._size_type = unit.machine.size_type
         #: Of those that hold a number or a pointer. The primitives take addresses, so this is noted first.
         self._followed = {variable for variable in unit.statics if variable.is_addressed} | unset | carrying
@@ -98,6 +95,7 @@ class _Memory:
         self._pointers_may_write = not _WRITING_NOTHING.issuperset(addressed)
 
     def instrument(self, function: Function) -> None:
+        self._dropped = dropped_values(function.body or ())
         body = with_checks(function.body or (), self._reading)
         body = with_statements(body, lambda statement: self._writing(statement, function))
         arrivals = [
@@ -116,12 +114,19 @@ class _Memory:
 
     def _is_copy(self, statement: Statement) -> Expr | None:
         """The source, if this assigns one number or pointer in memory to another."""
-        copy = _copy_in(statement)
+        copy = copy_in(statement)
         return copy[1] if copy and is_scalar(copy[1].type) and all(map(self._is_followed, copy)) else None
 
     def _reading(self, expression: Expr, statement: Statement) -> Sequence[Statement]:
         is_read = isinstance(expression, PLACES) and is_scalar(expression.type) and self._is_followed(expression)
         if not is_read or expression is self._is_copy(statement):
+            return ()
+        if isinstance(statement, Declare) and statement.variable in self._dropped and expression is statement.value:
+            return ()
+        # Where such a value goes is not followed. So a prover counts it as used, and a run that confirms does not.
+        is_carried = isinstance(expression, Name) and expression.variable in self._carrying
+        may_be_copied = self._is_native and (is_carried or is_byte_of_an_object(expression))
+        if may_be_copied and any(expression is one for one in passed_on(statement)):
             return ()
         return self._on_bits(READ, statement.at, expression)
 
@@ -147,9 +152,16 @@ class _Memory:
     def _assigned(self, statement: Statement, target: Expr, value: Expr) -> Iterator[Statement]:
         if source := self._is_copy(statement):
             # Whether to copy a wider number is to use it is a matter of opinion, so that is not decided.
-            yield self._copying(COPIED if _is_byte(value.type) else MOVED, statement.at, target, source)
+            yield self._copying(COPIED if is_byte(value.type) else MOVED, statement.at, target, source)
         else:
             yield from self._given(statement.at, target, value)
+            if (
+                self._is_native
+                and isinstance(target, Name)
+                and self._is_followed(target)
+                and (byte := widened_byte(value))
+            ):
+                yield self._copying(COPIED, statement.at, target, byte)
 
     def _given(self, at: int, target: Expr, value: Expr) -> Iterator[Statement]:
         if not self._is_followed(target):
@@ -162,6 +174,12 @@ class _Memory:
             yield from self._copied_parts(at, target, value)
 
     def _copied_parts(self, at: int, target: Expr, braces: Braces) -> Iterator[Statement]:
+        if not self._is_native and _is_short_union(braces, self._unit.machine):
+            start, size = self._extent(target)
+            given = self._unit.machine.size_of(braces.values[0].type) or 0
+            yield self._primitive(
+                UNSET, at, build.bytes_after(start, given, ANY_POINTER), build.binary("-", size, given)
+            )
         for key, value in zip(braces.keys, braces.values, strict=True):
             if not is_scalar(value.type):
                 part = build.member(target, key) if isinstance(key, Field) else build.index(target, Constant(INT, key))
@@ -253,22 +271,3 @@ class _Memory:
         }
         function = build.declared(self._unit, name, VOID, *parameters.get(name, (pointer, pointer, size)))
         return build.invoke(at, function, *arguments)
-
-
-def _is_byte(type: Type) -> bool:
-    return isinstance(type, Integer) and type.bits == 8
-
-
-def _copy_in(statement: Statement) -> tuple[Expr, Expr] | None:
-    """The target and the source, if the statement copies the bytes of one place to another as they are."""
-    match statement:
-        case Store(_, target, source):
-            pass
-        case Declare(_, variable, value) if value:
-            target, source = build.name(variable), value
-        case _:
-            return None
-    if isinstance(source, Cast) and _is_byte(source.type) and _is_byte(source.operand.type):
-        source = source.operand
-    is_bit_field = any(isinstance(one, Member) and one.field.width is not None for one in (target, source))
-    return (target, source) if isinstance(source, PLACES) and not is_bit_field else None

@@ -4,11 +4,12 @@ Each variable in doubt gets a flag that says whether it has a value. `unset_memo
 """
 
 from collections.abc import Collection, Sequence
+from functools import partial
 
 from verijury.c.frontend import build
 from verijury.c.frontend.assignments import Assignments
 from verijury.c.frontend.jumps import before_skipping
-from verijury.c.frontend.passes.checks import with_checks
+from verijury.c.frontend.passes.checks import dropped_values, with_checks
 from verijury.c.frontend.tree import (
     NOWHERE,
     Declare,
@@ -26,7 +27,7 @@ from verijury.c.frontend.tree import (
     Variable,
 )
 from verijury.c.frontend.types import INT, VOID
-from verijury.c.frontend.walk import called, rewrite_statements, statements, with_statements
+from verijury.c.frontend.walk import called, statements, with_statements
 
 
 def check_variables(function: Function, variables: Collection[Variable]) -> None:
@@ -71,16 +72,18 @@ def check_results(unit: Unit, analyses: dict[Function, Assignments]) -> None:
             function.body = (*with_statements(function.body or (), noting), Store(NOWHERE, is_missing, build.ONE))
     is_any_addressed = any(function.is_addressed for function in doubtful)
 
-    def checked(statement: Statement) -> Sequence[Statement]:
+    def checked(dropped: set[Variable], statement: Statement) -> Sequence[Statement]:
         callee = called(statement)
         if not isinstance(statement, Invoke) or not (callee in doubtful if callee else is_any_addressed):
             return (statement,)
         at = statement.at
-        if statement.result is None:
+        if statement.result is None or statement.result in dropped:
             return (statement, Store(at, is_missing, build.ZERO))
         use = Undefined(at, f"a use of the result of {callee.name if callee else 'a function'}, which returned none")
         return (statement, If(at, is_missing, (use,)))
 
     if doubtful:
         unit.statics.append(is_missing.variable)
-        rewrite_statements(unit, checked)
+        for function in unit.definitions:
+            body = function.body or ()
+            function.body = with_statements(body, partial(checked, dropped_values(body)))

@@ -16,24 +16,29 @@ from verijury.c.frontend.tree import (
     Declare,
     Dereference,
     Expr,
+    Function,
     Gap,
     If,
     Index,
+    Invoke,
     Name,
     Statement,
+    Store,
     Undefined,
     Unit,
     Unsupported,
     Variable,
 )
 from verijury.c.frontend.types import Array, Integer, Machine, Pointer, Signature, Type, has_variable_size
-from verijury.c.frontend.walk import root_of, with_expressions, with_operands, with_statements
+from verijury.c.frontend.walk import root_of, statements, with_expressions, with_operands, with_statements
 
 
 def flatten_variable_arrays(unit: Unit, checks_lengths: bool) -> None:
     """`checks_lengths` puts a gap where a length is 0 or less, which is undefined."""
     flattener = _Flattener(unit.machine, checks_lengths)
     for function in unit.definitions:
+        if checks_lengths:
+            _check_rows(function)
         try:
             body = with_expressions(function.body or (), flattener.expression)
             function.body = with_statements(body, flattener.statement)
@@ -48,6 +53,31 @@ def flatten_variable_arrays(unit: Unit, checks_lengths: bool) -> None:
         variable.value = variable.value and flattener.expression(variable.value)
     for field in (field for record in unit.records for field in record.fields or ()):
         field.type = _flat(field.type)
+
+
+def _check_rows(function: Function) -> None:
+    """The length of what a pointer leads to. The first of an array parameter is no part of its type, and may be 0."""
+    body = function.body or ()
+    lengths = set()
+    for variable in (*function.parameters, *(one.variable for one in statements(body) if isinstance(one, Declare))):
+        rows = variable.type.target if isinstance(variable.type, Pointer) else None
+        while isinstance(rows, Array):
+            lengths.add(rows.length)
+            rows = rows.element
+
+    def checked(statement: Statement) -> Sequence[Statement]:
+        match statement:
+            case Declare(at, variable, value) if value and variable in lengths:
+                return statement, _positive(at, build.name(variable))
+            case Store(at, Name(_, variable)) | Invoke(at, Variable() as variable) if variable in lengths:
+                return statement, _positive(at, build.name(variable))
+        return (statement,)
+
+    function.body = with_statements(body, checked)
+
+
+def _positive(at: int, length: Expr) -> Statement:
+    return If(at, build.binary("<=", length, 0), (Undefined(at, "an array whose length is 0 or less"),))
 
 
 def _innermost(type: Type) -> Type:
@@ -124,11 +154,8 @@ class _Flattener:
             variable.type = _flat(written)
         if not has_variable_size(written):
             return (statement,)
-        checks = [
-            If(at, build.binary("<=", length, 0), (Undefined(at, "an array whose length is 0 or less"),))
-            for length in self._lengths(written)
-            if self._checks_lengths and isinstance(length, Name)
-        ]
+        lengths = self._lengths(written)
+        checks = [_positive(at, length) for length in lengths if self._checks_lengths and isinstance(length, Name)]
         assert isinstance(written, Array)
         if _keeps_its_shape(variable):
             return (*checks, statement)

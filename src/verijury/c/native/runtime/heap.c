@@ -22,7 +22,9 @@ static void *allocate(uint64_t size, int fill) {
   run->steps += size / 64 + 20;
   if (size > INT_MAX || allocated > (searching ? 1 << 24 : 1 << 28) || block_count == MAX_BLOCKS)
     end_run(LIMIT, "an allocation of too much memory");
-  char *start = malloc(size);
+  /* A harness's object may need more alignment than malloc promises, and that divides its size. */
+  uint64_t alignment = size & -size;
+  char *start = alignment > 16 ? aligned_alloc(alignment < 4096 ? alignment : 4096, size) : malloc(size);
   if (!start) end_run(LIMIT, "an allocation of too much memory");
   /* The sanitizer would let a block of no bytes have one. */
   if (!size) __asan_poison_memory_region(start, 1);

@@ -1,0 +1,3 @@
+// defined-behaviour=unknown
+static int most = 1e30;
+int main(void) { return most == 0; }
