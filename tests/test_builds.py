@@ -7,6 +7,7 @@ import pytest
 
 import verijury
 from verijury import InputError, Reason, UsageError, Verdict
+from verijury.cli.main import main
 
 ASSERT = "#include <assert.h>\n"
 NESTED = {"lib/lib.h": '#include "config.h"', "cfg/config.h": "#define N 8", "src/config.h": "#define N 4"}
@@ -180,3 +181,62 @@ def test_signed_arithmetic_may_wrap(flags):
     assert built_by(f"cc {flags} -c m.c", body % "n + 1 != n", property=None).verdict is Verdict.TRUE
     assert built_by(f"cc {flags} -c m.c", body % "n + 1 > n").confirmed
     assert built_by(f"cc {flags} -fno-wrapv -c m.c", body % "n + 1 != n", property="no-overflow").confirmed
+
+
+def test_a_weak_definition_may_be_replaced_in_another_language():
+    program = "__attribute__((weak)) int hook(void) { return 0; } int main(void) { assert(!hook()); }"
+    write({"hook.cpp": 'extern "C" int other(void) { return 1; }'})
+    assert built_by("cc", program, others=["hook.cpp"]).verdict is Verdict.TRUE
+    write({"hook.cpp": 'extern "C" int hook(void) { return 1; }'})
+    assert "hook.cpp is not C" in built_by("cc", program, others=["hook.cpp"]).runs[0].detail
+
+
+@pytest.mark.parametrize(
+    ("command", "name"),
+    [("cc -c m.c", "m.c"), ("cc -c {here}/m.c", "{here}/m.c"), ("cc -ffile-prefix-map={here}=. {here}/m.c", "./m.c")],
+)
+def test_a_file_has_the_name_that_its_build_gives_it(command, name):
+    name = name.format(here=Path.cwd())
+    sizes = f'sizeof __FILE__ == sizeof "{name}" && sizeof __BASE_FILE__ == sizeof "{name}"'
+    assert built_by(command.format(here=Path.cwd()), f"int main(void) {{ assert({sizes}); }}").verdict is Verdict.TRUE
+
+
+@pytest.mark.parametrize(
+    ("flags", "verdict"),
+    [
+        ("-O2", Verdict.TRUE),
+        ("-O2 -march=x86-64-v2", Verdict.TRUE),
+        ("-O2 -march=haswell", Verdict.UNKNOWN),
+        ("-O2 -march=haswell -ffp-contract=off", Verdict.TRUE),
+        ("-m32", Verdict.UNKNOWN),
+    ],
+)
+def test_no_proof_rests_on_a_rounding_that_the_build_may_skip(flags, verdict):
+    program = "double a = 0.1, b = 10, c = -1; int main(void) { assert(a * b + c == 0); }"
+    assert built_by(f"cc {flags}", program, data_model="ILP32" if flags == "-m32" else "LP64").verdict is verdict
+
+
+@pytest.mark.parametrize(
+    ("flags", "condition", "verdict"),
+    [
+        ("-DNDEBUG", "start()", Verdict.UNKNOWN),
+        ("-DNDEBUG", "++count", Verdict.UNKNOWN),
+        ("-DNDEBUG", "is_idle()", Verdict.TRUE),
+        ("-DNDEBUG -UNDEBUG", "start()", Verdict.TRUE),
+    ],
+)
+def test_no_proof_rests_on_a_side_effect_that_the_build_drops_with_an_assertion(flags, condition, verdict):
+    functions = "int count; int start(void) { return ++count; } int is_idle(void) { int n = 0; n += count; return !n; }"
+    assert built_by(f"cc {flags}", f"{functions} int main(void) {{ assert({condition}); }}").verdict is verdict
+
+
+def test_a_found_file_links_a_source_whose_main_is_only_for_its_own_tests(capsys):
+    write(
+        {
+            "verijury.toml": 'link = ["*.c"]',
+            "uart.c": "int hook(void) { return 1; }\n#ifdef SELFTEST\nint main(void) {}\n#endif",
+            "m.c": ASSERT + "__attribute__((weak)) int hook(void) { return 0; } int main(void) { assert(!hook()); }",
+        }
+    )
+    assert main(["verify", "m.c", "--property", "assertions"]) == 1
+    assert "uart.c" in capsys.readouterr().out

@@ -294,6 +294,15 @@ def test_a_build_gives_the_definition_that_the_linker_takes(texts):
     check_runs_like_its_files(*texts, in_a_build="cc -fcommon")
 
 
+@pytest.mark.parametrize(
+    "other", ['#define IMPLEMENTATION\n#include "body.h"', "#define ON(x) int x##ok(void)\nON(ho) { return 1; }"]
+)
+def test_a_weak_definition_may_be_replaced_by_a_file_that_does_not_spell_its_name(other):
+    Path("body.h").write_text("#ifdef IMPLEMENTATION\nint hook(void) { return 1; }\n#endif\n")
+    with pytest.raises(Undecided, match=r"b\.c defines hook too"):
+        assembled(f"{WEAK} int hook(void) {{ return 0; }}" + SHOW % "hook()", other, in_a_build="cc")
+
+
 def test_a_common_variable_may_get_its_value_in_a_file_that_is_not_linked():
     texts = ("int n;" + SHOW % "n", "int n = 2;")
     with pytest.raises(Undecided, match=r"b\.c defines n too"):
@@ -312,6 +321,7 @@ def test_a_common_variable_may_get_its_value_in_a_file_that_is_not_linked():
             "n",
         ),
         (f"extern int n; {CONSTRUCTOR} {{ n = 0; }}\n#ifdef TEST\nint main(void) {{}}\n#endif", "n"),
+        ("extern int n; __attribute__((destructor)) static void end(void) { n = 1 / n; }", "n"),
         (f"int own; {CONSTRUCTOR} {{ own = 1; }}", None),
         (f"extern int n; {CONSTRUCTOR} {{ n = 0; }} int main(void) {{}}", None),
         ("#include <outer.h>\nextern int n; void f(void) { n = 0; }", None),
@@ -323,7 +333,7 @@ def test_a_constructor_in_a_file_that_is_not_linked_gives_no_verdict_if_it_can_m
     Path("inc/inner.h").write_text(f"#define AT_START {CONSTRUCTOR}\n")
     first = "int n = 1; int main(void) { return 7 / n; }"
     if used:
-        with pytest.raises(Undecided, match=rf"b\.c has a constructor that uses {used},"):
+        with pytest.raises(Undecided, match=rf"b\.c has a constructor or destructor that uses {used},"):
             assembled(first, other, in_a_build="cc -Iinc")
     else:
         assert "start" not in assembled(first, other, in_a_build="cc -Iinc").text

@@ -56,6 +56,10 @@ def _defines(file: str, function: str) -> bool:
     return defines(_content(file) or b"", function)
 
 
+def _is_a_program(file: str) -> bool:
+    return _defines(file, "main") and not _lacks_main(file)
+
+
 def _lacks_main(file: str) -> bool:
     """One under a condition, as for a file's own tests, does not count. A file that cannot be read stays a task."""
     content, depth = _content(file), 0
@@ -83,7 +87,7 @@ def _assignment(
         defaults = {k: v for k, v in defaults.items() if k not in (*PROJECT_OPTIONS, "property", "data_model")}
     elif "link" in defaults:
         defaults["link"] = [
-            one for one in defaults["link"] if not _defines(one, "main") or (function and _defines(one, function))
+            one for one in defaults["link"] if not _is_a_program(one) or (function and _defines(one, function))
         ]
     fields = settings.overlaid(defaults, {**given, "function": function, "link": [*parts, *given.get("link", ())]})
     if is_source and config and "compile_commands" not in fields and (database := settings.database_file(Path(task))):

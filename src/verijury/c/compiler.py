@@ -44,6 +44,9 @@ class Compiler(NamedTuple):
     std: str = BEFORE_C23
     #: Whether signed arithmetic wraps, as with -fwrapv.
     wraps: bool = False
+    #: Whether the user's build may compute with floats in more precision than this does, and whether it has NDEBUG.
+    has_loose_floats: bool = False
+    drops_assertions: bool = False
 
     @property
     def language_flags(self) -> tuple[str, ...]:

@@ -23,6 +23,7 @@ def native_core(task: CTask, context: Context) -> Core:
     """Without what only a prover needs."""
     options = _options(task.program, task)
     options = options._replace(is_native=True, checks_overflow=False, follows_blocks=False, longest_buffer=0)
+    options = options._replace(has_loose_floats=False, drops_assertions=False)
     return _lowered(task.program, options, task, context)
 
 
@@ -86,6 +87,8 @@ def _options(program: Program, task: CTask) -> Options:
         is_competition=checks.competition,
         anything_may_fail=checks.properties != (UNREACH,),
         wraps=task.compiler.wraps,
+        has_loose_floats=task.compiler.has_loose_floats,
+        drops_assertions=task.compiler.drops_assertions,
         checks_memory=checks_memory,
         follows_blocks=program.allocates and (CLEANUP in checks.properties or (checks_memory and checks.tracks)),
         harness=_span_of_the_harness(program),

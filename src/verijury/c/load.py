@@ -4,6 +4,7 @@ import os
 import re
 from pathlib import Path
 
+from verijury.c.analysis import library
 from verijury.c.analysis.program import Program
 from verijury.c.compiler import Compiler
 from verijury.c.definition import Definition, Subject
@@ -43,6 +44,8 @@ def load(
         raise InputError(
             "the program defines no function main" + (own and f"; pick one with --function: {own}"), str(path)
         )
+    if not checks.competition:
+        _check_replaced_functions(program)
     doubt = doubt_about([*lost, *find_idle_assertions(program, definition)])
     undeclared = _undeclared_built_ins(os.fsdecode(warnings), program, is_strict)
     if checks.properties != (UNREACH,) or harness:
@@ -61,6 +64,16 @@ def unchecked_text(definition: Definition, raw: bytes, options: Options, compile
     from verijury.c.project.assemble import Project
 
     return Project(definition, raw, options, preprocessor).unchecked()
+
+
+def _check_replaced_functions(program: Program) -> None:
+    """Raises `Undecided` if a call of the library may lead to the program's own definition of another function."""
+    defined = {item.declarators[0].name for item in program.items if item.body and item.declarators}
+    called = {library.base_name(name) for name in program.externals}
+    for caller in sorted(called & library.PASSING_ON.keys()):
+        if replaced := sorted(library.PASSING_ON[caller] & defined):
+            detail = f"the program defines {replaced[0]}, which a call of {caller} may use"
+            raise Undecided(Reason.UNSUPPORTED, detail, f"define {caller} too, or link the file that does")
 
 
 def _undeclared_built_ins(warnings: str, program: Program, is_strict: bool) -> tuple[str, ...]:

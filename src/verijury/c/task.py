@@ -85,6 +85,8 @@ class CTask(Task):
         terms = (self.property_name, self.checks, self.program.error_function, self.compiler.data_model)
         beside_the_text = (
             self.compiler.language_flags,
+            self.compiler.has_loose_floats,
+            self.compiler.drops_assertions,
             self.harness and self.harness.bounds,
             self._unchecked and self._unchecked.detail,
             self._link_doubt and self._link_doubt.detail,

@@ -78,6 +78,14 @@ TRUTH_ONLY = _real("signbit __signbit isinf __isinf", ("", "f", "l"))
 
 PRINTING = _names("printf fprintf")
 OUTPUT = PRINTING | _names("puts putchar fputs fputc putc fflush perror")
+#: What a call of each may come down to. Even at -O0, GCC turns `printf("\n")` into `putchar('\n')`.
+PASSING_ON = {
+    "printf": _names("puts putchar"),
+    "fprintf": _names("fputs fputc fwrite"),
+    "fputs": _names("fputc fwrite"),
+    "strdup": _names("malloc"),
+    "strndup": _names("malloc"),
+}
 _ENVIRONMENT = _names("sleep usleep clock getpid fopen fclose getchar getc fgetc")
 #: These change nothing that the program can read. Provers take their results to be arbitrary.
 HARMLESS = (

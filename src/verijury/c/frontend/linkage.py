@@ -72,7 +72,7 @@ class Item(NamedTuple):
     calls_without_prototypes: list[Passing]
     #: Whether it takes effect although nothing names it, as a constructor does.
     is_root: bool
-    runs_before_main: bool
+    is_run_by_the_loader: bool
     #: An error outside a function's body, for which clang may have lost a declaration.
     fault: Finding | None
 

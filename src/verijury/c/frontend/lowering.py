@@ -8,6 +8,7 @@ from verijury.c.frontend.importer.program import Importer
 from verijury.c.frontend.output import as_core
 from verijury.c.frontend.passes.bit_fields import lower_bit_fields
 from verijury.c.frontend.passes.bounds import check_bounds
+from verijury.c.frontend.passes.build_flags import doubt_effects_of_assertions, doubt_floats
 from verijury.c.frontend.passes.builtins import lower_builtins
 from verijury.c.frontend.passes.case_ranges import lower_case_ranges
 from verijury.c.frontend.passes.cleanups import call_cleanups
@@ -54,6 +55,10 @@ def core_tree(
         # These two add the models that are written in C, which need the other passes too.
         import_models(unit, model)
         lower_builtins(unit, model, options.is_competition)
+        if options.has_loose_floats:
+            doubt_floats(unit)
+        if options.drops_assertions:
+            doubt_effects_of_assertions(unit, Effects(unit, options.error_function))
         name_static_literals(unit)
         order = Order(Effects(unit, options.error_function), options.anything_may_fail)
         endless = sequence(unit, order if options.minds_order else None)

@@ -59,6 +59,9 @@ class Options(NamedTuple):
     #: Whether the text is for GCC, and not for a prover.
     is_native: bool = False
     checks_overflow: bool = False
+    #: As in `Compiler`.
+    has_loose_floats: bool = False
+    drops_assertions: bool = False
 
 
 class Finding(NamedTuple):

@@ -66,7 +66,12 @@ class Project:
         if len(wrapping) > 1:
             detail = "only some files of the program are built with -fwrapv"
             raise Undecided(Reason.UNSUPPORTED, detail, WITHOUT_THE_BUILD)
-        return self._linker().compiler._replace(wraps=wrapping.pop())
+        entries = [source.entry for source in self._sources if source.entry]
+        return self._linker().compiler._replace(
+            wraps=wrapping.pop(),
+            has_loose_floats=any(entry.has_loose_floats for entry in entries),
+            drops_assertions=any(entry.drops_assertions for entry in entries),
+        )
 
     @property
     def has_a_strict_dialect(self) -> bool:

@@ -20,7 +20,7 @@ from verijury.c.project.database import Database
 from verijury.c.project.forecast import Forecast
 from verijury.c.project.objects import ObjectFile, ObjectReader
 from verijury.c.project.reach import Reach
-from verijury.c.project.sources import Source, preprocess_together
+from verijury.c.project.sources import WITHOUT_THE_BUILD, Source, preprocess_together
 from verijury.core.errors import InputError, UsageError
 from verijury.core.lazy import lazy
 from verijury.core.verdict import Reason, Undecided
@@ -58,7 +58,7 @@ class Build:
         #: The files that are not in the program, as the keys.
         self._others = dict.fromkeys(source(_short(path), read_raw(path, SOURCE_LIMIT)) for path in paths)
         self._objects: dict[Source, ObjectFile | None] = {}
-        self._own = own
+        self._database, self._own = database, own
 
     @property
     def _has_common_symbols(self) -> bool:
@@ -89,6 +89,22 @@ class Build:
     def _forecast(self) -> Forecast:
         return Forecast(self._others)
 
+    @lazy
+    def _texts(self) -> dict[Source, bytes]:
+        """All the other files, preprocessed if they can be. That takes long, so only weak definitions need it."""
+        preprocess_together(list(self._others), self._gcc)
+        texts = {}
+        for source in self._others:
+            try:
+                texts[source] = source.text().encode("latin-1")
+            except (InputError, UsageError):
+                texts[source] = source.raw
+            except Undecided as why:
+                if why.reason is not Reason.UNSUPPORTED:
+                    raise
+                texts[source] = source.raw
+        return texts
+
     def check_the_others(self, reach: Reach) -> None:
         """Raises `Undecided` if a file that is not linked would change the program. It may belong to another."""
         for name in reach.externals:
@@ -100,12 +116,24 @@ class Build:
                         f"{source.path} defines {name} too, and it is not known whether the program is linked with that"
                     )
                     raise Undecided(Reason.UNSUPPORTED, detail, _NAME_IT)
+        self._check_other_languages(reach)
         search = ConstructorSearch()
         for source in self._others:
             self._budget.check()
             if search.may_have_one(source) and (what := self._effect_of_constructors(source, reach)):
                 detail = f"{source.path} {what}, and it is not known whether the program is linked with that file"
                 raise Undecided(Reason.UNSUPPORTED, detail, _NAME_IT)
+
+    def _check_other_languages(self, reach: Reach) -> None:
+        """C++ and assembly code are not read, so any mention of a weak definition may be the one that replaces it."""
+        strengths = {name: {one.strength for _, _, one in reach.definitions(name)} for name in reach.externals}
+        weak = [name for name, found in strengths.items() if Strength.WEAK in found and Strength.STRONG not in found]
+        for path in self._database.files_in_other_languages if weak else ():
+            content = read_raw(path, SOURCE_LIMIT)
+            for name in weak:
+                if _has_the_word(content, name.encode("latin-1")):
+                    detail = f"{_short(path)} is not C, and may replace the weak definition of {name}"
+                    raise Undecided(Reason.UNSUPPORTED, detail, WITHOUT_THE_BUILD)
 
     def _naming(self, name: str) -> list[Source]:
         word = name.encode("latin-1")
@@ -131,7 +159,9 @@ class Build:
         if Strength.TENTATIVE in strengths and not self._has_common_symbols:
             return []
         if strengths - _INLINE:
-            return self._naming(name)
+            # A header or a macro may spell the name, as the handlers of interrupts often do.
+            word = name.encode("latin-1")
+            return [source for source, text in self._texts.items() if word in text and source in self._others]
         if strengths or library.in_c_library(name):
             # Most files name these, so only those are read that seem to define them.
             return [source for source in self._naming(name) if _seems_to_define(source.raw, name)]
@@ -157,7 +187,7 @@ class Build:
             is_its_own = name in file.definitions and name not in program.externals
             is_without_effect = library.base_name(name) in _WITHOUT_EFFECT and not program.definitions(name)
             if not (is_its_own or is_without_effect):
-                return f"has a constructor that uses {name}"
+                return f"has a constructor or destructor that uses {name}"
         return None
 
     def _has_a_main(self, source: Source) -> bool:

@@ -9,7 +9,15 @@ from itertools import takewhile
 from pathlib import Path
 from typing import NamedTuple
 
-from verijury.c.project.flags import HOST_COMPILER, LAUNCHER, OTHER_TARGET, WITH_A_VALUE, macro_flags, unknown_flag
+from verijury.c.project.flags import (
+    HOST_COMPILER,
+    LAUNCHER,
+    OTHER_TARGET,
+    WITH_A_VALUE,
+    has_loose_floats,
+    macro_flags,
+    unknown_flag,
+)
 from verijury.core.options import defines_ndebug
 
 #: The flags that the preprocessor is given, by their spelling. A longer one stands before its prefix.
@@ -35,6 +43,9 @@ class Entry(NamedTuple):
     file: Path
     flags: tuple[str, ...]
     others: tuple[str, ...]
+    #: The file as the command spells it, and whether that command defines NDEBUG.
+    spelling: str
+    drops_assertions: bool
 
     @property
     def compiler(self) -> str:
@@ -69,6 +80,20 @@ class Entry(NamedTuple):
         return next(
             (word == "-fcommon" for word in reversed(self.others) if word in ("-fcommon", "-fno-common")), False
         )
+
+    @property
+    def has_loose_floats(self) -> bool:
+        return has_loose_floats(self.others)
+
+    @property
+    def file_macro(self) -> str:
+        """The value of `__FILE__`. Of several maps that fit, the last counts."""
+        for word in reversed(self.others):
+            flag, _, value = word.partition("=")
+            old, _, new = value.rpartition("=")
+            if flag in ("-fmacro-prefix-map", "-ffile-prefix-map") and self.spelling.startswith(old):
+                return new + self.spelling.removeprefix(old)
+        return self.spelling
 
     @property
     def macro_flags(self) -> list[str]:
@@ -120,7 +145,9 @@ class Command(NamedTuple):
             spelled = list(takewhile(lambda word: word.lower() not in ("/link", "-link", "--"), spelled))
         # A source such as /Users/me/a.c would pass for the flag /U.
         words = (word for word in _unwrapped(spelled) if self.whole(word) != self.whole(self.file))
+        name = next((word for word in spelled if self.whole(word) == self.whole(self.file)), self.file)
         flags: list[str] = []
+        drops_assertions = False
         others = [next(words, "")]
         for word in words:
             spelling = next((spelling for spelling in spellings if word.startswith(spelling)), None)
@@ -131,7 +158,9 @@ class Command(NamedTuple):
                     flags += ["-D", "_DEBUG"]
             elif value := word.removeprefix(spelling) or next(words, ""):
                 flags += self._flag(spellings[spelling], value, is_msvc, moved)
-        return Entry(file, _with_forced_headers_found(flags), tuple(others))
+                if defines_ndebug(value):
+                    drops_assertions = spellings[spelling] == "-D"
+        return Entry(file, _with_forced_headers_found(flags), tuple(others), name, drops_assertions)
 
     def _flag(self, flag: str, value: str, is_msvc: bool, moved: Callable[[str], str]) -> list[str]:
         if flag in ("-D", "-U"):

@@ -1,4 +1,4 @@
-"""Which files of a build may have a constructor, going by their text and their headers before preprocessing."""
+"""Which files of a build may have a constructor or destructor, going by their text and headers before preprocessing."""
 
 import os
 import re
@@ -12,9 +12,9 @@ from verijury.c.project.sources import Source
 from verijury.core.errors import InputError
 from verijury.files.read import read_raw
 
-_ATTRIBUTE = re.compile(rb"\b(?:__)?constructor(?:__)?\b")
+_ATTRIBUTE = re.compile(rb"\b(?:__)?(?:con|de)structor(?:__)?\b")
 #: The loader calls the functions to which these sections point.
-_SECTIONS = (b"init_array", b".ctors")
+_SECTIONS = (b"init_array", b".ctors", b"fini_array", b".dtors")
 #: Without a name, it is a macro that names the header.
 _INCLUDE = re.compile(rb'(?m)^[ \t]*#[ \t]*include(?:_next)?[ \t]*(?:["<]([^">\0\n]+)[">])?')
 _FOLDERS, _FORCED = ("-I", "-iquote", "-isystem", "-idirafter"), ("-include", "-imacros")
@@ -71,5 +71,5 @@ class ConstructorSearch:
 
 def _skimmed(content: bytes) -> _Skimmed:
     includes = [os.fsdecode(name) for name in _INCLUDE.findall(content)]
-    has_the_attribute = b"constructor" in content and _ATTRIBUTE.search(without_comments(content)) is not None
+    has_the_attribute = b"structor" in content and _ATTRIBUTE.search(without_comments(content)) is not None
     return _Skimmed(has_the_attribute or "" in includes or any(name in content for name in _SECTIONS), includes)

@@ -31,8 +31,12 @@ class Database:
     def __init__(self, path: Path, task: Path) -> None:
         self.path = database_at(path)
         written: dict[str, Command] = {}
+        self._not_c: set[str] = set()
         for command in _commands(self.path):
-            written.setdefault(command.whole(command.file), command)
+            if command.file.lower().endswith((".c", ".i")):
+                written.setdefault(command.whole(command.file), command)
+            else:
+                self._not_c.add(command.whole(command.file))
         self._moved = self._relocation(list(written), task)
         #: The command of each C file, by its real path. The first command for a file counts.
         self._commands: dict[str, Command] = {}
@@ -44,6 +48,10 @@ class Database:
         """By the names that the build has for them, as a link has other neighbours than the file that it leads to."""
         listed = (Path(self._moved(command.whole(command.file))) for command in self._commands.values())
         return [Path(os.path.realpath(file.parent), file.name) for file in listed if os.path.isfile(file)]
+
+    @property
+    def files_in_other_languages(self) -> list[Path]:
+        return sorted(Path(file) for file in map(self._moved, self._not_c) if os.path.isfile(file))
 
     def entry(self, file: Path, content: bytes) -> Entry | None:
         """None if the file is not listed and the build has no flags to miss. Raises `InputError` if it has some.
@@ -105,7 +113,6 @@ class Database:
 
 
 def _commands(path: Path) -> Iterator[Command]:
-    """Those for C files."""
     try:
         listed = json.loads(read_text(path, _SIZE_LIMIT))
     except json.JSONDecodeError as error:
@@ -124,8 +131,7 @@ def _commands(path: Path) -> Iterator[Command]:
         ]
         if not line or not all(isinstance(word, str) and _can_be_an_argument(word) for word in words):
             raise InputError(f"entry {number} needs `file`, and `arguments` or `command`", str(path))
-        if words[0].lower().endswith((".c", ".i")):
-            yield Command(whole_folder(words[1], path), words[0], line)
+        yield Command(whole_folder(words[1], path), words[0], line)
 
 
 def _can_be_an_argument(word: str) -> bool:

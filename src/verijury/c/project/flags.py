@@ -40,9 +40,11 @@ _INERT = re.compile(
 )
 #: These define macros, and change nothing else that matters.
 _WITH_MACROS = re.compile(
-    r"-pthread|-f(?:no-)?(?:pic|PIC|pie|PIE)|-ffreestanding|-march=.*"
+    r"-pthread|-f(?:no-)?stack-protector.*|-f(?:no-)?(?:pic|PIC|pie|PIE)|-ffreestanding|-march=.*"
     r"|-m(?:no-)?(?:mmx|s?sse.*|avx.*|bmi2?|popcnt|lzcnt|aes|pclmul|fma|f16c|sha|crc32|cx16|rdrnd|rdseed|adx|movbe)"
 )
+
+_MAY_HAVE_FMA = re.compile(r"-mfma|-mavx512.*|-march=(?!(?:x86-64|x86-64-v2|nocona|core2|nehalem|westmere)$).*")
 
 
 def unknown_flag(words: Sequence[str], is_for_another_machine: bool) -> str | None:
@@ -52,6 +54,15 @@ def unknown_flag(words: Sequence[str], is_for_another_machine: bool) -> str | No
         if not is_known and not (is_for_another_machine and word.startswith(("-m", "--"))):
             return word
     return None
+
+
+def has_loose_floats(words: Sequence[str]) -> bool:
+    """Whether the compiler may keep a floating-point result in more precision than its type has."""
+    if "-m32" in words and "-mfpmath=sse" not in words:
+        return True
+    # GCC fuses only when it optimises, but clang does at any level.
+    may_fuse = any(_MAY_HAVE_FMA.fullmatch(word) for word in words)
+    return may_fuse and "-ffp-contract=off" not in words
 
 
 def macro_flags(words: Sequence[str], is_for_another_machine: bool) -> list[str]:

@@ -38,7 +38,8 @@ class ObjectFile:
 
     @property
     def constructors(self) -> list[int]:
-        return [number for number, item in enumerate(self.items) if item.runs_before_main]
+        """And destructors."""
+        return [number for number, item in enumerate(self.items) if item.is_run_by_the_loader]
 
     def location(self, offset: int) -> Location:
         return Program(self.text).location(offset)

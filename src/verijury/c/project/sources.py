@@ -1,5 +1,6 @@
 """The source files of a program, each preprocessed in its dialect and with its flags."""
 
+import os
 import re
 from collections.abc import Sequence
 from functools import partial
@@ -9,7 +10,7 @@ from typing import TYPE_CHECKING
 from verijury.c.batch import Job, run_ahead
 from verijury.c.definition import Definition
 from verijury.c.dialects import BEFORE_C23, C23
-from verijury.c.preprocess import Preprocessor
+from verijury.c.preprocess import Preprocessor, marker
 from verijury.c.unchecked import HEADERS, Unchecked, Unit, find_unchecked
 from verijury.core.errors import InputError, UsageError
 from verijury.core.lazy import lazy
@@ -141,6 +142,7 @@ class Source:
                 advice = "--data-model ILP32 or LP64 verifies it as code for Linux on x86, where char is signed"
                 raise UsageError(f"{self.path} is built for another machine ({entry.target}); {advice}")
             flags += [*entry.macro_flags, *entry.flags]
+        flags += self._flags_for_its_name()
         for macro in listed(self._options.define):
             if not re.match(r"[A-Za-z_]\w*(?:[=(][^\n\r\0]*)?\Z", macro):
                 raise UsageError(f"-D takes NAME or NAME=VALUE, not {macro!r}")
@@ -151,6 +153,17 @@ class Source:
             flags += ["-isystem", str(HEADERS), "-D__NO_CTYPE"]
             flags += ["-D__CPROVER_bool=_Bool", "-D__CPROVER_size_t=__SIZE_TYPE__"]
         return flags
+
+    def _flags_for_its_name(self) -> list[str]:
+        """Code may take `__FILE__` apart, so that has the build's spelling. Messages keep the user's."""
+        name, flags = str(self.path), []
+        if self.entry and os.path.realpath(self.entry.file) == os.path.realpath(self.path):
+            name = self.entry.file_macro
+        # GCC splits the map at its last `=`.
+        if name != str(self.path) and "=" not in name:
+            flags.append(f"-fmacro-prefix-map={self.path}={name}")
+        # GCC reads the file from its standard input, and would give this macro that name.
+        return [*flags, "-D", f"__BASE_FILE__={os.fsdecode(marker(name))[4:-1]}"]
 
 
 def preprocess_together(sources: Sequence[Source], gcc: Preprocessor) -> None:

@@ -34,6 +34,8 @@ class Conversions(Reading):
         return self._converted(cursor, inner, operand, type)
 
     def _converted(self, cursor: Cursor, inner: Cursor, operand: Expr, type: Type) -> Expr:
+        if self.source.enumerations.is_settled_by(inner, type):
+            operand = self._constant(inner)
         if type == VOID:
             return Compound(VOID, (Evaluate(self.at, operand),), None)
         if isinstance(operand.type, Opaque) and unwrapped(inner).kind == Kind.FLOATING:

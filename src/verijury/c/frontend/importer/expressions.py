@@ -8,6 +8,7 @@ from verijury.c.frontend.calls import call
 from verijury.c.frontend.importer import libclang
 from verijury.c.frontend.importer.conversions import Conversions
 from verijury.c.frontend.importer.cursors import unwrapped
+from verijury.c.frontend.importer.enumerations import UNSETTLED
 from verijury.c.frontend.importer.initialisers import Initialisers, path_to
 from verijury.c.frontend.importer.libclang import Cursor, Kind
 from verijury.c.frontend.importer.operators import Operators
@@ -80,7 +81,8 @@ class Expressions(Conversions, Operators):
             function.is_addressed = True
             return build.function_address(function)
         if declaration.kind == Kind.ENUMERATOR:
-            return self._constant(cursor)
+            is_unsettled = self.source.enumerations.later_type(cursor) is not None
+            return self._gap(cursor, UNSETTLED) if is_unsettled else self._constant(cursor)
         raise Unsupported("a parameter that is used outside its function's body", self.source.at(cursor))
 
     def _unexposed(self, cursor: Cursor) -> Expr:

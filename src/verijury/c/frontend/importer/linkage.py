@@ -32,7 +32,7 @@ from verijury.c.frontend.types import MACHINES, Machine
 
 #: The attributes by which an item takes effect although nothing names it.
 _ROOTING = ("constructor", "destructor", "section", "ifunc", "alias", "weakref")
-_TABLES_OF_CONSTRUCTORS = ("init_array", ".ctors")
+_TABLES_OF_CONSTRUCTORS = ("init_array", ".ctors", "fini_array", ".dtors")
 #: After these words, a string may hold the name of a symbol.
 _QUOTING = {"asm", "alias", "ifunc", "weakref"}
 _INLINE = {"inline", "__inline", "__inline__"}
@@ -182,7 +182,7 @@ class _Reader:
             prototypes=[],
             calls_without_prototypes=[],
             is_root=False,
-            runs_before_main=False,
+            is_run_by_the_loader=False,
             fault=file.fault_of(stretch),
         )
 
@@ -206,7 +206,7 @@ class _Reader:
         is_in_a_table = "section" in unresolved and any(section in text for section in _TABLES_OF_CONSTRUCTORS)
         return self._item._replace(
             is_root=is_assembly or is_renamed or not unresolved.isdisjoint(_ROOTING),
-            runs_before_main=is_in_a_table or "constructor" in unresolved,
+            is_run_by_the_loader=is_in_a_table or not unresolved.isdisjoint(("constructor", "destructor")),
         )
 
     def _note(self, cursor: Cursor, children: list[Cursor]) -> None:

@@ -5,6 +5,7 @@ from collections import defaultdict
 
 from verijury.c.frontend.importer import libclang
 from verijury.c.frontend.importer.attributes import Attributes
+from verijury.c.frontend.importer.enumerations import Enumerations
 from verijury.c.frontend.importer.libclang import Cursor, Kind, TranslationUnit
 from verijury.c.frontend.importer.types import Types
 from verijury.c.frontend.tree import NOWHERE, Unit, Unsupported, Variable
@@ -32,6 +33,7 @@ class Source:
         self._parsed = parse(text, unit.machine)
         self.attributes = Attributes(unit, text, is_the_users)
         self.types = Types(unit, self.attributes)
+        self.enumerations = Enumerations(self.types)
         #: Local variables and parameters, by the identity of their declaration.
         self.locals: dict[int, Variable] = {}
         for diagnostic in self._parsed.diagnostics():

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from verijury.c.frontend import build
 from verijury.c.frontend.importer import libclang
 from verijury.c.frontend.importer.conversions import OUT_OF_RANGE, is_out_of_range
+from verijury.c.frontend.importer.enumerations import UNSETTLED
 from verijury.c.frontend.importer.expressions import Expressions
 from verijury.c.frontend.importer.libclang import STORAGE_EXTERN, STORAGE_STATIC, ClangType, Cursor, Kind, TypeKind
 from verijury.c.frontend.importer.source import Source
@@ -119,15 +120,19 @@ class Statements(Expressions):
             and cursor.kind not in _MAY_BE_PLACES
             and isinstance(type := self.types.of_cursor(cursor), (Integer, Float))
         ):
-            self._check_conversions(cursor)
+            self._check_folding(cursor)
             return self.folded(cursor, type) or super().expression(cursor)
         return super().expression(cursor)
 
-    def _check_conversions(self, constant: Cursor) -> None:
-        """Clang gives a value even to a conversion that C leaves undefined."""
+    def _check_folding(self, constant: Cursor) -> None:
+        """Clang gives a value even to an undefined conversion, and to what depends on the version of GCC."""
         operands = [] if constant.kind == Kind.INTEGER else libclang.children(constant)
         for operand in (one for one in operands if one.kind in Kind.EXPRESSIONS and constant.kind != Kind.SIZEOF):
-            self._check_conversions(operand)
+            enumerations = self.source.enumerations
+            is_operator = constant.kind in (Kind.UNARY, Kind.BINARY, Kind.CONDITIONAL)
+            if is_operator and enumerations.later_type(operand) and not enumerations.later_type(constant):
+                raise Unsupported(UNSETTLED, self.source.at(operand))
+            self._check_folding(operand)
             is_of_real = constant.kind in (Kind.UNEXPOSED, Kind.CAST) and isinstance(
                 self.types.of_cursor(operand), Float
             )
