@@ -187,7 +187,7 @@ class Build:
             is_its_own = name in file.definitions and name not in program.externals
             is_without_effect = library.base_name(name) in _WITHOUT_EFFECT and not program.definitions(name)
             if not (is_its_own or is_without_effect):
-                return f"has a constructor or destructor that uses {name}"
+                return f"has a constructor or destructor that uses {name.removeprefix('__verijury_')}"
         return None
 
     def _has_a_main(self, source: Source) -> bool:
