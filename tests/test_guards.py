@@ -113,7 +113,7 @@ def test_the_inductive_step_is_left_out(program, name):
 
 @pytest.mark.parametrize("name", SAFE)
 def test_a_good_proof_survives(program, name):
-    result = verijury.verify(program(SAFE[name]), use=PROVERS, strategy="ensemble")
+    result = verijury.verify(program(SAFE[name]), property="unreach-call", use=PROVERS, strategy="ensemble")
     assert [(run.verifier, run.detail) for run in result.runs if not run.proof] == []
 
 

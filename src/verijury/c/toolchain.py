@@ -11,7 +11,6 @@ from verijury.c.compiler import Compiler
 from verijury.c.definition import Definition
 from verijury.c.load import load
 from verijury.c.properties import FAILED_ASSERTION, MEMORY, ORDINARY, Checks
-from verijury.c.verifiers.search import Search
 from verijury.core.actor import Context
 from verijury.core.budget import Budget
 from verijury.core.errors import InputError
@@ -115,11 +114,21 @@ def _sanitizer_folder(compiler: Compiler, folder: Path, context: Context) -> Pat
 
 def _find_the_failure(compiler: Compiler, folder: Path, context: Context) -> None:
     """The probe is Verijury's own program, so a machine without a sandbox is no fault of the compiler."""
+    from verijury.c.native.build import build
+    from verijury.c.native.execute import explore
+    from verijury.c.native.replay import replay
+
     definition = Definition(_PROBE, compiler.data_model, FAILED_ASSERTION, Checks(ORDINARY, competition=False))
     options = Options(allow_unsandboxed=True)
     try:
         task = load(definition, _PROBE.read_bytes(), options, compiler, folder, context)
-        failure = Search().verify(task.about(MEMORY), context)
+        # Not by `search`, which would go on to compiled core C if the sanitizer saw nothing.
+        report = explore(task := task.about(MEMORY), build(task, context), 0, context, False)
+        if report.ending != "failed":
+            raise Undecided(
+                Reason.INCONCLUSIVE, f"no failure in {report.runs:,} runs" + (report.note and f"; {report.note}")
+            )
+        failure = replay(task, report.inputs, context)
     except Undecided as why:
         raise Undecided(why.reason, f"it fails on a small program: {why.detail}") from None
     if "heap block" not in (failure.fault or "") or [frame.function for frame in failure.stack] != ["probe", "main"]:

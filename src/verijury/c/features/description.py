@@ -41,8 +41,10 @@ class CDescription(Description):
 
     @lazy
     def _features(self) -> dict[str, float]:
-        found, asked = count_features(self._program), self._checks.properties
-        found |= {f"property.{name}": int(name in asked) for name in properties.PROPERTIES}
+        # Stored models of this kind know no defined-behaviour, and keep their meaning only if it is not counted.
+        known = [name for name in properties.PROPERTIES if name != properties.DEFINED]
+        found, asked = count_features(self._program), [name for name in self._checks.properties if name in known]
+        found |= {f"property.{name}": int(name in asked) for name in known}
         found["property.safety"] = int(properties.TERMINATION not in asked)
         found["property.bit_vector"] = int(found["expressions.bitwise"] + found["expressions.shifts"] > 0)
         # A monitor has a state in which all is well, and one for each way to fail.

@@ -3,8 +3,9 @@
 Each has a program in `tests/corpus/guards` that is proved wrongly without it, and a row in docs/soundness.md.
 """
 
+import math
 from collections import defaultdict
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 from verijury.c.analysis import library
 from verijury.c.frontend.build import value_of
@@ -83,7 +84,9 @@ def _may_be_an_address(number: Expr, holders: set[Variable | Function]) -> bool:
     return False
 
 
-def _holders(survey: Survey, may_be: Callable[[Expr, set[Variable | Function]], bool]) -> set[Variable | Function]:
+def _holders(
+    survey: Survey, may_be: Callable[[Expr, set[Variable | Function]], bool], first: Iterable[Variable] = ()
+) -> set[Variable | Function]:
     """The variables that may be given a value of some kind, and the functions that may return one."""
     flows: list[tuple[Variable | Function, Expr | Function]] = []
     for function, body in survey.bodies.items():
@@ -96,7 +99,7 @@ def _holders(survey: Survey, may_be: Callable[[Expr, set[Variable | Function]], 
                 case Invoke(_, result, _, arguments) if callee := called(statement):
                     flows += zip(callee.parameters, arguments, strict=False)
                     flows += [(result, callee)] if result else []
-    holders: set[Variable | Function] = set()
+    holders: set[Variable | Function] = set(first)
     while added := {
         target
         for target, value in flows
@@ -111,6 +114,46 @@ def reused_addresses(survey: Survey) -> Iterator[Finding]:
     if survey.externals.keys() & {"free", "realloc"}:
         casts = (at for at, cast in survey.all(Cast) if at != NOWHERE and _is_address_as_number(cast))
         yield from (Finding(at, "an address as a number, which a later block may have again") for at in casts)
+
+
+def resized_in_place(survey: Survey) -> Iterator[Finding]:
+    """No prover lets `realloc` return the block that it was given."""
+
+    def may_be_resized(pointer: Expr, holders: set[Variable | Function]) -> bool:
+        if isinstance(pointer := uncast(pointer), Conditional):
+            return may_be_resized(pointer.then, holders) or may_be_resized(pointer.otherwise, holders)
+        return isinstance(pointer, Name) and pointer.variable in holders
+
+    if results := {call.result for call in survey.calls_of("realloc") if call.result}:
+        holders = _holders(survey, may_be_resized, results)
+        for at, comparison in survey.all(Binary):
+            pointers = [uncast(operand) for operand in operands(comparison)]
+            is_of_pointers = all(isinstance(one.type, Pointer) and not isinstance(one, Constant) for one in pointers)
+            is_of_a_result = any(may_be_resized(one, holders) for one in pointers)
+            if comparison.operator in ("==", "!=") and is_of_pointers and is_of_a_result and at != NOWHERE:
+                yield Finding(at, "a comparison with the result of realloc, which may be the old block")
+
+
+def negative_zeros(survey: Survey) -> Iterator[Finding]:
+    """Where a variable is 0.0 on one path and -0.0 on another, ESBMC keeps only one of them."""
+    negations = (one for _, one in survey.all(Unary) if one.operator == "-" and isinstance(one.type, Float))
+    negatives = (
+        one for _, one in survey.all(Constant) if math.copysign(1, one.value) < 0 and isinstance(one.type, Float)
+    )
+    if next(negations, None) is None and next(negatives, None) is None:
+        return
+    what = "the sign of a floating-point zero"
+    for at, division in survey.all(Binary):
+        if division.operator == "/" and isinstance(division.type, Float) and not isinstance(division.right, Constant):
+            yield Finding(at, what)
+    for call in survey.calls_of(*(name for name in survey.externals if "sign" in name)):
+        yield Finding(call.at, what)
+    for at, member in survey.all(Member):
+        if isinstance(member.type, Float) and isinstance(member.record.type, Record) and member.record.type.is_union:
+            yield Finding(at, what)
+    for at, cast in survey.all(Cast):
+        if isinstance(cast.operand.type, Pointer) and isinstance(cast.operand.type.target, Float):
+            yield Finding(at, what)
 
 
 def results_of_threads(survey: Survey) -> Iterator[Finding]:
@@ -298,6 +341,8 @@ def endless_operands(survey: Survey) -> Iterator[Finding]:
 GUARDS: dict[str, Callable[[Survey], Iterator[Finding]]] = {
     "bits-of-addresses": bits_of_addresses,
     "reused-addresses": reused_addresses,
+    "resized-in-place": resized_in_place,
+    "negative-zeros": negative_zeros,
     "special-mutexes": special_mutexes,
     "results-of-threads": results_of_threads,
     "pointers-as-bytes": pointers_copied_as_bytes,

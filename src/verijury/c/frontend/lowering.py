@@ -26,6 +26,7 @@ from verijury.c.frontend.passes.remainders import check_remainders
 from verijury.c.frontend.passes.sequence import sequence
 from verijury.c.frontend.passes.stack import check_stack
 from verijury.c.frontend.passes.startup import complete_program
+from verijury.c.frontend.passes.strays import check_strays
 from verijury.c.frontend.passes.unions import keep_pointers_out_of_floats
 from verijury.c.frontend.passes.variable_arrays import flatten_variable_arrays
 from verijury.c.frontend.passes.variadics import lower_variadics
@@ -75,6 +76,8 @@ def core_tree(
             check_definedness(unit, options)
         if options.checks_overflow:
             check_remainders(unit)
+        if not options.is_native and (options.checks_memory or not options.is_competition):
+            check_strays(unit, options.checks_memory)
         lower_variadics(unit)
         lower_bit_fields(unit)
         lower_memory_functions(unit, checks_overlap=is_proof_of_memory)

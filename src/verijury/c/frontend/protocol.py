@@ -9,6 +9,8 @@ NEW, GONE = "__vj_new", "__vj_gone"
 #: It is told the size of each object that is made in a run, where a prover's pointers may be too narrow for it.
 SIZED = "__vj_size"
 SAME_OBJECT = "__vj_same_object"
+#: Whether a pointer lies below its object, and whether a step of so many bytes takes it beyond what a prover follows.
+IS_BELOW, IS_FAR = "__vj_is_below", "__vj_is_far"
 #: For defined-behaviour, these follow the bits of memory that have no value. native/runtime/shadow.c spells them out.
 UNSET, SET, READ, COPIED, MOVED = "__vj_unset", "__vj_set", "__vj_read", "__vj_copied", "__vj_moved"
 RESIZING, RESIZED, ALL_SET = "__vj_resizing", "__vj_resized", "__vj_all_set"
@@ -18,6 +20,7 @@ PLACED, ALIGNED = "__vj_placed", "__vj_aligned"
 #: Only in a native run, each with a description: a violation of defined-behaviour, and one of memory safety.
 UNDEFINED, INVALID = "__vj_undefined", "__vj_invalid"
 PRIMITIVES = ON_UNSET_MEMORY | {ERROR, STOP, END, NEW, GONE, SIZED, SAME_OBJECT, PLACED, ALIGNED, UNDEFINED, INVALID}
+PRIMITIVES |= {IS_BELOW, IS_FAR}
 #: As the error function of a program, it stands for a return from `main` and a call of `exit`.
 THE_END = "__vj_the_end"
 #: The program's own `main` has this name if something runs before or after it.

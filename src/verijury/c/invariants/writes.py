@@ -15,6 +15,8 @@ from verijury.c.frontend.protocol import (
     END,
     ERROR,
     GAP,
+    IS_BELOW,
+    IS_FAR,
     ON_UNSET_MEMORY,
     PLACED,
     READ,
@@ -31,7 +33,7 @@ from verijury.c.invariants.terms.types import UNKNOWN, Kind
 
 #: The functions without a body in core C that are known to write nothing. A gap is no code.
 _WITHOUT_WRITES = library.HARMLESS | library.READING | library.EXACT | {GAP}
-_WITHOUT_WRITES |= {ERROR, STOP, END, SIZED, SAME_OBJECT, READ, ALIGNED}
+_WITHOUT_WRITES |= {ERROR, STOP, END, SIZED, SAME_OBJECT, IS_BELOW, IS_FAR, READ, ALIGNED}
 #: It only gives bits a value. To overlook that leaves more bits without one, and so hides no failure.
 _WITHOUT_WRITES |= {SET}
 

@@ -13,7 +13,7 @@ from verijury.c.task import CTask
 from verijury.c.verifiers.builtin import BuiltIn
 from verijury.c.verifiers.cbmc_checks import Answer, check_flags, read_answer
 from verijury.c.verifiers.definedness import for_model_checker
-from verijury.c.verifiers.endings import endings, follows_blocks, is_about_calls
+from verijury.c.verifiers.endings import endings, follows_blocks, is_about_calls, strays
 from verijury.c.verifiers.prover import Claim, asked
 from verijury.c.verifiers.source import prover_source
 from verijury.core.actor import Context
@@ -105,15 +105,16 @@ class Cbmc(BuiltIn):
         ending = endings("__CPROVER_", is_about_calls(names), follows_blocks(task, names))
         prelude = ending + (_SIZE_CHECK if model == "ILP32" else "") + self.additions
         core = self.core(program, task, context)
-        source = prover_source(prelude + for_model_checker("__CPROVER_", core), core)
+        prelude += for_model_checker("__CPROVER_", core)
         # CBMC preprocesses its models of the C library with gcc, which must have the data model's headers.
         environment = {**task.compiler.environment, "C_INCLUDE_PATH": str(_HEADERS)}
         for bits in [bits for bits in _OBJECT_BITS[model] if bits >= progress.get("object-bits", 0)]:
             progress["object-bits"] = bits
             arguments = ["--32" if model == "ILP32" else "--64", *_FLAGS, *check_flags(names), "--verbosity", "4"]
             arguments += ["--object-bits", str(bits), "--unwind", str(bound), "program.i"]
-            sized = source.replace(_LIMIT.encode(), b"%d" % largest_object(bits), 1) if model == "ILP32" else source
-            result = self.execute(arguments, {"program.i": sized}, task, context, environment)
+            sized = prelude.replace(_LIMIT, str(largest_object(bits)))
+            source = prover_source(sized + strays("__CPROVER_", (32 if model == "ILP32" else 64) - bits), core)
+            result = self.execute(arguments, {"program.i": source}, task, context, environment)
             if b"GCC preprocessing failed" in result.stderr:
                 # It would go on as if the functions had no body.
                 cause = f"its models of the C library cannot be preprocessed: {complaint(result)}"

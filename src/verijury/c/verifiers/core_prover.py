@@ -37,7 +37,7 @@ class CoreProver(Prover):
     def check_program(self, answer: str, reached: set[str], task: CTask, context: Context) -> None:
         core = self.core(task.program, task, context)
         gaps = sorted(int(name.removeprefix(GAP)) for name in reached if name.startswith(GAP))
-        guards = [*self.guards, "special-mutexes"]
+        guards = [*self.guards, "special-mutexes", "resized-in-place"]
         if task.property_name == MEMORY:
             guards += [*self.guards_of_memory, "reused-addresses"]
         if task.property_name == DEFINED:

@@ -1,6 +1,6 @@
 """The functions with which core C fails and ends a run, as CBMC and ESBMC are given them for a property."""
 
-from verijury.c.frontend.protocol import END, ERROR, GONE, NEW, SAME_OBJECT, STOP
+from verijury.c.frontend.protocol import END, ERROR, GONE, IS_BELOW, IS_FAR, NEW, SAME_OBJECT, STOP
 from verijury.c.properties import ASSERTIONS, CLEANUP, DEFINED, MEMORY, UNREACH
 from verijury.c.task import CTask
 
@@ -24,6 +24,16 @@ def endings(tool: str, is_failure: bool, follows_blocks: bool) -> str:
         f"int {SAME_OBJECT}(void *first, void *second) {{ return @same_object(first, second); }}",
     ]
     return "\n".join(lines).replace("@", tool)
+
+
+def strays(tool: str, offset_bits: int) -> str:
+    """The tool keeps so many bits of a pointer's offset. The upper half of their values stands for negative ones."""
+    half, offset = 1 << offset_bits - 1, f"(unsigned long) {tool}POINTER_OFFSET(pointer)"
+    return f"""
+int {IS_BELOW}(void *pointer) {{ return {offset} >= {half}ul; }}
+int {IS_FAR}(void *pointer, unsigned long bytes) {{
+  return (({offset} + {half}ul) & {2 * half - 1}ul) + bytes > {2 * half - 1}ul;
+}}"""
 
 
 def is_about_calls(names: tuple[str, ...]) -> bool:

@@ -9,7 +9,7 @@ from verijury.c.properties import ASSERTIONS, CLEANUP, DEFINED, DIVISION, MEMORY
 from verijury.c.task import CTask
 from verijury.c.verifiers.builtin import BuiltIn, traced_inputs
 from verijury.c.verifiers.definedness import for_model_checker, keeps_state_in_primitives
-from verijury.c.verifiers.endings import LEAK, endings, follows_blocks, is_about_calls
+from verijury.c.verifiers.endings import LEAK, endings, follows_blocks, is_about_calls, strays
 from verijury.c.verifiers.prover import Claim, asked
 from verijury.c.verifiers.source import prover_source
 from verijury.core.actor import Context
@@ -51,6 +51,7 @@ class Esbmc(BuiltIn):
         "reinterpreted-structs",
         "arguments-of-main",
         "reallocation",
+        "negative-zeros",
     )
     guards_of_memory = ("skipped-objects",)
 
@@ -87,6 +88,7 @@ class Esbmc(BuiltIn):
             "program.c",
         ]
         prelude = "\n".join([endings("__ESBMC_", is_about_calls((name,)), follows), _ANY_SIZE, self.additions])
+        prelude += strays("__ESBMC_", int(width.lstrip("-")))
         core = self.core(program, task, context)
         source = prover_source(prelude + for_model_checker("__ESBMC_", core), core, _PIN)
         result = self.execute(arguments, {"program.c": source}, task, context)

@@ -5,7 +5,7 @@ from functools import partial
 
 from verijury.c.analysis import library
 from verijury.c.analysis.program import Program
-from verijury.c.frontend.protocol import ALIGNED, ERROR, GAP, SAME_OBJECT, SIZED, STOP
+from verijury.c.frontend.protocol import ALIGNED, ERROR, GAP, IS_BELOW, IS_FAR, SAME_OBJECT, SIZED, STOP
 from verijury.c.guards.calls import unmodelled
 from verijury.c.properties import DEFINED, FAILED_ASSERTION, MEMORY, ORDINARY, UNREACH
 from verijury.c.task import CTask
@@ -27,6 +27,9 @@ _ENDS = rf"""/*@ assigns \nothing; ensures \false; */ void {STOP}(void);
 void {SIZED}(unsigned long long size) {{}}"""
 #: It checks writes to constants itself.
 _NO_OBJECT = f"int {SAME_OBJECT}(void *first, void *second) {{ return 0; }}"
+#: Its offsets are signed and exact. But without an alarm it drops a run that moves the null pointer back.
+_STRAYS = f"""int {IS_BELOW}(void *pointer) {{ return 0; }}
+int {IS_FAR}(void *pointer, unsigned long bytes) {{ return (long) bytes < 0 && !pointer; }}"""
 _BOOLEAN = r"/*@ assigns \result \from \nothing; ensures \result == 0 || \result == 1; */ _Bool {}(void);"
 _TESTED_VERSION = 25
 _FLAGS = (
@@ -82,6 +85,7 @@ class Eva(BuiltIn):
         prelude = [
             _ENDS,
             _NO_OBJECT,
+            _STRAYS,
             additions,
             _PRELUDE if is_about_calls((asked(program, task),)) else f"void {ERROR}(void) {{ {STOP}(); }}",
         ]

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from verijury.c.analysis import library
-from verijury.c.frontend.protocol import END, ERROR, GAP, PRIMITIVES, SAME_OBJECT, STOP
+from verijury.c.frontend.protocol import END, ERROR, GAP, IS_BELOW, IS_FAR, PRIMITIVES, SAME_OBJECT, STOP
 from verijury.c.invariants.facts import INDICES, READABLE
 from verijury.c.invariants.flow.cycles import in_order
 from verijury.c.invariants.flow.graph import Function, Step
@@ -102,8 +102,8 @@ class Model(Evaluator):
             return Block(f"(* 1 {factors})", name == "calloc")
         for one in call.args:
             self.value(one)
-        if name == SAME_OBJECT:
-            # It is asked whether a write goes to a constant, and no invariant would say that it does not.
+        if name in (SAME_OBJECT, IS_BELOW, IS_FAR):
+            # They ask whether a write goes to a constant or a pointer has strayed. No invariant would say that.
             return 0
         if name == GAP or (name == ERROR and self.watched in (UNREACH, ASSERTIONS, DEFINED)):
             self.fail(YES)
