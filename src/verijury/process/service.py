@@ -77,7 +77,7 @@ class Service:
             budget.hold(self, 0)
 
     def _reply(self, request: Any, check: Callable[[], None]) -> Any:
-        unsent, reply = json.dumps(request).encode() + b"\n", b""
+        unsent, reply = json.dumps(request).encode() + b"\n", bytearray()
         poller = select.poll()
         poller.register(self._replies, select.POLLIN)
         os.set_blocking(self._requests, False)
@@ -90,7 +90,7 @@ class Service:
                 reply += os.read(self._replies, 1 << 16)
             elif not is_alive:
                 raise Undecided(Reason.CRASH, f"a helper process ended: {self._last_words}")
-            else:
+            if not reply.endswith(b"\n"):
                 check()
         return json.loads(reply)
 
