@@ -112,7 +112,10 @@ def ask(program: Path | int, options: verijury.Options) -> str:
         folder = Path(name)
         if not is_usable(file := source_of(program, folder), folder):
             return "not usable"
-        takes_arguments = re.search(rb"\bmain\s*\(\s*(?!void|\))", file.read_bytes())
+        if re.search(rb"__FUNCTION__|__func__", file.read_bytes()):
+            # Its `main` gets another name here, which such a program can tell.
+            return "not usable"
+        takes_arguments = re.search(rb"\bmain\s*\(\s*+(?!void|\))", file.read_bytes())
         (folder / "ends.c").write_text(
             TO_THE_END.format(file=file, arguments='1, (char *[]){"", 0}' if takes_arguments else "")
         )

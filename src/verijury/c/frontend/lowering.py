@@ -22,6 +22,7 @@ from verijury.c.frontend.passes.open_arrays import lower_open_arrays
 from verijury.c.frontend.passes.order import Order
 from verijury.c.frontend.passes.padding import make_padding_explicit
 from verijury.c.frontend.passes.parameters import copy_addressed_parameters, give_threads_a_parameter
+from verijury.c.frontend.passes.redeclarations import hoist_redeclarations
 from verijury.c.frontend.passes.remainders import check_remainders
 from verijury.c.frontend.passes.sequence import sequence
 from verijury.c.frontend.passes.stack import check_stack
@@ -78,6 +79,7 @@ def core_tree(
             check_remainders(unit)
         if not options.is_native and (options.checks_memory or not options.is_competition):
             check_strays(unit, options.checks_memory)
+        hoist_redeclarations(unit)
         lower_variadics(unit)
         lower_bit_fields(unit)
         lower_memory_functions(unit, checks_overlap=is_proof_of_memory)

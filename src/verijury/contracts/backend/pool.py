@@ -18,7 +18,7 @@ from verijury.process.service import Service
 from verijury.tools.find import require
 
 #: A JVM that has not stopped its work after so many seconds is killed: if the task's time is over, and if it is not.
-_PATIENCE = (1.5, 8.0)
+_PATIENCE = (0.5, 8.0)
 #: One that has grown past so many bytes is not used again.
 _LARGEST = 2_000_000_000
 _FIRST_PROGRAM = "field f: Int\nmethod m(r: Ref) requires acc(r.f) { r.f := 1 }\n"
