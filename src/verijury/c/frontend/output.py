@@ -22,5 +22,6 @@ def as_core(unit: Unit, endless: Gap | None, options: Options) -> Core:
         [function.name for function in unit.functions.values() if function.is_addressed],
         survey.given_functions(),
         survey.largest_object(),
+        survey.longest_array_in_a_union(),
         sorted(PRIMITIVES.intersection(survey.externals)),
     )

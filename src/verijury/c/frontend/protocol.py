@@ -97,5 +97,7 @@ class Core(NamedTuple):
     given_functions: list[str]
     #: The size in bytes of the largest variable to which a pointer may lead.
     largest_object: int
+    #: In elements, at any depth.
+    longest_array_in_a_union: int
     #: Those that the text calls.
     primitives: list[str]

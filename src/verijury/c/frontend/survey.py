@@ -6,7 +6,7 @@ from typing import TypeVar, cast
 
 from verijury.c.frontend.effects import Effects
 from verijury.c.frontend.tree import Declare, Expr, Function, Gap, Invoke, Statement, Unit
-from verijury.c.frontend.types import Pointer, Signature
+from verijury.c.frontend.types import Array, Pointer, Record, Signature, Type
 from verijury.c.frontend.walk import expressions_of, external_called, parts, statements
 
 _Node = TypeVar("_Node")
@@ -54,6 +54,18 @@ class Survey:
         }
         return sorted(given)
 
+    def longest_array_in_a_union(self) -> int:
+        return max((_longest_array(record) for record in self.unit.records if record.is_union), default=0)
+
     def largest_object(self) -> int:
         variables = [*self.unit.statics, *(declare.variable for _, declare in self.all(Declare))]
         return max((self.unit.machine.size_of(one.type) or 0 for one in variables if one.is_addressed), default=0)
+
+
+def _longest_array(type: Type) -> int:
+    match type:
+        case Array(element, length):
+            return max(length if isinstance(length, int) else 0, _longest_array(element))
+        case Record():
+            return max((_longest_array(field.type) for field in type.fields or ()), default=0)
+    return 0

@@ -11,7 +11,7 @@ from verijury.c.guards.pragmas import pragmas_that_a_tool_may_follow
 from verijury.c.models.texts import for_core_c
 from verijury.c.queries import Refused, live_text, query
 from verijury.c.task import CTask
-from verijury.c.verifiers.cbmc import largest_object
+from verijury.c.verifiers.cbmc import SPLIT_LENGTH, largest_object
 from verijury.core.actor import Context
 
 #: ESBMC's inductive step does not havoc a variable with one of these in its name.
@@ -45,8 +45,11 @@ def _findings(engine: Engine, task: CTask, context: Context) -> Iterator[Finding
         yield from (Finding(program.uses[name][0], f"the name {name}") for name in skipped)
     if finding := _reviewed(engine, task, context):
         yield finding
+    core = core_of(program, task, context)
+    if engine.is_cbmc and core.longest_array_in_a_union > SPLIT_LENGTH:
+        yield Finding(-1, f"a union with an array of more than {SPLIT_LENGTH} elements")
     # Such a tool does not say which gaps a run may reach, so they all count.
-    yield from core_of(program, task, context).gaps
+    yield from core.gaps
 
 
 def _reviewed(engine: Engine, task: CTask, context: Context) -> Finding | None:

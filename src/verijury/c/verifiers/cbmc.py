@@ -22,6 +22,8 @@ from verijury.core.verdict import Reason, Undecided
 
 BOUNDS = (2, 6, 12, 25, 60, 130, 400, 1100, 10_100, 101_000, 1_001_000)
 _OBJECT_BITS = {"ILP32": (8, 11, 14), "LP64": (12, 16, 20)}
+#: By default it gives each element of an array of up to this length a variable of its own.
+SPLIT_LENGTH = 64
 _HEADERS = Path(__file__).with_name("cbmc_include")
 _LIMIT = "__vj_limit"
 _SIZE_CHECK = f"""
@@ -111,6 +113,9 @@ class Cbmc(BuiltIn):
         for bits in [bits for bits in _OBJECT_BITS[model] if bits >= progress.get("object-bits", 0)]:
             progress["object-bits"] = bits
             arguments = ["--32" if model == "ILP32" else "--64", *_FLAGS, *check_flags(names), "--verbosity", "4"]
+            if core.longest_array_in_a_union > SPLIT_LENGTH:
+                # It loses writes to an array in a union, unless it splits that array into its elements.
+                arguments += ["--max-field-sensitivity-array-size", str(core.longest_array_in_a_union)]
             arguments += ["--object-bits", str(bits), "--unwind", str(bound), "program.i"]
             sized = prelude.replace(_LIMIT, str(largest_object(bits)))
             source = prover_source(sized + strays("__CPROVER_", (32 if model == "ILP32" else 64) - bits), core)

@@ -352,8 +352,14 @@ class Statements(Expressions):
         return self._statement(libclang.children(cursor)[-1])
 
     def _asm(self, cursor: Cursor) -> list[Statement]:
-        """An empty statement without operands is only a barrier for the optimiser."""
-        template = self.source.text_of(cursor).partition(b"(")[2].partition(b":")[0]
-        if not template.strip(b'" \t\n)') and not libclang.children(cursor):
-            return []
+        """An empty statement is only a barrier for the optimiser, unless an operand with `=` gets a new value."""
+        template, _, constraints = self.source.text_of(cursor).partition(b"(")[2].partition(b":")
+        operands = libclang.children(cursor)
+        is_barrier = not template.strip(b'" \t\n)') and b"=" not in constraints
+        if (
+            is_barrier
+            and all(one.kind in Kind.EXPRESSIONS for one in operands)
+            and not self._has_side_effects(operands)
+        ):
+            return [Evaluate(self.at, self.expression(operand)) for operand in operands]
         return [Gap(self.at, "assembly code")]
