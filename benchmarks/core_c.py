@@ -42,6 +42,27 @@ int main(void) {{
   the_end(0);
 }}
 """
+#: In the place of Csmith's header, whose table for the checksum would take a prover all its time.
+CHECKSUM = """#include <float.h>
+#include <limits.h>
+#include <math.h>
+#include <stdint.h>
+#define STATIC static
+#define UNDEFINED(value) (value)
+#define LOG_INDEX
+#define LOG_EXEC
+#define FUNC_NAME(name) (safe_##name)
+#define assert(condition)
+#include <safe_math.h>
+int printf(const char *, ...); void abort(void);
+static uint64_t crc32_context;
+#define platform_main_begin()
+#define crc32_gentab()
+#define transparent_crc(value, name, flag) (crc32_context = (crc32_context << 5 | crc32_context >> 59) ^ (value))
+#define platform_main_end(sum, flag) {end}
+"""
+#: A prover finishes few programs of Csmith's usual size in seconds.
+SMALL = ("--max-funcs", "3", "--max-block-depth", "3", "--max-array-dim", "2", "--max-array-len-per-dim", "4")
 #: What core C leaves to its reader. A gap and a failure each end the run with a status of their own.
 PRIMITIVES = """#include <stdlib.h>
 void __vj_error(void) { _Exit(66); } void __vj_stop(void) { _Exit(67); } void __vj_end(void) { exit(0); }
@@ -73,11 +94,23 @@ def is_usable(file: Path, folder: Path) -> tuple[int, bytes] | None:
     return ending if ending and ending[0] == 0 else None
 
 
-def source_of(program: Path | int, folder: Path) -> Path:
+def source_of(program: Path | int, folder: Path, *flags: str) -> Path:
     if isinstance(program, Path):
         return program.absolute()
     file = folder / f"csmith-{program}.c"
-    subprocess.run(["csmith", "--seed", str(program), "--no-argc", "-o", file], check=True, cwd=folder)
+    subprocess.run(["csmith", "--seed", str(program), "--no-argc", *flags, "-o", file], check=True, cwd=folder)
+    return file
+
+
+def self_checking(program: Path | int, folder: Path) -> Path | None:
+    """None if it is not usable. A program of Csmith's aborts unless its checksum is the one that GCC computes."""
+    file = source_of(program, folder, *SMALL)
+    if isinstance(program, Path):
+        return file if is_usable(file, folder) else None
+    (header := folder / "csmith.h").write_text(CHECKSUM.format(end='printf("%lu", sum)'))
+    if not (ending := is_usable(file, folder)):
+        return None
+    header.write_text(CHECKSUM.format(end=f"if ((sum) != {ending[1].decode()}ul) abort()"))
     return file
 
 
@@ -110,7 +143,7 @@ def compare(program: Path | int) -> str:
 def ask(program: Path | int, options: verijury.Options) -> str:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        if not is_usable(file := source_of(program, folder), folder):
+        if not (file := self_checking(program, folder)):
             return "not usable"
         if re.search(rb"__FUNCTION__|__func__", file.read_bytes()):
             # Its `main` gets another name here, which such a program can tell.
