@@ -11,11 +11,13 @@ from verijury import Verdict
 NUMBERS = ("unsigned char", "unsigned short", "unsigned", "unsigned long")
 #: CBMC represents an array in one way up to 64 elements, and in another beyond.
 LENGTHS = (2, 3, 65, 80)
+#: By the depth that is left.
+KINDS = {3: ("union", "union", "struct", "array"), 2: ("union", "struct", "array"), 1: ("array", "array", "union")}
 
 
 def aggregate(chance, depth, may_be_long=True):
     """A declaration with `@` for its name, and some paths to its numbers, each with its type."""
-    kind = chance.choice(("union", "union", "struct", "array", "array")) if depth else "number"
+    kind = chance.choice(KINDS[depth]) if depth else "number"
     if kind == "number":
         return f"{(number := chance.choice(NUMBERS))} @", [("", number)]
     if kind == "array":
@@ -23,7 +25,8 @@ def aggregate(chance, depth, may_be_long=True):
         element, paths = aggregate(chance, depth - 1, may_be_long and length < 64)
         places = (0, 1, length - 1)
         return element.replace("@", f"@[{length}]"), [(f"[{at}]{path}", type) for at in places for path, type in paths]
-    members = [aggregate(chance, chance.randrange(depth), may_be_long) for _ in range(2)]
+    members = [aggregate(chance, inner, may_be_long) for inner in (depth - 1, chance.randrange(depth))]
+    chance.shuffle(members)
     body = "".join(f"{text.replace('@', f'm{number}')}; " for number, (text, _) in enumerate(members))
     paths = [(f".m{number}{path}", type) for number, (_, inner) in enumerate(members) for path, type in inner]
     return f"{kind} {{ {body}}} @", paths
