@@ -27,6 +27,7 @@ CHECK = "void reach_error(void);\n#define check(holds) ((holds) ? (void) 0 : rea
 PRIMITIVES = """void exit(int);
 void __vj_error(void) { exit(66); } void reach_error(void) __attribute__((weak, alias("__vj_error")));
 void __vj_stop(void) { exit(67); } void __vj_end(void) { exit(0); } void __vj_size(unsigned long long size) {}
+int __vj_is_below(void *pointer) { return 0; } int __vj_is_far(void *pointer, unsigned long bytes) { return 0; }
 int __VERIFIER_nondet_choice(void) { return 0; } unsigned __VERIFIER_nondet_uint(void) { return 1; }
 """
 CSMITH = "/usr/include/csmith"
