@@ -72,7 +72,9 @@ def checked(path, guesses=(), **options):
             return False, []
         facts = []
         for cut in plan.made:
-            names = {one.name: read(one) for one in plan.unit.variables if plan.is_worth_naming(one, cut)}
+            names = {
+                variable.name: read(variable) for variable in plan.unit.variables if plan.is_worth_naming(variable, cut)
+            }
             for text in guesses:
                 with suppress(Unreadable):
                     claim = term(ast.parse(text, mode="eval").body, names | {"k0": INDICES[0]})

@@ -19,10 +19,10 @@ def main(body, before=""):
     return f"{before}\nint main(void) {{ {start} {body} return 0; }}"
 
 
-def threads(one, other):
+def threads(in_thread, in_main):
     return (
-        f"{THREADS}int id(int v) {{ return v; }}\nvoid *t(void *_) {{ {one} return 0; }}\n"
-        f"int main(void) {{ pthread_t i; pthread_create(&i, 0, t, 0); {other} pthread_join(i, 0); return 0; }}"
+        f"{THREADS}int id(int v) {{ return v; }}\nvoid *t(void *_) {{ {in_thread} return 0; }}\n"
+        f"int main(void) {{ pthread_t i; pthread_create(&i, 0, t, 0); {in_main} pthread_join(i, 0); return 0; }}"
     )
 
 

@@ -68,14 +68,18 @@ class RandomSpec:
             blocks.append(self._table(name, [*self.inputs, *(table.name for table in self.tables)]))
         dice.shuffle(blocks)
         self.assumptions = [self._claim(0.8) for _ in range(dice.choice((0, 0, 1)))]
-        self.assumptions = [one for one in self.assumptions if one[2] or one[1](self.initial, None)]
+        self.assumptions = [
+            assumption for assumption in self.assumptions if assumption[2] or assumption[1](self.initial, None)
+        ]
         self.assertions = {f"P{n}": self._claim(0.4) for n in range(5)}
         lines = [
             f"{'monitored' if name in self.inputs else 'mode' if name == 'mode' else 'term'} {name} : {self._type(own)} = {self._word(self.initial[name])}"
             for name, own in self.types.items()
         ]
-        lines += [f"assume Given: {one[0]}" for one in self.assumptions]
-        self.text = "\n".join([*lines, *blocks, *(f"assert {name}: {one[0]}" for name, one in self.assertions.items())])
+        lines += [f"assume Given: {assumption[0]}" for assumption in self.assumptions]
+        self.text = "\n".join(
+            [*lines, *blocks, *(f"assert {name}: {claim[0]}" for name, claim in self.assertions.items())]
+        )
 
     @staticmethod
     def _word(value):
@@ -202,7 +206,7 @@ class RandomSpec:
         for name, own in self.types.items():
             states = [state | {name: value} for state in states for value in own]
         for old in (
-            one for one in states if all(on_steps or test(one, None) for _, test, on_steps in self.assumptions)
+            state for state in states if all(on_steps or test(state, None) for _, test, on_steps in self.assumptions)
         ):
             for new in filter(self.is_typed, self.steps(old)):
                 for table in self.tables:

@@ -71,7 +71,7 @@ def test_every_view_has_the_length_of_the_source(text):
 def test_traces_give_back_their_bits(inputs, esbmc):
     form = "  __vj_v{} = 1.5e+3 ({})\n" if esbmc else "  12: __vj_v{}=-1 ({})\n  3: x__vj_v1=2 (00000010)\n"
     trace = "".join(form.format(site, " ".join(f"{b:08b}" for b in bits.to_bytes(4))) for site, bits in inputs)
-    assert [one[:2] for one in traced_inputs(trace)] == inputs
+    assert [traced[:2] for traced in traced_inputs(trace)] == inputs
 
 
 def test_sites_are_calls_and_not_declarations():

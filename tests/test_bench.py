@@ -20,7 +20,7 @@ def here(tmp_path, monkeypatch):
 
 
 def found(*words, shard=None, **options):
-    return [str(one.path) for one in task_set(list(words), verijury.Options(**options), shard).tasks]
+    return [str(entry.path) for entry in task_set(list(words), verijury.Options(**options), shard).tasks]
 
 
 def test_real_verifiers_fill_a_table_and_one_bad_task_is_a_row(tmp_path):
@@ -34,7 +34,8 @@ def test_real_verifiers_fill_a_table_and_one_bad_task_is_a_row(tmp_path):
     assert "cbmc on my tasks/mislabelled.yml: false, which is WRONG" in ended.stderr
     report = answer("report", "s.db")
     figures = {
-        name: (one["correct"], one["wrong"], one["score"], one["errors"]) for name, one in report["verifiers"].items()
+        name: (tally["correct"], tally["wrong"], tally["score"], tally["errors"])
+        for name, tally in report["verifiers"].items()
     }
     assert figures == {"eva": (1, 0, 2, 1), **dict.fromkeys(("cbmc", "esbmc", "race:cbmc+search"), (2, 1, -13, 1))}
     assert report["virtual_best"]["score"] == 3
@@ -213,7 +214,9 @@ def test_a_python_object_is_a_column_and_an_observer_sees_each_run(tmp_path):
     actor = verijury.Named("mine", verijury.verifier("cbmc"))
     verijury.benchmark("tasks", "s.db", use=[actor], observer=seen.append)
     runs = [
-        (one.verifier, one.verdict.value, one.done, one.total) for one in seen if isinstance(one, verijury.Measured)
+        (event.verifier, event.verdict.value, event.done, event.total)
+        for event in seen
+        if isinstance(event, verijury.Measured)
     ]
     assert runs == [("mine", "true", 1, 2), ("mine", "false", 2, 2)]
 

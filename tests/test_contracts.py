@@ -89,7 +89,7 @@ void forked() {{ W w = new W(); fork w; join w; assert w.y == 1; }}
 
 
 def failing(result):
-    return {one.location.line for one in result.counterexample.failures}
+    return {failure.location.line for failure in result.counterexample.failures}
 
 
 @pytest.mark.parametrize(
@@ -123,7 +123,7 @@ def test_a_failure_names_its_clause_on_its_line(tmp_path):
     )
     (tmp_path / "a b.pvl").write_bytes(f"/* K\xf6ln */ {text}".replace("\n", "\r\n").encode("latin-1"))
     found = verijury.verify(tmp_path / "a b.pvl", use="silicon", time=300).counterexample.failures
-    assert [(one.location.line, one.message) for one in found] == [
+    assert [(failure.location.line, failure.message) for failure in found] == [
         (10, "in `a[t + 1] = 0`, the index may be out of bounds"),
         (21, "on entry, the loop invariant `at < a.length` may not hold"),
     ]
@@ -134,7 +134,7 @@ def test_a_fork_or_join_out_of_turn_says_so(tmp_path):
         "class W { run { } }\nvoid twice() { W w = new W(); fork w; fork w; }\nvoid early() { W w = new W(); join w; }"
     )
     found = verijury.verify(saved(tmp_path, text, "p.pvl"), use="silicon", time=300).counterexample.failures
-    assert [(one.location.line, one.message.partition(", ")[2]) for one in found] == [
+    assert [(failure.location.line, failure.message.partition(", ")[2]) for failure in found] == [
         (2, "the thread may not be idle"),
         (3, "the thread may not be running"),
     ]

@@ -58,7 +58,7 @@ def ending(folder, text, data_model, *flags):
 def assert_behaves_alike(folder, text, data_model, include=()):
     (folder / "original.c").write_text(text)
     core = verijury.to_core(folder / "original.c", data_model=data_model, property="unreach-call", include=include)
-    original = ending(folder, text, data_model, *(f"-I{one}" for one in include))
+    original = ending(folder, text, data_model, *(f"-I{directory}" for directory in include))
     assert original[0] == 0
     assert ending(folder, core, data_model, "-fno-builtin") == original
 
@@ -135,7 +135,7 @@ def test_structs_are_laid_out_as_gcc_does(tmp_path, data_model, pack):
     structs = [random_struct(draw, number, pack) for number in range(150)]
     text = (
         head
-        + "".join(one for one, _ in structs)
+        + "".join(definition for definition, _ in structs)
         + f"int main(void) {{ {' '.join(s for _, own in structs for s in own)} }}"
     )
     assert_behaves_alike(tmp_path, text, data_model)

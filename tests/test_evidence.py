@@ -141,7 +141,7 @@ def test_a_test_suite_drives_a_plain_harness(program, tmp_path):
     metadata, case = (ElementTree.parse(file).getroot() for file in sorted((tmp_path / "tests").iterdir()))
     assert metadata.findtext("specification") == "COVER( init(main()), FQL(COVER EDGES(@CALL(reach_error))) )"
     assert metadata.findtext("programhash") == hashlib.sha256(path.read_bytes()).hexdigest()
-    values = ", ".join(one.text for one in case.iter("input"))
+    values = ", ".join(element.text for element in case.iter("input"))
     harness = f"void exit(int); int v[] = {{{values}}}, n; int __VERIFIER_nondet_int(void) {{ return v[n++]; }} void reach_error(void) {{ exit(42); }}"
     (tmp_path / "harness.c").write_text(harness)
     subprocess.run(["gcc", "-w", path, "harness.c"], cwd=tmp_path, check=True)

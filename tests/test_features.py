@@ -172,7 +172,7 @@ def test_deep_nests_need_no_recursion():
 def test_recursive_functions_are_those_that_reach_themselves(edges):
     reached = [set(callees) for callees in edges]
     for _ in edges:
-        reached = [own.union(*(edges[one] for one in own)) for own in reached]
+        reached = [own.union(*(edges[callee] for callee in own)) for own in reached]
     graph = {str(name): set(map(str, callees)) for name, callees in enumerate(edges)}
     assert recursion_and_depth(graph)[0] == sum(name in own for name, own in enumerate(reached))
 

@@ -66,8 +66,8 @@ def test_the_draw_is_seeded_and_has_no_repeats():
     edits = list(subject.edits())[:40]
     first, again, other = (list(drawn(edits, (1, 2), seed)) for seed in (1, 1, 2))
     assert first == again != other
-    assert (len(set(first)), sum(len(one) == 1 for one in first)) == (len(first), 40)
-    assert all(applied(subject.text, one) != subject.text for one in first)
+    assert (len(set(first)), sum(len(mutant) == 1 for mutant in first)) == (len(first), 40)
+    assert all(applied(subject.text, mutant) != subject.text for mutant in first)
 
 
 def test_a_study_sets_aside_catches_and_goes_on_from_its_folder(tmp_path):
@@ -105,7 +105,7 @@ def test_a_study_sets_aside_catches_and_goes_on_from_its_folder(tmp_path):
     journal = (tmp_path / "out" / "journal.jsonl").read_text()
     text = cli(*words).stdout
     assert (tmp_path / "out" / "journal.jsonl").read_text() == journal
-    survivor = next(one for one in study["mutants"] if one["status"] == "survived")
+    survivor = next(mutant for mutant in study["mutants"] if mutant["status"] == "survived")
     assert " ".join(survivor["diff"][0]["after"].split()) in text.partition("Survivors")[2]
 
 
@@ -114,7 +114,7 @@ def test_a_study_of_c(tmp_path):
     study = verijury.mutate(
         path, function="clamp", property="assertions", use="cbmc", operators="crp", order=1, time=60
     )
-    fates = {one["diff"][0]["after"].strip(): one["status"] for one in study["mutants"]}
+    fates = {mutant["diff"][0]["after"].strip(): mutant["status"] for mutant in study["mutants"]}
     assert fates["if (!(x < 5) && top > 0) { x = 6-1; s = HIGH; } else if (x > 4) x = 4;"] == "caught"
     assert fates["return s == HIGH ? x : 1;"] == "survived"
     assert path.read_bytes() == CLAMP.encode("latin-1")
@@ -125,10 +125,9 @@ def test_a_proof_against_an_alarm_is_a_contradiction():
         name: {"properties": {"A": a, "B": b, "C": "timeout"}}
         for name, a, b in [("x", "true", "true"), ("y", "false", "refuted")]
     }
-    assert [(one["property"], one["contradiction"]) for one in disagreements("m", trials)] == [
-        ("A", True),
-        ("B", False),
-    ]
+    assert [
+        (disagreement["property"], disagreement["contradiction"]) for disagreement in disagreements("m", trials)
+    ] == [("A", True), ("B", False)]
 
 
 @pytest.mark.parametrize(

@@ -127,7 +127,7 @@ def test_a_portfolio_takes_the_first_success_and_stops_the_rest():
     winner = vj.Parallel(says(Verdict.FALSE), vj.Setter("cpu", 0.0))
     trace = vj.Trace()
     assert vj.execute(vj.Portfolio(Probe(waits=True), Probe(), winner), {}, observer=trace)["verdict"] == Verdict.FALSE
-    assert "unknown (cancelled)" in [one.outputs["verdict"] for one in trace.steps if one.actor == "probe"]
+    assert "unknown (cancelled)" in [traced.outputs["verdict"] for traced in trace.steps if traced.actor == "probe"]
 
 
 def test_without_a_success_the_last_to_end_is_the_result():

@@ -28,7 +28,9 @@ def described(tmp_path):
     return write
 
 
-@pytest.mark.parametrize("name", [*(name for name, one in built_in().items() if one.language == "C"), EXAMPLE])
+@pytest.mark.parametrize(
+    "name", [*(name for name, verifier in built_in().items() if verifier.language == "C"), EXAMPLE]
+)
 def test_every_verifier_conforms(name):
     assert [check for check in vj.check_verifier(name, time=3) if check.problem] == []
 

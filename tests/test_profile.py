@@ -39,7 +39,9 @@ def test_a_planted_slow_construct_comes_out_on_top(tmp_path):
     costs = found["verifiers"]["tool"]
     assert next(iter(costs["unit_times"])) == next(iter(costs["regression"])) == "binary_expression:%"
     assert costs["regression"]["binary_expression:%"]["low"] < 8 < costs["regression"]["binary_expression:%"]["high"]
-    assert {name for one in found["representatives"] for name in one["adds"]} == costs["unit_times"].keys()
+    assert {name for representative in found["representatives"] for name in representative["adds"]} == costs[
+        "unit_times"
+    ].keys()
     assert not (tmp_path / ".learn").exists()
 
 

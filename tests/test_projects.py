@@ -52,7 +52,7 @@ def test_files_with_other_feature_macros_a_weak_default_and_a_test_of_their_own(
     Path("b.c").write_text(
         "#include <stdlib.h>\nint hook(void) { return 0; }\n#ifdef TEST\nint main(void) {}\n#endif\n"
     )
-    assert [one["properties"]["no-division-by-zero"] for one in answers("a.c", "b.c")] == ["false"]
+    assert [answer["properties"]["no-division-by-zero"] for answer in answers("a.c", "b.c")] == ["false"]
     Path("compile_commands.json").write_text(
         json.dumps([{"file": name, "command": "cc -Wp,-DX"} for name in ("a.c", "b.c")]).replace("-DX", "-DX,-DY")
     )
@@ -84,7 +84,7 @@ def test_defaults_come_from_the_nearest_settings():
     text = 'include = ["my include"]\ndefine = "TOP=7"\nlink = ["src/*.c"]\n[functions.over]\nassume = "x > TOP"\n'
     Path("verijury.toml").write_bytes(b"\xef\xbb\xbf" + text.replace("\n", "\r\n").encode())
     assert answers("src/main.c")[0]["verdict"] == "false"
-    assert [one["verdict"] for one in answers("src/limit.c", "--function", "over,limit")] == ["true", "true"]
+    assert [answer["verdict"] for answer in answers("src/limit.c", "--function", "over,limit")] == ["true", "true"]
     assert cli("verify", "src/main.c", "--no-config").returncode == 2
 
 
@@ -137,7 +137,11 @@ def test_the_cache_sees_a_macro_that_only_an_assumption_uses(tmp_path):
     for least in (1, 0, 0):
         Path("f.c").write_text(f"#define LEAST {least}\nunsigned f(unsigned x) {{ return 9 / x; }}")
         said += answers(tmp_path / "f.c", "--function", "f", "--assume", "x >= LEAST")
-    assert [(one["verdict"], one["cached"]) for one in said] == [("true", False), ("false", False), ("false", True)]
+    assert [(answer["verdict"], answer["cached"]) for answer in said] == [
+        ("true", False),
+        ("false", False),
+        ("false", True),
+    ]
 
 
 def test_many_tasks_give_sarif_junit_and_a_summary():
@@ -163,7 +167,9 @@ def test_many_tasks_give_sarif_junit_and_a_summary():
         )
         (run,) = Sarif.model_validate_json(Path("r.sarif").read_text()).runs
         prints.append([result.partial_fingerprints for result in run.results])
-    assert [one["verijury/v1"] for one in prints[0]] == [one["verijury/v1"] for one in prints[1]]
+    assert [fingerprints["verijury/v1"] for fingerprints in prints[0]] == [
+        fingerprints["verijury/v1"] for fingerprints in prints[1]
+    ]
     assert prints[0][0]["primaryLocationLineHash"] == prints[1][0]["primaryLocationLineHash"]
     failure = run.results[0]
     place = failure.locations[0].physical_location

@@ -110,7 +110,7 @@ def test_ordinary_c_has_a_verdict_for_each_property(program):
         ("valid-memsafety", "no-overflow", "valid-shifts", "defined-behaviour", "assertions"), "true"
     ) | {"no-division-by-zero": "false"}
     assert (said["overruled"], said["counterexample"]["fault"]) == ([], "a division by zero")
-    assert [one["source"] for one in said["counterexample"]["inputs"]] == ["nondet_int()"] * 2 + ["nondet_uint()"]
+    assert [drawn["source"] for drawn in said["counterexample"]["inputs"]] == ["nondet_int()"] * 2 + ["nondet_uint()"]
 
 
 def test_a_task_has_all_its_properties_checked_under_its_own_rules(program, tmp_path):
@@ -233,5 +233,5 @@ def test_an_index_that_leaves_its_member_is_seen_under_the_rules_of_the_competit
     void f(struct s *p) { unsigned k = __VERIFIER_nondet_uint() * 2654435761u; p->a[(k ^ k >> 15) * 40503 == 7 ? 4 : 0] = 99; }
     int main(void) { struct s s = {{0}, 0}; f(&s); b[s.n] = 1; }"""
     rules = tmp_path / "memory.prp"
-    rules.write_text("".join(f"CHECK( init(main()), LTL(G valid-{one}) )\n" for one in ("free", "deref", "memtrack")))
+    rules.write_text("".join(f"CHECK( init(main()), LTL(G valid-{part}) )\n" for part in ("free", "deref", "memtrack")))
     assert verijury.verify(program(text), use="cbmc", property=rules).verdict is Verdict.FALSE

@@ -45,8 +45,8 @@ def test_inputs_location_and_reproducer(tmp_path, verifier, data_model):
     source = CASES / "inputs.c"
     result = verijury.verify(source, use=verifier, data_model=data_model)
     found = result.counterexample
-    assert [one.value for one in found.inputs[1:]] == ["-7", "200", "3", "4", "1.5"]
-    assert [one.location.line for one in found.inputs] == [8, 9, 10, 11, 11, 12]
+    assert [drawn.value for drawn in found.inputs[1:]] == ["-7", "200", "3", "4", "1.5"]
+    assert [drawn.location.line for drawn in found.inputs] == [8, 9, 10, 11, 11, 12]
     assert found.location == Location(str(source), 13, "main")
     assert reproduces(result, tmp_path / "a folder" / "it's.c")
 

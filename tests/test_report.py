@@ -22,7 +22,7 @@ def test_the_summary(small, tmp_path):
     report = answer("report", tmp_path / "table.csv")
     assert report == verijury.summarize(small)
     keys = ("score", "correct", "correct_proofs", "correct_alarms", "wrong", "wrong_proofs", "timeouts", "alone")
-    assert [(name, *(one[key] for key in keys)) for name, one in report["verifiers"].items()] == [
+    assert [(name, *(tally[key] for key in keys)) for name, tally in report["verifiers"].items()] == [
         ("slow", 5, 3, 2, 1, 0, 0, 2, 2),
         ("quitter", 1, 1, 0, 1, 0, 0, 0, 0),
         ("fast", -29, 2, 1, 1, 1, 1, 2, 0),
@@ -89,7 +89,7 @@ def test_a_changed_verdict_and_its_exit_code(tmp_path, expected, old, new, chang
         table_of(tmp_path, f"task,verifier,expected,verdict\nt,v,{expected},{verdict}", name)
     (pair,) = answer("report", "old.csv", "new.csv", "--compare", cwd=tmp_path, code=code)["comparison"]["pairs"]
     assert (pair["old"], pair["new"]) == ("v [old.csv]", "v [new.csv]")
-    assert [one["change"] for one in pair["changes"]] == [change] * bool(change)
+    assert [entry["change"] for entry in pair["changes"]] == [change] * bool(change)
 
 
 def test_what_a_comparison_must_not_pass(tmp_path):
@@ -127,7 +127,10 @@ def test_the_real_table_generator_takes_an_export_and_its_csv_reads_back(tmp_pat
     assert (tmp_path / "all.table.html").exists()
     for source in ("s.db", "out", "runs.csv", "all.table.csv"):
         verifiers = verijury.summarize(verijury.read_results(tmp_path / source))["verifiers"]
-        assert [(one["correct"], one["score"], one["unknown"]) for one in verifiers.values()] == [(3, 5, 0), (2, 4, 1)]
+        assert [(tally["correct"], tally["score"], tally["unknown"]) for tally in verifiers.values()] == [
+            (3, 5, 0),
+            (2, 4, 1),
+        ]
     assert "--unwind" in cli("report", tmp_path / "out", "--log", "t01.yml").stdout
 
 

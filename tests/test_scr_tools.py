@@ -70,7 +70,7 @@ def test_an_error_has_its_place_and_cause(old, new, message):
 
 def test_check_lists_several_errors(tmp_path):
     done = cli("scr", "check", saved(tmp_path, BOILER.replace("mKey = O", "mKee = O")), "--json")
-    assert (done.returncode, [one["line"] for one in json.loads(done.stdout)["errors"]]) == (2, [22, 28, 31, 32])
+    assert (done.returncode, [error["line"] for error in json.loads(done.stdout)["errors"]]) == (2, [22, 28, 31, 32])
 
 
 @pytest.mark.parametrize(
@@ -160,7 +160,7 @@ def test_the_simulator_has_the_steps_of_the_definition(seed):
 def test_check_and_invariants_agree_with_enumeration(tmp_path, seed):
     made = RandomSpec(seed)
     path = saved(tmp_path, made.text)
-    assert {(one["kind"], one["variable"]) for one in verijury.check_spec(path)["findings"]} == made.flaws()
+    assert {(finding["kind"], finding["variable"]) for finding in verijury.check_spec(path)["findings"]} == made.flaws()
     claims = [f"({where}) => ({fact})" for where, facts in verijury.spec_invariants(path).items() for fact in facts]
     saved(tmp_path, made.text + f"\nassert All: {' and '.join(f'({claim})' for claim in ['true', *claims])}")
     assert verdicts(verijury.verify(path, use="nusmv", property="All")) == {"All": "true"}
@@ -225,7 +225,7 @@ def test_a_counterexample_is_stepped_through_at_a_terminal(tmp_path):
 
 def test_the_graph_has_each_variable_and_mode(tmp_path):
     assert cli("scr", "graph", ACCESS, "-o", tmp_path / "g.svg").returncode == 0
-    texts = {one.text for one in ElementTree.parse(tmp_path / "g.svg").iter("{http://www.w3.org/2000/svg}text")}
+    texts = {element.text for element in ElementTree.parse(tmp_path / "g.svg").iter("{http://www.w3.org/2000/svg}text")}
     assert {"mCardIn", "cLock", "ReEnterPIN", "any mode", "1: @T(mCardIn)"} <= texts
     assert cli("scr", "graph", saved(tmp_path, BOILER), "-o", tmp_path / "g.dot").returncode == 0
     assert 'v1_0 -> v1_1 [label="@T(mHeat >= 3)"]' in (tmp_path / "g.dot").read_text()

@@ -201,7 +201,7 @@ def test_the_command_reports_as_for_c(tmp_path):
         BOILER_VERDICTS,
         2,
     )
-    assert [one["ruleId"] for one in json.loads((tmp_path / "s.sarif").read_text())["runs"][0]["results"]] == [
+    assert [finding["ruleId"] for finding in json.loads((tmp_path / "s.sarif").read_text())["runs"][0]["results"]] == [
         "FewAlarms"
     ]
     assert 'tests="4" failures="1"' in (tmp_path / "j.xml").read_text()

@@ -39,7 +39,7 @@ def heard(result):
 def test_the_model_says_who_runs(measured, program, model):
     options = {"model": measured / f"{model}.json", "use": "cbmc,eva", "cores": 1, "cpu_time": 10}
     results = [verijury.verify(program(text % 5), **options) for text in (LOOP, STRAIGHT)]
-    assert [(one.verdict.value, heard(one)) for one in results] == [("true", ["eva"]), ("true", ["cbmc"])]
+    assert [(result.verdict.value, heard(result)) for result in results] == [("true", ["eva"]), ("true", ["cbmc"])]
 
 
 def test_a_store_is_enough_to_train_on(tmp_path):
@@ -95,7 +95,10 @@ def test_the_shipped_models_know_the_jury_and_decide(program, model):
     assert sorted(shipped.verifiers) == ["cbmc", "esbmc", "esbmc-kind", "eva", "invariants", "search"]
     assert shipped.encoder or set(shipped.features) == set(verijury.features(program(SAFE)))
     results = [verijury.verify(program(text), strategy="select", model=model, explain=True) for text in (SAFE, UNSAFE)]
-    assert [(one.verdict.value, one.plans["unreach-call"].note) for one in results] == [("true", None), ("false", None)]
+    assert [(result.verdict.value, result.plans["unreach-call"].note) for result in results] == [
+        ("true", None),
+        ("false", None),
+    ]
 
 
 def test_the_shipped_model_comes_from_the_committed_table(tmp_path):
@@ -125,7 +128,7 @@ def test_an_encoder_learns_what_it_is_asked_and_predicts_without_pytorch(measure
         describe(measured / f"t{number}.c", verijury.Options(), lambda found: found.outline()) for number in (0, 1)
     ]
     vectors = [model.encoder.encode(outline) for outline in outlines]
-    assert [next(iter(model.ranked(model.scores(model.row(one)), model.verifiers))) for one in vectors] == [
+    assert [next(iter(model.ranked(model.scores(model.row(vector)), model.verifiers))) for vector in vectors] == [
         "cbmc",
         "eva",
     ]
@@ -138,7 +141,9 @@ def test_an_encoder_learns_what_it_is_asked_and_predicts_without_pytorch(measure
     ]
     programs = [condensed(outline, model.encoder._kinds) for outline in outlines]
     trained = forward(torch.tensor(model.encoder._embeddings), layers, programs, dropout=0)
-    assert trained.flatten().tolist() == pytest.approx([value for one in vectors for value in one.values()], abs=1e-4)
+    assert trained.flatten().tolist() == pytest.approx(
+        [value for vector in vectors for value in vector.values()], abs=1e-4
+    )
 
 
 def test_the_parts_of_a_hardness_model_are_actors(measured, program):

@@ -34,7 +34,7 @@ def test_the_command_gives_the_baselines(tmp_path):
     said = answer("simulate", tmp_path / "table.csv")
     assert (said["winner"]["verifier"], said["virtual_best"]["correct"]) == ("slow", 4)
     assert (said["q"]["members"], said["q"]["slices"], said["q"]["solved"]) == (["quitter", "slow"], [0.5, None], 4)
-    assert [(one["size"], one["solved"]) for one in said["subsets"]] == [(1, 3), (2, 4), (3, 4)]
+    assert [(subset["size"], subset["solved"]) for subset in said["subsets"]] == [(1, 3), (2, 4), (3, 4)]
     text = cli("simulate", tmp_path / "table.csv", "--sequence", "fast:2,slow").stdout
     assert "fast for 2 s, then slow" in text
     assert "quitter for 0.5 s, then slow" in text
@@ -84,15 +84,15 @@ def test_two_steps_and_subsets_agree_with_trying_everything(tmp_path, seed):
     assert total(*said["q"]["members"], said["q"]["slices"][0]) == min(
         total(*pair, moment) for pair in permutations(names, 2) for moment in range(11)
     )
-    for one in said["subsets"]:
-        subsets = combinations(names, one["size"])
-        assert one["solved"] == max(
+    for subset in said["subsets"]:
+        subsets = combinations(names, subset["size"])
+        assert subset["solved"] == max(
             sum(any(runs[t, n][0] == "true" for n in some) for t in range(8)) for some in subsets
         )
 
 
 def test_a_table_without_times_has_subsets_but_no_portfolios(tmp_path):
     table = table_of(tmp_path, "task,x,y\na,1,0\nb,0,1\nc,1,1\nd,1,0")
-    assert [one["solved"] for one in verijury.simulate(table)["subsets"]] == [3, 4]
+    assert [subset["solved"] for subset in verijury.simulate(table)["subsets"]] == [3, 4]
     with pytest.raises(verijury.UsageError, match="without a CPU time"):
         verijury.simulate(table, sequences=["x,y"])

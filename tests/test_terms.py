@@ -82,7 +82,11 @@ def test_expressions_agree_with_gcc(program, tmp_path, seed):
     plan, lines, rows, expected = claims.case.plan, [], [], []
     for text, (_, fact) in zip(texts, claims.facts, strict=True):
         term, condition = cast(UNSIGNED_LONG_LONG, fact.claim.args[0]), defined(fact.claim, plan, fact.cut)
-        known = {read(one): one.type.wrapped(rng.choice(EDGES)) for one in plan.unit.variables if one.name in TYPES}
+        known = {
+            read(variable): variable.type.wrapped(rng.choice(EDGES))
+            for variable in plan.unit.variables
+            if variable.name in TYPES
+        }
         setting = "".join(f"{place.value.name} = {value % 2**64}ULL; " for place, value in known.items())
         lines += [
             f"{setting} show({printed(condition)} ? {spelled} : 1);" for spelled in (f"(T) ({text})", printed(term))

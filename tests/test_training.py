@@ -92,7 +92,7 @@ def test_any_plan_gives_each_verifier_one_lane_and_uses_all_the_time(models, sec
     assert len(crews) == min(lanes, len(among))
     for crew, lane in zip(crews, plan.lanes, strict=True):
         assert {name for name, limit in lane if limit == math.inf} == crew
-        assert all(one.verifier != other.verifier for one, other in itertools.pairwise(lane))
+        assert all(turn.verifier != following.verifier for turn, following in itertools.pairwise(lane))
         assert all(0 < limit <= seconds for _, limit in lane if limit < math.inf)
 
 
@@ -131,7 +131,7 @@ def test_mux_shows_its_two_tables(models):
     assert all(title in ended.stdout for title in ("table 5", "table 6", "Gaussian SVM with discretised weights"))
     assert (report["problems"], len(report["methods"]), report["validation_tasks"]) == (25, 7, 36)
     assert next(iter(report["correlations"])) == "loops"
-    assert report["methods"][report["winner"]]["time"] == min(one["time"] for one in report["methods"].values())
+    assert report["methods"][report["winner"]]["time"] == min(method["time"] for method in report["methods"].values())
     assert report["optimal"]["time"] <= report["methods"][report["winner"]]["time"] < report["single_best"]["time"]
 
 
@@ -185,7 +185,9 @@ def test_evaluation_has_both_kinds_of_fold(models):
     assert list(found["selectors"]) == ["default", "hardness"]
     assert (found["families"], found["measure"], found["virtual_best"]["solved"]) == (6, "PAR2", 120)
     assert all(
-        one[key] > 0.75 for one in found["selectors"].values() for key in ("gap_closed", "gap_closed_unseen_families")
+        figures[key] > 0.75
+        for figures in found["selectors"].values()
+        for key in ("gap_closed", "gap_closed_unseen_families")
     )
     assert found["selectors"]["default"]["cost"] < found["fixed_schedule"]["cost"] < found["single_best"]["cost"]
 
@@ -264,8 +266,8 @@ def test_features_as_a_spreadsheet_saves_them_give_the_same_arrays(tmp_path):
         for row in clean
     )
     (tmp_path / "my export.txt").write_bytes(saved.encode("latin-1"))
-    one, other = dataset(tmp_path), dataset(tmp_path, features=tmp_path / "my export.txt")
-    assert (one.names, one.features.tolist()) == (other.names, other.features.tolist())
+    plain, exported = dataset(tmp_path), dataset(tmp_path, features=tmp_path / "my export.txt")
+    assert (plain.names, plain.features.tolist()) == (exported.names, exported.features.tolist())
 
 
 def test_odd_runs_are_noted_and_spoil_no_others(tmp_path):

@@ -249,7 +249,7 @@ def test_every_format_names_the_configuration_and_the_files_without_main():
     for report in (text, Path("r.sarif").read_text(), Path("r.xml").read_text()):
         assert all(sentence in report for sentence in sentences), report
     (suite,) = JUnitXml.fromfile("r.xml")
-    assert ("configuration", "db.json") in [(one.name, one.value) for one in suite.properties()]
+    assert ("configuration", "db.json") in [(entry.name, entry.value) for entry in suite.properties()]
     said = answer(*sources, *QUICKLY)
     validate(said, json.loads((ROOT / "docs" / "result.schema.json").read_text()))
     assert (said["cached"], said["configuration"]) == (True, ["verijury.toml", "db.json"])
@@ -313,7 +313,7 @@ def test_a_closed_stream_changes_no_verdict(redirection):
     ],
 )
 def test_what_an_annotation_is(text, keyword):
-    assert next((one.keyword for one in find_annotations(text)), None) == keyword
+    assert next((annotation.keyword for annotation in find_annotations(text)), None) == keyword
 
 
 def test_annotations_leave_a_proof_unknown_and_a_failure_false():

@@ -48,7 +48,10 @@ def result(line, value):
 
 
 def sequence(*segments, target=13):
-    content = [{"segment": one if isinstance(one, list) else [one]} for one in (*segments, point("target", target))]
+    content = [
+        {"segment": segment if isinstance(segment, list) else [segment]}
+        for segment in (*segments, point("target", target))
+    ]
     return vj.Witness(
         content=yaml.safe_dump(
             [{"entry_type": "violation_sequence", "metadata": {"format_version": "2.0"}, "content": content}]
@@ -425,7 +428,7 @@ def test_what_real_tools_write(program, tmp_path, tool, arguments, file):
     subprocess.run([*require(tool).argv, path, "--no-standard-checks", *arguments], cwd=tmp_path, capture_output=True)
     validation = vj.validate(path, tmp_path / file)
     assert validation.result is vj.Confirmation.CONFIRMED
-    assert [one.value for one in validation.counterexample.inputs] == ["-77001", "107", "3", "40004"]
+    assert [drawn.value for drawn in validation.counterexample.inputs] == ["-77001", "107", "3", "40004"]
     (tmp_path / file).write_text((tmp_path / file).read_text().replace("-77001", "-77002"))
     assert vj.validate(path, tmp_path / file, time=8).result is not vj.Confirmation.CONFIRMED
 
