@@ -7,8 +7,8 @@ import subprocess
 import sys
 
 import pytest
-from benching import StandIn, answer, stored, task, tasks
 from support import HARD, HEAD, SAFE, UNSAFE, VERIJURY, cli
+from support.benching import StandIn, answer, stored, task, tasks
 
 import verijury
 from verijury.app.task_set import task_set

@@ -9,8 +9,8 @@ import sys
 from contextlib import ExitStack
 
 import pytest
-from benching import StandIn, answer, started, stored, task, tasks
 from support import cli, eventually, processes_with
+from support.benching import StandIn, answer, started, stored, task, tasks
 
 
 class Cluster:

@@ -7,8 +7,8 @@ import re
 import tarfile
 
 import pytest
-from archives import Zenodo, wrapper, zipped
 from support import HARD, SAFE, UNSAFE, cli, eventually, processes_with
+from support.archives import Zenodo, wrapper, zipped
 
 import verijury as vj
 from verijury import InstallError, Reason, Verdict

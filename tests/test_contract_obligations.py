@@ -3,7 +3,7 @@
 import re
 
 import pytest
-from specs import saved
+from support.specs import saved
 
 import verijury
 from verijury import Reason, Verdict

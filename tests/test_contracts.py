@@ -6,8 +6,8 @@ import re
 
 import jsonschema
 import pytest
-from specs import saved
 from support import ROOT, cli, eventually, processes_with
+from support.specs import saved
 
 import verijury
 from verijury import Reason, Verdict

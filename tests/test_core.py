@@ -5,8 +5,8 @@ import re
 import subprocess
 
 import pytest
-from respelling import respelled
 from support import ROOT, cli
+from support.respelling import respelled
 
 import verijury
 from verijury import Reason, Verdict

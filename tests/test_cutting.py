@@ -1,8 +1,8 @@
 """The check is sound whatever is guessed."""
 
 import pytest
-from cutting import checked, opened
-from loops import VALUES, Writer, final_values
+from support.cutting import checked, opened
+from support.loops import VALUES, Writer, final_values
 
 import verijury as vj
 from verijury.c.invariants.argue import unit_of

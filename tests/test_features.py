@@ -5,10 +5,10 @@ import math
 import re
 
 import pytest
-from benching import task
 from hypothesis import given
 from hypothesis import strategies as st
 from support import HEAD, SAFE, cli
+from support.benching import task
 
 import verijury
 from verijury.c.analysis.lexer import WORD, mask, names_in

@@ -5,8 +5,8 @@ import re
 
 import pytest
 import yaml
-from cutting import opened
 from support import HEAD, ROOT, cli
+from support.cutting import opened
 
 import verijury as vj
 from verijury.c.invariants.argue import unit_of

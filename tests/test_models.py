@@ -3,8 +3,8 @@
 import shlex
 
 import pytest
-from specs import BOILER, saved, verdicts
 from support import cli
+from support.specs import BOILER, saved, verdicts
 
 import verijury
 from verijury import Reason, Verdict

@@ -3,8 +3,8 @@
 import json
 
 import pytest
-from specs import ACCESS, BOILER, saved
 from support import cli
+from support.specs import ACCESS, BOILER, saved
 
 import verijury
 from verijury.app.mutation.tally import disagreements

@@ -5,8 +5,8 @@ from contextlib import contextmanager
 from xml.etree import ElementTree
 
 import pytest
-from benching import SMALL, table_of, tasks
 from playwright.sync_api import expect, sync_playwright
+from support.benching import SMALL, table_of, tasks
 
 import verijury
 

@@ -4,9 +4,9 @@ import json
 import random
 
 import pytest
-from benching import answer, task
-from learning import write_csv
 from support import SAFE, cli
+from support.benching import answer, task
+from support.learning import write_csv
 
 import verijury
 from verijury.core.description import Constructs

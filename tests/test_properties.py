@@ -4,8 +4,8 @@ import json
 import subprocess
 
 import pytest
-from faults import FAILING, HEAD, HOLDING, main
 from support import ROOT, cli
+from support.faults import FAILING, HEAD, HOLDING, main
 
 import verijury
 from verijury import Verdict

@@ -6,8 +6,8 @@ import sys
 from xml.etree import ElementTree
 
 import pytest
-from benching import SMALL, answer, table_of, tasks
 from support import cli
+from support.benching import SMALL, answer, table_of, tasks
 
 import verijury
 from verijury.report.results.series import quantile_curves

@@ -6,10 +6,10 @@ import csv
 import zipfile
 
 import pytest
-from benching import SMALL, table_of
 from hypothesis import given
 from hypothesis import strategies as st
 from support import cli
+from support.benching import SMALL, table_of
 
 import verijury
 

@@ -8,8 +8,8 @@ import subprocess
 from xml.etree import ElementTree
 
 import pytest
-from specs import ACCESS, BOILER, BOILER_VERDICTS, RandomSpec, saved, verdicts
 from support import ROOT, VERIJURY, cli
+from support.specs import ACCESS, BOILER, BOILER_VERDICTS, RandomSpec, saved, verdicts
 
 import verijury
 from verijury.scr.machine import Machine

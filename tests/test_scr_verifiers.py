@@ -5,8 +5,8 @@ from itertools import pairwise
 
 import jsonschema
 import pytest
-from specs import ACCESS, BOILER, BOILER_VERDICTS, FIVE, RandomSpec, saved, verdicts
 from support import ROOT, cli
+from support.specs import ACCESS, BOILER, BOILER_VERDICTS, FIVE, RandomSpec, saved, verdicts
 
 import verijury
 from verijury import Reason, Verdict

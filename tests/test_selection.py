@@ -4,9 +4,9 @@ import json
 
 import jsonschema
 import pytest
-from benching import answer, stored, task
-from learning import write_csv
 from support import HEAD, ROOT, SAFE, UNSAFE, cli
+from support.benching import answer, stored, task
+from support.learning import write_csv
 
 import verijury
 from verijury.c.features.description import CDescription

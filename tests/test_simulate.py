@@ -2,8 +2,8 @@ import random
 from itertools import combinations, permutations
 
 import pytest
-from benching import SMALL, answer, table_of
 from support import cli
+from support.benching import SMALL, answer, table_of
 
 import verijury
 

@@ -7,8 +7,8 @@ import sqlite3
 from contextlib import closing
 
 import pytest
-from benching import StandIn, answer, started, stored, tasks
 from support import ROOT, cli, eventually, processes_with
+from support.benching import StandIn, answer, started, stored, tasks
 
 import verijury
 

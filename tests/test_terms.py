@@ -5,7 +5,7 @@ import random
 import subprocess
 
 import pytest
-from cutting import opened
+from support.cutting import opened
 
 from verijury.c.evidence.claims import Located, read_claims
 from verijury.c.evidence.locations import spots_of

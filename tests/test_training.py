@@ -9,11 +9,11 @@ import sys
 
 import numpy as np
 import pytest
-from benching import answer
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from learning import LIMIT, first_of, plan_of, planted, write_csv
 from support import cli
+from support.benching import answer
+from support.learning import LIMIT, first_of, plan_of, planted, write_csv
 
 import verijury
 from verijury.app.learning.source import Source

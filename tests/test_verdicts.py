@@ -3,8 +3,8 @@
 import subprocess
 
 import pytest
-from respelling import respelled
 from support import ROOT
+from support.respelling import respelled
 
 import verijury
 from verijury import Verdict

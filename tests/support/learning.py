@@ -40,6 +40,7 @@ def planted(folder, outcome=two_kinds, count=120, seed=0, names=("loops", "noise
 
 
 def plan_of(file, features, seconds=LIMIT, lanes=1, among=None):
+    """The plan that the model in the file makes for a task with these features."""
     from verijury.learn.models.stored import read_model
     from verijury.learn.plan import Allowance
 
@@ -48,4 +49,5 @@ def plan_of(file, features, seconds=LIMIT, lanes=1, among=None):
 
 
 def first_of(file, **features):
+    """The verifier that the model in the file starts with."""
     return plan_of(file, features).lanes[0][0].verifier

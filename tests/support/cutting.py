@@ -1,4 +1,4 @@
-"""The trusted check alone, without the native runs that would hide its mistakes."""
+"""The trusted check of invariants alone, without the native runs that would hide its mistakes."""
 
 import ast
 from contextlib import contextmanager, suppress
@@ -34,13 +34,14 @@ OPERATORS |= {ast.Lt: "<", ast.LtE: "<=", ast.GtE: ">="}
 
 @contextmanager
 def opened(path, **options):
+    """The file's first task, loaded, and the context in which it is used."""
     options = vj.Options(**options)
     with setting(options, path, ignore) as context:
         yield loaded(language_of(path).ask_all(path, options)[0], context), context
 
 
 def term(node, names):
-    """Of an expression of Python's."""
+    """The term for a Python expression. `names` has the term of each variable."""
     match node:
         case ast.Constant(value):
             return number(value)

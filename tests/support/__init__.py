@@ -1,4 +1,4 @@
-"""Helpers that tests import."""
+"""What the tests of both tiers import. Helpers for any subject are here, and each module has those of one subject."""
 
 import os
 import subprocess
@@ -8,7 +8,7 @@ from pathlib import Path
 
 import verijury
 
-ROOT = Path(__file__).parent.parent
+ROOT = Path(__file__).parents[2]
 CASES = ROOT / "tests" / "cases"
 PROVERS = ("cbmc", "esbmc", "esbmc-kind", "eva")
 VERIJURY = (sys.executable, "-m", "verijury")
@@ -28,6 +28,7 @@ HARD = """int main(void) {
 
 
 def cli(*arguments, **options):
+    """Run the command in a process of its own. `options` go to `subprocess.run`."""
     return subprocess.run([*VERIJURY, *map(str, arguments)], capture_output=True, text=True, **options)
 
 
@@ -60,6 +61,7 @@ def processes_with(marker):
 
 
 def eventually(condition, seconds=30):
+    """Whether the condition comes to hold within that time."""
     deadline = time.monotonic() + seconds
     while not condition():
         if time.monotonic() > deadline:

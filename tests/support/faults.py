@@ -20,6 +20,7 @@ def main(body, before=""):
 
 
 def threads(in_thread, in_main):
+    """A program that runs these two statements in two threads."""
     return (
         f"{THREADS}int id(int v) {{ return v; }}\nvoid *t(void *_) {{ {in_thread} return 0; }}\n"
         f"int main(void) {{ pthread_t i; pthread_create(&i, 0, t, 0); {in_main} pthread_join(i, 0); return 0; }}"

@@ -5,14 +5,14 @@ import sqlite3
 import subprocess
 from contextlib import closing
 
-from support import HEAD, SAFE, UNSAFE, VERIJURY, cli
-
 import verijury
+from support import HEAD, SAFE, UNSAFE, VERIJURY, cli
 
 UNREACH = "CHECK( init(main()), LTL(G ! call(reach_error())) )\n"
 
 
 def task(folder, name, text=SAFE, expected="true", wanted="unreach-call"):
+    """Write a C program with its task definition, and give the path of the definition."""
     folder.mkdir(parents=True, exist_ok=True)
     (folder / "unreach-call.prp").write_text(UNREACH)
     (folder / "termination.prp").write_text("CHECK( init(main()), LTL(F end) )\n")
@@ -65,12 +65,14 @@ def stored(store, columns="task, verifier, verdict"):
 
 
 def answer(*arguments, code=0, **options):
+    """The JSON that the command prints. It must exit with `code`."""
     ended = cli(*arguments, "--json", **options)
     assert ended.returncode == code, ended.stderr
     return json.loads(ended.stdout)
 
 
 def table_of(folder, text, name="table.csv"):
+    """Save the text as a CSV file, and read it as a table of results."""
     (folder / name).write_text("\n".join(line.strip() for line in text.strip().splitlines()) + "\n")
     return verijury.read_results(folder / name)
 

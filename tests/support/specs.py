@@ -50,6 +50,7 @@ def saved(folder, text, name="spec.scr"):
 
 
 def verdicts(result):
+    """The verdict on each property, as text."""
     return {name: verdict.value for name, verdict in result.properties.items()}
 
 

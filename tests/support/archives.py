@@ -22,6 +22,7 @@ if grep -q '^VERIFICATION SUCCESSFUL' log; then echo '{true}'; elif grep -q '^  
 
 
 def wrapper(true, false):
+    """A script that asks CBMC, and prints these words for a proof and for an alarm."""
     return _WRAPPER.format(cbmc=shlex.join(require("cbmc").argv), true=true, false=false)
 
 
@@ -38,6 +39,8 @@ def zipped(files, top="tool/"):
 
 
 class Zenodo(ThreadingHTTPServer):
+    """It serves what has been published on it, on a free port of the loopback address."""
+
     def __init__(self):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.pages = {}
