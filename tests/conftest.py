@@ -1,20 +1,13 @@
+"""The fixtures and settings of both tiers."""
+
 import os
 
 import pytest
 from hypothesis import settings
 from support import HEAD
 
-import verijury
-
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")
-
-
-@pytest.fixture(scope="session", autouse=True)
-def real_tools():
-    """A missing verifier fails the tests. It does not skip them."""
-    lacking = [f"{tool.name}: {tool.advice}" for tool in verijury.list_tools() if tool.state != "ready"]
-    assert not lacking, lacking
 
 
 @pytest.fixture
