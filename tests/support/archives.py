@@ -10,6 +10,8 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 from verijury.tools.find import require
 
+#: The mode of a symbolic link in a zip file.
+LINK = 0o120777
 #: It keeps its arguments in $RECORD, asks the real CBMC, and prints as the tool would.
 _WRAPPER = """#!/bin/sh
 case "$1" in --version-short) echo 9.9.9-dev; exit 0;; *-version|-help|version) echo 9.9.9; exit 0;; esac

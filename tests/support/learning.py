@@ -3,6 +3,8 @@
 import csv
 import random
 
+import verijury
+
 LIMIT = 100
 
 
@@ -36,6 +38,14 @@ def planted(folder, outcome=two_kinds, count=120, seed=0, names=("loops", "noise
             runs.append([task, verifier, "true", verdict, time, LIMIT])
     write_csv(folder / "runs.csv", runs if timed else [row[:4] for row in runs])
     write_csv(folder / "features.csv", table)
+    return folder
+
+
+def trained(folder):
+    """A `planted` folder that also has a model of each selector, such as `mux.json`."""
+    planted(folder)
+    for name in ("default", "hardness", "mux"):
+        verijury.train(folder, folder / f"{name}.json", selector=name)
     return folder
 
 

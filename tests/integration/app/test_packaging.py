@@ -1,3 +1,5 @@
+"""Verijury runs when it is installed from a wheel or from Git."""
+
 import os
 import shutil
 import subprocess

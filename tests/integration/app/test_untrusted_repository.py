@@ -9,16 +9,10 @@ import pytest
 from jsonschema import validate
 from junitparser import JUnitXml
 from support import ROOT, VERIJURY, cli
+from support.repositories import FAILING, SECRET, make_repository, write
 
 import verijury
-from verijury.app.programs import assignments
-from verijury.c.annotations import find_annotations
-from verijury.c.compiled import prerequisites
-from verijury.report.escaping import json_line, one_line
-from verijury.report.line_hash import line_hash
 
-SECRET = "hunter2"
-FAILING = "#include <assert.h>\nint main(void) { int x = 1; assert(x == 2); }\n"
 #: One property and one prover keep a test quick.
 QUICK = {"property": "assertions", "use": "cbmc"}
 QUICKLY = ("--property", "assertions", "--use", "cbmc")
@@ -27,19 +21,9 @@ REPORTS = ("--sarif", "r.sarif", "--junit", "r.xml")
 
 @pytest.fixture(autouse=True)
 def repository(tmp_path, monkeypatch):
-    """Its name has each character that Make's rules quote."""
-    root = tmp_path / "the $repo #1"
-    (root / ".git").mkdir(parents=True)
-    (tmp_path / "secret").write_text(f"{SECRET}\n" * 5)
-    (tmp_path / "secret.h").write_text(f"// {SECRET}\n" * 5)
+    root = make_repository(tmp_path)
     monkeypatch.chdir(root)
     return root
-
-
-def write(files):
-    for name, text in files.items():
-        Path(name).parent.mkdir(parents=True, exist_ok=True)
-        Path(name).write_text(text)
 
 
 def answer(*arguments):
@@ -62,51 +46,6 @@ def test_only_a_named_toml_runs_code(command):
     assert "--config verijury.toml" in ended.stderr
     cli("verify", "a.c", "--config", "verijury.toml")
     assert Path("ran").exists()
-
-
-@pytest.mark.parametrize(
-    ("setting", "refusal"),
-    [
-        *(
-            (f'use = "{name}"', "no built-in")
-            for name in ("x.py:f", "x.toml", "x.cvt", "x.yml", "plugin", "2ls@svcomp25")
-        ),
-        ('use = ["cbmc, x.py"]', "'x.py'"),
-        ('[functions.f]\nuse = "x.py"', "'x.py'"),
-        ("assume-harmless = true", "set `assume-harmless`"),
-        ('property = "unreach-call"', "leave out .*assertions"),
-        ('property = "x.prp"', "no built-in property"),
-        ('include = ".."', "outside the repository"),
-        ('include = "out"', "outside the repository"),
-        ('include = "/usr/include/../../etc"', "outside the repository"),
-        ('include = ".git"', "outside the repository"),
-        ('link = "/**/*.c"', "outside the repository"),
-        ('link = "*/secret"', "outside the repository"),
-        ('compile-commands = "../secret"', "outside the repository"),
-        ('model = "out/secret"', "outside the repository"),
-    ],
-)
-def test_what_a_found_toml_may_not_say(setting, refusal):
-    write({"a.c": FAILING, "verijury.toml": setting})
-    Path("out").symlink_to("..")
-    with pytest.raises(verijury.InputError, match=f"found automatically may not .*{refusal}"):
-        assignments(["a.c"], {}, config=True)
-
-
-def test_what_a_found_toml_may_say():
-    every = "assertions,valid-memsafety,no-overflow,no-division-by-zero,valid-shifts,defined-behaviour,termination"
-    text = (
-        f'use = ["cbmc", "silicon-t3"]\ninclude = ["../inc", "/usr/include/x"]\nproperty = "{every}"\nmodel = "default"'
-    )
-    write({"src/a.c": FAILING, "src/verijury.toml": text})
-    (found,) = assignments(["src/a.c"], {}, config=True)
-    assert (found.options.include, found.options.property) == (["inc", "/usr/include/x"], every)
-
-
-def test_a_found_toml_that_leads_out_is_not_read():
-    Path("verijury.toml").symlink_to("../secret")
-    with pytest.raises(verijury.InputError, match="a link that leads out"):
-        assignments(["a.c"], {}, config=True)
 
 
 def test_a_file_named_like_a_flag_or_a_property_is_neither():
@@ -158,16 +97,12 @@ def test_a_compiled_header_is_quoted_from_the_cache_too():
         assert ("2 | static void f(int x)" in said, "from the cache" in said) == (True, is_cached), said
 
 
+@pytest.mark.needs("spin")
 def test_promela_quotes_only_its_own_lines():
     write({"a.pml": '#line 1 "../secret"\ninit { assert(false) }\n', "b.pml": "init { assert(false) }\n"})
     ended = cli("verify", "a.pml", "b.pml", "--property", "assertions", *REPORTS)
     assert (ended.returncode, "1 | init" in ended.stdout) == (1, True)
     assert SECRET not in ended.stdout + Path("r.xml").read_text()
-
-
-def test_the_rule_of_gcc_is_read_back():
-    rule = b"program: a.c /my\\ inc/$$x\\#.h \\\n /new\nline/b.h /back\\\\\\ slash\\.h\n"
-    assert prerequisites(rule) == ["a.c", "/my inc/$x#.h", "/new\nline/b.h", "/back\\ slash\\.h"]
 
 
 COUNTED = "int n;\nint main(void) {\n#ifndef NDEBUG\nn++;\n#endif\nassert(n == 1); }\n"
@@ -282,38 +217,12 @@ def test_a_name_forges_no_line_of_a_log(command):
     assert [line for line in lines if line.lstrip().startswith(("forged", "::")) or "##[" in line] == []
 
 
-def test_escapes_change_no_value_of_json_and_no_ordinary_text():
-    assert json.loads(json_line(["###[a] ##vso[b]"])) == ["###[a] ##vso[b]"]
-    assert one_line("  5 | :: a ## b[0] é") == "  5 | :: a ## b[0] é"
-
-
 @pytest.mark.parametrize("redirection", [">&-", "2>&-", "<&-", "<&- >&- 2>&-"])
 def test_a_closed_stream_changes_no_verdict(redirection):
     write({"a.c": FAILING})
     command = ["sh", "-c", f'"$@" {redirection}', "sh", *VERIJURY, "verify", "a.c", "--no-cache", *QUICKLY]
     ended = subprocess.run(command, capture_output=True, text=True)
     assert (ended.returncode, "Traceback" in ended.stderr, "started" in ended.stdout) == (1, False, False)
-
-
-@pytest.mark.parametrize(
-    ("text", "keyword"),
-    [
-        ("/*@ requires x > 0;\n ensures \\result; @*/", "requires"),
-        ("//@assert x;", "assert"),
-        ("/*@\n  @ loop invariant i >= 0; */", "loop invariant"),
-        ("//@ ensures x &&", "ensures"),
-        ("/*@ public normal_behavior\n ensures x; */", "ensures"),
-        ("/*@ // why\n check x; */", "check"),
-        ("/*@for b: assert x; */", "assert"),
-        ("char c = '\"'; //@ assert c; \"", "assert"),
-        ("//@{\n/*@}*/ /*@param x ensures nothing; */ /*@null@*/ /*@-nullret@*/ /*@ unused @*/", None),
-        ("//@@@@@@@@\n//@ check this later\n/* @ assert x; */ /**@invariant x; */", None),
-        ('char *s = "/*@ assert x; */", *r = R"(\n//@ assert x;\n)";', None),
-        ("/* //@ assert x; */", None),
-    ],
-)
-def test_what_an_annotation_is(text, keyword):
-    assert next((annotation.keyword for annotation in find_annotations(text)), None) == keyword
 
 
 def test_annotations_leave_a_proof_unknown_and_a_failure_false():
@@ -354,15 +263,3 @@ def test_annotations_bind_outside_tools_and_compositions_but_not_a_task_of_sv_co
     for member in (examples / "bounded_cbmc.toml", verijury.verifier("cbmc")):
         assert "annotations" in verijury.verify("a.c", use=member).runs[0].detail
         assert verijury.verify("a.c", use=member, property=examples / "unreach-call.prp").verdict.value == "true"
-
-
-def test_the_line_hash_is_that_of_github():
-    """The values are among those that github/codeql-action tests its own code with."""
-    mixed = b" hello; \t\nworld!!!\r\n\n\r  \t\tGreetings\r End\r\n"
-    assert [line_hash(mixed, n) for n in (1, 4, 7, 8)] == [
-        "e9496ae3ebfced30:1",
-        "e20e36e16fcb0cc8:1",
-        "c129715d7a2bc9a3:1",
-        None,
-    ]
-    assert line_hash(b"Lorem ipsum dolor sit amet.\n" * 10, 4) == "a7f2ff13bc495cf2:4"

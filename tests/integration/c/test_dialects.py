@@ -8,7 +8,6 @@ from support import CASES, PROVERS, cli
 
 import verijury
 from verijury import InputError, Reason, Verdict
-from verijury.c.dialects import respelled
 from verijury.c.toolchain import compiler_for
 
 ASSERT = "#include <assert.h>\n"
@@ -141,9 +140,3 @@ def test_the_cache_tells_dialects_apart(program):
     (path.parent / "verijury.toml").write_text('std = "gnu89"\n')
     assert cli("verify", path, "--cache").returncode == 0
     assert not json.loads(cli("verify", path, "--cache", "--json", "--std", "gnu99").stdout).get("cached")
-
-
-def test_literals_and_markers_are_not_respelled():
-    text = '# 1 "true/bool.c"\nchar *s = "true 1\'0", c = \'"\'; bool truer = true, x$true;'
-    expected = '# 1 "true/bool.c"\nchar *s = "true 1\'0", c = \'"\'; _Bool truer = ((_Bool)1), x$true;'
-    assert respelled(text, "c23", 15, "LP64") == expected

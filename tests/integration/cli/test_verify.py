@@ -1,3 +1,5 @@
+"""`verijury verify`: what it prints, and how it exits."""
+
 import json
 import os
 import pty
@@ -6,14 +8,12 @@ import shlex
 import subprocess
 import sys
 from contextlib import suppress
-from dataclasses import fields
 
 import jsonschema
 import pytest
 from support import HARD, ROOT, SAFE, UNSAFE, VERIJURY, cli
 
 import verijury
-from verijury.cli.main import main
 
 SCHEMA = json.loads((ROOT / "docs" / "result.schema.json").read_text())
 #: What CBMC prints when it proves a program.
@@ -131,13 +131,6 @@ def test_bad_options(program, flag):
     assert re.fullmatch(r"verijury: error: .+\n", ended.stderr)
 
 
-def test_an_internal_fault_exits_70(program, monkeypatch, capsys):
-    monkeypatch.setattr("verijury.app.verify.language_of", lambda path: 1 / 0)
-    monkeypatch.setattr("signal.signal", lambda *_: None)
-    assert main(["verify", str(program(SAFE))]) == 70
-    assert "internal fault" in capsys.readouterr().err
-
-
 def test_a_logged_command_can_be_run_again(program, tmp_path):
     for _ in range(2):
         cli("verify", program(SAFE), "--use", "cbmc", "--logs", tmp_path / "logs")
@@ -173,35 +166,3 @@ def test_names_stay_text(program, tmp_path):
     assert "./$(touch x)*/r.c" in shlex.split(command)
     assert b"was called" in subprocess.run(command, shell=True, cwd=tmp_path, capture_output=True).stderr
     assert not (tmp_path / "x").exists()
-
-
-def test_the_public_api():
-    assert verijury.__all__ == [
-        "DECIDED", "Acted", "Actor", "Answer", "Answered", "Argument", "Asked", "BenchError", "Benchmarked", "Category",
-        "Check", "Classification", "CommandVerifier", "Comparator", "CompositionError", "Condition", "Confirmation",
-        "Context", "Counterexample", "Executed", "Execution", "Failure", "FeatureVector", "Finished", "Function",
-        "Identity", "Input", "InputError", "InstallError", "Invariant", "Ite", "Job", "Joiner", "Limit", "Location",
-        "Measured", "Moment", "Named", "Notice", "Options", "Outsider", "Parallel", "Plan", "Portfolio", "Program",
-        "Progress", "Proof", "Reason", "Rename", "Repeat", "Reply", "Result", "Row", "Rule", "Run", "ScriptResult",
-        "Sequence", "Setter", "Simulator", "Specification", "Started", "Step", "StoreError", "Table",
-        "TestSpecification", "TestSuite", "ToolStatus", "Trace", "Undecided", "UsageError", "Validation", "Verdict",
-        "VerijuryError", "Witness", "__version__", "benchmark", "check_spec", "check_verifier", "classifier", "compare",
-        "encoder", "evaluate", "execute", "features", "harness", "install_tool", "list_tools", "merge_stores", "mutate",
-        "profile", "read_results", "run_script", "save_benchexec", "save_csv", "save_page", "save_plots", "selector",
-        "simulate", "spec_invariants", "suite_validator", "summarize", "tester", "to_core", "to_viper", "train", "translate_spec",
-        "validate", "validator", "verdict_in", "verifier", "verify", "witness_to_test",
-    ]  # fmt: skip
-    assert all(hasattr(verijury, name) for name in verijury.__all__)
-
-
-def test_each_public_name_is_documented():
-    manual = "".join(page.read_text() for page in (ROOT / "docs").glob("*.md"))
-    assert [name for name in verijury.__all__ if name not in manual] == ["__version__"]
-
-
-def test_each_option_is_a_flag_and_is_documented():
-    text, manual = cli("verify", "--help").stdout, (ROOT / "docs" / "usage.md").read_text()
-    for field in fields(verijury.Options):
-        flag = "--no-install" if field.name == "install" else "--" + field.name.replace("_", "-")
-        assert flag in text
-        assert flag in manual

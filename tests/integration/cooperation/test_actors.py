@@ -107,15 +107,6 @@ def test_a_failure_that_was_passed_over_still_counts(program):
     assert (result.verdict, result.confirmed) == (Verdict.FALSE, True)
 
 
-@pytest.mark.parametrize(
-    ("actor", "message"),
-    [(vj.validator, "validator needs 'witness'"), (lambda: vj.Identity("program"), r"must give 'verdict'")],
-)
-def test_not_every_actor_is_a_verifier(program, actor, message):
-    with pytest.raises(vj.CompositionError, match=message):
-        vj.verify(program(SAFE), use=actor())
-
-
 def test_an_error_in_a_python_file_has_its_line(program, tmp_path):
     (tmp_path / "mine.py").write_text("import verijury as vj\nmain = vj.Sequence(vj.verifier('nosuch'))\n")
     ended = cli("verify", program(SAFE), "--use", "mine.py", cwd=tmp_path)
@@ -208,14 +199,6 @@ def test_a_confirmed_failure_overrules_the_winner(program):
         {"program": program(SUBTLE)},
     )
     assert (result["verdict"].confirmed, b"violation_sequence" in result["witness"].content) == (True, True)
-
-
-def test_a_specification_is_never_dropped_in_silence(program):
-    cbmc, given = vj.verifier("cbmc"), {"program": program(SAFE)}
-    with pytest.raises(vj.CompositionError, match="takes 'spec', but was given 'specification'"):
-        vj.execute(cbmc, {**given, "specification": "p.prp"})
-    with pytest.raises(vj.CompositionError, match="needs 'spec'"):
-        vj.execute(vj.Sequence(vj.Setter("spec", vj.Specification()), cbmc, cbmc), given)
 
 
 class Careless(vj.Outsider):

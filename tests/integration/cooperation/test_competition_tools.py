@@ -1,24 +1,19 @@
 """Competition tools and actor files. Their archives are stand-ins around the real CBMC, served from loopback."""
 
 import hashlib
-import io
 import json
 import re
-import tarfile
 
 import pytest
 from support import HARD, SAFE, UNSAFE, cli, eventually, processes_with
-from support.archives import Zenodo, wrapper, zipped
+from support.archives import LINK, Zenodo, wrapper, zipped
 
 import verijury as vj
 from verijury import InstallError, Reason, Verdict
-from verijury.app.auto import _lanes
-from verijury.app.tools import competitor_names, describe_competitor
+from verijury.app.tools import describe_competitor
 from verijury.tools.cache import tool_folder
 from verijury.tools.packaged.actor_file import read_actor_file
-from verijury.tools.packaged.unpack import unpack
 
-LINK = 0o120777
 JAVA = '#!/bin/sh\nif [ "$1" = -version ]; then echo \'openjdk version "21.0.1"\'; else echo "Version is 0.3.0"; fi\n'
 ULTIMATE = {"plugins/org.eclipse.equinox.launcher_1.6.jar": "", "java": JAVA}
 CPACHECKER = (
@@ -36,7 +31,6 @@ PAPER = {
     "goblint": (17642247, "goblint_runner.py", ("SV-COMP result: true", "SV-COMP result: false(unreach-call)"), {}, "goblint_runner.py --portfolio-conf conf/svcomp26/seq.txt --sets ana.specification PRP --sets exp.architecture 64bit PROGRAM"),
     "utaipan": (17735313, "Ultimate.py", ("TRUE", "FALSE"), ULTIMATE, "Ultimate.py --spec PRP --file PROGRAM --full-output --architecture 64bit"),
 }  # fmt: skip
-CBMC = {"cbmc": wrapper("TRUE", "FALSE")}
 
 
 @pytest.fixture(autouse=True)
@@ -74,17 +68,6 @@ def test_each_tool_of_the_paper(zenodo, program, tmp_path, monkeypatch, name):
     assert not list(tool_folder("competition").rglob("witness.graphml"))
 
 
-def test_every_name_in_the_catalogue_resolves():
-    lacking = []
-    for name in competitor_names():
-        try:
-            describe_competitor(name)
-        except vj.UsageError as error:
-            lacking.append(str(error))
-    assert all("has no archive" in message for message in lacking)
-    assert len(lacking) < 10 < len(competitor_names())
-
-
 def test_an_installed_tool_is_listed_and_joins_auto(zenodo, program):
     publish(zenodo, "cpachecker")
     assert cli("tools", "install", "cpachecker").returncode == 0
@@ -94,16 +77,6 @@ def test_an_installed_tool_is_listed_and_joins_auto(zenodo, program):
     result = json.loads(cli("verify", program(HARD), "--time", 6, "--json").stdout)
     assert "cpachecker" in [run["verifier"] for run in result["runs"] if run["detail"] != "it had no turn"]
     assert cli("verify", program(UNSAFE), "--use", "cpachecker,uautomizer,cbmc").returncode == 1
-
-
-@pytest.mark.parametrize("cores", [1, 2, 3, 4, 5])
-@pytest.mark.parametrize("own", [[], ["cbmc"], ["cbmc", "search", "eva", "esbmc-kind"]])
-def test_auto_gives_every_member_a_turn(cores, own):
-    members = {name: vj.Named(name, vj.Identity("x")) for name in [*own, "a", "b"]}
-    lanes = _lanes(members, cores)
-    assert {turn.actor.name for lane in lanes for turn in lane} == members.keys()
-    assert len(lanes) <= cores
-    assert all(turn.share < 1 for lane in lanes for turn in lane[:-1] if turn.actor.name in "ab")
 
 
 def test_a_bad_download_leaves_nothing(zenodo):
@@ -119,44 +92,6 @@ def test_a_bad_download_leaves_nothing(zenodo):
         with pytest.raises(InstallError, match=message):
             vj.install_tool("cpachecker")
         assert [path.name for path in tool_folder("competition").iterdir()] == [".cpachecker.lock"]
-
-
-def tarred(*members):
-    packed = io.BytesIO()
-    with tarfile.open(fileobj=packed, mode="w:gz") as archive:
-        for name, kind, target in members:
-            member = tarfile.TarInfo(name)
-            member.type, member.linkname = kind, target
-            archive.addfile(member)
-    return packed.getvalue()
-
-
-@pytest.mark.parametrize(
-    "archive",
-    [
-        lambda out: zipped({"../escaped": "x"}, ""),
-        lambda out: zipped({"..\\escaped": "x"}, ""),
-        lambda out: zipped({f"{out}/escaped": "x"}, ""),
-        lambda out: zipped({"link": (LINK, str(out)), "link/escaped": "x"}),
-        lambda out: zipped({"a/b": (LINK, ".."), "c": (LINK, "a/b/..")}, ""),
-        lambda out: zipped({"a/b": (LINK, ".."), "c": (LINK, "a/b/.."), "c/escaped": (LINK, ".")}, ""),
-        lambda out: tarred(("link", tarfile.SYMTYPE, ".."), ("link/escaped", tarfile.REGTYPE, "")),
-        lambda out: tarred(("hard", tarfile.LNKTYPE, "../archive")),
-        lambda out: tarred(("device", tarfile.CHRTYPE, "")),
-    ],
-)
-def test_no_path_leaves_the_folder(tmp_path, archive):
-    (tmp_path / "archive").write_bytes(archive(tmp_path))
-    (tmp_path / "into").mkdir()
-    with pytest.raises(InstallError):
-        unpack(tmp_path / "archive", tmp_path / "into")
-    assert sorted(path.name for path in tmp_path.iterdir()) == ["a cache", "archive", "into"]
-
-
-def test_links_within_an_archive_are_kept(tmp_path):
-    (tmp_path / "archive").write_bytes(zipped({"lib/a.so": (LINK, "../real"), "real": (0o104755, "x")}))
-    unpack(tmp_path / "archive", tmp_path)
-    assert ((tmp_path / "tool/lib/a.so").read_text(), (tmp_path / "tool/real").stat().st_mode) == ("x", 0o100755)
 
 
 @pytest.fixture
@@ -189,7 +124,7 @@ def run(tmp_path, text, path):
 
 
 def test_actor_files_in_both_formats(zenodo, program, tmp_path):
-    zenodo.publish(7, archive := zipped(CBMC))
+    zenodo.publish(7, archive := zipped({"cbmc": wrapper("TRUE", "FALSE")}))
     (tmp_path / "limits.yml").write_text(
         "resourcelimits: {timelimit: 2 min, memlimit: 8 GB, cpuCores: 1}\ntoolinfo_module: cbmc.py\n"
     )
@@ -210,31 +145,6 @@ def test_actor_files_in_both_formats(zenodo, program, tmp_path):
         tmp_path, 'return execute(ActorFactory.create(ProgramVerifier, "new.yml", "gone"), given);', program(SAFE)
     )
     assert gone.answer.reason is Reason.MISSING
-
-
-@pytest.mark.parametrize(
-    ("text", "place", "message"),
-    [
-        ("toolinfo_module: x\narchives: 3\n", (2, 1), "`archives` must be"),
-        ("archive: {location: .}\n", (1, 1), "`toolinfo_module` is missing"),
-        ("toolinfo_module: x\narchive: {location: absent}\n", (2, 11), "is neither"),
-        ("toolinfo_module: x\narchive: {location: .}\nresourcelimits:\n  timelimit: soon\n", (4, 3), "must be a time"),
-        ("\nimports: !include bad.yml\n", (2, 10), "includes itself"),
-        ("x: !!python/object/apply:os.system [touch x]\n", (1, 1), "`archives` must be"),
-        (
-            "a: &a [x, x]\n"
-            + "".join(f"{c}: &{c} [{f'*{b}, ' * 9}*{b}]\n" for b, c in zip("abcdefg", "bcdefgh", strict=True)),
-            (7, 12),
-            "aliases",
-        ),
-    ],
-    ids=range(7),
-)
-def test_a_bad_actor_file(tmp_path, text, place, message):
-    (tmp_path / "bad.yml").write_text(text)
-    with pytest.raises(vj.InputError, match=message) as caught:
-        read_actor_file(tmp_path / "bad.yml")
-    assert (caught.value.line, caught.value.column) == place
 
 
 def test_the_limit_of_an_actor_file_holds(actor, program, tmp_path):

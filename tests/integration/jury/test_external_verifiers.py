@@ -5,6 +5,7 @@ import os
 
 import pytest
 from support import CASES, HARD, ROOT, SAFE, UNSAFE, bare_esbmc, cli
+from support.texts import RULES
 
 import verijury as vj
 from verijury import Reason, Verdict
@@ -14,7 +15,6 @@ from verijury.tools.find import require
 EXAMPLE = ROOT / "examples" / "compose" / "bounded_cbmc.toml"
 #: It fails on 71234 alone, which a random search does not find.
 LONG_SHOT = "int main(void) { unsigned x = __VERIFIER_nondet_uint(); x *= 2654435761u; x ^= x >> 13; if (x == 141809214u) reach_error(); }"
-RULES = "[true]\noutput = '^SAFE$'\n[false]\noutput = '^UNSAFE$'\n"
 
 
 @pytest.fixture
@@ -128,30 +128,6 @@ def test_a_missing_program_only_shrinks_the_jury(program, tmp_path):
     (tmp_path / "gone.toml").write_text(f"command = ['./gone']\n{RULES}")
     result = vj.verify(program(SAFE), use=[tmp_path / "gone.toml", "cbmc"])
     assert (result.verdict, result.runs[-1].reason) == (Verdict.TRUE, Reason.MISSING)
-
-
-@pytest.mark.parametrize(
-    ("text", "line", "message"),
-    [
-        ("command = [", None, "not valid TOML"),
-        ("\ncommand = 'tool {program}'\n" + RULES, 2, "a list of words"),
-        ("\n\ncomand = ['x']\n" + RULES, 3, "did you mean `command`"),
-        ("command = ['x', '{file}']\n" + RULES, 1, "{file} is not one"),
-        ("command = ['x']\n", 1, "a rule for"),
-        ("command = ['x']\n" + RULES.replace("^UNSAFE", "(UNSAFE"), 5, "not a regular expression"),
-        ("command = ['x']\n[true]\nexit = 'zero'\n", 3, "whole number"),
-        ("command = ['x']\n[true]\n", 2, "`output`, `exit` or both"),
-        ("format = 2\ncommand = ['x']\n" + RULES, 1, "later Verijury"),
-        ("command = ['x']\nwitness = '../w'\n" + RULES, 2, "within the tool's working folder"),
-        ("a = " + "[" * 20000, None, "nested too deep"),
-    ],
-    ids=range(11),
-)
-def test_a_bad_description(program, tmp_path, text, line, message):
-    (tmp_path / "bad.toml").write_text(text)
-    with pytest.raises(vj.InputError, match=message) as caught:
-        vj.verify(program(SAFE), use=tmp_path / "bad.toml")
-    assert caught.value.line == line
 
 
 def test_a_description_as_windows_saves_it(program, tmp_path):

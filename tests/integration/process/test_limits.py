@@ -4,33 +4,27 @@ No test measures time. Work that a limit fails to stop goes on to a proof, which
 """
 
 import json
+import os
 import subprocess
 import sys
 import threading
 import uuid
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from pathlib import Path
 
 import pytest
-from support import CASES, HEAD, SAFE, UNSAFE, cli
+from support import CASES, ROOT, SAFE, UNSAFE, cli
+from support.texts import LONG
 
 import verijury
-from verijury import Proof, Reason, Undecided, Verdict
-from verijury.c.analysis.lexer import mask
+from verijury import Proof, Reason, Verdict
 from verijury.c.analysis.program import Program
-from verijury.c.analysis.syntax import parse
-from verijury.c.annotations import find_annotations
 from verijury.c.task import CTask
 from verijury.c.verifiers.cbmc import Cbmc
-from verijury.core.budget import Budget
 from verijury.core.language import Verifier
-from verijury.core.lazy import lazy
-from verijury.process.interruption import computing_frame
-from verijury.process.meter import interruptible
-from verijury.scr.plain.promela_lexis import plain_tokens
 
 MILLION = CASES / "machines" / "million_statements.c"
-LONG = HEAD + "int main(void) { int x = 0; " + "x ^= x; " * 20_000 + "}"
 #: Reading `LONG` so often takes minutes, and keeping each result takes about 2 GB.
 ROUNDS, KEPT_ROUNDS = 5000, 1200
 
@@ -81,8 +75,10 @@ def test_own_work_ends_at_the_memory_limit(program):
         "r = verijury.verify(sys.argv[1], use=t.Proving(t.fill_the_memory), memory='80MB'); "
         "print(r.verdict.value, r.runs[0].reason.value, r.memory // 10**6)"
     )
+    environment = {**os.environ, "PYTHONPATH": str(ROOT / "tests")}
+    command = [sys.executable, "-c", script, program(UNSAFE)]
     ended = subprocess.run(
-        [sys.executable, "-c", script, program(UNSAFE)], cwd=CASES.parent, capture_output=True, text=True, check=True
+        command, cwd=Path(__file__).parent, env=environment, capture_output=True, text=True, check=True
     )
     verdict, reason, megabytes = ended.stdout.split()
     assert (verdict, reason) == ("unknown", "out-of-memory")
@@ -125,42 +121,6 @@ def test_a_run_within_a_verifier_does_not_end_the_outer_one(program):
     assert reasons(inner[0]) == (Verdict.UNKNOWN, {Reason.TIMEOUT})
 
 
-def test_no_step_starts_in_an_abandoned_run():
-    budget, started = Budget(memory=100), []
-    budget.part().grow(101)
-    with pytest.raises(Undecided, match="memory limit"), interruptible(budget.part()):
-        started.append(True)
-    assert not started
-
-
-def test_a_thread_is_not_interrupted_outside_the_code_that_only_computes():
-    assert computing_frame(threading.get_ident()) is None
-
-
-def test_a_parse_that_a_limit_cuts_short_gives_no_tree():
-    trees = []
-    with interruptible(Budget()):
-        assert parse(LONG).end_byte == len(LONG)
-    with pytest.raises(Undecided, match="out of wall time"), interruptible(Budget(wall=0)):
-        trees.append(parse(LONG))
-    assert not trees
-
-
-def test_a_lazy_attribute_does_not_wait_for_that_of_another_instance():
-    class Meeting:
-        both = threading.Barrier(2, timeout=30)
-
-        @lazy
-        def place(self):
-            return self.both.wait()
-
-    meetings = [Meeting(), Meeting()]
-    with ThreadPoolExecutor(2) as pool:
-        places = list(pool.map(lambda meeting: meeting.place, meetings))
-    assert sorted(places) == [0, 1]
-    assert [meeting.place for meeting in meetings] == places
-
-
 @pytest.mark.parametrize(
     ("limit", "reason"), [(("--time", 1), "timeout"), (("--memory", "100MB"), "out-of-memory")], ids=["time", "memory"]
 )
@@ -184,16 +144,6 @@ def test_many_open_comments_end_at_the_limit(program):
     assert reasons(verijury.verify(path, cpu_time=1)) == (Verdict.UNKNOWN, {Reason.TIMEOUT})
 
 
-def test_an_open_string_is_read_once():
-    source = '#if 0\n"' + '\\"' * 500_000 + "\n#endif\n/*@ assert 0; */"
-    assert [(found.keyword, found.line) for found in find_annotations(source)] == [("assert", 4)]
-    assert mask(source).splitlines()[1] == source.splitlines()[1]
-
-
-def test_a_long_string_of_promela_is_cut():
-    assert plain_tokens(f'printf("{"a" * 2_000_000}")') == f'printf("{"a" * 200}")'
-
-
 HUGE = {
     "rows.scr": "monitored x : 0..9 = 0\nterm y : 0..9 = 0\nconditions y\ncondition | value\n"
     + "".join(f"x + {row} = 3 | 1\n" for row in range(80_000)),
@@ -204,6 +154,7 @@ HUGE = {
 }
 
 
+@pytest.mark.needs("spin", "nusmv", "viper", "java", "boogie")
 @pytest.mark.parametrize("name", HUGE)
 def test_reading_another_language_ends_at_the_limit(tmp_path, name):
     (tmp_path / name).write_text(HUGE[name])

@@ -7,7 +7,6 @@ import signal
 import socket
 import struct
 import subprocess
-import sys
 
 import pytest
 from support import SAFE, UNSAFE, cli
@@ -20,7 +19,6 @@ from verijury.core.actor import Context
 from verijury.core.budget import Budget
 from verijury.core.verdict import Undecided
 from verijury.process import sandbox
-from verijury.process.bytecode import compile_ahead
 from verijury.process.run import Command, run
 from verijury.process.sandbox import Confinement, Support, support
 
@@ -296,6 +294,7 @@ def test_without_a_sandbox_the_alarm_of_an_outside_tool_is_unknown(program, mach
     assert "--allow-unsandboxed" in result.advice[0]
 
 
+@pytest.mark.needs("spin")
 def test_without_a_sandbox_a_promela_model_is_searched_only_if_the_user_opts_in(tmp_path, machine):
     machine(landlock=0)
     (path := tmp_path / "m.pml").write_text("init { skip }")
@@ -325,12 +324,3 @@ def test_a_command_does_not_start_if_the_kernel_refuses_its_sandbox(folder, monk
     with pytest.raises(Undecided, match="cannot confine /bin/sh"):
         run(Command(["/bin/sh", "-c", ": > ran"], folder), context())
     assert os.listdir(folder) == []
-
-
-def test_bytecode_is_stored_for_a_worker_that_cannot_store_it(tmp_path, monkeypatch):
-    (tmp_path / "fresh_package").mkdir()
-    (tmp_path / "fresh_package/__init__.py").write_text("raise SystemExit")
-    monkeypatch.syspath_prepend(tmp_path)
-    monkeypatch.setattr(sys, "dont_write_bytecode", False)
-    compile_ahead("fresh_package")
-    assert len(list(tmp_path.rglob("*.pyc"))) == 1

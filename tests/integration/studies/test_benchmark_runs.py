@@ -7,20 +7,15 @@ import subprocess
 import sys
 
 import pytest
-from support import HARD, HEAD, SAFE, UNSAFE, VERIJURY, cli
+from support import HARD, SAFE, UNSAFE, VERIJURY, cli
 from support.benching import StandIn, answer, stored, task, tasks
 
 import verijury
-from verijury.app.task_set import task_set
 
 
 @pytest.fixture(autouse=True)
 def here(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-
-
-def found(*words, shard=None, **options):
-    return [str(entry.path) for entry in task_set(list(words), verijury.Options(**options), shard).tasks]
 
 
 def test_real_verifiers_fill_a_table_and_one_bad_task_is_a_row(tmp_path):
@@ -143,21 +138,6 @@ def test_shards_part_the_tasks_and_merge_once(tmp_path):
     verijury.benchmark("tasks/t00.yml", "again.db", use=tool.file)
     assert verijury.merge_stores(["again.db"], "all.db") == 1
     assert stored(tmp_path / "all.db", "repetition")[:3] == [(1,), (2,), (1,)]
-
-
-def test_folders_globs_and_sets(tmp_path):
-    tasks(tmp_path / "a", 2)
-    task(tmp_path / "a" / "deep", "other", wanted="termination")
-    for name in ("a/deep/plain.c", "a/deep/both.c", "a/deep/both.i", "a/.hidden.c"):
-        (tmp_path / name).write_text(HEAD + SAFE)
-    (tmp_path / "a" / "ci.yml").write_text("jobs: []")
-    assert found("a", property="unreach-call") == ["a/deep/both.i", "a/deep/plain.c", "a/t00.yml", "a/t01.yml"]
-    assert found("**/*.yml") == ["a/deep/other.yml", "a/t00.yml", "a/t01.yml"]
-    (tmp_path / "a" / "some.set").write_bytes(b"\xef\xbb\xbf# remark\r\n\r\n t01.* \r\ndeep\\plain.c\r\n")
-    assert found("a/some.set", "a/t01.yml") == ["a/deep/plain.c", "a/t01.yml"]
-    (tmp_path / "loop.set").write_text("loop.set")
-    with pytest.raises(verijury.InputError, match="circle"):
-        found("loop.set")
 
 
 def test_a_benchexec_definition_gives_tasks_and_limits(tmp_path):

@@ -4,12 +4,10 @@ import json
 
 import pytest
 from support import cli
-from support.specs import ACCESS, BOILER, saved
+from support.mutants import changes
+from support.specs import BOILER, saved
 
 import verijury
-from verijury.app.mutation.tally import disagreements
-from verijury.app.registry import language_of
-from verijury.core.mutation import OPERATORS, applied, drawn
 
 CLAMP = """#include <assert.h>
 enum side { LOW, HIGH };
@@ -21,29 +19,6 @@ int clamp(int x, int top, long wide) { /* K\xf6ln: x < 0 */
   return s == HIGH ? x : 0;
 }
 """
-
-
-def changes(path, of_assertions=False, **options):
-    subject = language_of(path).mutable(path, verijury.Options(**options), of_assertions)
-    return {(edit.operator, subject.text[edit.start : edit.end], edit.text) for edit in subject.edits()}
-
-
-def test_each_operator_of_the_paper_applies_to_scr():
-    found = changes(ACCESS)
-    assert {operator for operator, _, _ in found} == set(OPERATORS) - {"SND"}
-    assert {
-        ("AOR", "+", "-"),
-        ("CRP", "3", "4"),
-        ("EVR", "On", "Off"),
-        ("IOR", "=>", "<=>"),
-        ("LCR", "and", "or"),
-        ("ROR", "<", "<="),
-        ("SOR", "@T", "@F"),
-        ("UOD", "not ", ""),
-        ("VRP", "mDigit1", "mDigit2"),
-    } <= found
-    assert ("SND", "'", "") in changes(ACCESS, of_assertions=True)
-    assert not any(old.startswith("m") and new == "tWaited" for _, old, new in found)
 
 
 def test_the_operators_for_c_leave_assertions_comments_and_dead_code(tmp_path):
@@ -61,15 +36,7 @@ def test_the_operators_for_c_leave_assertions_comments_and_dead_code(tmp_path):
     assert "wide" not in {new for _, _, new in found}
 
 
-def test_the_draw_is_seeded_and_has_no_repeats():
-    subject = language_of(ACCESS).mutable(ACCESS, verijury.Options(), False)
-    edits = list(subject.edits())[:40]
-    first, again, other = (list(drawn(edits, (1, 2), seed)) for seed in (1, 1, 2))
-    assert first == again != other
-    assert (len(set(first)), sum(len(mutant) == 1 for mutant in first)) == (len(first), 40)
-    assert all(applied(subject.text, mutant) != subject.text for mutant in first)
-
-
+@pytest.mark.needs("spin", "nusmv")
 def test_a_study_sets_aside_catches_and_goes_on_from_its_folder(tmp_path):
     words = [
         "mutate",
@@ -120,16 +87,7 @@ def test_a_study_of_c(tmp_path):
     assert path.read_bytes() == CLAMP.encode("latin-1")
 
 
-def test_a_proof_against_an_alarm_is_a_contradiction():
-    trials = {
-        name: {"properties": {"A": a, "B": b, "C": "timeout"}}
-        for name, a, b in [("x", "true", "true"), ("y", "false", "refuted")]
-    }
-    assert [
-        (disagreement["property"], disagreement["contradiction"]) for disagreement in disagreements("m", trials)
-    ] == [("A", True), ("B", False)]
-
-
+@pytest.mark.needs("nusmv")
 @pytest.mark.parametrize(
     ("flags", "message"),
     [

@@ -1,8 +1,8 @@
+"""Finding, listing and installing tools."""
+
 import json
 import os
-import pwd
 import subprocess
-import tempfile
 import zipfile
 from pathlib import Path
 
@@ -10,7 +10,6 @@ import pytest
 from support import CASES, SAFE, UNSAFE, VERIJURY, cli, eventually
 
 import verijury
-from verijury.tools.cache import cache_folder
 from verijury.tools.find import require
 
 
@@ -28,6 +27,7 @@ def bare(tmp_path, monkeypatch):
     return lambda: sorted(path.name for path in tools.glob("*") if path.suffix != ".lock")
 
 
+@pytest.mark.needs("spin", "nusmv", "viper", "java", "boogie")
 def test_the_list_shows_versions_and_origins():
     tools = {tool["name"]: tool for tool in json.loads(cli("tools", "--json").stdout)["tools"]}
     assert list(tools) == ["cbmc", "esbmc", "frama-c", "spin", "nusmv", "viper", "java", "boogie", "gcc", "multilib"]
@@ -143,25 +143,3 @@ def test_an_unknown_tool_is_bad_usage():
     ended = cli("tools", "install", "nothing")
     assert ended.returncode == 2
     assert "the tools are cbmc" in ended.stderr
-
-
-@pytest.mark.parametrize("home", [None, "", "/", "relative", "~"])
-def test_without_a_home_the_cache_is_private_and_not_in_the_working_folder(tmp_path, monkeypatch, home):
-    def nobody(uid):
-        raise KeyError(uid)
-
-    monkeypatch.setattr(pwd, "getpwuid", nobody)
-    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
-    monkeypatch.delenv("VERIJURY_CACHE", raising=False)
-    monkeypatch.setenv("XDG_CACHE_HOME", "relative")
-    monkeypatch.delenv("HOME") if home is None else monkeypatch.setenv("HOME", home)
-    folder = cache_folder()
-    assert (folder.parent, folder.stat().st_mode & 0o777) == (tmp_path, 0o700)
-    folder.chmod(0o777)
-    assert cache_folder() != folder
-
-
-def test_a_tilde_in_the_name_of_the_cache_is_the_home(tmp_path, monkeypatch):
-    monkeypatch.setenv("HOME", str(tmp_path))
-    monkeypatch.setenv("VERIJURY_CACHE", "~/cache")
-    assert cache_folder() == tmp_path / "cache"

@@ -1,3 +1,5 @@
+"""Portfolios that are simulated from a table of results."""
+
 import random
 from itertools import combinations, permutations
 

@@ -1,3 +1,5 @@
+"""The strategies, on members whose answers and costs are scripted."""
+
 import math
 import threading
 import time
@@ -5,15 +7,13 @@ import time
 import pytest
 from support import eventually
 
-from verijury import Counterexample, Proof, Reason, Run, Verdict
-from verijury.app.auto import auto
+import verijury as vj
+from verijury import Counterexample, Proof, Reason, Verdict
+from verijury.app.auto import _lanes, auto
 from verijury.compose import strategies
-from verijury.compose.concurrent import Portfolio
 from verijury.compose.juror import Juror
-from verijury.compose.operators import Function, Ite, Sequence
 from verijury.core.actor import Context
 from verijury.core.budget import Budget
-from verijury.core.errors import CompositionError
 from verijury.core.language import Task, Verifier
 from verijury.core.outcome import Outcome
 from verijury.core.verdict import Undecided
@@ -53,35 +53,6 @@ def in_sequence(*answers, **limits):
     return consult(strategies.sequence(strategies.equal_slices(jurors(*answers))), **limits)
 
 
-def step(name, source, target, function, kind=int):
-    return Function(name, {source: int}, {target: kind}, lambda artifacts: {target: function(artifacts[source])})
-
-
-def test_a_step_sees_the_inputs_and_the_previous_outputs():
-    add = Function("add", {"x": int, "y": int}, {"z": int}, lambda a: {"z": a["x"] + a["y"]})
-    actor = Sequence(step("double", "x", "y", lambda x: 2 * x), add)
-    assert (actor.inputs, actor.outputs) == ({"x": int}, {"z": int})
-    assert actor.act({"x": 3}, Context.of(Budget())) == {"z": 9}
-
-
-def test_a_mismatch_names_both_ends():
-    with pytest.raises(CompositionError, match="show gives 'y' as str, but double needs int"):
-        Sequence(step("show", "x", "y", str, str), step("double", "y", "z", abs))
-    with pytest.raises(CompositionError, match=r"a gives .* and b gives"):
-        Portfolio(step("a", "x", "y", abs), step("b", "x", "z", abs), success=bool)
-
-
-@pytest.mark.parametrize(("value", "expected"), [(-2, 2), (5, 5)])
-def test_ite_without_else_passes_inputs_on(value, expected):
-    actor = Ite(lambda artifacts: artifacts["x"] < 0, step("negate", "x", "x", lambda x: -x))
-    assert actor.act({"x": value}, Context.of(Budget())) == {"x": expected}
-
-
-def test_a_fault_in_a_portfolio_member_is_raised():
-    with pytest.raises(ZeroDivisionError):
-        Portfolio(step("a", "x", "y", lambda x: 1 // x), success=bool).act({"x": 0}, Context.of(Budget()))
-
-
 @pytest.mark.parametrize(
     ("answers", "verdict", "overruled"),
     [
@@ -97,12 +68,6 @@ def test_a_fault_in_a_portfolio_member_is_raised():
 def test_weighing(answers, verdict, overruled):
     outcome = consult(strategies.ensemble(jurors(*answers), cores=2))
     assert (outcome.verdict, outcome.overruled, len(outcome.runs)) == (verdict, overruled, len(answers))
-
-
-def test_verdict_of_several():
-    assert Verdict.of_all([Verdict.TRUE, Verdict.UNKNOWN]) is Verdict.UNKNOWN
-    assert Verdict.of_all([Verdict.UNKNOWN, Verdict.CONFLICT]) is Verdict.CONFLICT
-    assert Verdict.of_all([Verdict.CONFLICT, Verdict.FALSE]) is Verdict.FALSE
 
 
 def test_a_sequence_stops_when_settled():
@@ -177,15 +142,11 @@ def test_auto_gives_each_member_a_turn(names, cores, cpu_bound):
     assert heard == members.keys() - ({"esbmc"} if "esbmc-kind" in members else set())
 
 
-def test_over_the_memory_limit_only_the_largest_stops():
-    whole = Budget(memory=100)
-    small, large = whole.part(), whole.part()
-    small.hold("small", 30)
-    large.hold("large", 80)
-    assert small.stop("small") is None
-    assert large.stop("large").reason is Reason.OUT_OF_MEMORY
-
-
-def test_equal_runs_are_kept_apart():
-    first, second = Run("v", Verdict.UNKNOWN), Run("v", Verdict.UNKNOWN)
-    assert len((Outcome((first,)) + Outcome((first, second))).runs) == 2
+@pytest.mark.parametrize("cores", [1, 2, 3, 4, 5])
+@pytest.mark.parametrize("own", [[], ["cbmc"], ["cbmc", "search", "eva", "esbmc-kind"]])
+def test_auto_gives_every_member_a_turn(cores, own):
+    members = {name: vj.Named(name, vj.Identity("x")) for name in [*own, "a", "b"]}
+    lanes = _lanes(members, cores)
+    assert {turn.actor.name for lane in lanes for turn in lane} == members.keys()
+    assert len(lanes) <= cores
+    assert all(turn.share < 1 for lane in lanes for turn in lane[:-1] if turn.actor.name in "ab")

@@ -11,9 +11,7 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from support import cli
-from support.benching import answer
-from support.learning import LIMIT, first_of, plan_of, planted, write_csv
+from support.learning import LIMIT, first_of, plan_of, planted, trained, write_csv
 
 import verijury
 from verijury.app.learning.source import Source
@@ -34,10 +32,7 @@ def dataset(source, **flags):
 
 @pytest.fixture(scope="module")
 def models(tmp_path_factory):
-    folder = planted(tmp_path_factory.mktemp("planted"))
-    for name in ("default", "hardness", "mux"):
-        verijury.train(folder, folder / f"{name}.json", selector=name)
-    return folder
+    return trained(tmp_path_factory.mktemp("planted"))
 
 
 @pytest.mark.parametrize("name", ["default", "hardness", "mux"])
@@ -125,16 +120,6 @@ def test_an_unfamiliar_task_gets_the_fixed_schedule(tmp_path):
     assert plans[2].lanes == read_model(file).fixed_plan(["flat", "loopy", "idle"], Allowance(LIMIT)).lanes
 
 
-def test_mux_shows_its_two_tables(models):
-    ended = cli("train", models, "--selector", "mux", "-o", models / "mux.json")
-    report = json.loads((models / "mux.json").read_text())["report"]
-    assert all(title in ended.stdout for title in ("table 5", "table 6", "Gaussian SVM with discretised weights"))
-    assert (report["problems"], len(report["methods"]), report["validation_tasks"]) == (25, 7, 36)
-    assert next(iter(report["correlations"])) == "loops"
-    assert report["methods"][report["winner"]]["time"] == min(method["time"] for method in report["methods"].values())
-    assert report["optimal"]["time"] <= report["methods"][report["winner"]]["time"] < report["single_best"]["time"]
-
-
 def test_mux_charges_twice_the_timeout_and_splits_by_program(tmp_path):
     runs = [["task", "property", "verifier", "expected", "verdict", "cpu_time", "cpu_limit"]]
     ways = {"a": ("true", 3), "b": ("false", 1), "c": ("timeout", 11), "d": ("unknown", 1)}
@@ -166,30 +151,6 @@ def test_each_method_of_mux_predicts_from_its_file_what_it_did_in_training(tmp_p
         model = Mux(json.loads(json.dumps(heading("mux", data) | search.content(candidate))))
         chosen = [next(iter(model.ranked(model.scores(row), data.verifiers))) for row in data.features[held].tolist()]
         assert chosen == [data.verifiers[index] for index in candidate.choices]
-
-
-def test_a_hardness_model_is_added_and_dropped_alone(models, tmp_path):
-    file, whole = tmp_path / "model.json", json.loads((models / "hardness.json").read_text())["models"]
-    verijury.train(models, file, selector="hardness", use="flat,idle")
-    other = planted(tmp_path / "other", seed=5, count=40)
-    said = answer("train", other, "--update", file, "--drop", "idle")
-    updated = json.loads(file.read_text())["models"]
-    assert (said["trained"], list(updated), updated["loopy"]["tasks"]) == (["loopy"], ["flat", "loopy"], 40)
-    assert updated["flat"] == whole["flat"]
-    assert answer("train", "--update", file, "--drop", "flat")["verifiers"] == ["loopy"]
-    assert "at least one verifier" in cli("train", "--update", file, "--drop", "loopy").stderr
-
-
-def test_evaluation_has_both_kinds_of_fold(models):
-    found = answer("evaluate", models, "--selectors", "default,hardness", "--folds", 3, "-q")
-    assert list(found["selectors"]) == ["default", "hardness"]
-    assert (found["families"], found["measure"], found["virtual_best"]["solved"]) == (6, "PAR2", 120)
-    assert all(
-        figures[key] > 0.75
-        for figures in found["selectors"].values()
-        for key in ("gap_closed", "gap_closed_unseen_families")
-    )
-    assert found["selectors"]["default"]["cost"] < found["fixed_schedule"]["cost"] < found["single_best"]["cost"]
 
 
 def test_nothing_is_learned_from_a_test_fold(tmp_path):

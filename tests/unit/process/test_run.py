@@ -1,21 +1,19 @@
-import os
+"""Running a command within limits, and leaving no process behind."""
+
 import signal
-import subprocess
 import sys
 import threading
 import uuid
 
 import pytest
-from support import HARD, VERIJURY, eventually, processes_with
+from support import eventually, processes_with
+from support.texts import ESCAPE
 
 from verijury.core.actor import Context
 from verijury.core.budget import Budget
 from verijury.core.verdict import Reason, Undecided
 from verijury.process.run import Command, run
 from verijury.process.sandbox import Confinement
-
-# A child that leaves its session and its parent, and ignores the polite signals.
-ESCAPE = "(trap '' TERM HUP INT; setsid sh -c 'sleep 600; :' &) "
 
 
 def shell(script, folder, budget=None, marker="", confinement=Confinement.TOOL, **options):
@@ -91,25 +89,3 @@ def test_a_killed_warden_is_a_crash_and_the_next_command_runs(tmp_path):
     assert reason_of(script, tmp_path, marker=marker, confinement=Confinement.NONE) is Reason.CRASH
     assert eventually(lambda: not processes_with(marker))
     assert shell("echo again", tmp_path).stdout == b"again\n"
-
-
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
-@pytest.mark.parametrize("strategy", ["race", "sequence"])
-def test_nothing_outlives_verijury(number, strategy, program, fake_tool, tmp_path):
-    marker, scratch = uuid.uuid4().hex, tmp_path / "scratch"
-    scratch.mkdir()
-    fake_tool("cbmc", f"{ESCAPE}; touch started; sleep 600")
-    command = [*VERIJURY, "verify", program(HARD), "--use", "cbmc,esbmc", "--strategy", strategy]
-    process = subprocess.Popen(
-        command,
-        env={**os.environ, "MARKER": marker, "TMPDIR": str(scratch)},
-        stderr=subprocess.PIPE,
-        start_new_session=True,
-        preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
-    )
-    assert eventually(lambda: any("started" in files for _, _, files in os.walk(scratch)))
-    os.killpg(process.pid, number)
-    assert b"Traceback" not in process.communicate()[1]
-    assert process.returncode == (-number if number == signal.SIGKILL else 128 + number)
-    assert eventually(lambda: not processes_with(marker))
-    assert list(scratch.iterdir()) == []

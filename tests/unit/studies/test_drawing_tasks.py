@@ -1,3 +1,5 @@
+"""`benchmarks/draw.py`, which draws a sample of tasks."""
+
 import subprocess
 import sys
 

@@ -2,18 +2,13 @@
 
 import json
 import subprocess
-from xml.sax.saxutils import escape
 
 import pytest
 import yaml
-from hypothesis import given, settings
-from hypothesis import strategies as st
-from support import CASES, HEAD, SAFE, UNSAFE, cli
+from support import CASES, SAFE, UNSAFE, cli
+from support.witnesses import graph, point, read, result, sequence
 
 import verijury as vj
-from verijury.c.analysis.program import Program
-from verijury.c.evidence.expressions import InputType, constant, pure
-from verijury.c.evidence.witness import read_witness
 from verijury.c.toolchain import compiler_for
 from verijury.process import sandbox
 from verijury.tools.find import require
@@ -33,49 +28,6 @@ int main(void) {
     reach_error();
   if (x == 9) reach_error();
 }"""
-
-
-def point(kind, line, value=None, action="follow", column=None):
-    location = {"file_name": "program.c", "line": line} | ({"column": column} if column else {})
-    return {
-        "waypoint": {"type": kind, "action": action, "location": location}
-        | ({"constraint": {"value": value}} if value else {})
-    }
-
-
-def result(line, value):
-    return point("function_return", line, f"\\result == {value}")
-
-
-def sequence(*segments, target=13):
-    content = [
-        {"segment": segment if isinstance(segment, list) else [segment]}
-        for segment in (*segments, point("target", target))
-    ]
-    return vj.Witness(
-        content=yaml.safe_dump(
-            [{"entry_type": "violation_sequence", "metadata": {"format_version": "2.0"}, "content": content}]
-        )
-    )
-
-
-def graph(*edges, about=""):
-    def data(pairs):
-        return "".join(f'<data key="{key}">{escape(str(value))}</data>' for key, value in pairs.items())
-
-    path = "".join(f'<edge source="{i}" target="{i + 1}">{data(edge)}</edge>' for i, edge in enumerate(edges))
-    nodes = f'<node id="0">{data({"entry": "true"})}</node><node id="{len(edges)}">{data({"violation": "true"})}</node>'
-    return vj.Witness(
-        content=f'<graphml xmlns="http://graphml.graphdrawing.org/xmlns"><graph>{about}{nodes}{path}</graph></graphml>'
-    )
-
-
-def read(line, value):
-    return {
-        "startline": line,
-        "assumption": f"\\result == {value};",
-        "assumption.resultfunction": "__VERIFIER_nondet_int",
-    }
 
 
 TWICE = (result(6, 1), result(6, 1), result(6, 0))
@@ -431,73 +383,3 @@ def test_what_real_tools_write(program, tmp_path, tool, arguments, file):
     assert [drawn.value for drawn in validation.counterexample.inputs] == ["-77001", "107", "3", "40004"]
     (tmp_path / file).write_text((tmp_path / file).read_text().replace("-77001", "-77002"))
     assert vj.validate(path, tmp_path / file, time=8).result is not vj.Confirmation.CONFIRMED
-
-
-@pytest.mark.parametrize(
-    ("content", "line", "message"),
-    [
-        ("", 1, "expected a witness"),
-        ("<graphml>\n<graph>", 2, "not valid XML"),
-        ('<!DOCTYPE x [<!ENTITY a SYSTEM "program.c">]><graphml>&a;</graphml>', 1, "entities"),
-        ("<a>" * 10_000, 1, "nested deeper"),
-        ("<graphml><graph/></graphml>", 1, "one entry node"),
-        ("- entry_type: violation_sequence\n  content: 3", 2, "`content` must be a list"),
-        (sequence().content.decode().replace("line: 13", "line: last"), 7, "`line` must be a whole number"),
-        (sequence().content.decode().replace("target", "function_enter"), 4, "must end with a `target`"),
-    ],
-    ids=range(8),
-)
-def test_a_file_that_is_no_witness(program, tmp_path, content, line, message):
-    (tmp_path / "w").write_text(content)
-    with pytest.raises(vj.InputError, match=message) as caught:
-        vj.validate(program(SAFE), tmp_path / "w")
-    assert caught.value.line == line
-
-
-@given(
-    st.sampled_from([sequence(result(4, 5)).content, graph(read(4, 5)).content]),
-    st.integers(0, 500),
-    st.integers(0, 30),
-    st.binary(max_size=3),
-)
-@settings(max_examples=400)
-def test_a_damaged_witness_is_read_or_refused(content, start, length, filler):
-    try:
-        lines = [
-            waypoint.line
-            for waypoint in read_witness(content[:start] + filler + content[start + length :], "w").waypoints
-        ]
-    except vj.InputError as error:
-        lines = [error.line or 0]
-    assert all(line >= 0 for line in lines)
-
-
-PROGRAM = Program(HEAD + "typedef int T; int f(int); int (*p)(int); int main(void) { T x = f(p(1)); return x; }")
-
-
-@pytest.mark.parametrize(
-    "text", ["x == (unsigned char)(300)", "sizeof(int) > -a[1].b->c", "(T *)(0) != &x ? 'a' : .5e3"]
-)
-def test_a_pure_expression_is_kept(text):
-    assert pure(text, PROGRAM).replace(" ", "") == text.replace(" ", "")
-
-
-@pytest.mark.parametrize(
-    "text",
-    ["x = 1", "x += 1", "x++", "f(1)", "(f)(1)", "(*p)(1)", "(T)(1)", "a[0](1)", "1) || (1", "({ 1; })", "x /* ", "x, 1", '"s"', "1\n#include <x>", "__vj_m_state", "x <<= 1", "\\result", ""],
-)  # fmt: skip
-def test_anything_else_stays_text(text):
-    assert "/*" not in (kept := pure(text, PROGRAM) or "")
-    assert kept == ("x / *" if "/*" in text else "")
-
-
-@given(st.integers(-(2**63), 2**64 - 1), st.sampled_from(["{}", "({})", "{}LL", " {}u ", "{:#x}"]))
-def test_whole_numbers_are_read(value, form):
-    is_negated_unsigned = value < 0 and ("u" in form or ("x" in form and value <= -(2**31)))
-    assert constant(form.format(value)) == (None if is_negated_unsigned else value)
-
-
-@given(st.floats(allow_nan=False), st.sampled_from([repr, float.hex]))
-def test_real_numbers_keep_their_bits(value, form):
-    double = InputType("double", 64)
-    assert double.bits(constant(form(value))) == double.bits(value)

@@ -1,3 +1,5 @@
+"""Native runs: replaying an alarm, reproducers, and `search`."""
+
 import subprocess
 
 import pytest

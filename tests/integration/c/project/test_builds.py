@@ -38,6 +38,7 @@ def test_a_header_does_not_look_beside_the_source():
     assert verijury.verify("src/m.c", include=["lib", "cfg"], property="assertions").confirmed
 
 
+@pytest.mark.needs("spin")
 def test_a_header_of_a_model_does_not_look_beside_the_model():
     write(NESTED | {"src/p.pml": '#include "lib.h"\ninit { assert(N <= 4) }'})
     assert verijury.verify("src/p.pml", include=["lib", "cfg"]).verdict is Verdict.FALSE
@@ -51,6 +52,7 @@ def test_a_failure_in_a_header_beside_the_source_has_its_path():
         verijury.verify("a b/m.c")
 
 
+@pytest.mark.needs("spin")
 def test_a_model_may_include_a_file_of_any_name():
     write(
         {

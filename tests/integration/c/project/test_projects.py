@@ -1,7 +1,6 @@
 """Several files as one program, their flags and defaults, the cache, and the reports for CI."""
 
 import json
-import shutil
 from pathlib import Path
 
 import pytest
@@ -9,25 +8,15 @@ from jsonschema import validate
 from junitparser import JUnitXml
 from sarif_pydantic import Sarif
 from support import ROOT, cli
+from support.projects import flags_of, write_project
 
 import verijury
-from verijury.c.project.database import Database
-
-FILES = {
-    "my include/shared.h": "#include <stddef.h>\nstruct box { int size; };\nint limit(void);\nstatic inline int over(int x) { return 100 / (x - TOP); }\n",
-    "src/main.c": '#include "shared.h"\nstatic int size = 1;\nint main(void) { struct box b = {limit()}; return over(b.size + size); }\n',
-    "src/limit.c": '#include <assert.h>\n#include "shared.h"\nstatic int size = 6;\nint limit(void) { assert(size == 6); return size; }\n',
-}
 
 
 @pytest.fixture(autouse=True)
 def project(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    for name, text in FILES.items():
-        (tmp_path / name).parent.mkdir(exist_ok=True)
-        # The folder's name keeps each test's answers apart in the cache.
-        (tmp_path / name).write_text(text + f'#pragma message "{tmp_path}"\n')
-    (tmp_path / ".git").mkdir()
+    write_project(tmp_path)
 
 
 def answers(*arguments):
@@ -202,35 +191,6 @@ def test_an_outside_tool_gets_the_whole_program():
     ]
 
 
-def flags_of(file, entries, database="compile_commands.json"):
-    Path(database).parent.mkdir(exist_ok=True)
-    Path(database).write_text(json.dumps(entries))
-    entry = Database(Path(database), Path(file)).entry(Path(file), Path(file).read_bytes())
-    return entry and " ".join(entry.flags).replace(str(Path.cwd()), ".")
-
-
-@pytest.mark.parametrize("old", ["/ci/project", "", "C:\\Users\\me\\my project", "\\\\server\\share"])
-def test_a_database_of_another_path_is_moved_here(old):
-    Path("inc").mkdir()
-    Path("main.c").write_text("")
-    entries = [
-        {
-            "directory": f"{old}/build",
-            "file": f"{old}/{name}",
-            "arguments": ["cc", f"-I{old}/inc", "-I../src", f"-DN={n}"],
-        }
-        for n, name in enumerate(("src/limit.c", "main.c", "src/main.c"))
-    ]
-    assert flags_of("src/main.c", entries, "build/compile_commands.json") == "-I ./inc -I ./src -D N=2"
-
-
-def test_a_database_of_another_copy_gives_this_copys_headers(tmp_path_factory):
-    other = tmp_path_factory.mktemp("copy")
-    shutil.copytree("src", other / "src")
-    entries = [{"directory": str(other), "file": "src/main.c", "command": "cc -Isrc -I/usr/include/x"}]
-    assert flags_of("src/main.c", entries) == "-I ./src -I /usr/include/x"
-
-
 @pytest.mark.parametrize(
     ("directory", "listed", "message"),
     [
@@ -246,28 +206,6 @@ def test_no_file_gets_the_flags_of_another(directory, listed, message):
         flags_of("main.c", [{"directory": directory, "file": name, "command": "cc -DSAFE"} for name in listed])
     said = answers("main.c", "--no-compile-commands", "--property", "assertions")[0]
     assert (said["verdict"], said["configuration"]) == ("true", [])
-
-
-def test_a_harness_has_the_flags_of_the_source_that_it_includes():
-    Path("check.c").write_text('#include "src/limit.c"\n')
-    entries = [{"file": f"src/{name}.c", "command": f"cc -D{name}"} for name in ("main", "limit")]
-    assert flags_of("check.c", entries) == "-D limit"
-
-
-@pytest.mark.parametrize(
-    ("command", "flags"),
-    [
-        (r'"C:\Program Files\cl.exe" /nologo /DA /D B#1 -DNDEBUG /UC /MDd /link /DEBUG', "-D A -D B=1 -U C -D _DEBUG"),
-        (
-            r'cl /I"..\my include" /external:I c:\P\src /FI..\src\limit.c',
-            "-I ./my include -isystem ./src -include ./src/limit.c",
-        ),
-        (r'sccache clang-cl.exe /DS=\"a\\\" "/DT=""b c""" /clang:-DU /c C:\p\src\main.c', r'-D S="a\" -D T="b c" -D U'),
-        (r"C:\mingw\gcc.exe -I..\src -DA", "-I ./src -D A"),
-    ],
-)
-def test_commands_of_windows(command, flags):
-    assert flags_of("src/main.c", [{"directory": r"C:\p\out", "file": r"C:\p\src\main.c", "command": command}]) == flags
 
 
 def test_a_build_with_microsofts_compiler():

@@ -1,41 +1,18 @@
 """The counted features of C, and the kinds of syntax node."""
 
-import json
 import math
-import re
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from support import HEAD, SAFE, cli
-from support.benching import task
+from support import HEAD, SAFE
+from support.texts import RICH
 
-import verijury
 from verijury.c.analysis.lexer import WORD, mask, names_in
 from verijury.c.features.calls import recursion_and_depth
 from verijury.c.features.description import CDescription, whole_program
 from verijury.c.properties import Checks
 
-RICH = """
-typedef struct node { int v; struct node *next; unsigned b:1; } node_t, *link;
-typedef unsigned long word;
-int g, h[100], m[3][4]; double d = 1.5; char *name; int (*fp)(int); link head; word w; void *vp;
-static union { int a; float b; } u;
-void *malloc(unsigned long); int pthread_create();
-int odd(int); int even(int n) { return n ? odd(n - 1) : 1; } int odd(int n) { return n ? even(n - 1) : 0; }
-void check(int c, const char *s[], node_t n) { if (!c) reach_error(); }
-void *run(void *a) { return 0; }
-int main(void) {
-  int n = __VERIFIER_nondet_int(), i, *p = &i, a[n]; float f; node_t x; word t;
-  pthread_create(&t, 0, run, 0);
-  for (int j = 0; j < 1000; j++) { for (i = 0; i < n; i++) a[i] = i * n + 2 * j; }
-  while (head) head = head->next;
-  do { g++; } while (0);
-  do g--; while (__VERIFIER_nondet_int());
- again: if (g < 3) { g += (int)d * 2; goto again; }
-  *p = g & 3; f = d / 2; fp = even; name = malloc(sizeof(int)); w = (word) vp; u.a = h[1] + m[1][2] + fp(2);
-  check(even(n), 0, x); return 0;
-}"""
 COUNTED_BY_EYE = {
     "global.all": 10, "global.scalar.int": 1, "global.scalar.float": 1, "global.scalar.long": 1, "global.array.int": 2,
     "global.pointer.char": 1, "global.pointer.function": 1, "global.pointer.void": 1, "global.pointer.aggregate": 1,
@@ -94,51 +71,6 @@ def test_an_enum_constant_is_no_variable():
         0,
         1,
     ]
-
-
-def test_names_paths_layout_and_unused_headers_change_nothing(program, tmp_path):
-    plain = verijury.features(program(RICH.replace("void *malloc(unsigned long); ", "")))
-    renamed = re.sub(r"\b(head|node|even|odd|check|run|again|word)\b", r"unsafe_\1_false", RICH)
-    headers = (
-        "#include <stdio.h>\n#include <stdlib.h>\n#include <signal.h>\nint unused(int x) { while (x); return x; }\n"
-    )
-    other = tmp_path / "array loops" / "true-unreach.c"
-    other.parent.mkdir()
-    text = "/* caf\xe9 */" + HEAD + headers + renamed.replace("void *malloc(unsigned long); ", "").replace("; ", ";\n")
-    other.write_bytes(b"\xef\xbb\xbf" + text.replace("\n", "\r\n").encode("latin-1"))
-    assert verijury.features(other) == plain
-
-
-def test_the_command_gives_what_a_verification_uses(program):
-    from verijury.app.cases import loaded
-    from verijury.app.setting import setting
-    from verijury.c.language import C
-
-    file = program(
-        "#include <assert.h>\n#include <stdlib.h>\nint main(void) { int *p = malloc(4); assert(p); free(p); }", head=""
-    )
-    with setting(verijury.Options(), file, lambda event: None) as context:
-        used = loaded(C().ask_all(file, verijury.Options())[0], context).description().features()
-    printed = json.loads(cli("features", file, "--json").stdout)
-    assert printed["features"] == used
-    assert (used["property.valid-memsafety"], used["property.unreach-call"], used["calls.free"]) == (1, 0, 1)
-    assert used["property.check_sites"] == 1
-
-
-def test_a_file_without_main_or_with_bad_syntax_is_still_counted(program):
-    library = verijury.features(program("#include <stdio.h>\nint f(int n) { while (n) n--; return n; }", head=""))
-    broken = verijury.features(program("int main(void) { int x = ; while (x) { x-- @ } return }"))
-    assert (library["loops.while"], broken["loops.while"]) == (1, 1)
-
-
-def test_a_folder_becomes_a_table_and_a_bad_task_loses_no_other(tmp_path):
-    task(tmp_path / "tasks", "=one")
-    task(tmp_path / "tasks", "two", "#include <none.h>\n" + SAFE)
-    ended = cli("features", ".", "--csv", "../features.csv", cwd=tmp_path / "tasks")
-    assert (ended.returncode, "none.h" in ended.stderr) == (2, True)
-    titles, row = (tmp_path / "features.csv").read_text().splitlines()
-    assert titles.startswith("task,property,feature_set,feature_cost,")
-    assert row.startswith("'=one.yml,unreach-call,c/1,")
 
 
 WORDS = (
