@@ -1,0 +1,2 @@
+int stepped(int number);
+void note(int number);

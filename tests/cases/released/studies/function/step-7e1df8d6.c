@@ -1,0 +1,3 @@
+#include "table.h"
+
+int stepped(int number) { return number % STEP; }

@@ -1,0 +1,8 @@
+void reach_error(void) {}
+
+int main(void) {
+    int sum = 0;
+    for (int i = 1; i < 4; i++) sum = sum + i;
+    if (sum != 6) reach_error();
+    return 0;
+}
