@@ -8,17 +8,17 @@ import time
 from pathlib import Path
 
 from verijury import Options
-from verijury.app.setting import setting
 from verijury.c.analysis.program import Program
 from verijury.c.core import core_of
 from verijury.c.language import C
 from verijury.core.events import ignore
 from verijury.core.verdict import Undecided
+from verijury.jury.session import session
 
 
 def measured(path: Path) -> str:
     options = Options(time=300)
-    with setting(options, path, ignore) as context:
+    with session(options, path, ignore) as context:
         task = C().ask_all(path, options)[0].load(context.workspace.scratch, context)
         core_of(Program("int main(void) { return 0; }"), task, context)
         start = time.perf_counter()

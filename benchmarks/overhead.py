@@ -17,18 +17,19 @@ from functools import partial
 from pathlib import Path
 
 from verijury import Options, Proof
-from verijury.app.cases import loaded
-from verijury.app.setting import setting
 from verijury.c.language import C
 from verijury.c.task import CTask
-from verijury.compose import strategies
-from verijury.compose.juror import Juror
+from verijury.c.tools import CBMC
 from verijury.core.actor import Actor, Context
 from verijury.core.budget import Budget
 from verijury.core.events import ignore
-from verijury.core.language import Verifier
 from verijury.core.outcome import Outcome
 from verijury.core.verdict import Reason, Undecided
+from verijury.jury import strategies
+from verijury.jury.juror import Juror
+from verijury.jury.question import loaded
+from verijury.jury.session import session
+from verijury.jury.verifier import Verifier
 from verijury.process.pool import scratch_folder
 from verijury.process.run import Command, run
 from verijury.tools.find import require
@@ -84,6 +85,7 @@ class Idle(Verifier[CTask]):
     """Starts a process that does nothing, and gives up."""
 
     name = "idle"
+    language = "C"
 
     def verify(self, task: CTask, context: Context) -> Proof:
         with scratch_folder(task.scratch) as folder:
@@ -92,7 +94,7 @@ class Idle(Verifier[CTask]):
 
 
 def further_actors(source: Path) -> None:
-    with setting(Options(), source, ignore) as context:
+    with session(Options(), source, ignore) as context:
         task = loaded(C().ask(source, Options()), context)
 
         def consult(jury: Actor) -> object:
@@ -133,7 +135,7 @@ def main() -> None:
             verify = [sys.executable, "-m", "verijury", "verify", str(ours), "--quiet", "--no-cache"]
             flags = ["--no-standard-checks", "--unwinding-assertions", "--unwind", "2", "--trace"]
             commands = {
-                "bare cbmc": [*require("cbmc").argv, *flags, str(bare)],
+                "bare cbmc": [*require(CBMC).argv, *flags, str(bare)],
                 "--use cbmc": [*verify, "--use", "cbmc"],
                 "auto": verify,
             }

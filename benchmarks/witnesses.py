@@ -17,6 +17,7 @@ from pathlib import Path
 
 import verijury
 from verijury.c.definition import define
+from verijury.c.tools import CBMC, ESBMC
 from verijury.tools.find import require
 
 SECONDS = 10
@@ -26,7 +27,7 @@ PRODUCERS = ("verijury", "cbmc graphml", "esbmc graphml", "esbmc 2.x")
 
 def tool(name: str, arguments: list[str], folder: Path) -> str:
     with suppress(subprocess.TimeoutExpired):
-        command = [*require(name).argv, *arguments]
+        command = [*require({"cbmc": CBMC, "esbmc": ESBMC}[name]).argv, *arguments]
         ended = subprocess.run(command, cwd=folder, capture_output=True, timeout=SECONDS / 2)
         return (ended.stdout + ended.stderr).decode(errors="replace")
     return ""

@@ -13,9 +13,10 @@ import re
 import subprocess
 from collections import defaultdict
 
-from verijury.tools.catalogue import CATALOGUE, Debs, Wheel
+from verijury.registry.tools import known_tools
 from verijury.tools.debian import FORMAT, PINS, Pin
 from verijury.tools.mirrors import debian_mirrors
+from verijury.tools.tool import Debs, Wheel
 from verijury.tools.web import get
 
 KEYRING = "/usr/share/keyrings/debian-archive-keyring.gpg"
@@ -24,7 +25,7 @@ INDEX = "main/binary-amd64/Packages.xz"
 
 def wanted_packages() -> dict[str, set[str]]:
     wanted: dict[str, set[str]] = defaultdict(set)
-    for tool in CATALOGUE.values():
+    for tool in known_tools():
         source = tool.source.libraries if isinstance(tool.source, Wheel) else tool.source
         if isinstance(source, Debs):
             wanted[source.suite].update(source.packages)

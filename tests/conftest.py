@@ -6,6 +6,8 @@ import pytest
 from hypothesis import settings
 from support import HEAD
 
+# An internal fault ends the run and fails the test, here and in every process that a test starts.
+os.environ["VERIJURY_STRICT"] = "1"
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")
 

@@ -8,6 +8,7 @@ import threading
 import zipfile
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
+from verijury.c.tools import CBMC
 from verijury.tools.find import require
 
 #: The mode of a symbolic link in a zip file.
@@ -25,7 +26,7 @@ if grep -q '^VERIFICATION SUCCESSFUL' log; then echo '{true}'; elif grep -q '^  
 
 def wrapper(true, false):
     """A script that asks CBMC, and prints these words for a proof and for an alarm."""
-    return _WRAPPER.format(cbmc=shlex.join(require("cbmc").argv), true=true, false=false)
+    return _WRAPPER.format(cbmc=shlex.join(require(CBMC).argv), true=true, false=false)
 
 
 def zipped(files, top="tool/"):

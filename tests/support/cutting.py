@@ -4,9 +4,6 @@ import ast
 from contextlib import contextmanager, suppress
 
 import verijury as vj
-from verijury.app.cases import loaded
-from verijury.app.registry import language_of
-from verijury.app.setting import setting
 from verijury.c.invariants.argue import unit_of
 from verijury.c.invariants.case import Case
 from verijury.c.invariants.check import checking
@@ -27,6 +24,9 @@ from verijury.c.invariants.transform import Argument
 from verijury.compose.perform import perform
 from verijury.core.events import ignore
 from verijury.core.verdict import Undecided
+from verijury.jury.question import loaded
+from verijury.jury.session import session
+from verijury.registry.languages import language_of
 
 OPERATORS = {ast.Add: "+", ast.Div: "/", ast.LShift: "<<", ast.Eq: "==", ast.NotEq: "!="}
 OPERATORS |= {ast.Lt: "<", ast.LtE: "<=", ast.GtE: ">="}
@@ -36,7 +36,7 @@ OPERATORS |= {ast.Lt: "<", ast.LtE: "<=", ast.GtE: ">="}
 def opened(path, **options):
     """The file's first task, loaded, and the context in which it is used."""
     options = vj.Options(**options)
-    with setting(options, path, ignore) as context:
+    with session(options, path, ignore) as context:
         yield loaded(language_of(path).ask_all(path, options)[0], context), context
 
 

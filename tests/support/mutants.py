@@ -1,7 +1,7 @@
 """What the mutation operators do to a file."""
 
 import verijury
-from verijury.app.registry import language_of
+from verijury.registry.languages import language_of
 
 
 def changes(path, of_assertions=False, **options):

@@ -1,1 +1,1 @@
-"""The use cases, and the only package that knows every language."""
+"""The use cases of one task, the names that users give, and the files that configure a project."""

@@ -1,26 +1,26 @@
 """The conformance suite: does a verifier keep to the conventions that its verdicts are read by?"""
 
-from collections.abc import Iterator
+import codecs
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any
+from pathlib import Path
+from typing import Any
 
 from verijury.app.members import resolve
 from verijury.app.result import Result
 from verijury.app.verify import verify
-from verijury.c.conformance import PROBES
-from verijury.compose.goals import unreachable
 from verijury.core.errors import UsageError
 from verijury.core.events import Observer, ignore
-from verijury.core.options import Options
 from verijury.core.verdict import Reason, Verdict
+from verijury.jury.language import Probe
 from verijury.process.pool import scratch_folder
-
-if TYPE_CHECKING:
-    from verijury.core.options import Member
+from verijury.registry.languages import Member, Options, language_named, languages
 
 SECONDS = 10.0
 #: How long a verifier may go on past its limit.
 _LENIENCE = 10.0
+#: So many of the first probes are trivial.
+_TRIVIAL = 2
 
 
 @dataclass(frozen=True)
@@ -33,39 +33,57 @@ class Check:
 
 
 def check_verifier(
-    member: "Member", options: Options | None = None, *, observer: Observer = ignore, **changes: Any
+    member: Member, options: Options | None = None, *, observer: Observer = ignore, **changes: Any
 ) -> list[Check]:
     """Try a verifier on small programs. `unknown` passes, but an answer that Verijury had to correct does not."""
     return list(checks(member, replace(options or Options(time=SECONDS), **changes), observer))
 
 
-def checks(member: "Member", options: Options, observer: Observer) -> Iterator[Check]:
+def checks(member: Member, options: Options, observer: Observer) -> Iterator[Check]:
     verifier = resolve(member)
-    if verifier.language != "C":
-        raise UsageError(f"the conformance suite is for verifiers of C, and {verifier.name} takes {verifier.language}")
+    probes = language_named(verifier.language).probes()
+    if not probes:
+        covered = " and ".join(language.name for language in languages() if language.probes())
+        cause = f"the conformance suite is for verifiers of {covered}, and {verifier.name} takes {verifier.language}"
+        raise UsageError(cause)
     options = replace(options, use=[verifier], property=None)
     results = []
     with scratch_folder() as folder:
-        path = folder / "program.c"
-        for probe in PROBES:
+        for probe in probes:
+            path = folder / f"program{probe.suffix}"
             path.write_text(probe.source)
-            (asked := folder / "property.prp").write_text(unreachable(probe.error_function))
-            results.append(verify(path, options, observer=observer, data_model=probe.data_model, property=asked))
-            run = results[-1].runs[0]
-            yield Check(probe.lesson, run.verdict.value, _problem(results[-1], probe.expected, options))
-            if run.reason is Reason.MISSING:
+            result = verify(path, options, observer=observer, property=_property_file(probe, folder), **probe.options)
+            results.append(result)
+            yield Check(probe.lesson, result.runs[0].verdict.value, _problem(result, probe.expected, options))
+            if result.runs[0].reason is Reason.MISSING:
                 return
-        decided = [index for index in (0, 1) if results[index].verdict is not Verdict.UNKNOWN]
-        owed = [i for i in (0, 1) if i not in decided and (PROBES[i].expected in verifier.promises or not decided)]
-        why = "; ".join(f"on {PROBES[index].lesson}, {results[index].runs[0].detail}" for index in owed)
-        yield Check("it decides trivial programs", "no" if why else "yes", why or None)
-        for index in decided[:1]:
-            (path := folder / "-a b's.c").write_bytes(
-                b"\xef\xbb\xbf" + PROBES[index].source.replace("\n", "\r\n").encode()
-            )
-            again = verify(path, options, observer=observer, data_model="LP64").verdict
-            problem = None if again is results[index].verdict else "its answer changed"
+        trivial = list(zip(probes[:_TRIVIAL], results, strict=False))
+        yield _check_trivial(trivial, verifier.promises)
+        decided = [(probe, result) for probe, result in trivial if result.verdict is not Verdict.UNKNOWN]
+        if decided:
+            probe, result = decided[0]
+            path = folder / f"-a b's{probe.suffix}"
+            path.write_bytes(codecs.BOM_UTF8 + probe.source.replace("\n", "\r\n").encode())
+            again = verify(path, options, observer=observer, **probe.options).verdict
+            problem = None if again is result.verdict else "its answer changed"
             yield Check("the same answer again, with a BOM, CRLF and an odd name", again.value, problem)
+
+
+def _property_file(probe: Probe, folder: Path) -> Path | None:
+    if probe.specification is None:
+        return None
+    file = folder / "property.prp"
+    file.write_text(probe.specification)
+    return file
+
+
+def _check_trivial(trivial: Sequence[tuple[Probe, Result]], promises: Sequence[Verdict]) -> Check:
+    """It must decide one of them, and each whose verdict it says it can give."""
+    undecided = [(probe, result) for probe, result in trivial if result.verdict is Verdict.UNKNOWN]
+    if len(undecided) < len(trivial):
+        undecided = [(probe, result) for probe, result in undecided if probe.expected in promises]
+    problem = "; ".join(f"on {probe.lesson}, {result.runs[0].detail}" for probe, result in undecided)
+    return Check("it decides trivial programs", "no" if problem else "yes", problem or None)
 
 
 def _problem(result: Result, expected: Verdict, options: Options) -> str | None:

@@ -1,123 +1,137 @@
-"""From what a user names to a verifier."""
+"""From what a user names to a verifier. Each kind of member is imported only when one is named."""
 
 import os
-from collections.abc import Sequence
-from contextvars import ContextVar
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from verijury.app.registry import LANGUAGES
+from verijury.app import plugins
 from verijury.core.actor import Actor
 from verijury.core.errors import InputError, UsageError
-from verijury.core.language import Language, Verifier
-from verijury.core.options import Options
-from verijury.tools.cache import tool_folder
+from verijury.jury.external import Adapter, Outsider
+from verijury.jury.language import Language
+from verijury.jury.verifier import Verifier
+from verijury.registry.languages import Member, Options
+from verijury.registry.verifiers import adapted, built_in, built_in_named, fitted
 
 if TYPE_CHECKING:
-    from verijury.core.options import Member
     from verijury.tools.packaged.tool import PackagedTool
 
-#: The Python file that is being run for its verifier.
-LOADING: ContextVar[Path | None] = ContextVar("loading", default=None)
-
-
-def built_in() -> dict[str, Verifier[Any]]:
-    """A name that several languages have stands for the first one's, until `chosen_members` knows the task."""
-    found: dict[str, Verifier[Any]] = {}
-    for verifier in (one for language in LANGUAGES for one in language.verifiers):
-        found.setdefault(verifier.name, verifier)
-    return found
-
-
-def default_members(language: Language[Any]) -> list[Verifier[Any]]:
-    """The built-in verifiers, and the competition verifiers that the user has installed."""
-    if language.name != "C" or not os.path.isdir(tool_folder("competition")):
-        return list(language.verifiers)
-    from verijury.tools.packaged.tool import installed
-
-    return [*language.verifiers, *(_competitor(tool) for tool in installed().values() if tool.verifies_c)]
-
-
-def default_jury(languages: Sequence[str]) -> list[Verifier[Any]]:
-    return [one for language in LANGUAGES if language.name in languages for one in default_members(language)]
+_ACTOR_FILES = (".yml", ".yaml")
 
 
 def chosen_members(language: Language[Any], options: Options) -> list[Verifier[Any]]:
     """Those of `--use`, in its order, or else the default ones."""
-    use = options.use
-    if use is None:
-        return default_members(language)
-    if isinstance(use, str):
-        use = [use] if os.path.isfile(use) else use.split(",")
-    given = [use] if isinstance(use, os.PathLike | Actor | Verifier) else use
-    distinct = dict.fromkeys(one.strip() if isinstance(one, str) else one for one in given)
-    members = [resolve(one) for one in [one for one in distinct if one != ""] or [""]]
-    own = {verifier.name: verifier for verifier in language.verifiers}
-    members = [own.get(one.name, one) if one is built_in().get(one.name) else one for one in members]
+    if options.use is None:
+        return language.default_jury()
+    members = [fitted(resolve(member), language) for member in split_members(options.use)]
     names = [member.name for member in members]
-    if twice := next((name for name in names if names.count(name) > 1), None):
-        raise UsageError(f"two members of the jury are named {twice!r}; give one another name")
+    for name in names:
+        if names.count(name) > 1:
+            raise UsageError(f"two members of the jury are named {name!r}; give one another name")
     return members
 
 
+def split_members(use: Sequence[Member] | Member) -> list[Member]:
+    """The distinct members of the option `use`. An empty one gives the empty name, which `resolve` refuses."""
+    if isinstance(use, str):
+        # The name of a file may have a comma.
+        use = [use] if os.path.isfile(use) else use.split(",")
+    if not isinstance(use, Iterable):
+        return [use]
+    stripped = (member.strip() if isinstance(member, str) else member for member in use)
+    return [member for member in dict.fromkeys(stripped) if member != ""] or [""]
+
+
 def check_fit(language: Language[Any], verifiers: Sequence[Verifier[Any]], path: Path) -> None:
-    if all(verifier.language != language.name for verifier in verifiers):
-        names, own = (", ".join(one.name for one in group) for group in (verifiers, language.verifiers))
-        raise InputError(f"{names} cannot verify {language.name}; its verifiers are {own}", str(path))
+    """Raises `InputError` if none of the verifiers takes the language."""
+    if any(verifier.language == language.name for verifier in verifiers):
+        return
+    names = ", ".join(verifier.name for verifier in verifiers)
+    own = ", ".join(verifier.name for verifier in language.verifiers)
+    cause = f"{names} cannot verify {language.name}; its verifiers are {own}"
+    if any(isinstance(verifier, Adapter) for verifier in verifiers):
+        cause += f', and tools whose description says language = "{language.name}"'
+    raise InputError(cause, str(path))
 
 
-def resolve(member: "Member", version: str | None = None) -> Verifier[Any]:
+def resolve(member: Member, version: str | None = None) -> Verifier[Any]:
     """Raises `UsageError` or `InputError` if it names nothing, or something that is no verifier."""
     if isinstance(member, Verifier):
         return member
+    if isinstance(member, Outsider):
+        return adapted(member)
     if isinstance(member, Actor):
-        from verijury.app.composed import Composed
-
-        return Composed(member)
+        return _composed(member, member.name)
     if not isinstance(member, str | os.PathLike):
         raise UsageError(f"expected a verifier's name or file, or an actor, but was given {type(member).__name__}")
-    name = os.fspath(member)
-    if name in built_in() and version in (None, "default"):
-        return built_in()[name]
-    if (file := LOADING.get()) and "." in name and os.path.isfile(file.parent / name):
-        name = str(file.parent / name)
+    name = plugins.located(os.fspath(member))
     if name.lower().endswith(".toml"):
-        from verijury.c.outside.description import read_description
+        from verijury.cooperation.description import read_description
 
-        return read_description(Path(name))
+        return adapted(read_description(Path(name)))
     if name.lower().endswith(".cvt"):
-        from verijury.app.script import script_verifier
+        from verijury.cooperation.script import script_verifier
 
-        return script_verifier(Path(name))
-    from verijury.app import plugins
+        return script_verifier(Path(name), resolve)
+    if not name.lower().endswith(_ACTOR_FILES):
+        if version in (None, "default") and (verifier := built_in_named(name)):
+            return verifier
+        if plugin := plugins.load(name):
+            return resolve_plugin(plugin)
+    from verijury.jury.competitor import Competitor
 
-    if not name.lower().endswith((".yml", ".yaml")) and (found := plugins.load(name)) is not None:
-        return resolve(found)
-    return _competitor(packaged(name, version))
+    return adapted(Competitor(packaged(name, version)))
+
+
+def resolve_plugin(plugin: plugins.Plugin) -> Verifier[Any]:
+    return _composed(plugin.member, plugin.name) if isinstance(plugin.member, Actor) else resolve(plugin.member)
+
+
+def _composed(actor: Actor, name: str) -> Verifier[Any]:
+    from verijury.cooperation.composed import Composed
+
+    return Composed(actor, name)
 
 
 def packaged(name: str, version: str | None = None) -> "PackagedTool":
-    """The tool of an actor file, or one of the catalogue's."""
-    from verijury.tools.packaged import actor_file, fm_tools, tool
+    """The tool of an actor file, or a competition tool."""
+    from verijury.tools.packaged import actor_file
 
-    if name.lower().endswith((".yml", ".yaml")):
+    if name.lower().endswith(_ACTOR_FILES):
         return actor_file.read_actor_file(Path(name), version)
-    label = name if version in (None, "default") else f"{name}@{version}"
-    installed = tool.installed()
-    if found := installed.get(label) or fm_tools.look_up(label):
-        return installed.get(found.name, found)
-    import difflib
-
-    known = [*built_in(), *installed]
-    near = difflib.get_close_matches(name, [*known, *fm_tools.tool_names()], 1)
-    lack = "" if fm_tools.catalogue_folder() else f"; for the competition tools, {tool.GET_THE_EXTRA}"
+    if tool := competition_tool(name if version in (None, "default") else f"{name}@{version}"):
+        return tool
     raise UsageError(
-        f"the verifiers are {', '.join(sorted(known))}, the competition tools, and .toml, .cvt, .yml and .py files; "
-        f"{name!r} is not one" + (f" (is {near[0]} meant?)" if near else "") + lack
+        f"the verifiers are {', '.join(sorted(_known_names()))}, the competition tools, and .toml, .cvt, .yml and .py "
+        f"files; {name!r} is not one{hint_for(name)}"
     )
 
 
-def _competitor(tool: "PackagedTool") -> Verifier[Any]:
-    from verijury.c.outside.competitor import Competitor
+def competition_tool(label: str) -> "PackagedTool | None":
+    """By `NAME` or `NAME@VERSION`. An installed tool is what its receipt says, whatever the catalogue says now."""
+    from verijury.tools.packaged import fm_tools, tool
 
-    return Competitor(tool)
+    installed = tool.installed()
+    found = installed.get(label) or fm_tools.look_up(label)
+    return installed.get(found.name, found) if found else None
+
+
+def hint_for(name: str) -> str:
+    """The end of a message about a name that is no verifier's."""
+    import difflib
+
+    from verijury.tools.packaged import fm_tools, tool
+
+    hint = ""
+    if near := difflib.get_close_matches(name, [*_known_names(), *fm_tools.tool_names()], 1):
+        hint += f" (is {near[0]} meant?)"
+    if not fm_tools.catalogue_folder():
+        hint += f"; for the competition tools, {tool.GET_THE_EXTRA}"
+    return hint
+
+
+def _known_names() -> set[str]:
+    from verijury.tools.packaged.tool import installed
+
+    return {*(verifier.name for verifier in built_in()), *installed()}

@@ -1,20 +1,16 @@
-"""From the files of a command line to the programs that they make up, and verifying many at once."""
+"""From the files of a command line to tasks, each with the options that its project gives it."""
 
-import os
-import queue
-import re
-import threading
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import replace
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from verijury.app.result import Result
-from verijury.c.definition import SOURCE_LIMIT, SOURCE_SUFFIXES, defines, without_comments
+from verijury.app.settings import Defaults, read_settings, settings_file
 from verijury.core.errors import InputError
-from verijury.core.options import PROJECT_OPTIONS, Options
-from verijury.files.read import read_raw
-from verijury.process.memory import total_memory
+from verijury.core.options import overlaid
+from verijury.jury.language import Language
+from verijury.registry.languages import Options, language_of
+from verijury.registry.verifiers import built_in_named
 
 
 class Assignment(NamedTuple):
@@ -25,106 +21,52 @@ class Assignment(NamedTuple):
     settings: Path | None = None
 
 
-def assignments(words: Sequence[str], given: Mapping[str, Any], config: str | bool) -> list[Assignment]:
-    """Each file with a `main` is a program, together with all those without. Beside a function, all are one.
+def assignments(files: Sequence[str], given: Mapping[str, Any], config: str | bool) -> list[Assignment]:
+    """Each language says which tasks its files make up.
 
-    `given` are fields of `Options`, with a list for `function`, and False for `compile_commands` if none is to be
-    used. `config` is a file, or whether to look for one.
+    `given` are the flags: fields of `Options`, with a list for one that makes tasks, and False for one that is negated.
+    `config` is a file, or whether to look for one.
     """
-    sources = [word for word in words if word.lower().endswith(SOURCE_SUFFIXES)]
-    functions = [name.strip() for names in given.get("function", ()) for name in names.split(",")]
-    if functions and sources:
-        owners = {name: next((one for one in sources if _defines(one, name)), sources[0]) for name in functions}
-        programs: list[tuple[str, str | None, list[str]]] = [(owner, name, sources) for name, owner in owners.items()]
-        programs += [(word, name, []) for word in words if word not in sources for name in functions]
+    by_language: dict[Language[Any], list[str]] = defaultdict(list)
+    found = []
+    for file in files:
+        try:
+            by_language[language_of(Path(file))].append(file)
+        except InputError:
+            # `verify` will say so, in this file's turn.
+            found.append(Assignment(file, _options(given)))
+    kinds = len(by_language) + len(found)
+    for language, own in by_language.items():
+        found += [_assignment(language, task, flags, config) for task, flags in language.programs(own, given)]
+    if kinds > 1:
+        found.sort(key=lambda assignment: files.index(assignment.task))
+    return found
+
+
+def _assignment(language: Language[Any], task: str, given: Mapping[str, Any], config: str | bool) -> Assignment:
+    if isinstance(config, str):
+        file: Path | None = Path(config)
     else:
-        parts = [one for one in sources if _lacks_main(one)] if len(sources) > 1 else []
-        parts = parts if parts and any(_defines(one, "main") for one in sources if one not in parts) else []
-        chosen = (word for word in words if word not in parts)
-        programs = [(word, name, parts * (word in sources)) for word in chosen for name in [*functions] or [None]]
-    return [_assignment(task, function, parts, given, config) for task, function, parts in programs]
+        file = settings_file(Path(task)) if config else None
+    defaults = Defaults({}, {})
+    if file:
+        function = given.get("function")
+        defaults = read_settings(file, function if isinstance(function, str) else None, isinstance(config, str))
+    if _is_jury_of_another_language(defaults.of_the_jury.get("use", ""), language):
+        del defaults.of_the_jury["use"]
+    fields = language.configured(Path(task), defaults.of_the_program, given, may_search=bool(config))
+    return Assignment(task, _options(overlaid(defaults.of_the_jury, fields)), file)
 
 
-def _content(file: str) -> bytes | None:
-    try:
-        return read_raw(Path(file), SOURCE_LIMIT)
-    except InputError:
-        return None
+def _options(fields: Mapping[str, Any]) -> Options:
+    """The command uses the cache unless it is told not to."""
+    negated = {name for name, flag in Options.flags().items() if flag.negation and fields.get(name) is False}
+    chosen: dict[str, Any] = {"cache": True, **fields}
+    return Options(**{name: value for name, value in chosen.items() if name not in negated})
 
 
-def _defines(file: str, function: str) -> bool:
-    return defines(_content(file) or b"", function)
-
-
-def _is_a_program(file: str) -> bool:
-    return _defines(file, "main") and not _lacks_main(file)
-
-
-def _lacks_main(file: str) -> bool:
-    """One under a condition, as for a file's own tests, does not count. A file that cannot be read stays a task."""
-    content, depth = _content(file), 0
-    for found in re.finditer(rb"(?m)^[ \t]*#[ \t]*(if|endif)|\bmain\s*\(", without_comments(content or b"")):
-        if not found[1] and depth <= 0:
-            return False
-        depth += {b"if": 1, b"endif": -1}.get(found[1], 0)
-    return content is not None
-
-
-def _assignment(
-    task: str, function: str | None, parts: list[str], given: Mapping[str, Any], config: str | bool
-) -> Assignment:
-    from verijury.app import settings
-
-    is_source = task.lower().endswith(SOURCE_SUFFIXES)
-    file = Path(config) if isinstance(config, str) else settings.settings_file(Path(task)) if config else None
-    defaults = settings.read_settings(file, function, is_trusted=isinstance(config, str)) if file else {}
-    if "use" in defaults:
-        from verijury.app.registry import is_jury_of_another_language
-
-        if is_jury_of_another_language([name.strip() for name in defaults["use"].split(",")], Path(task)):
-            del defaults["use"]
-    if not is_source:
-        defaults = {k: v for k, v in defaults.items() if k not in (*PROJECT_OPTIONS, "property", "data_model")}
-    elif "link" in defaults:
-        defaults["link"] = [
-            one for one in defaults["link"] if not _is_a_program(one) or (function and _defines(one, function))
-        ]
-    fields = settings.overlaid(defaults, {**given, "function": function, "link": [*parts, *given.get("link", ())]})
-    if is_source and config and "compile_commands" not in fields and (database := settings.database_file(Path(task))):
-        fields["compile_commands"] = database
-    if fields.get("compile_commands") is False:
-        del fields["compile_commands"]
-    fields["link"] = [one for one in fields["link"] if os.path.realpath(one) != os.path.realpath(task)]
-    return Assignment(task, Options(**{"cache": True, **fields}), file)
-
-
-def in_parallel(
-    waiting: Sequence[Assignment], jobs: int, verify: Callable[[Assignment], Result]
-) -> Iterator[Result | InputError]:
-    """The answers in order. The jobs share the cores and the memory, unless the options say how much each has."""
-    cores = max(1, len(os.sched_getaffinity(0)) // jobs)
-    memory = total_memory() * 3 // 4 // jobs
-    boxes: list[queue.SimpleQueue[Result | BaseException]] = [queue.SimpleQueue() for _ in waiting]
-    todo = list(reversed(list(zip(waiting, boxes, strict=True))))
-
-    def work() -> None:
-        while True:
-            try:
-                one, box = todo.pop()
-            except IndexError:
-                return
-            try:
-                options = replace(one.options, cores=one.options.cores or cores, memory=one.options.memory or memory)
-                box.put(verify(one._replace(options=options)))
-            except BaseException as error:
-                box.put(error)
-
-    for _ in range(jobs):
-        threading.Thread(target=work, daemon=True).start()
-    try:
-        for box in boxes:
-            if not isinstance(answer := box.get(), Result | InputError):
-                raise answer
-            yield answer
-    finally:
-        todo.clear()
+def _is_jury_of_another_language(use: str, language: Language[Any]) -> bool:
+    """One `verijury.toml` serves all the files of a repository, so its `use` may not be meant for this one."""
+    own = {verifier.name for verifier in language.verifiers}
+    names = filter(None, (name.strip() for name in use.split(",")))
+    return any(name not in own and built_in_named(name) for name in names)

@@ -2,17 +2,17 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from functools import cached_property
 from typing import Any
 
-from verijury.app.evidence import Evidence
+from verijury.app.evidence_json import counterexample_json, run_json
+from verijury.app.saving import Saving
 from verijury.app.sources import Linked
-from verijury.c.definition import Subject
-from verijury.c.properties import UNREACH
-from verijury.core.evidence import Counterexample, Location, Proof
-from verijury.core.outcome import Outcome, Run
+from verijury.core.evidence import Proof
+from verijury.core.outcome import JointOutcome, Run
 from verijury.core.plan import Plan
 from verijury.core.verdict import Reason, Verdict
+from verijury.jury.language import Language
+from verijury.jury.witnessing import Witnessing
 
 FORMAT = 1
 _ADVICE = {
@@ -26,10 +26,11 @@ _ADVICE = {
 
 
 @dataclass(frozen=True, kw_only=True)
-class Result(Outcome, Evidence):
+class Result(JointOutcome, Saving):
     """An outcome with its task and cost. Times are seconds over all processes, and memory is peak bytes."""
 
     task: str
+    language: Language[Any] = field(repr=False, compare=False)
     property_name: str
     cpu_time: float
     wall_time: float
@@ -48,51 +49,27 @@ class Result(Outcome, Evidence):
     plans: Mapping[str, Plan] = field(default_factory=dict, compare=False)
     #: The warnings that hold whatever the verdict.
     remarks: tuple[str, ...] = field(default=(), repr=False)
-    subjects: Mapping[str, Subject] = field(default_factory=dict, repr=False, compare=False)
-
-    @cached_property
-    def parts(self) -> Mapping[str, Outcome]:
-        """The runs on each property. An answer about one says nothing about another."""
-        names = dict.fromkeys(run.property_name for run in self.runs)
-        return {n or self.property_name: Outcome(tuple(r for r in self.runs if r.property_name == n)) for n in names}
+    #: What the language suggests to try next.
+    own_advice: tuple[str, ...] = field(default=(), repr=False)
+    #: For each property that has them, what writes its witnesses.
+    witnessing: Mapping[str, Witnessing] = field(default_factory=dict, repr=False, compare=False)
+    #: The traceback of each internal fault. The other members went on.
+    faults: tuple[str, ...] = field(default=(), repr=False)
 
     @property
     def properties(self) -> Mapping[str, Verdict]:
         return {name: part.verdict for name, part in self.parts.items()}
 
     @property
-    def verdict(self) -> Verdict:
-        return Verdict.of_all(self.properties.values())
-
-    @property
     def settled(self) -> bool:
-        return self.confirmed or all(part.settled for part in self.parts.values())
-
-    def witnessed_proof(self) -> tuple[Subject, Proof] | None:
-        part, subject = self.parts.get(UNREACH), self.subjects.get(UNREACH)
-        if not (part and subject and part.verdict is Verdict.TRUE) or self.function or self.confirmed:
-            return None
-        return subject, max((run.proof for run in part.runs if run.proof), key=lambda proof: len(proof.invariants))
-
-    @property
-    def alarms(self) -> tuple[Run, ...]:
-        return tuple(run for part in self.parts.values() for run in part.alarms)
-
-    @property
-    def overruled(self) -> tuple[str, ...]:
-        return tuple(dict.fromkeys(name for part in self.parts.values() for name in part.overruled))
-
-    @property
-    def subject(self) -> Subject | None:
-        """That of the counterexample."""
-        failing = (run for run in self.runs if run.counterexample and run.counterexample is self.counterexample)
-        return self.subjects.get(next((run.property_name or "" for run in failing), next(iter(self.subjects), "")))
+        """One confirmed failure settles the task, whatever becomes of its other properties."""
+        return self.confirmed or super().settled
 
     @property
     def warnings(self) -> tuple[str, ...]:
         """Where a proof says less than it seems to, and the flaws of a specification."""
-        proofs = (run.proof for part in self.parts.values() if part.verdict is Verdict.TRUE for run in part.runs)
-        return self.remarks + tuple(dict.fromkeys(warning for proof in proofs if proof for warning in proof.warnings))
+        proofs = [run.proof for run in self._runs_on(Verdict.TRUE) if run.proof]
+        return self.remarks + tuple(dict.fromkeys(warning for proof in proofs for warning in proof.warnings))
 
     @property
     def bounds(self) -> tuple[str, ...]:
@@ -104,16 +81,29 @@ class Result(Outcome, Evidence):
         """What to try next, if the task is undecided or the harness may have guessed wrongly."""
         if self.verdict is Verdict.CONFLICT:
             return ("check the alarm's inputs against what the proof assumed",)
-        if (found := self.counterexample) and found.arguments and "outside a heap block" in (found.fault or ""):
-            return ("if no caller gives such arguments, say what it gives with --assume or --length",)
         if self.verdict is not Verdict.UNKNOWN:
-            return ()
-        runs = [run for part in self.parts.values() if part.verdict is Verdict.UNKNOWN for run in part.runs]
+            return self.own_advice
+        runs = self._runs_on(Verdict.UNKNOWN)
+        # If the assumptions are contradictory, nothing else is worth trying first.
         runs = [run for run in runs if run.reason is Reason.VACUOUS] or runs
-        steps = [run.reason and _ADVICE.get(run.reason) if run.advice is None else run.advice for run in runs]
-        if self.function and any(run.reason is Reason.TIMEOUT for run in runs):
-            steps.append("narrow the arguments with --max-length or --assume")
-        return tuple(dict.fromkeys(filter(None, steps))) or ("add other verifiers; `verijury tools` lists them",)
+        steps = dict.fromkeys(filter(None, [*map(_advice_of, runs), *self.own_advice]))
+        return tuple(steps) or ("add other verifiers; `verijury tools` lists them",)
+
+    def witnessed_proof(self) -> tuple[Witnessing, Proof] | None:
+        if self.function or self.confirmed:
+            return None
+        for name, witnessing in self.witnessing.items():
+            part = self.parts.get(name)
+            if witnessing.witnesses_proofs and part and part.verdict is Verdict.TRUE:
+                proofs = (run.proof for run in part.runs if run.proof)
+                return witnessing, max(proofs, key=lambda proof: len(proof.invariants))
+        return None
+
+    def failure_witnessing(self) -> Witnessing | None:
+        alarm = self.strongest_alarm
+        if alarm is None or alarm.property_name is None or self.function:
+            return None
+        return self.witnessing.get(alarm.property_name)
 
     def to_json(self) -> dict[str, Any]:
         """The object that `--json` prints."""
@@ -126,7 +116,7 @@ class Result(Outcome, Evidence):
             "wall_time": round(self.wall_time, 3),
             "memory": self.memory,
             "properties": {name: verdict.value for name, verdict in self.properties.items()},
-            "runs": [_run_json(run) for run in self.runs],
+            "runs": [run_json(run) for run in self.runs],
             "counterexample": counterexample_json(self.counterexample) if self.counterexample else None,
             "overruled": list(self.overruled),
             "advice": list(self.advice),
@@ -140,46 +130,18 @@ class Result(Outcome, Evidence):
             "warnings": list(self.warnings),
             "cached": self.cached,
             "configuration": list(self.configuration),
-            "linked": [{"file": one.file, "called": one.is_called} for one in self.linked],
+            "linked": [{"file": file, "called": is_called} for file, is_called in self.linked],
             "plans": {name: plan.to_json() for name, plan in self.plans.items()},
+            "faults": list(self.faults),
         }
 
-
-def _run_json(run: Run) -> dict[str, Any]:
-    return {
-        "verifier": run.verifier,
-        "property": run.property_name,
-        "verdict": run.verdict.value,
-        "reason": run.reason.value if run.reason else None,
-        "detail": run.detail,
-        "confirmed": run.confirmed,
-        "proof": _proof(run.proof) if run.proof else None,
-        "cpu_time": round(run.cpu_time, 3),
-        "wall_time": round(run.wall_time, 3),
-        "memory": run.memory,
-        "phases": {name: round(seconds, 3) for name, seconds in run.phases.items()},
-    }
+    def _runs_on(self, verdict: Verdict) -> list[Run]:
+        """Those on the properties that have this verdict."""
+        return [run for part in self.parts.values() if part.verdict is verdict for run in part.runs]
 
 
-def counterexample_json(found: Counterexample) -> dict[str, Any]:
-    inputs = [
-        {"source": one.source, "value": one.value, "bits": hex(one.bits), "location": _place(one.location)}
-        for one in found.inputs
-    ]
-    stack = [_place(frame) for frame in found.stack]
-    return {"location": _place(found.location), "stack": stack, "inputs": inputs, "note": found.note} | {
-        "confirmed": found.confirmed,
-        "fault": found.fault,
-        "arguments": [one._asdict() for one in found.arguments],
-        "steps": [{"action": step.action, "state": dict(step.values)} for step in found.steps],
-        "failures": [one._asdict() | {"location": _place(one.location)} for one in found.failures],
-    }
-
-
-def _proof(proof: Proof) -> dict[str, Any]:
-    invariants = [{"location": _place(one.location), "kind": one.kind, "text": one.text} for one in proof.invariants]
-    return {"method": proof.method, "assumptions": list(proof.assumptions), "invariants": invariants}
-
-
-def _place(location: Location | None) -> dict[str, Any] | None:
-    return location._asdict() if location else None
+def _advice_of(run: Run) -> str | None:
+    """A run whose advice is empty says that nothing would help, not even what usually does."""
+    if run.advice is None and run.reason:
+        return _ADVICE.get(run.reason)
+    return run.advice

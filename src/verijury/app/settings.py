@@ -1,131 +1,160 @@
-"""A project's defaults in `verijury.toml`, and its `compile_commands.json`."""
+"""A project's defaults in `verijury.toml`."""
 
 import glob
 import os
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
-from verijury.app.trust import is_in_its_repository, objection
+from verijury.app.trust import is_in_its_repository, objection, objection_to_property, objection_to_use
 from verijury.core.errors import InputError, UsageError
-from verijury.core.options import Options, defines_ndebug
+from verijury.core.options import Flag, Scope, Setting, overlaid
 from verijury.files.read import read_text
+from verijury.files.repository import folders_above
+from verijury.files.toml_text import parse_toml
+from verijury.registry.languages import Options, all_options
 
-NAME, FORMAT = "verijury.toml", 1
-_NUMBER, _TEXTS = (int, float), (str, list)
-_KINDS: dict[str, tuple[type, ...]] = {
-    **dict.fromkeys(("time", "cpu_time"), _NUMBER),
-    **dict.fromkeys(("cores", "seed", "max_length"), (int,)),
-    **dict.fromkeys(("data_model", "strategy", "model", "compile_commands", "std", "arrays"), (str,)),
-    **dict.fromkeys(("property", "use", "assume", "length", "link", "include", "define"), _TEXTS),
-    **dict.fromkeys(("assume_harmless", "cache"), (bool,)),
-    **dict.fromkeys(("memory", "stack", "triggers"), (str, int)),
+NAME = "verijury.toml"
+FORMAT = 1
+#: The keys that no language owns. The harmless ones change how long the jury works and in which order, and no answer.
+_GENERAL = {
+    "time": Setting((int, float), is_harmless=True),
+    "cpu_time": Setting((int, float), is_harmless=True),
+    "memory": Setting((str, int), is_harmless=True),
+    "cores": Setting((int,), is_harmless=True),
+    "seed": Setting((int,), is_harmless=True),
+    "strategy": Setting((str,), is_harmless=True),
+    "cache": Setting((bool,), is_harmless=True),
+    "model": Setting((str,), is_path=True),
+    "use": Setting((str, list), objection=objection_to_use),
+    "property": Setting((str, list), objection=objection_to_property),
 }
-_ABOUT_ARGUMENTS = ("assume", "length", "max_length")
-#: Values of these on the command line are added to those of the file. Others replace them.
-LISTS = ("assume", "length", "link", "include", "define")
+#: Other spellings that version 1 of the format has.
 _SYNONYMS = {"sources": "link", "includes": "include", "defines": "define", "properties": "property"}
 
 
-def _folders_above(task: Path) -> Iterator[Path]:
-    """Up to the root of its repository, by their short names."""
-    for folder in Path(os.path.abspath(task)).parents:
-        yield Path(os.path.relpath(folder)) if folder.is_relative_to(Path.cwd()) else folder
-        if os.path.exists(folder / ".git"):
-            return
+class Defaults(NamedTuple):
+    """Fields of `Options`. Those of the jury hold for every task. Of the others, its language takes what fits."""
+
+    of_the_jury: dict[str, Any]
+    of_the_program: dict[str, Any]
 
 
 def settings_file(task: Path) -> Path | None:
-    return next((folder / NAME for folder in _folders_above(task) if os.path.isfile(folder / NAME)), None)
+    return next((folder / NAME for folder in folders_above(task) if os.path.isfile(folder / NAME)), None)
 
 
-def database_file(task: Path) -> Path | None:
-    files = (folder / within / "compile_commands.json" for folder in _folders_above(task) for within in ("", "build"))
-    return next(filter(os.path.isfile, files), None)
-
-
-def read_settings(path: Path, function: str | None, is_trusted: bool) -> dict[str, Any]:
-    """Fields of `Options`. The table `functions.NAME` goes over the rest. Only `--config` makes a file trusted."""
-    import tomllib
-
+def read_settings(path: Path, function: str | None, is_trusted: bool) -> Defaults:
+    """The table `functions.NAME` goes over the rest. Only `--config` makes a file trusted."""
     if not (is_trusted or is_in_its_repository(path, path)):
-        raise _refusal("be a link that leads out of the repository", path, None)
+        raise InputError(_refusal("be a link that leads out of the repository", path), str(path))
     text = read_text(path)
-    try:
-        table = tomllib.loads(text)
-    except (tomllib.TOMLDecodeError, RecursionError, ValueError) as error:
-        place = re.fullmatch(r"(.*) \(at line (\d+), column (\d+)\)", str(error))
-        where = (int(place[2]), int(place[3])) if place else ()
-        raise InputError(f"not valid TOML: {place[1] if place else error}", str(path), *where) from None
+    table = parse_toml(text, str(path))
     if (version := table.pop("format", FORMAT)) != FORMAT:
         raise InputError(f"it has format {version!r}, and this Verijury reads {FORMAT}", str(path))
     functions = table.pop("functions", {})
     if not isinstance(functions, dict) or not all(isinstance(own, dict) for own in functions.values()):
         raise InputError("expected a table for each function, as in [functions.NAME]", str(path))
-    general = _checked(table, path, text, is_trusted)
-    special = {name: _checked(own, path, text, is_trusted) for name, own in functions.items()}
-    if function is None:
-        return {key: value for key, value in general.items() if key not in _ABOUT_ARGUMENTS}
-    return overlaid(general, special.get(function, {}))
+    reader = _Reader(path, text, is_trusted)
+    fields = reader.fields(table)
+    by_function = {name: reader.fields(own) for name, own in functions.items()}
+    if function is not None:
+        fields = overlaid(fields, by_function.get(function, {}))
+    defaults = Defaults({}, {})
+    for key, value in fields.items():
+        scope = reader.scope(key)
+        if scope is Scope.SETUP:
+            defaults.of_the_jury[key] = value
+        elif scope is not Scope.FUNCTION or function is not None:
+            defaults.of_the_program[key] = value
+    return defaults
 
 
-def overlaid(defaults: Mapping[str, Any], chosen: Mapping[str, Any]) -> dict[str, Any]:
-    return {**defaults, **chosen} | {
-        key: [*defaults[key], *chosen[key]] for key in LISTS if key in defaults and key in chosen
-    }
+def _refusal(deed: str, path: Path) -> str:
+    return f"a {NAME} that is found automatically may not {deed}; if you trust the file, pass --config {path}"
 
 
-def _refusal(deed: str, path: Path, line: int | None) -> InputError:
-    cause = f"a {NAME} that is found automatically may not {deed}; if you trust the file, pass --config {path}"
-    return InputError(cause, str(path), line)
+class _Reader:
+    """Checks the keys of one file. Its steps raise `UsageError`, to which `fields` adds the line."""
 
+    def __init__(self, path: Path, text: str, is_trusted: bool) -> None:
+        self._path = path
+        self._text = text
+        self._is_trusted = is_trusted
+        self._flags: dict[str, Flag] = Options.flags()
 
-def _checked(table: Mapping[str, Any], path: Path, text: str, is_trusted: bool) -> dict[str, Any]:
-    settings: dict[str, Any] = {}
-    for spelled, value in table.items():
-        key = _SYNONYMS.get(spelled, spelled).replace("-", "_")
-        found = re.search(rf"""(?m)^[ \t\["']*{re.escape(spelled)}\b""", text)
-        line = found and text.count("\n", 0, found.start()) + 1
-        if key not in _KINDS:
-            raise InputError(
-                f"`{spelled}` is none of {', '.join(sorted(k.replace('_', '-') for k in _KINDS))}", str(path), line
+    def scope(self, key: str) -> Scope:
+        if key in self._flags:
+            return self._flags[key].scope
+        return Scope.QUESTION if key == "property" else Scope.SETUP
+
+    def fields(self, table: Mapping[str, Any]) -> dict[str, Any]:
+        fields = {}
+        for spelling, value in table.items():
+            key = _SYNONYMS.get(spelling, spelling).replace("-", "_")
+            try:
+                fields[key] = self._field(key, spelling, value)
+                Options(**{key: fields[key]})
+            except UsageError as error:
+                raise InputError(str(error), str(self._path), self._line_of(spelling)) from None
+        return fields
+
+    def _field(self, key: str, spelling: str, value: Any) -> Any:
+        setting = self._setting(key, spelling)
+        values = value if isinstance(value, list) else [value]
+        if list in setting.types and not all(isinstance(entry, str) for entry in values):
+            raise UsageError(f"`{spelling}` must be a text or a list of texts")
+        if type(value) not in setting.types:
+            raise UsageError(f"`{spelling}` must be of type {setting.types[-1].__name__}")
+        if any("\0" in str(entry) for entry in values):
+            raise UsageError(f"`{spelling}` may not have a NUL character")
+        self._check_trust(key, setting, values)
+        if setting.is_glob:
+            values = [name for pattern in values for name in self._matches(pattern)]
+            # A match may be a link that leads elsewhere.
+            self._check_trust(key, setting, values)
+        if not all(isinstance(entry, str) for entry in values):
+            return value
+        values = [self._located(key, setting, entry) for entry in values]
+        return values if key in self._flags and self._flags[key].is_list else ",".join(values)
+
+    def _setting(self, key: str, spelling: str) -> Setting:
+        if key not in _GENERAL and key not in self._flags:
+            # Only now is it worth looking for the languages of other packages.
+            self._flags = all_options().flags()
+        settings = _GENERAL | {name: flag.setting for name, flag in self._flags.items() if flag.setting}
+        if key not in settings:
+            raise UsageError(
+                f"`{spelling}` is none of {', '.join(sorted(name.replace('_', '-') for name in settings))}"
             )
-        words = value if isinstance(value, list) else [value]
-        if type(value) not in _KINDS[key] or (_KINDS[key] is _TEXTS and not all(isinstance(w, str) for w in words)):
-            expected = "a text or a list of texts" if _KINDS[key] is _TEXTS else f"of type {_KINDS[key][-1].__name__}"
-            raise InputError(f"`{spelled}` must be {expected}", str(path), line)
-        if any("\0" in str(word) for word in words):
-            raise InputError(f"`{spelled}` may not have a NUL character", str(path), line)
-        if not is_trusted and (deed := objection(key, words, path)):
-            raise _refusal(deed, path, line)
-        if key == "define":
-            # A build without assertions would leave none to check.
-            words = [word for word in words if not defines_ndebug(word)]
-        if key == "link":
-            matches = {word: sorted(glob.glob(word, root_dir=path.parent, recursive=True)) for word in words}
-            if lacking := next((word for word, names in matches.items() if not names), None):
-                raise InputError(f"nothing matches {lacking}", str(path), line)
-            words = [name for names in matches.values() for name in names]
-            if not is_trusted and (deed := objection(key, words, path)):
-                raise _refusal(deed, path, line)
-        if key in ("link", "include", "compile_commands"):
-            words = [os.path.normpath(path.parent / word) for word in words]
-        elif key == "model" and not is_trusted:
+        return settings[key]
+
+    def _check_trust(self, key: str, setting: Setting, values: list[Any]) -> None:
+        if not self._is_trusted and (deed := objection(key, setting, values, self._path)):
+            raise UsageError(_refusal(deed, self._path))
+
+    def _matches(self, pattern: str) -> list[str]:
+        if matches := glob.glob(pattern, root_dir=self._path.parent, recursive=True):
+            return sorted(matches)
+        raise UsageError(f"nothing matches {pattern}")
+
+    def _located(self, key: str, setting: Setting, value: str) -> str:
+        """A value that names a file, as a path from the working folder."""
+        beside = self._path.parent / value
+        if key not in ("use", "property", "model"):
+            return os.path.normpath(beside) if setting.is_path else value
+        # These take names as well as files.
+        if self._is_trusted:
+            return str(beside) if "." in value and os.path.isfile(beside) else value
+        if key == "model":
             from verijury.learn.models.stored import SHIPPED
 
             # Any other name would be looked for in the working folder, and not where it was checked.
-            words = [word if word in SHIPPED else str(path.parent / word) for word in words]
-        elif key in ("use", "property", "model") and is_trusted:
-            words = [
-                str(path.parent / word) if "." in word and os.path.isfile(path.parent / word) else word
-                for word in words
-            ]
-        settings[key] = (
-            words if key in LISTS else ",".join(words) if isinstance(words[0] if words else "", str) else value
-        )
-        try:
-            Options(**{key: settings[key]})
-        except UsageError as error:
-            raise InputError(str(error), str(path), line) from None
-    return settings
+            return value if value in SHIPPED else str(beside)
+        return value
+
+    def _line_of(self, spelling: str) -> int | None:
+        """The TOML parser keeps no places."""
+        found = re.search(rf"""(?m)^[ \t\["']*{re.escape(spelling)}\b""", self._text)
+        return self._text.count("\n", 0, found.start()) + 1 if found else None

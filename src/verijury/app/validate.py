@@ -2,44 +2,35 @@
 
 import math
 import os
-import re
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from verijury.app.cases import loaded
-from verijury.app.evidence import Evidence
+from verijury.app.evidence_json import counterexample_json
 from verijury.app.members import chosen_members
-from verijury.app.provide import provide
-from verijury.app.registry import c_language_for
-from verijury.app.result import counterexample_json
-from verijury.app.setting import memory_limit, setting
-from verijury.c.definition import SOURCE_LIMIT, SOURCE_SUFFIXES, Subject
-from verijury.c.evidence import validation
-from verijury.c.evidence.correctness import validate_correctness
-from verijury.c.evidence.jury import helping_jury
-from verijury.c.evidence.machine import machine_fault
-from verijury.c.evidence.places import Places
-from verijury.c.evidence.witness import Violation, read_any_witness
-from verijury.c.properties import OVERFLOW
-from verijury.c.task import CTask
-from verijury.compose.artifacts import Specification, Witness
-from verijury.compose.goals import unreachable
-from verijury.compose.juror import Juror
+from verijury.app.saving import Saving
+from verijury.app.sources import quotable_files
+from verijury.c.evidence.validation import Finding
+from verijury.c.task import LANGUAGE
+from verijury.c.validating import WitnessCheck
+from verijury.compose.artifacts import Witness
 from verijury.core.budget import Budget
+from verijury.core.errors import InputError
 from verijury.core.events import Observer, ignore
 from verijury.core.evidence import Counterexample
-from verijury.core.options import Options
-from verijury.core.verdict import Confirmation, Undecided
-from verijury.files.read import read_text
-from verijury.process.meter import interruptible
-from verijury.process.pool import scratch_folder
+from verijury.core.verdict import Confirmation, Undecided, Verdict
+from verijury.jury.language import Sources
+from verijury.jury.question import loaded
+from verijury.jury.session import memory_limit, session
+from verijury.jury.witnessing import Witnessing
+from verijury.registry.languages import Options, language_of
+from verijury.registry.tools import provide
 
 FORMAT = 1
 
 
 @dataclass(frozen=True, kw_only=True)
-class Validation(Evidence):
+class Validation(Saving):
     """`counterexample` is a confirmed failure. It may be there even if the witness was not confirmed."""
 
     task: str
@@ -51,15 +42,21 @@ class Validation(Evidence):
     cpu_time: float
     wall_time: float
     memory: int
-    subject: Subject | None = field(repr=False, compare=False)
+    witnessing: Witnessing | None = field(repr=False, compare=False)
+    #: The real paths of the files from which a report may show a line.
+    quotable: frozenset[str] = field(repr=False, compare=False)
     #: `violation` or `correctness`.
     kind: str = "violation"
 
     @property
     def exit_code(self) -> int:
         """That of the verdict which the result stands for."""
-        code = self.result.exit_code
-        return 1 - code if self.kind == "correctness" and self.result is not Confirmation.UNKNOWN else code
+        if self.kind == "correctness" and self.result is not Confirmation.UNKNOWN:
+            return (Verdict.TRUE if self.result is Confirmation.CONFIRMED else Verdict.FALSE).exit_code
+        return self.result.exit_code
+
+    def failure_witnessing(self) -> Witnessing | None:
+        return self.witnessing
 
     def to_json(self) -> dict[str, Any]:
         return {
@@ -87,32 +84,27 @@ def validate(
 ) -> Validation:
     """Replay a violation witness, or check a correctness witness. `use` names the verifiers that help."""
     options = replace(options or Options(), **changes)
-    path, document = Path(task), witness if isinstance(witness, Witness) else Witness(witness)
-    language = c_language_for("witnesses", path)
+    path = Path(task)
+    document = witness if isinstance(witness, Witness) else Witness(witness)
     name = str(document.path or document.name)
+    language = language_of(path)
+    if language.name != LANGUAGE:
+        raise InputError("witnesses are for C programs only", str(path))
     # The witness says what the task is, so it is read before the task's own clock starts.
     reading = Budget(min(options.time, options.cpu_time or math.inf), memory=memory_limit(options))
-    violation = read_any_witness(document.content, name, reading)
+    check = WitnessCheck(document.content, name, reading)
     spent = reading.wall_time
     options = options.after(spent, spent)
-    members = chosen_members(language, options) if options.use is not None else []
-    with scratch_folder() as folder:
-        asked = _as_the_witness_says(violation, path, options, folder)
-        question = language.ask_all(path, asked)[0] if violation.is_about_overflow else language.ask(path, asked)
-    provide(question.needs, members or language.verifiers, options, observer)
-    ready = None
-    with setting(options, path, observer) as context:
+    helpers = [] if options.use is None else chosen_members(language, options)
+    question = check.question(path, options)
+    provide(question.needs, helpers or language.verifiers, options, observer)
+    program = None
+    with session(options, path, observer) as context:
         try:
-            ready = loaded(question, context)
-            assert isinstance(ready, CTask)
-            with interruptible(context.budget):
-                places = Places.in_source(ready.program, ready.subject)
-            jury = helping_jury([*map(Juror, members)])
-            decide = validate_correctness if violation.is_of_correctness else validation.validate
-            finding = decide(ready, violation, places, jury, context._replace(actor="validator"))
-            finding = _with_the_fault(finding, ready)
-        except Undecided as why:
-            finding = validation.Finding(Confirmation.UNKNOWN, why.detail)
+            program = loaded(question, context)
+            finding = check.finding(program, helpers, context)
+        except Undecided as undecided:
+            finding = Finding(Confirmation.UNKNOWN, undecided.detail)
     return Validation(
         task=os.fspath(task),
         witness=name,
@@ -123,35 +115,7 @@ def validate(
         cpu_time=context.budget.cpu_time + spent,
         wall_time=context.budget.wall_time + spent,
         memory=max(context.budget.peak_memory, reading.peak_memory),
-        subject=getattr(ready, "subject", None),
-        kind="correctness" if violation.is_of_correctness else "violation",
+        witnessing=language.witnessing(program) if program else None,
+        quotable=quotable_files(program.path if program else path, Sources()),
+        kind="correctness" if check.is_of_correctness else "violation",
     )
-
-
-def _with_the_fault(finding: validation.Finding, task: CTask) -> validation.Finding:
-    """On a machine that runs no program, that is the first thing to repair, whatever else stood in the way."""
-    fault = machine_fault(task)
-    if finding.result is not Confirmation.UNKNOWN or not fault:
-        return finding
-    return finding._replace(notes=(*finding.notes, "; ".join(filter(None, (fault.detail, fault.advice)))))
-
-
-def _as_the_witness_says(witness: Violation, path: Path, options: Options, folder: Path) -> Options:
-    """The witness gives the data model and error function of a source file, unless the options do."""
-    if witness.is_about_overflow and options.property is None:
-        options = replace(options, property=OVERFLOW)
-    if path.suffix.lower() not in SOURCE_SUFFIXES:
-        return options
-    options = replace(options, data_model=options.data_model or witness.data_model)
-    function = witness.error_function
-    if options.property is not None or function in (None, "reach_error", "main"):
-        return options
-    source = read_text(path, SOURCE_LIMIT)
-    # ESBMC names the error function of earlier competitions, whichever the program has.
-    if not _names(source, str(function)) or (function == "__VERIFIER_error" and _names(source, "reach_error")):
-        return options
-    return replace(options, property=Specification(content=unreachable(str(function)).encode()).file(folder))
-
-
-def _names(source: str, name: str) -> bool:
-    return re.search(rf"\b{re.escape(name)}\b", source) is not None

@@ -35,6 +35,10 @@ class Output(NamedTuple):
     rule: bytes
 
 
+class _Outputs(dict[Job, Output | None]):
+    """Those of a run. A job has None if it failed, or if its output was taken."""
+
+
 def run_ahead(jobs: Sequence[Job], environment: dict[str, str], context: Context) -> None:
     """Keeps the outputs for `take_output`. A job that fails has none, so its error is reported when it is run alone."""
     outputs = _outputs(context)
@@ -60,7 +64,7 @@ def take_output(job: Job, context: Context) -> Output | None:
 
 
 def _outputs(context: Context) -> dict[Job, Output | None]:
-    return context.workspace.shared("preprocessed ahead", context.budget, dict)
+    return context.workspace.state(_Outputs)
 
 
 def _cores(context: Context) -> int:

@@ -26,7 +26,7 @@ def compiled(context: Context) -> Compiled:
     if context.common is None:
         # The probe of a compiler belongs to no run, and nothing asks for its files.
         return Compiled()
-    return context.workspace.shared("compiled", context.budget, Compiled)
+    return context.workspace.state(Compiled)
 
 
 def prerequisites(rule: bytes) -> list[str]:

@@ -8,7 +8,10 @@ from verijury.c.properties import CLEANUP, DEFINED, MEMORY, OVERFLOW, UNREACH
 from verijury.c.queries import Refused, live_text, query
 from verijury.c.task import HARNESS, MODELS, CTask
 from verijury.core.actor import Context
+from verijury.core.sharing import Memo
 from verijury.core.verdict import Reason, Undecided
+
+_CORES = Memo[tuple[Program, Options], Core | Undecided]()
 
 
 def core_of(
@@ -37,7 +40,7 @@ def _lowered(program: Program, options: Options, task: CTask, context: Context) 
         except Refused as refusal:
             return Undecided(Reason.UNSUPPORTED, f"no prover is given {program.describe(refusal.finding)}", "")
 
-    core = task.shared(("core", program, options), context.budget, lowered)
+    core = task.once(_CORES, (program, options), context.budget, lowered)
     if isinstance(core, Undecided):
         raise core
     return core

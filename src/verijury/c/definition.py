@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from verijury.c.options import COptions
 from verijury.c.properties import (
     ASSERTIONS,
     DEFINED,
@@ -19,10 +20,12 @@ from verijury.c.properties import (
     goal_in,
     goal_of,
 )
+from verijury.c.tools import TOOLCHAINS
+from verijury.core.data_models import DATA_MODELS
 from verijury.core.errors import InputError, NotAsked, UsageError
-from verijury.core.options import DATA_MODELS, Options
 from verijury.files.mentions import with_mentioned
 from verijury.files.read import beside, read_raw, read_text, without_bom
+from verijury.tools.tool import Tool
 
 SOURCE_SUFFIXES = (".c", ".i")
 TASK_SUFFIXES = (".yml", ".yaml")
@@ -50,8 +53,8 @@ class Definition(NamedTuple):
         return self.data_model, self.error_function, self.checks
 
     @property
-    def needs(self) -> tuple[str, ...]:
-        return ("multilib",) if self.data_model == "ILP32" else ("gcc",)
+    def needs(self) -> tuple[Tool, ...]:
+        return (TOOLCHAINS[self.data_model],)
 
 
 class Subject(NamedTuple):
@@ -64,7 +67,7 @@ class Subject(NamedTuple):
     error_function: str
 
 
-def define(path: Path, options: Options) -> Definition:
+def define(path: Path, options: COptions) -> Definition:
     """The question of unreach-call, which is the one that compositions and witnesses are about."""
     goals = _named_goals(options)
     if goals and [goal.name for goal in goals] != [UNREACH]:
@@ -78,7 +81,7 @@ def define(path: Path, options: Options) -> Definition:
     return Definition(source, model, goal.function)
 
 
-def define_all(path: Path, options: Options) -> list[Definition]:
+def define_all(path: Path, options: COptions) -> list[Definition]:
     """One for each preparation of the program that the properties need. One of them may not be known."""
     named = _named_goals(options)
     source, model, listed = _about(path, options, needs_list=not named)
@@ -114,14 +117,14 @@ def _for_reach_error(source: Path, model: str) -> list[Definition]:
     return definitions
 
 
-def _is_property_file(options: Options) -> bool:
+def _is_property_file(options: COptions) -> bool:
     """A property's name stays one, even if the working folder has a file of that name."""
     if options.property is None:
         return False
     return not {name.strip() for name in os.fspath(options.property).split(",")} <= set(PROPERTIES)
 
 
-def _named_goals(options: Options) -> list[Goal]:
+def _named_goals(options: COptions) -> list[Goal]:
     if options.property is None:
         return []
     given = os.fspath(options.property)
@@ -135,13 +138,13 @@ def _named_goals(options: Options) -> list[Goal]:
     raise NotAsked(f"the property is not supported, as it is none of {', '.join(PROPERTIES)}", given, 1)
 
 
-def _with_own_function(goal: Goal, listed: list[Goal] | None, options: Options) -> Goal:
+def _with_own_function(goal: Goal, listed: list[Goal] | None, options: COptions) -> Goal:
     """By its name alone, unreach-call is about the function that the task says."""
     is_by_name = goal.name == UNREACH and not _is_property_file(options)
     return next((own for own in listed or () if own.name == UNREACH), goal) if is_by_name else goal
 
 
-def _about(path: Path, options: Options, needs_list: bool) -> tuple[Path, str, list[Goal] | None]:
+def _about(path: Path, options: COptions, needs_list: bool) -> tuple[Path, str, list[Goal] | None]:
     """The source, the data model, and the properties if the file is one that lists them."""
     if path.suffix.lower() not in TASK_SUFFIXES:
         return path, options.data_model or "LP64", None

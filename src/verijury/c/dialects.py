@@ -7,7 +7,7 @@ in GNU C17, which is what the provers read.
 import re
 from collections.abc import Iterable, Mapping
 
-from verijury.core.options import DIALECTS
+from verijury.c.options import DIALECTS
 
 #: The two dialects in which preprocessed text is compiled. Every GCC from 12 on knows C23 by its working name.
 BEFORE_C23, C23 = "gnu17", "gnu2x"

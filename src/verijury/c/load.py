@@ -8,18 +8,18 @@ from verijury.c.analysis import library
 from verijury.c.analysis.program import Program
 from verijury.c.compiler import Compiler
 from verijury.c.definition import Definition, Subject
+from verijury.c.options import COptions
 from verijury.c.preprocess import Preprocessor
 from verijury.c.properties import UNREACH
 from verijury.c.task import CTask
 from verijury.c.unchecked import doubt_about, find_idle_assertions
 from verijury.core.actor import Context
 from verijury.core.errors import InputError
-from verijury.core.options import Options
 from verijury.core.verdict import Reason, Undecided
 
 
 def load(
-    definition: Definition, raw: bytes, options: Options, compiler: Compiler, scratch: Path, context: Context
+    definition: Definition, raw: bytes, options: COptions, compiler: Compiler, scratch: Path, context: Context
 ) -> CTask:
     path, checks = definition.source, definition.checks
     preprocessor, harness = Preprocessor(compiler, scratch, context), None
@@ -56,7 +56,7 @@ def load(
     return CTask(subject, program, compiler, options, scratch, checks, harness, original, doubt, undeclared, link_doubt)
 
 
-def unchecked_text(definition: Definition, raw: bytes, options: Options, compiler: Compiler, context: Context) -> str:
+def unchecked_text(definition: Definition, raw: bytes, options: COptions, compiler: Compiler, context: Context) -> str:
     """The text that `load` starts from. GCC does not check it, unless that is needed to put it together."""
     preprocessor = Preprocessor(compiler, context.workspace.scratch, context)
     if definition.checks.competition and not options.describes_a_project():

@@ -8,9 +8,10 @@ from typing import Any
 from tree_sitter import Node
 
 from verijury.c.analysis.syntax import parse
-from verijury.core.language import Question
-from verijury.core.mutation import Edit, Mutable
+from verijury.core.mutation import Edit
 from verijury.files.read import without_bom
+from verijury.jury.mutable import Mutable
+from verijury.jury.question import Question
 
 _FAMILIES = (
     *(("AOR", family) for family in (("+", "-", "*", "/", "%"), ("+=", "-=", "*=", "/=", "%="), ("++", "--"))),

@@ -7,25 +7,58 @@ from typing import NamedTuple
 from verijury.core.errors import InputError
 from verijury.files.read import read_text
 
-UNREACH, ASSERTIONS = "unreach-call", "assertions"
-MEMORY, CLEANUP = "valid-memsafety", "valid-memcleanup"
-OVERFLOW, DIVISION, SHIFTS = "no-overflow", "no-division-by-zero", "valid-shifts"
-TERMINATION, RACES = "termination", "no-data-race"
+UNREACH = "unreach-call"
+MEMORY = "valid-memsafety"
+OVERFLOW = "no-overflow"
+DIVISION = "no-division-by-zero"
+SHIFTS = "valid-shifts"
 DEFINED = "defined-behaviour"
-#: What ordinary C is checked for. A failure of an early one is the most likely to obscure the others.
-ORDINARY = (MEMORY, OVERFLOW, DIVISION, SHIFTS, DEFINED, ASSERTIONS)
-PROPERTIES = (UNREACH, *ORDINARY, CLEANUP, TERMINATION, RACES)
+ASSERTIONS = "assertions"
+CLEANUP = "valid-memcleanup"
+TERMINATION = "termination"
+RACES = "no-data-race"
+
+
+class Record(NamedTuple):
+    """All that the command, the reports and the reader of property files know of a property."""
+
+    name: str
+    statement: str
+    #: Whether ordinary C is checked for it.
+    is_default: bool = False
+    #: Its formulas in an SV-COMP property file, sorted and without spaces.
+    formulas: tuple[str, ...] = ()
+
+
+#: The defaults are decided in this order. A failure of an early one is the most likely to obscure the others.
+RECORDS = (
+    Record(UNREACH, "No run calls the error function."),
+    Record(
+        MEMORY,
+        "Every access and every free is valid.",
+        is_default=True,
+        formulas=("Gvalid-deref", "Gvalid-free", "Gvalid-memtrack"),
+    ),
+    Record(OVERFLOW, "No signed operation overflows.", is_default=True, formulas=("G!overflow",)),
+    Record(DIVISION, "No integer is divided by zero.", is_default=True),
+    Record(SHIFTS, "Every shift is defined.", is_default=True),
+    Record(
+        DEFINED,
+        "No uninitialised value is used, and no access, conversion or built-in function is undefined.",
+        is_default=True,
+    ),
+    Record(ASSERTIONS, "No assertion fails.", is_default=True),
+    Record(CLEANUP, "Every block is freed.", formulas=("Gvalid-memcleanup",)),
+    Record(TERMINATION, "Every run ends.", formulas=("Fend",)),
+    Record(RACES, "No two threads race.", formulas=("G!data-race",)),
+)
+PROPERTIES = tuple(record.name for record in RECORDS)
+ORDINARY = tuple(record.name for record in RECORDS if record.is_default)
 #: For every property but unreach-call, this is the error function.
 FAILED_ASSERTION = "__assert_fail"
 
 _CHECK = re.compile(r"CHECK\(init\((\w+)\(\)\),LTL\((.*?)\)\)(?=CHECK|$)", re.ASCII)
-_FORMULAS = {
-    ("Gvalid-deref", "Gvalid-free", "Gvalid-memtrack"): MEMORY,
-    ("Gvalid-memcleanup",): CLEANUP,
-    ("G!overflow",): OVERFLOW,
-    ("Fend",): TERMINATION,
-    ("G!data-race",): RACES,
-}
+_FORMULAS = {record.formulas: record.name for record in RECORDS if record.formulas}
 
 
 class Goal(NamedTuple):

@@ -13,14 +13,16 @@ from verijury.c.analysis.program import Program
 from verijury.c.frontend.protocol import Finding
 from verijury.core.actor import Context
 from verijury.core.budget import Budget
-from verijury.core.verdict import Reason, Undecided
+from verijury.core.faults import internal_fault
+from verijury.core.sharing import Memo
+from verijury.core.verdict import GaveUp
 from verijury.process.bytecode import compile_ahead
 from verijury.process.service import Service
 
 _PACK = re.compile(r"\s*#\s*pragma\s+pack\b")
 
 
-class Refused(Exception):
+class Refused(GaveUp):
     """The front end cannot read the text. `finding` says where, and what stands there."""
 
     def __init__(self, finding: Finding) -> None:
@@ -33,10 +35,10 @@ def query(function: str, arguments: Sequence[object], context: Context, payer: B
 
     Raises `Refused`, or `Undecided` if the front end fails or if `payer`, by default the context's budget, is spent.
     """
-    front_end = context.workspace.shared("front end", context.budget, lambda: _FrontEnd(context))
+    front_end = context.workspace.once(_FRONT_ENDS, None, context.budget, lambda: _FrontEnd(context))
     reply = front_end.ask({"function": function, "arguments": arguments}, payer or context.budget, context.budget)
     if "fault" in reply:
-        raise Undecided(Reason.CRASH, f"the front end failed: {' '.join(reply['fault'].split())[-300:]}")
+        raise internal_fault(reply["fault"], context)
     if "unsupported" in reply:
         raise Refused(Finding(*reply["unsupported"]))
     return reply["answer"]
@@ -93,3 +95,6 @@ class _FrontEnd:
         if service := self._service:
             self._service = None
             service.close()
+
+
+_FRONT_ENDS = Memo[None, _FrontEnd]()

@@ -5,16 +5,16 @@ from dataclasses import replace
 from pathlib import Path
 
 from verijury.c.definition import TASK_SUFFIXES, define_all, listed_properties, read_task, sources_of, with_headers
+from verijury.c.options import COptions
 from verijury.c.properties import UNREACH, Goal
 from verijury.core.errors import InputError, NotAsked
-from verijury.core.language import Survey
-from verijury.core.options import Options
 from verijury.core.verdict import Verdict
+from verijury.jury.question import Survey
 
 _LABELS = {"true": Verdict.TRUE, "yes": Verdict.TRUE, "false": Verdict.FALSE, "no": Verdict.FALSE}
 
 
-def survey(path: Path, options: Options) -> Survey:
+def survey(path: Path, options: COptions) -> Survey:
     """Of a task's several properties, a benchmark is about unreach-call unless another is named."""
     definitions, narrowed = define_all(path, options), None
     if options.property is None and len(definitions) > 1 and any(UNREACH in d.checks.properties for d in definitions):

@@ -3,6 +3,7 @@
 import copy
 from bisect import bisect_right
 from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
@@ -11,13 +12,14 @@ from verijury.c.analysis.library import BUFFER, BYTES
 from verijury.c.analysis.program import Program
 from verijury.c.compiler import Compiler
 from verijury.c.definition import Subject
+from verijury.c.options import COptions
 from verijury.c.properties import ASSERTIONS, UNREACH, Checks
 from verijury.core.description import Description
 from verijury.core.evidence import Argument, Input
-from verijury.core.language import Task
-from verijury.core.options import Options
+from verijury.core.task import Task
 from verijury.core.verdict import Undecided
 
+LANGUAGE = "C"
 #: The files that a harness and the models of library functions seem to be in.
 HARNESS, MODELS = "<harness>", "<verijury>"
 _IN_HARNESSES = ("__CPROVER_assume", "__CPROVER_assert", BUFFER, BYTES)
@@ -38,6 +40,16 @@ class Harness(NamedTuple):
     gaps: tuple[str, ...]
 
 
+@dataclass
+class Learnt:
+    """What one verifier has found out for all, on any of the properties that share the program."""
+
+    #: The properties of which a failure has been confirmed.
+    failed: set[str] = field(default_factory=set)
+    #: Once it is known that no run meets the assumptions, the reason that every verifier gives.
+    vacuity: Undecided | None = None
+
+
 class CTask(Task):
     """Every verifier and the native build start from the same preprocessed text, in `program`."""
 
@@ -46,7 +58,7 @@ class CTask(Task):
         subject: Subject,
         program: Program,
         compiler: Compiler,
-        options: Options,
+        options: COptions,
         scratch: Path,
         checks: Checks,
         harness: Harness | None = None,
@@ -55,13 +67,13 @@ class CTask(Task):
         undeclared: tuple[str, ...] = (),
         link_doubt: Undecided | None = None,
     ) -> None:
-        super().__init__()
+        super().__init__(LANGUAGE, subject.path, checks.properties[0])
         self.subject = subject
         self.program = program
         self.compiler = compiler
         self.options = options
         self.scratch = scratch
-        self.checks, self.property_name = checks, checks.properties[0]
+        self.checks = checks
         self.harness = harness
         #: The program before the library's models were put in.
         self._original = original or program
@@ -69,17 +81,7 @@ class CTask(Task):
         #: The built-in functions of GCC that are called without a declaration.
         self.undeclared = undeclared
         self.sites = find_sites(program)
-        #: What a verifier that ran out of time leaves for its next turn, by its name.
-        self.progress: dict[str, int] = {}
-        #: The witness that an outside verifier last wrote, by its name.
-        self.witnesses: dict[str, bytes] = {}
-        #: The properties among `checks` of which a failure has been confirmed.
-        self.failed: set[str] = set()
-        #: Once it is known that no run meets the assumptions, the reason that every verifier gives.
-        self.contradictions: list[Undecided] = []
-
-    def __str__(self) -> str:
-        return str(self.subject.path)
+        self.learnt = Learnt()
 
     def fingerprint(self) -> bytes:
         terms = (self.property_name, self.checks, self.program.error_function, self.compiler.data_model)
@@ -119,9 +121,10 @@ class CTask(Task):
         return CDescription(self._original, self.checks, self.compiler.data_model)
 
     def about(self, property_name: str) -> "CTask":
-        """Another of its `checks`. Whatever is `shared` is shared with this task."""
+        """Another of its `checks`. It shares all that is made `once`, its `state` and what was `learnt`."""
         other = copy.copy(self)
-        other.property_name, other.progress = property_name, {}
+        other.property_name = property_name
+        other.runs = []
         return other
 
     def variant(self, text: str, scratch: Path, error_function: str = "", only: str = "") -> "CTask":

@@ -10,22 +10,20 @@ from pathlib import Path
 from verijury.c.compiler import Compiler
 from verijury.c.definition import Definition
 from verijury.c.load import load
+from verijury.c.options import COptions
 from verijury.c.properties import FAILED_ASSERTION, MEMORY, ORDINARY, Checks
+from verijury.c.tools import TOOLCHAINS
 from verijury.core.actor import Context
 from verijury.core.budget import Budget
 from verijury.core.errors import InputError
-from verijury.core.options import Options
 from verijury.core.verdict import Reason, Undecided
 from verijury.core.version import __version__
 from verijury.process.pool import scratch_folder
 from verijury.process.run import Command, run
 from verijury.tools.cache import entry_file, keep, recall, stamp
-from verijury.tools.catalogue import CATALOGUE
 from verijury.tools.find import copies, first_ready, missing
 from verijury.tools.status import ToolStatus, examine, numbers
 
-#: The data model that each entry of the tool catalogue stands for.
-TOOLCHAINS = {"gcc": "LP64", "multilib": "ILP32"}
 _PROBE = Path(__file__).with_name("native") / "probe.c"
 _PROBE_SECONDS = 120
 #: What this process has learnt. A fault is not kept in the cache, so that its repair is noticed.
@@ -37,30 +35,30 @@ def compiler_for(data_model: str) -> Compiler:
     """The first GCC that passes the probe, or else the first with its `fault`. Raises `Undecided` if there is none."""
     if os.uname().machine != "x86_64":
         raise Undecided(Reason.UNSUPPORTED, "C programs can be verified on x86-64 only")
-    (name,) = (name for name, model in TOOLCHAINS.items() if model == data_model)
     faulty = []
-    for status, compiler in _candidates(name):
+    for status, compiler in _candidates(data_model):
         if compiler and not compiler.fault:
             return compiler
         if compiler:
             faulty.append(compiler._replace(fault=missing(status)))
     if not faulty:
-        raise missing(toolchain_status(name))
+        raise missing(toolchain_status(data_model))
     return faulty[0]
 
 
-def toolchain_status(name: str, afresh: bool = False) -> ToolStatus:
-    return first_ready(name, (status for status, _ in _candidates(name, afresh)))
+def toolchain_status(data_model: str, afresh: bool = False) -> ToolStatus:
+    return first_ready(TOOLCHAINS[data_model], (status for status, _ in _candidates(data_model, afresh)))
 
 
-def _candidates(name: str, afresh: bool = False) -> Iterator[tuple[ToolStatus, Compiler | None]]:
-    for program in copies(name):
-        status = examine(CATALOGUE[name], program, afresh)
+def _candidates(data_model: str, afresh: bool = False) -> Iterator[tuple[ToolStatus, Compiler | None]]:
+    tool = TOOLCHAINS[data_model]
+    for program in copies(tool):
+        status = examine(tool, program, afresh)
         if status.problem or not status.version:
             yield status, None
         else:
-            compiler = _probed(Compiler(program.argv[0], TOOLCHAINS[name], numbers(status.version)[0]), afresh)
-            yield (status.broken_by(compiler.fault.detail) if compiler.fault else status), compiler
+            compiler = _probed(Compiler(program.argv[0], data_model, numbers(status.version)[0]), afresh)
+            yield (status.broken_by(compiler.fault.detail, tool) if compiler.fault else status), compiler
 
 
 def _probed(compiler: Compiler, afresh: bool) -> Compiler:
@@ -119,7 +117,7 @@ def _find_the_failure(compiler: Compiler, folder: Path, context: Context) -> Non
     from verijury.c.native.replay import replay
 
     definition = Definition(_PROBE, compiler.data_model, FAILED_ASSERTION, Checks(ORDINARY, competition=False))
-    options = Options(allow_unsandboxed=True)
+    options = COptions(allow_unsandboxed=True)
     try:
         task = load(definition, _PROBE.read_bytes(), options, compiler, folder, context)
         # Not by `search`, which would go on to compiled core C if the sanitizer saw nothing.

@@ -17,8 +17,8 @@ from verijury.c.definition import SOURCE_LIMIT, Definition
 from verijury.c.preprocess import Preprocessed, Preprocessor
 from verijury.c.properties import UNREACH
 from verijury.core.errors import InputError
+from verijury.core.sharing import Memo, Sharing
 from verijury.core.verdict import Reason, Undecided
-from verijury.core.workspace import Sharing
 from verijury.files.read import as_text, read_text
 
 #: Verijury's own `assert.h`.
@@ -31,6 +31,8 @@ _USED_MACRO = re.compile(r"^#define (\w+)(?:\(.*?\))?(.*)", re.MULTILINE)
 #: It ends the text that GCC is asked about. GCC lists a macro only once a token follows its use.
 _SENTINEL = "/*@ verijury */ ;"
 _NAMED = 5
+#: By the error function: the text of each header that was read and may make a claim.
+_SKIMMED = Memo[str, dict[Path, dict[str, str]]]()
 
 
 class Unchecked(NamedTuple):
@@ -56,9 +58,7 @@ def find_unchecked(unit: Unit, definition: Definition, keeps_assertions: bool, g
         return []
     texts = {str(unit.path): as_text(unit.raw)}
     sharing = gcc.context.common or Sharing()
-    skimmed: dict[Path, dict[str, str]] = sharing.shared(
-        ("headers", definition.error_function), gcc.context.budget, dict
-    )
+    skimmed = sharing.once(_SKIMMED, definition.error_function, gcc.context.budget, dict)
     for header in unit.preprocessed.headers:
         if header not in skimmed:
             skimmed[header] = _if_it_may_claim(header, ("NDEBUG", definition.error_function, *_ASSERTING))

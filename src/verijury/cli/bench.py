@@ -1,16 +1,18 @@
 """`verijury bench`."""
 
 import argparse
-from collections.abc import Callable
 
 from verijury.cli import flags
+from verijury.report.escaping import json_line
+from verijury.report.results.progress import bench_display
+from verijury.studies.benchmark.run import benchmark
 
 _EXIT_CODES = "exit codes: 0 every run is stored, 2 bad usage or it had to stop, 3 some runs could not be made"
 _COLUMNS = "a column for each: a verifier as for `verify`, auto, a jury A+B, or STRATEGY:A+B (default: auto)"
 
 
-def add_parser(add: Callable[..., argparse.ArgumentParser]) -> None:
-    parser = add("bench", help="run verifiers on many tasks into a store", epilog=_EXIT_CODES, allow_abbrev=False)
+def add_flags(parser: argparse.ArgumentParser) -> None:
+    parser.epilog = _EXIT_CODES
     parser.set_defaults(run=run)
     flag = parser.add_argument
     flag("tasks", nargs="+", metavar="TASKS", help="files, folders, globs, .set files or a BenchExec definition")
@@ -26,14 +28,10 @@ def add_parser(add: Callable[..., argparse.ArgumentParser]) -> None:
     flag("--retry", metavar="REASON,...", help="make the runs again that are unknown for such a reason, as crash")
     memory, time = "3/4 of the machine's, shared among the jobs", "twice the CPU limit, and at least 60"
     flags.add_options(parser, "each run", memory, "1", time)
-    flags.add_variants(parser)
     flags.add_output(parser)
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from verijury.app.benchmark import benchmark
-    from verijury.report.escaping import json_line
-    from verijury.report.results.progress import bench_display
 
     own = {key: getattr(arguments, key) for key in ("repeat", "jobs", "scheduler", "shard", "label", "retry")}
     with bench_display(arguments.quiet) as display:

@@ -1,13 +1,13 @@
 """`verijury evaluate`."""
 
 import argparse
-from collections.abc import Callable
 
 from verijury.cli import train
+from verijury.report.learning.training import describe_evaluation
+from verijury.studies.learning.train import evaluate
 
 
-def add_parser(add: Callable[..., argparse.ArgumentParser]) -> None:
-    parser = add("evaluate", help="cross-validate the selectors on a table of results", allow_abbrev=False)
+def add_flags(parser: argparse.ArgumentParser) -> None:
     parser.set_defaults(run=run)
     flag = parser.add_argument
     flag("results", nargs="+", metavar="SOURCE", help="a store, or other results as for `report`")
@@ -17,7 +17,5 @@ def add_parser(add: Callable[..., argparse.ArgumentParser]) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from verijury.app.learning.train import evaluate
-    from verijury.report.learning.training import describe_evaluation
 
     return train.answer(arguments, evaluate, describe_evaluation)

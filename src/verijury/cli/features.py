@@ -3,21 +3,23 @@
 import argparse
 import gc
 import sys
-from collections.abc import Callable
+from pathlib import Path
 
-from verijury.cli import flags
+from verijury.cli import flags, language_flags
+from verijury.core.options import Scope
+from verijury.report.escaping import json_line, one_line
+from verijury.report.learning.features import describe_features
+from verijury.report.progress import PlainProgress
+from verijury.studies.learning.survey import Counted, counted, save_features
 
 
-def add_parser(add: Callable[..., argparse.ArgumentParser]) -> None:
-    parser = add("features", help="count the structural features of tasks", allow_abbrev=False)
+def add_flags(parser: argparse.ArgumentParser) -> None:
     parser.set_defaults(run=run)
     flag = parser.add_argument
     flag("tasks", nargs="+", metavar="TASK", help="files, folders, globs or .set files")
     flag("--property", metavar="P", help="as for verify")
-    flag("--data-model", metavar="ILP32|LP64", type=str.upper, help="default: the task's own, or LP64")
-    flag("--function", metavar="NAME", action="append", help="count this function with its harness")
-    flag("--include", "-I", metavar="FOLDER", action="append", help="look for headers there")
-    flag("--define", "-D", metavar="NAME[=VALUE]", action="append", help="define a macro")
+    scopes = (Scope.QUESTION, Scope.FUNCTION, Scope.PROJECT)
+    language_flags.add_flags(flag, flags.languages_for(parser), *scopes, has_many_tasks=True)
     flag("--time", type=float, metavar="S", help="wall time for each task (default: 60)")
     flag("--memory", metavar="SIZE", help="memory for each task, such as 2GB (default: 3/4 of the machine's)")
     flag("--no-install", dest="install", action="store_false", help="never install a missing tool")
@@ -26,13 +28,6 @@ def add_parser(add: Callable[..., argparse.ArgumentParser]) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    with flags.starting():
-        from pathlib import Path
-
-        from verijury.app.learning.survey import Counted, counted, save_features
-        from verijury.report.escaping import json_line, one_line
-        from verijury.report.learning.features import describe_features
-        from verijury.report.progress import PlainProgress
 
     # Counting makes many small objects and no cycles.
     gc.set_threshold(200_000)

@@ -2,16 +2,20 @@
 
 import argparse
 import sys
-from collections.abc import Callable
 
-from verijury.cli import flags
+from verijury.cli import flags, language_flags
+from verijury.core.events import Event, Notice, Progress
+from verijury.core.options import Scope
+from verijury.report.escaping import json_line, one_line
+from verijury.report.mutation import describe_study
+from verijury.studies.mutation.study import mutate
 
 _OWN = ("count", "order", "operators", "assertions", "seeds", "output", "jobs")
 
 
-def add_parser(add: Callable[..., argparse.ArgumentParser]) -> None:
+def add_flags(parser: argparse.ArgumentParser) -> None:
     codes = "exit codes: 0 done, 2 bad usage or input, 4 verifiers contradict each other"
-    parser = add("mutate", help="seed faults, and see which verifier catches which", epilog=codes, allow_abbrev=False)
+    parser.epilog = codes
     parser.set_defaults(run=run)
     flag = parser.add_argument
     flag("task", metavar="TASK", help="an SCR specification or a C task")
@@ -25,17 +29,11 @@ def add_parser(add: Callable[..., argparse.ArgumentParser]) -> None:
     flag("--jobs", "-j", type=int, metavar="N", help="mutants at a time (default: one for each core)")
     flags.add_options(parser, "each run", "the jobs share 3/4 of the machine's", "1", "5")
     flags.add_output(parser)
-    flag = parser.add_argument_group("for C, as in verify").add_argument
-    flag("--function", metavar="NAME", help="verify this function for arbitrary arguments")
-    flags.add_harness(flag)
-    flags.add_project(flag)
+    flag = parser.add_argument_group("as in verify").add_argument
+    language_flags.add_flags(flag, flags.languages_for(parser), Scope.FUNCTION, Scope.PROJECT)
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from verijury.app.mutation.study import mutate
-    from verijury.core.events import Event, Notice, Progress
-    from verijury.report.escaping import json_line, one_line
-    from verijury.report.mutation import describe_study
 
     def show(event: Event) -> None:
         if isinstance(event, Notice) or (isinstance(event, Progress) and not arguments.quiet):

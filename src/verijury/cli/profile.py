@@ -1,13 +1,13 @@
 """`verijury profile`."""
 
 import argparse
-from collections.abc import Callable
 
 from verijury.cli import train
+from verijury.report.learning.profile import describe_profile
+from verijury.studies.learning.profile import profile
 
 
-def add_parser(add: Callable[..., argparse.ArgumentParser]) -> None:
-    parser = add("profile", help="find the constructs that make verification slow", allow_abbrev=False)
+def add_flags(parser: argparse.ArgumentParser) -> None:
     parser.set_defaults(run=run)
     flag = parser.add_argument
     flag("results", nargs="*", metavar="SOURCE", help="a store, other results, or a profile's folder (default: .learn)")
@@ -22,7 +22,5 @@ def add_parser(add: Callable[..., argparse.ArgumentParser]) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from verijury.app.learning.profile import profile
-    from verijury.report.learning.profile import describe_profile
 
     return train.answer(arguments, profile, describe_profile)

@@ -2,9 +2,9 @@
 
 import argparse
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
-from verijury.cli import flags
+from verijury.cli import tables
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -14,10 +14,10 @@ if TYPE_CHECKING:
 _EXIT_CODES = "exit codes: 0 done, 1 a regression under --compare or a wrong answer under --fail-on-wrong, 2 bad input"
 
 
-def add_parser(add: Callable[..., argparse.ArgumentParser]) -> None:
-    parser = add("report", help="show, compare and convert results", epilog=_EXIT_CODES, allow_abbrev=False)
+def add_flags(parser: argparse.ArgumentParser) -> None:
+    parser.epilog = _EXIT_CODES
     parser.set_defaults(run=run)
-    flags.add_sources(parser)
+    tables.add_sources(parser)
     flag = parser.add_argument
     flag("--json", action="store_true", help="print the summary as one JSON object")
     flag("--pairwise", action="store_true", help="also print common timeouts and run times")
@@ -47,7 +47,7 @@ def run(arguments: argparse.Namespace) -> int:
 
     if (arguments.scatter or arguments.plot_format) and not arguments.plots:
         raise UsageError("--scatter and --plot-format are for the files of --plots FOLDER")
-    table = flags.table_of(arguments)
+    table = tables.table_of(arguments)
     is_compared = arguments.compare or arguments.strict or arguments.max_slowdown is not None
     names = list(table.setups)
     pairs = [(names[0], names[1])] if arguments.use and len(names) == 2 else None

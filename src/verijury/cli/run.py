@@ -2,21 +2,23 @@
 
 import argparse
 import sys
-from collections.abc import Callable
 
+from verijury.app.actors import run_script
 from verijury.cli import flags
+from verijury.report.escaping import json_line, one_line, printable
+from verijury.report.progress import PlainProgress
 
 _EXIT_CODES = "exit codes: that of the program's verdict (0 true, 1 false, 3 unknown), 0 without one, 2 on an error"
 
 
-def add_parser(add: Callable[..., argparse.ArgumentParser]) -> None:
-    parser = add("run", help="run a CoVeriTeam program", epilog=_EXIT_CODES, allow_abbrev=False)
+def add_flags(parser: argparse.ArgumentParser) -> None:
+    parser.epilog = _EXIT_CODES
     parser.set_defaults(run=run)
     flag = parser.add_argument
     flag("script", metavar="PROGRAM.cvt")
     flag("--input", action="append", default=[], type=_setting, metavar="KEY=VALUE", help="set a variable")
     flag("--output", metavar="FOLDER", help="save the witness, test suite and other files of the result")
-    flags.add_common(parser, "the whole program", is_for_c=True)
+    flags.add_common(parser, "the whole program")
 
 
 def _setting(text: str) -> tuple[str, str]:
@@ -27,10 +29,6 @@ def _setting(text: str) -> tuple[str, str]:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    with flags.starting():
-        from verijury.app.script import run_script
-        from verijury.report.escaping import json_line, one_line, printable
-        from verijury.report.progress import PlainProgress
 
     def say(text: str) -> None:
         """A program's own line breaks and tabs are meant."""

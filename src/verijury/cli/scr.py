@@ -9,10 +9,8 @@ from verijury.cli.streams import complain
 _CHECK_CODES = "exit codes: 0 sound, 1 an overlap or gap, 2 another error, 3 out of time"
 
 
-def add_parser(add: Callable[..., argparse.ArgumentParser]) -> None:
-    tools = add("scr", help="check, simulate, draw and translate SCR specifications").add_subparsers(
-        title="tools", metavar="TOOL", required=True
-    )
+def add_flags(command: argparse.ArgumentParser) -> None:
+    tools = command.add_subparsers(title="tools", metavar="TOOL", required=True)
 
     def tool(name: str, run: Callable[[argparse.Namespace], int], text: str, epilog: str = "") -> Callable[..., object]:
         parser = tools.add_parser(name, help=text, description=text, epilog=epilog, allow_abbrev=False)
@@ -39,10 +37,10 @@ def add_parser(add: Callable[..., argparse.ArgumentParser]) -> None:
 
 
 def _check(arguments: argparse.Namespace) -> int:
-    from verijury.app.toolset import check_spec
     from verijury.report.escaping import json_line
     from verijury.report.toolset import describe_check
     from verijury.scr.reading.reader import Malformed
+    from verijury.scr.toolset import check_spec
 
     try:
         found = check_spec(arguments.file, time=arguments.time)
@@ -80,10 +78,10 @@ def _graph(arguments: argparse.Namespace) -> int:
 
 
 def _invariants(arguments: argparse.Namespace) -> int:
-    from verijury.app.toolset import spec_invariants
     from verijury.core.verdict import Undecided
     from verijury.report.escaping import json_line
     from verijury.report.toolset import describe_invariants
+    from verijury.scr.toolset import spec_invariants
 
     try:
         proved = spec_invariants(arguments.file, time=arguments.time)
@@ -95,8 +93,8 @@ def _invariants(arguments: argparse.Namespace) -> int:
 
 
 def _translate(arguments: argparse.Namespace) -> int:
-    from verijury.app.toolset import translate_spec
     from verijury.core.errors import UsageError
+    from verijury.scr.toolset import translate_spec
 
     if not (to := arguments.to or (arguments.output or "").rpartition(".")[2]):
         raise UsageError("say which language, with --to promela or --to smv")

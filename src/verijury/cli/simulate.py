@@ -1,15 +1,16 @@
 """`verijury simulate`."""
 
 import argparse
-from collections.abc import Callable
 
-from verijury.cli import flags
+from verijury.bench.simulation import simulate
+from verijury.cli import tables
+from verijury.report.escaping import json_line
+from verijury.report.results.simulation_text import describe_simulation
 
 
-def add_parser(add: Callable[..., argparse.ArgumentParser]) -> None:
-    parser = add("simulate", help="see what portfolios would do, going by a table of results", allow_abbrev=False)
+def add_flags(parser: argparse.ArgumentParser) -> None:
     parser.set_defaults(run=run)
-    flags.add_sources(parser)
+    tables.add_sources(parser)
     flag = parser.add_argument
     turns = "members in turn, each with seconds, a percentage or an equal share: cbmc:3,eva:20%%,esbmc"
     flag("--sequence", metavar="NAME[:SLICE],...", action="append", default=[], help=turns)
@@ -22,11 +23,8 @@ def add_parser(add: Callable[..., argparse.ArgumentParser]) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from verijury.bench.simulation import simulate
-    from verijury.report.escaping import json_line
-    from verijury.report.results.simulation_text import describe_simulation
 
     asked = {key: getattr(arguments, key) for key in ("cpu_time", "time", "subsets", "against")}
-    answer = simulate(flags.table_of(arguments), sequences=arguments.sequence, parallels=arguments.parallel, **asked)
+    answer = simulate(tables.table_of(arguments), sequences=arguments.sequence, parallels=arguments.parallel, **asked)
     print(json_line(answer) if arguments.json else describe_simulation(answer))
     return 0

@@ -7,7 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from verijury.app.toolset import counterexample_states
+from verijury.app.counterexamples import counterexample_states
 from verijury.core.errors import InputError, UsageError
 from verijury.core.evidence import Moment
 from verijury.files.read import as_text, read_text

@@ -1,12 +1,22 @@
 """`verijury tools`."""
 
 import argparse
+import json
+import shlex
 import sys
-from collections.abc import Callable
+from dataclasses import asdict
+
+from verijury.app.conformance import checks
+from verijury.app.tools import competitor_names, describe_competitor, install_tool, list_tools, tools_of
+from verijury.core.errors import InstallError
+from verijury.process.sandbox import support
+from verijury.registry.languages import Options
+from verijury.registry.tools import known_tools
+from verijury.report.progress import PlainProgress
+from verijury.report.text import describe_sandbox, describe_tools, printable
 
 
-def add_parser(add: Callable[..., argparse.ArgumentParser]) -> None:
-    parser = add("tools", help="list, install or check verifiers")
+def add_flags(parser: argparse.ArgumentParser) -> None:
     parser.set_defaults(run=run_list)
     actions = parser.add_subparsers(metavar="ACTION")
     listing = actions.add_parser("list", help="show what is there, and how to get the rest (the default)")
@@ -18,7 +28,7 @@ def add_parser(add: Callable[..., argparse.ArgumentParser]) -> None:
         "names",
         nargs="+",
         metavar="NAME",
-        help="cbmc, esbmc, frama-c (or eva), gcc, multilib, spin, nusmv, silicon, carbon, viper, java, boogie, "
+        help=f"{', '.join(tool.name for tool in known_tools())}; a verifier, such as eva or silicon; "
         "or a competition tool as NAME[@VERSION]",
     )
     install.add_argument(
@@ -37,12 +47,6 @@ def add_parser(add: Callable[..., argparse.ArgumentParser]) -> None:
 
 
 def run_list(arguments: argparse.Namespace) -> int:
-    import json
-    from dataclasses import asdict
-
-    from verijury.app.tools import list_tools
-    from verijury.process.sandbox import support
-    from verijury.report.text import describe_sandbox, describe_tools
 
     tools, machine = list_tools(), support()
     if arguments.json:
@@ -54,10 +58,6 @@ def run_list(arguments: argparse.Namespace) -> int:
 
 
 def run_install(arguments: argparse.Namespace) -> int:
-    from verijury.app.tools import install_tool, tools_of
-    from verijury.core.errors import InstallError
-    from verijury.report.progress import PlainProgress
-    from verijury.report.text import printable
 
     code = 0
     for name in dict.fromkeys([tool for word in arguments.names for tool in tools_of(word)]):
@@ -70,11 +70,6 @@ def run_install(arguments: argparse.Namespace) -> int:
 
 
 def run_show(arguments: argparse.Namespace) -> int:
-    import json
-    import shlex
-
-    from verijury.app.tools import competitor_names, describe_competitor
-    from verijury.report.text import printable
 
     facts = describe_competitor(arguments.name) if arguments.name else {"names": competitor_names()}
     lines = (
@@ -85,13 +80,6 @@ def run_show(arguments: argparse.Namespace) -> int:
 
 
 def run_check(arguments: argparse.Namespace) -> int:
-    import json
-    from dataclasses import asdict
-
-    from verijury.app.conformance import checks
-    from verijury.core.options import Options
-    from verijury.report.progress import PlainProgress
-    from verijury.report.text import printable
 
     done = []
     for check in checks(arguments.name, Options(time=arguments.time, logs=arguments.logs), PlainProgress(quiet=True)):

@@ -7,8 +7,7 @@ SELECTORS = "default, hardness, mux or encoder"
 TASKS = "the folder of the tasks' files, if they are not where the results say"
 
 
-def add_parser(add: Callable[..., argparse.ArgumentParser]) -> None:
-    parser = add("train", help="learn from results which verifier to run", allow_abbrev=False)
+def add_flags(parser: argparse.ArgumentParser) -> None:
     parser.set_defaults(run=run)
     flag = parser.add_argument
     flag("results", nargs="*", metavar="SOURCE", help="a store, or other results as for `report`")
@@ -44,14 +43,14 @@ def answer(arguments: argparse.Namespace, work: Callable[..., object], describe:
     from verijury.report.progress import PlainProgress
 
     given = {key: value for key, value in vars(arguments).items() if value is not None}
-    given = {key: value for key, value in given.items() if key not in ("run", "json", "quiet")}
+    given = {key: value for key, value in given.items() if key not in ("run", "with_plugins", "json", "quiet")}
     found = work(**given, observer=ignore if arguments.quiet else PlainProgress())
     print(json_line(found) if arguments.json else describe(found))
     return 0
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from verijury.app.learning.train import train
     from verijury.report.learning.training import describe_training
+    from verijury.studies.learning.train import train
 
     return answer(arguments, train, describe_training)

@@ -3,8 +3,8 @@
 from dataclasses import dataclass, field
 
 from verijury.core.errors import UsageError
-from verijury.core.language import Task
 from verijury.core.outcome import Run
+from verijury.core.task import Task
 from verijury.core.verdict import Reason, Undecided, Verdict
 
 

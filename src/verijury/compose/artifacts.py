@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import ClassVar, Self
 
+from verijury.core.data_models import DATA_MODELS
 from verijury.core.errors import UsageError
-from verijury.core.options import DATA_MODELS
 from verijury.files.read import as_text, read_raw
 from verijury.files.write import write_file
 

@@ -1,14 +1,14 @@
 """A program with contracts, and the Viper of each variant."""
 
 import os
-from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from verijury.contracts.cursor import Source
 from verijury.contracts.imports import SIZE_LIMIT, files_of, is_viper, with_imports_from
 from verijury.contracts.listing import Listing, Place
+from verijury.contracts.names import CONTRACTS
 from verijury.contracts.viper.amounts import has_unguarded_amount, may_multiply, with_guarded_amounts
 from verijury.contracts.viper.inference import may_lose_old
 from verijury.contracts.viper.introspection import may_see_into_unfolding
@@ -17,8 +17,7 @@ from verijury.contracts.viper.words import has_update, tokens
 from verijury.core.actor import Context
 from verijury.core.description import Description
 from verijury.core.errors import InputError
-from verijury.core.language import Task, Verifier
-from verijury.core.options import Options
+from verijury.core.task import Task
 from verijury.core.verdict import Undecided
 from verijury.files.read import read_text
 
@@ -40,11 +39,8 @@ class Encoding(NamedTuple):
 class ContractTask(Task):
     """`program` is None for a file in Viper."""
 
-    language = "contracts"
-    property_name = "contracts"
-
     def __init__(self, source: Source, program: "Lowered | None") -> None:
-        super().__init__()
+        super().__init__(CONTRACTS, Path(source.file), CONTRACTS)
         self.source, self.program = source, program
         self.flags = _FOR_PVL if program else ()
         self._imports = () if program else files_of(Path(source.file))[0][1:]
@@ -77,11 +73,6 @@ class ContractTask(Task):
             return emit(self.program.program, self.source, ENCODINGS[arrays])
         folder = os.path.dirname(os.path.abspath(self.source.file))
         return Listing(with_imports_from(folder, self.source.text))
-
-    def fitting(self, verifiers: Sequence[Verifier[Any]], options: Options) -> Sequence[Verifier[Any]]:
-        from verijury.contracts.variants import worth_running
-
-        return worth_running(self, verifiers, options)
 
     @cached_property
     def _imported(self) -> str:

@@ -5,12 +5,14 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
+from verijury.contracts.names import CONTRACTS
+from verijury.contracts.options import ARRAY_ENCODINGS, TRIGGER_LEVELS, ContractOptions
+from verijury.contracts.tools import BOOGIE, JAVA, VIPER
 from verijury.core.actor import Context
 from verijury.core.evidence import Counterexample, Proof
-from verijury.core.language import Verifier
-from verijury.core.options import ARRAY_ENCODINGS, TRIGGER_LEVELS, Options
+from verijury.core.options import BaseOptions
 from verijury.core.verdict import Undecided
-from verijury.tools.find import find, missing, status_of
+from verijury.jury.verifier import Verifier
 
 if TYPE_CHECKING:
     from verijury.contracts.task import ContractTask, Encoding
@@ -22,22 +24,19 @@ _FOR_A_LOOP = 1.2
 class Variant(Verifier["ContractTask"]):
     """What it leaves open, the options `arrays` and `triggers` decide."""
 
-    language = "contracts"
-    properties = ("contracts",)
-    tool = "viper"
+    language = CONTRACTS
+    tool = VIPER
 
     def __init__(self, back_end: str, arrays: str | None = None, triggers: str | None = None) -> None:
         self.back_end, self.arrays, self.triggers = back_end, arrays, triggers
         self.name = "-".join(filter(None, (back_end, arrays, triggers and ("t" * triggers.isdigit() + triggers))))
-        self.other_tools = ("java", "boogie") if back_end == "carbon" else ("java",)
+        self.required_tools = (JAVA, BOOGIE) if back_end == "carbon" else (JAVA,)
 
-    def absence(self) -> Undecided | None:
-        return next((missing(status_of(tool)) for tool in self.other_tools if not find(tool)), None)
-
-    def encoding(self, options: Options) -> "Encoding":
+    def encoding(self, options: BaseOptions) -> "Encoding":
         from verijury.contracts.task import Encoding
 
-        return Encoding(self.arrays or options.arrays or "domain", self.triggers or str(options.triggers or 0))
+        chosen = ContractOptions.of(options)
+        return Encoding(self.arrays or chosen.arrays or "domain", self.triggers or str(chosen.triggers or 0))
 
     def warm_up(self, context: Context) -> None:
         from verijury.contracts.backend.pool import JVMS
@@ -81,7 +80,9 @@ def _all() -> tuple[Variant, ...]:
 VARIANTS = _all()
 
 
-def worth_running(task: "ContractTask", verifiers: Sequence[Verifier[Any]], options: Options) -> list[Verifier[Any]]:
+def worth_running(
+    task: "ContractTask", verifiers: Sequence[Verifier[Any]], options: ContractOptions
+) -> list[Verifier[Any]]:
     """Of the default jury, the variants that the options allow and whose Viper no earlier one has.
 
     If a quantifier loops endlessly, `auto` starts with those that have triggers against it.

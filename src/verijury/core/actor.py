@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from verijury.core.budget import Budget
 from verijury.core.errors import UsageError
 from verijury.core.events import Observer, Progress, ignore
-from verijury.core.options import Options
+from verijury.core.options import BaseOptions
 from verijury.core.workspace import Workspace
 
 Artifacts = Mapping[str, Any]
@@ -70,7 +70,7 @@ class Actor(ABC):
     def act(self, artifacts: Artifacts, context: Context) -> Artifacts:
         """Produce every output from the inputs, and return soon after the budget says to stop."""
 
-    def prepare(self, options: Options, observer: Observer) -> None:
+    def prepare(self, options: BaseOptions, observer: Observer) -> None:
         """Get what it needs, such as a tool, before the clock starts."""
         for part in dict.fromkeys(self.parts):
             part.prepare(options, observer)

@@ -65,6 +65,12 @@ class Acted(NamedTuple):
     outputs: Mapping[str, object]
 
 
+class Faulted(NamedTuple):
+    """Verijury has met a bug of its own. The member that met it has no verdict, and the others go on."""
+
+    traceback: str
+
+
 class Measured(NamedTuple):
     """A benchmark has kept a run, and has `done` of `total`. The rest should take `seconds_left`."""
 
@@ -80,7 +86,7 @@ class Measured(NamedTuple):
     seconds_left: float
 
 
-Event = Notice | Asked | Started | Progress | Executed | Finished | Answered | Acted | Measured
+Event = Notice | Asked | Started | Progress | Executed | Finished | Answered | Acted | Faulted | Measured
 Observer = Callable[[Event], None]
 
 

@@ -2,13 +2,8 @@
 
 import itertools
 import random
-from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
-from pathlib import Path
-from typing import Any, NamedTuple
-
-from verijury.core.actor import Context
-from verijury.core.language import Question, Task
+from typing import NamedTuple
 
 OPERATORS = ("AOR", "CRP", "EVR", "EVR-s", "IOR", "LCR", "ROR", "SND", "SOR", "UOD", "VRP")
 
@@ -20,28 +15,6 @@ class Edit(NamedTuple):
     end: int
     text: str
     operator: str
-
-
-class Mutable(ABC):
-    """`text` is the content of `file`, which is the one that is changed."""
-
-    file: Path
-    text: str
-
-    @abstractmethod
-    def edits(self) -> Iterator[Edit]:
-        """Every single change that an operator can make."""
-
-    @abstractmethod
-    def ask(self, text: str) -> list[Question[Any]]:
-        """What is asked of the task if the file has this text."""
-
-    def encoded(self, text: str) -> bytes:
-        return text.encode()
-
-    def flaws(self, task: Task, context: Context) -> list[str]:
-        """What sets a mutant aside though it loads, unless the original has it too."""
-        return []
 
 
 def applied(text: str, edits: Sequence[Edit]) -> str:

@@ -1,12 +1,23 @@
-"""What each verifier answered, and the one verdict that follows."""
+"""What each verifier answered, and the one verdict that follows. Answers are weighed here and nowhere else."""
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from verijury.core.evidence import Counterexample, Proof
-from verijury.core.verdict import Reason, Verdict
+from verijury.core.evidence import Counterexample, Overruled, Proof
+from verijury.core.verdict import Reason, Undecided, Verdict
+
+
+def weigh(*, has_proof: bool, has_alarm: bool, is_confirmed: bool) -> Verdict:
+    """A confirmed failure outweighs a proof, as it was seen to happen. An alarm that is not confirmed does not."""
+    if is_confirmed:
+        return Verdict.FALSE
+    if has_proof and has_alarm:
+        return Verdict.CONFLICT
+    if has_proof:
+        return Verdict.TRUE
+    return Verdict.FALSE if has_alarm else Verdict.UNKNOWN
 
 
 @dataclass(frozen=True)
@@ -27,19 +38,35 @@ class Run:
     #: The wall time of its `front_end` and `back_end`, if it tells them apart.
     phases: Mapping[str, float] = field(default_factory=dict, hash=False)
 
+    @staticmethod
+    def of(verifier: str, finding: Proof | Counterexample | Undecided, property_name: str | None = None) -> "Run":
+        match finding:
+            case Proof():
+                return Run(verifier, Verdict.TRUE, proof=finding, property_name=property_name)
+            case Counterexample():
+                return Run(verifier, Verdict.FALSE, counterexample=finding, property_name=property_name)
+            case Undecided(reason=reason, detail=detail, advice=advice):
+                return Run(verifier, Verdict.UNKNOWN, reason, detail, advice, property_name=property_name)
+
     @property
     def confirmed(self) -> bool:
         return self.counterexample is not None and self.counterexample.confirmed
 
+    @property
+    def failed_obligations(self) -> int:
+        """How many things a deductive verifier could not prove. With any, the run is a failed proof."""
+        return len(self.counterexample.failures) if self.counterexample else 0
+
 
 @dataclass(frozen=True)
 class Outcome:
-    """The runs so far. Everything else is derived, so every strategy weighs answers in the same way."""
+    """The runs on one property. Everything else is derived, so every strategy weighs answers in the same way."""
 
     runs: tuple[Run, ...] = ()
 
     def __add__(self, other: "Outcome") -> "Outcome":
-        known = set(map(id, self.runs))
+        # The lanes of a race start from the same runs. Two turns may also give runs that are equal, and both count.
+        known = {id(run) for run in self.runs}
         return Outcome(self.runs + tuple(run for run in other.runs if id(run) not in known))
 
     def __str__(self) -> str:
@@ -54,10 +81,11 @@ class Outcome:
 
     @property
     def alarms(self) -> tuple[Run, ...]:
-        """A proof that failed is none beside one that succeeded, as a deductive verifier is incomplete."""
-        is_proved = bool(self.saying(Verdict.TRUE))
-        own = self.saying(Verdict.FALSE)
-        return tuple(run for run in own if not (is_proved and run.counterexample and run.counterexample.failures))
+        """A failed proof is no alarm beside a proof that succeeded, as a deductive verifier is incomplete."""
+        alarms = self.saying(Verdict.FALSE)
+        if self.saying(Verdict.TRUE):
+            return tuple(run for run in alarms if not run.failed_obligations)
+        return alarms
 
     @property
     def confirmed(self) -> bool:
@@ -65,12 +93,8 @@ class Outcome:
 
     @property
     def verdict(self) -> Verdict:
-        proofs, alarms = self.saying(Verdict.TRUE), self.alarms
-        if self.confirmed or (alarms and not proofs):
-            return Verdict.FALSE
-        if proofs:
-            return Verdict.CONFLICT if alarms else Verdict.TRUE
-        return Verdict.UNKNOWN
+        has_proof = bool(self.saying(Verdict.TRUE))
+        return weigh(has_proof=has_proof, has_alarm=bool(self.alarms), is_confirmed=self.confirmed)
 
     @property
     def settled(self) -> bool:
@@ -83,24 +107,60 @@ class Outcome:
         return Outcome() if self.settled else self
 
     @property
+    def strongest_alarm(self) -> Run | None:
+        """A confirmed failure if there is one, else the first alarm. Of failed proofs, the one that got furthest."""
+        return min(self.alarms, key=lambda run: (not run.confirmed, run.failed_obligations), default=None)
+
+    @property
     def counterexample(self) -> Counterexample | None:
-        """A confirmed counterexample if there is one, else the first. Of failed proofs, the one that got furthest."""
-        alarms = sorted(
-            self.alarms,
-            key=lambda run: (not run.confirmed, len(run.counterexample.failures if run.counterexample else ())),
-        )
-        return alarms[0].counterexample if alarms else None
+        alarm = self.strongest_alarm
+        return alarm.counterexample if alarm else None
+
+    @property
+    def deciding(self) -> Run | None:
+        """The run on which a verdict of true or false rests."""
+        if self.verdict is Verdict.TRUE:
+            return self.saying(Verdict.TRUE)[0]
+        return self.strongest_alarm if self.verdict is Verdict.FALSE else None
 
     @property
     def overruled(self) -> tuple[str, ...]:
         """The verifiers whose proof a confirmed failure shows to be wrong."""
         return tuple(run.verifier for run in self.saying(Verdict.TRUE)) if self.confirmed else ()
 
+    def with_failures_among(self, earlier: Iterable[Run]) -> "Outcome":
+        """If this is a proof, with the confirmed failures of earlier runs on the same task, which overrule it.
+
+        An earlier alarm that is not confirmed stays out, so that a validator's proof can be told from a conflict.
+        """
+        if self.verdict is not Verdict.TRUE:
+            return self
+        return self + Outcome(tuple(run for run in earlier if run.confirmed))
+
+    def against(self, evidence: Proof | Counterexample) -> Proof | Counterexample | Overruled:
+        """What is left of a composition's evidence beside the runs of its members, even those that it passed over.
+
+        Raises `Undecided` for an alarm that a member's proof opposes.
+        """
+        together = Outcome((Run.of("", evidence), *self.runs))
+        alarm = together.strongest_alarm
+        if isinstance(evidence, Proof):
+            if alarm and alarm.counterexample:
+                return Overruled(evidence, alarm.verifier, alarm.counterexample)
+            return evidence
+        if together.verdict is not Verdict.FALSE:
+            prover = together.saying(Verdict.TRUE)[0].verifier
+            raise Undecided(Reason.INCONCLUSIVE, f"its alarm is not confirmed, and its member {prover} has a proof")
+        assert alarm is not None
+        assert alarm.counterexample is not None
+        return alarm.counterexample if alarm.confirmed else evidence
+
 
 @dataclass(frozen=True)
 class JointOutcome(Outcome):
-    """The runs on several properties that are asked together. Each run names its own."""
+    """The runs on several properties. Each run names its own, and says nothing about another."""
 
+    #: The properties, if some of them may have no run yet.
     asked: tuple[str, ...] = ()
 
     def __add__(self, other: Outcome) -> "JointOutcome":
@@ -108,10 +168,16 @@ class JointOutcome(Outcome):
 
     @cached_property
     def parts(self) -> Mapping[str, Outcome]:
-        own: dict[str | None, list[Run]] = defaultdict(list)
+        """The runs on each property."""
+        by_property: dict[str, list[Run]] = defaultdict(list)
         for run in self.runs:
-            own[run.property_name].append(run)
-        return {name: Outcome(tuple(own[name])) for name in self.asked}
+            assert run.property_name is not None
+            by_property[run.property_name].append(run)
+        return {name: Outcome(tuple(by_property[name])) for name in self.asked or list(by_property)}
+
+    @property
+    def alarms(self) -> tuple[Run, ...]:
+        return tuple(run for part in self.parts.values() for run in part.alarms)
 
     @property
     def verdict(self) -> Verdict:
@@ -125,3 +191,7 @@ class JointOutcome(Outcome):
     def pending(self) -> Outcome:
         open_names = {name for name, part in self.parts.items() if not part.settled}
         return Outcome(tuple(run for run in self.runs if run.property_name in open_names))
+
+    @property
+    def overruled(self) -> tuple[str, ...]:
+        return tuple(dict.fromkeys(name for part in self.parts.values() for name in part.overruled))

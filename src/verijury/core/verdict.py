@@ -51,8 +51,16 @@ class Reason(Enum):
     CANCELLED = "cancelled"
 
 
-class Undecided(Exception):
-    """Ends a verifier's work without a verdict. It becomes an `unknown` run and never reaches a user."""
+class GaveUp(Exception):
+    """The base of every exception that says "this is beyond the method", and not "Verijury has a bug".
+
+    The step that can try something else catches the subclass that it knows. Any that gets as far as the jury becomes
+    an `unknown` run. Every other exception is an internal fault; see `faults.py`.
+    """
+
+
+class Undecided(GaveUp):
+    """Ends a verifier's work without a verdict, and says why in words for the user."""
 
     def __init__(self, reason: Reason, detail: str, advice: str | None = None) -> None:
         super().__init__(detail)

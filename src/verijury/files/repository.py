@@ -1,6 +1,7 @@
 """The checked-out repository that a file is in, and what lies inside it."""
 
 import os
+from collections.abc import Iterator
 from pathlib import Path
 
 
@@ -24,3 +25,11 @@ def is_inside(path: str | Path, folder: str | Path) -> bool:
 def whole_path(path: str) -> str:
     """An absolute one. Unlike `os.path.abspath`, it knows that `link/..` is not the folder that the link is in."""
     return os.path.realpath(path) if ".." in Path(path).parts else os.path.abspath(path)
+
+
+def folders_above(file: Path) -> Iterator[Path]:
+    """From its own folder up to the root of its repository. Those below the working folder have relative names."""
+    for folder in Path(os.path.abspath(file)).parents:
+        yield Path(os.path.relpath(folder)) if folder.is_relative_to(Path.cwd()) else folder
+        if os.path.exists(folder / ".git"):
+            return

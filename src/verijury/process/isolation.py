@@ -1,19 +1,14 @@
 """Running a command in BenchExec's container and cgroups, which then measure it and enforce its limits."""
 
-import importlib.util
 import json
 import marshal
 import math
 import os
-import shutil
 import sys
-from functools import cache
 from pathlib import Path
 from typing import Any
 
-from verijury.core.actor import Context
 from verijury.core.budget import Budget
-from verijury.core.errors import UsageError
 from verijury.core.verdict import Reason, Undecided
 from verijury.process.pool import scratch_folder
 from verijury.process.watch import Ending, too_much_output, watch
@@ -78,21 +73,3 @@ def _start_of(file: Path, count: int) -> bytes:
         return b""
     with file.open("rb") as stream:
         return stream.read(count + 1)
-
-
-@cache
-def check_isolation() -> None:
-    """Raises `UsageError` unless this machine can run a command with limits in BenchExec's container."""
-    from verijury.process.run import Command, job_of
-
-    if not importlib.util.find_spec("benchexec"):
-        raise UsageError("--isolation benchexec needs BenchExec: run `pip install 'verijury[competition]'`")
-    budget = Budget(wall=30, cpu=30, memory=1 << 30)
-    with scratch_folder() as folder:
-        job = job_of(Command([shutil.which("true") or "/bin/true"], folder), Context.of(budget))
-        if stop := watch_isolated(job, budget, 100_000).stop:
-            raise UsageError(
-                f"--isolation benchexec cannot work on this machine. {stop.detail.rstrip('.')}. It needs user "
-                "namespaces, and write access to cgroups with the CPU and memory controllers, as BenchExec's "
-                "installation guide describes. Without the flag, Verijury limits and measures processes itself."
-            )

@@ -27,3 +27,8 @@ def _fields(path: str) -> list[bytes]:
             return file.read(1024).rpartition(b")")[2].split()
     except OSError:
         return []
+
+
+def usable_memory() -> int:
+    """What all of Verijury's processes may hold by default. A quarter is left to the rest of the machine."""
+    return total_memory() * 3 // 4

@@ -12,6 +12,8 @@ from verijury.process.sandbox import Confinement, sandbox_of
 from verijury.process.watch import watch
 
 OUTPUT_LIMIT = 64_000_000
+#: In bytes. Provers recurse on long chains of statements.
+PROVER_STACK = 512 << 20
 
 
 class Command(NamedTuple):

@@ -5,7 +5,6 @@ from collections.abc import Container, Iterator
 from pathlib import Path
 
 from verijury.app.result import Result
-from verijury.c.definition import SOURCE_LIMIT
 from verijury.core.errors import InputError
 from verijury.core.evidence import Counterexample, Location
 from verijury.core.outcome import Outcome
@@ -14,6 +13,8 @@ from verijury.files.read import read_text
 
 #: A task's result, or why it has none.
 Answer = Result | InputError
+#: In bytes. No line of a larger file is quoted.
+SOURCE_LIMIT = 32_000_000
 _ARGUMENT_ROOM = 400
 
 

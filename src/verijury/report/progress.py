@@ -7,7 +7,7 @@ import time
 from collections import Counter
 from typing import TYPE_CHECKING, Self
 
-from verijury.core.events import Answered, Asked, Event, Finished, Notice, Progress, Started
+from verijury.core.events import Answered, Asked, Event, Faulted, Finished, Notice, Progress, Started
 from verijury.report.escaping import one_line
 from verijury.report.text import describe_run
 
@@ -34,6 +34,9 @@ class PlainProgress:
     def __call__(self, event: Event) -> None:
         if isinstance(event, Notice):
             self._say(event.message)
+        elif isinstance(event, Faulted):
+            for line in (*event.traceback.splitlines(), "verijury: internal fault; please report it"):
+                self._say(line)
         elif isinstance(event, Asked) and not self._quiet:
             self._say(f"checking {event.property_name}")
         elif isinstance(event, Started) and not self._quiet:

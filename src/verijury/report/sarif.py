@@ -11,7 +11,6 @@ from typing import Any
 from urllib.parse import quote
 
 from verijury.app.result import Result
-from verijury.c.definition import SOURCE_LIMIT
 from verijury.core.errors import InputError
 from verijury.core.evidence import Counterexample, Location
 from verijury.core.outcome import Outcome
@@ -20,6 +19,7 @@ from verijury.core.version import __version__
 from verijury.files.read import read_raw
 from verijury.report.escaping import one_line
 from verijury.report.findings import (
+    SOURCE_LIMIT,
     Answer,
     arguments_of,
     fault_of,
@@ -35,20 +35,7 @@ Json = dict[str, Any]
 _SCHEMA = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"
 _ROOT = "%SRCROOT%"
 _UNDECIDED, _VACUOUS = "undecided", "vacuous-assertion"
-_RULES = {
-    "unreach-call": "No run calls the error function.",
-    "assertions": "No assertion fails.",
-    "valid-memsafety": "Every access and every free is valid.",
-    "valid-memcleanup": "Every block is freed.",
-    "no-overflow": "No signed operation overflows.",
-    "no-division-by-zero": "No integer is divided by zero.",
-    "valid-shifts": "Every shift is defined.",
-    "defined-behaviour": "No uninitialised value is used, and no access, conversion or built-in function is undefined.",
-    "termination": "Every run ends.",
-    "no-data-race": "No two threads race.",
-    _UNDECIDED: "Every property is decided.",
-    _VACUOUS: "Every assertion can be reached.",
-}
+_RULES = {_UNDECIDED: "Every property is decided.", _VACUOUS: "Every assertion can be reached."}
 _INPUT_STEPS = 50
 
 
@@ -60,7 +47,9 @@ def as_sarif(answers: Sequence[Answer]) -> bytes:
         seen[key := result["partialFingerprints"]["verijury/v1"]] += 1
         result["partialFingerprints"]["verijury/v1"] = f"{key}:{seen[key]}"
     used = sorted({result["ruleId"] for result in results})
-    rules = [{"id": name, "shortDescription": {"text": _RULES.get(name, name)}} for name in used]
+    done = [answer for answer in answers if isinstance(answer, Result)]
+    statements = {name: statement for result in done for name, statement, _ in result.language.properties} | _RULES
+    rules = [{"id": name, "shortDescription": {"text": statements.get(name, name)}} for name in used]
     errors = [
         {
             "level": "error",
@@ -70,7 +59,6 @@ def as_sarif(answers: Sequence[Answer]) -> bytes:
         for error in answers
         if isinstance(error, InputError)
     ]
-    done = [answer for answer in answers if isinstance(answer, Result)]
     # A task that is true has no result, so what went into it is said of the invocation.
     notes = [
         {"level": "note", "message": _message(f"{title_of(one)}: {sentence}")}

@@ -3,13 +3,10 @@
 from collections import defaultdict
 from collections.abc import Container, Iterator, Sequence
 from itertools import groupby
-from pathlib import Path
 from typing import TYPE_CHECKING
 
 from verijury.app.result import Result
-from verijury.app.sources import quotable_files
 from verijury.core.evidence import Counterexample, Proof
-from verijury.core.options import Options
 from verijury.core.outcome import Outcome, Run
 from verijury.core.verdict import Reason, Verdict
 from verijury.process.sandbox import Support
@@ -117,8 +114,7 @@ def describe_batch(answers: Sequence[Answer]) -> str:
 def describe_validation(validation: "Validation") -> str:
     lines = [f"{validation.witness}: {validation.result.value} ({validation.detail})"]
     if validation.counterexample:
-        source = validation.subject.path if validation.subject else Path(validation.task)
-        lines += _counterexample(validation.counterexample, quotable_files(source, Options()))
+        lines += _counterexample(validation.counterexample, validation.quotable)
     lines += [f"  Note: {note}." for note in validation.notes]
     return joined([*lines, _cost(validation)])
 

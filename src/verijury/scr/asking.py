@@ -5,13 +5,17 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from verijury.core.errors import NotAsked
-from verijury.core.options import Options
+from verijury.core.options import BaseOptions
 
+SCR = "SCR"
+PROMELA = "Promela"
+SMV = "SMV"
+#: Stands for the properties that a file asks by itself.
 ALL = "all"
 SIZE_LIMIT = 2_000_000
 
 
-def chosen(options: Options, usual: Sequence[str], further: Sequence[str], path: Path) -> list[str]:
+def chosen(options: BaseOptions, usual: Sequence[str], further: Sequence[str], path: Path) -> list[str]:
     """`all` stands for the `usual` ones. Raises `NotAsked` for a name that the file lacks."""
     given, known = os.fspath(ALL if options.property is None else options.property), [*usual, *further]
     words = [given] if given in known else [word.strip() for word in given.split(",")]

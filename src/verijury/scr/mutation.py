@@ -8,9 +8,11 @@ from typing import Any, cast
 from lark import Token
 
 from verijury.core.actor import Context
-from verijury.core.language import Question, Task
-from verijury.core.mutation import Edit, Mutable
+from verijury.core.mutation import Edit
+from verijury.core.task import Task
 from verijury.files.read import read_text
+from verijury.jury.mutable import Mutable
+from verijury.jury.question import Question
 from verijury.scr.asking import SIZE_LIMIT
 from verijury.scr.checking import look_for_flaws
 from verijury.scr.expression import COMPARISONS

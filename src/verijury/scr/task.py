@@ -1,10 +1,12 @@
 """An SCR specification, ready to be verified."""
 
 from collections.abc import Sequence
+from pathlib import Path
 
 from verijury.core.actor import Context
 from verijury.core.description import Description
-from verijury.core.language import JointTask
+from verijury.core.task import JointTask
+from verijury.scr.asking import SCR
 from verijury.scr.spec import Spec
 
 _WARNING_LIMIT = 20
@@ -13,10 +15,8 @@ _CHECKING = 0.2
 
 
 class ScrTask(JointTask):
-    language = "SCR"
-
     def __init__(self, spec: Spec, asked: Sequence[str]) -> None:
-        super().__init__(asked)
+        super().__init__(SCR, Path(spec.file), asked)
         self.spec = spec
 
     def description(self) -> Description:

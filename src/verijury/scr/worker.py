@@ -25,12 +25,12 @@ def results(job: str, spec: Spec, terms: dict[str, Any]) -> Iterator[Any]:
         return
     import z3
 
-    from verijury.scr.smt.encoding import GaveUp
+    from verijury.scr.smt.encoding import SolverGaveUp
 
     z3.z3.Z3_DEBUG = False
     try:
         yield from _by_z3(job, spec, terms)
-    except GaveUp as why:
+    except SolverGaveUp as why:
         yield Hint(f"Z3 gave up: {why}")
 
 

@@ -6,8 +6,8 @@ from pathlib import Path
 from verijury.core.actor import Context
 from verijury.core.errors import InstallError
 from verijury.core.events import Notice
-from verijury.tools.catalogue import Conda
 from verijury.tools.steps import step
+from verijury.tools.tool import Conda
 
 
 def fetch(source: Conda, work: Path, result: Path, context: Context) -> None:

@@ -19,8 +19,8 @@ from verijury.core.actor import Context
 from verijury.core.errors import InputError, InstallError
 from verijury.core.events import Notice
 from verijury.files.read import read_raw
-from verijury.tools.catalogue import Debs
 from verijury.tools.mirrors import debian_mirrors
+from verijury.tools.tool import Debs
 from verijury.tools.web import get, without_password
 
 PINS, FORMAT = Path(__file__).with_name("debian.json"), 1

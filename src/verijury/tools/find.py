@@ -3,22 +3,21 @@
 import os
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
-from typing import Any
+from functools import cache
 
-from verijury.core.language import Verifier
 from verijury.core.verdict import Reason, Undecided
 from verijury.tools.cache import tool_folder
-from verijury.tools.catalogue import CATALOGUE, Program
 from verijury.tools.status import ToolStatus, examine
+from verijury.tools.tool import Program, Tool
 
 
-def copies(name: str) -> Iterator[Program]:
+def copies(tool: Tool) -> Iterator[Program]:
     """Those on PATH in its order, and then the one in the cache. They may be broken."""
-    if name != "viper":
-        yield from _on_path(CATALOGUE[name].commands or (name,))
-    elif archive := os.environ.get("VIPER_JAR"):
-        yield Program((os.path.abspath(archive),))
-    if installed := in_cache(name):
+    if tool.variable is None:
+        yield from _on_path(tool.commands or (tool.name,))
+    elif file := os.environ.get(tool.variable):
+        yield Program((os.path.abspath(file),))
+    if installed := in_cache(tool):
         yield installed
 
 
@@ -34,30 +33,28 @@ def _on_path(commands: Iterable[str]) -> Iterator[Program]:
                 yield Program((os.path.abspath(path),))
 
 
-def in_cache(name: str) -> Program | None:
-    tool = CATALOGUE[name]
-    root = tool_folder(tool.part_of or name)
+def in_cache(tool: Tool) -> Program | None:
+    root = tool_folder((tool.part_of or tool).name)
     return tool.launch(root) if tool.launch and os.path.isdir(root) else None
 
 
-def find(name: str) -> Program | None:
+def find(tool: Tool) -> Program | None:
     """The first copy that works, so that one that is too old hides no other."""
-    return next((program for program in copies(name) if not examine(CATALOGUE[name], program).problem), None)
+    return next((program for program in copies(tool) if not examine(tool, program).problem), None)
 
 
-def status_of(name: str, afresh: bool = False) -> ToolStatus:
-    return first_ready(name, (examine(CATALOGUE[name], program, afresh) for program in copies(name)))
+def status_of(tool: Tool, afresh: bool = False) -> ToolStatus:
+    return first_ready(tool, (examine(tool, program, afresh) for program in copies(tool)))
 
 
-def first_ready(name: str, statuses: Iterable[ToolStatus]) -> ToolStatus:
+def first_ready(tool: Tool, statuses: Iterable[ToolStatus]) -> ToolStatus:
     """If no copy of the tool is ready, the first one says what is wrong."""
     broken: list[ToolStatus] = []
     for status in statuses:
         if status.state == "ready":
             return replace(status, passed_over=tuple(f"{other.path}: {other.problem}" for other in broken))
         broken.append(status)
-    tool = CATALOGUE[name]
-    return broken[0] if broken else ToolStatus(name, tool.purpose, "missing", advice=tool.how_to_get)
+    return broken[0] if broken else ToolStatus(tool.name, tool.purpose, "missing", advice=tool.how_to_get)
 
 
 def missing(status: ToolStatus) -> Undecided:
@@ -66,23 +63,24 @@ def missing(status: ToolStatus) -> Undecided:
     return Undecided(Reason.MISSING, detail, status.advice)
 
 
-def absence(verifier: Verifier[Any]) -> Undecided | None:
-    """Why a verifier cannot run on this machine, if it cannot."""
-    return missing(status_of(verifier.tool)) if verifier.tool and not find(verifier.tool) else verifier.absence()
+def absence_of(tool: Tool) -> Undecided | None:
+    """Why the tool cannot run on this machine, if it cannot."""
+    return None if find(tool) else missing(status_of(tool))
 
 
-def require(name: str) -> Program:
-    if program := find(name):
+def require(tool: Tool) -> Program:
+    if program := find(tool):
         return program
-    raise missing(status_of(name))
-
-
-def linking_gcc() -> Program:
-    """A GCC for C that another tool writes. The private one is there only if the system's was found wanting."""
-    private = in_cache("gcc")
-    return private if private and not examine(CATALOGUE["gcc"], private).problem else require("gcc")
+    raise missing(status_of(tool))
 
 
 def path_with(program: str) -> dict[str, str]:
     """The environment for a tool that starts `program` by its bare name, as CBMC starts `gcc`."""
     return {"PATH": os.pathsep.join([os.path.dirname(program), *os.get_exec_path()])}
+
+
+@cache
+def described_version(tool: Tool) -> str:
+    """Its name and version, as a store keeps them. Empty if it is not installed."""
+    status = status_of(tool)
+    return "" if status.state == "missing" else f"{tool.name} {status.version or status.state}"

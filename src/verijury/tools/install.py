@@ -8,8 +8,8 @@ from verijury.core.errors import InstallError
 from verijury.core.events import Notice, Observer
 from verijury.tools import conda, debian, wheel
 from verijury.tools.cache import locked, staged, tool_folder
-from verijury.tools.catalogue import CATALOGUE, Conda, Debs, Tool
 from verijury.tools.status import examine
+from verijury.tools.tool import Conda, Debs, Tool
 
 _SECONDS = 1800
 
@@ -20,7 +20,7 @@ def install(tool: Tool, allow_third_party: bool, observer: Observer, anew: bool 
     Nothing is visible until it has been tried.
     """
     try:
-        _install(CATALOGUE[tool.part_of or tool.name], allow_third_party, observer, anew)
+        _install(tool.part_of or tool, allow_third_party, observer, anew)
     except (InstallError, OSError) as error:
         raise InstallError(f"cannot install {tool.name}: {error}. Instead, {tool.elsewhere}.") from None
 

@@ -10,7 +10,7 @@ from verijury.core.verdict import Undecided
 from verijury.process.pool import scratch_folder
 from verijury.process.run import Command, run
 from verijury.tools.cache import entry_file, keep, recall, stamp
-from verijury.tools.catalogue import CATALOGUE, Program, Tool
+from verijury.tools.tool import Program, Tool
 
 #: What this process has learnt of each program. A problem is not kept in the cache, so that its repair is noticed.
 _VERSIONS: dict[tuple[Path, str], tuple[str | None, str | None]] = {}
@@ -31,8 +31,8 @@ class ToolStatus:
     #: The copies on PATH that come before this one, each with what is wrong with it.
     passed_over: tuple[str, ...] = ()
 
-    def broken_by(self, problem: str) -> "ToolStatus":
-        return replace(self, state="broken", problem=problem, advice=CATALOGUE[self.name].how_to_get)
+    def broken_by(self, problem: str, tool: Tool) -> "ToolStatus":
+        return replace(self, state="broken", problem=problem, advice=tool.how_to_get)
 
 
 def examine(tool: Tool, program: Program, afresh: bool = False) -> ToolStatus:
@@ -51,7 +51,7 @@ def examine(tool: Tool, program: Program, afresh: bool = False) -> ToolStatus:
     if version and tool.oldest and numbers(version) < tool.oldest:
         problem = f"it is version {version}, and version {'.'.join(map(str, tool.oldest))} or later is needed"
     status = ToolStatus(tool.name, tool.purpose, "ready", version, origin, path)
-    return status.broken_by(problem) if problem else status
+    return status.broken_by(problem, tool) if problem else status
 
 
 def numbers(version: str) -> tuple[int, ...]:
@@ -60,8 +60,8 @@ def numbers(version: str) -> tuple[int, ...]:
 
 def _version(tool: Tool, program: Program) -> tuple[str | None, str | None]:
     """The version, or else what is wrong."""
-    if tool.name == "viper":
-        return _archive_version(program.argv[0])
+    if tool.read_version:
+        return tool.read_version(program.argv[0])
     with scratch_folder() as folder:
         command = Command([*program.argv, tool.version_flag], folder, program.environment)
         try:
@@ -72,16 +72,3 @@ def _version(tool: Tool, program: Program) -> tuple[str | None, str | None]:
     if result.code not in tool.version_codes or not found:
         return None, f"`{tool.version_flag}` gave no version ({result.status})"
     return found[0], None
-
-
-def _archive_version(path: str) -> tuple[str | None, str | None]:
-    """Viper's archive has no number, so the commit of its Silicon stands for one."""
-    import zipfile
-
-    try:
-        with zipfile.ZipFile(path) as archive:
-            archive.getinfo("viper/silicon/SiliconFrontend.class")
-            built = re.search(rb"[0-9a-f]{8}", archive.read("viper/silicon/BuildInfo$.class"))
-    except (OSError, KeyError, zipfile.BadZipFile):
-        return None, "this is no archive with Silicon in it"
-    return built[0].decode() if built else None, None

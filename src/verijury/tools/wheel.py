@@ -10,8 +10,8 @@ from pathlib import Path
 from verijury.core.actor import Context
 from verijury.core.errors import InstallError
 from verijury.core.events import Notice
-from verijury.tools.catalogue import Wheel
 from verijury.tools.steps import step
+from verijury.tools.tool import Wheel
 
 
 def fetch(source: Wheel, work: Path, result: Path, context: Context) -> None:

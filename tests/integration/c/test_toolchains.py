@@ -62,7 +62,7 @@ def test_a_function_that_glibc_renames_is_run_natively(program, monkeypatch):
 def test_a_broken_gcc_is_named_and_gives_no_verdict(machine, program, fault):
     script, said = FAULTS[fault]
     machine(script)
-    status = toolchain_status("gcc")
+    status = toolchain_status("LP64")
     assert (status.state, said in status.problem) == ("broken", True), status
     assert "verijury tools install gcc" in status.advice
     for task in (MISREAD, program(UNSAFE)):
@@ -92,7 +92,7 @@ def test_a_toolchain_is_probed_once(machine, program, tmp_path):
 
 def test_a_build_that_is_too_slow_gives_no_proof(machine, tmp_path):
     machine('case "$*" in *native.i*) [ -e "${0%/*}/slow" ] && while :; do :; done;; esac')
-    assert toolchain_status("gcc").state == "ready"
+    assert toolchain_status("LP64").state == "ready"
     (tmp_path / "bin" / "slow").touch()
     result = verijury.verify(MISREAD, use="cbmc", cpu_time=3)
     assert (result.verdict, result.runs[0].reason) == (Verdict.UNKNOWN, Reason.TIMEOUT)
@@ -111,7 +111,7 @@ def test_without_any_gcc_the_answer_is_unknown(machine, program):
 
 def test_a_gcc_that_is_too_old_is_not_used(machine):
     machine('[ "$1" = -dumpfullversion ] && echo 11.4.0 && exit')
-    assert "version 12 or later" in toolchain_status("gcc").problem
+    assert "version 12 or later" in toolchain_status("LP64").problem
 
 
 def test_a_damaged_runtime_is_built_again_and_others_can_read_it(machine, program, tmp_path):

@@ -9,8 +9,9 @@ from support.texts import RULES
 
 import verijury as vj
 from verijury import Reason, Verdict
-from verijury.app.members import built_in
+from verijury.c.language import C
 from verijury.tools.find import require
+from verijury.tools.gcc import GCC
 
 EXAMPLE = ROOT / "examples" / "compose" / "bounded_cbmc.toml"
 #: It fails on 71234 alone, which a random search does not find.
@@ -28,9 +29,7 @@ def described(tmp_path):
     return write
 
 
-@pytest.mark.parametrize(
-    "name", [*(name for name, verifier in built_in().items() if verifier.language == "C"), EXAMPLE]
-)
+@pytest.mark.parametrize("name", [*(verifier.name for verifier in C.verifiers), EXAMPLE])
 def test_every_verifier_conforms(name):
     assert [check for check in vj.check_verifier(name, time=3) if check.problem] == []
 
@@ -82,7 +81,7 @@ def test_an_alarm_that_stays_open_is_not_confirmed(program, described):
 def test_an_alarm_that_a_broken_gcc_cannot_replay_is_unknown(program, described, tmp_path, monkeypatch):
     (gcc := tmp_path / "bin" / "gcc").parent.mkdir()
     gcc.write_text(
-        f'#!/bin/sh\ncase "$*" in *=libasan.so*) echo libasan.so; exit;; esac\nexec {require("gcc").argv[0]} "$@"'
+        f'#!/bin/sh\ncase "$*" in *=libasan.so*) echo libasan.so; exit;; esac\nexec {require(GCC).argv[0]} "$@"'
     )
     gcc.chmod(0o755)
     gcc.with_name("sh").symlink_to("/bin/sh")

@@ -18,11 +18,10 @@ from support import CASES, ROOT, SAFE, UNSAFE, cli
 from support.texts import LONG
 
 import verijury
-from verijury import Proof, Reason, Verdict
+from verijury import Proof, Reason, Verdict, Verifier
 from verijury.c.analysis.program import Program
 from verijury.c.task import CTask
 from verijury.c.verifiers.cbmc import Cbmc
-from verijury.core.language import Verifier
 
 MILLION = CASES / "machines" / "million_statements.c"
 #: Reading `LONG` so often takes minutes, and keeping each result takes about 2 GB.
@@ -48,6 +47,7 @@ class Proving(Verifier):
     """It does some work in Verijury's own process, and then claims a proof."""
 
     name = "proving"
+    language = "C"
 
     def __init__(self, work):
         self._work = work

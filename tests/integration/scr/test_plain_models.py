@@ -14,9 +14,10 @@ from verijury.core.events import ignore
 from verijury.core.verdict import Undecided
 from verijury.process.run import run
 from verijury.scr.checkers.pan import Pan, generate
+from verijury.scr.tools import NUSMV, SPIN
 from verijury.tools.cache import tool_folder
-from verijury.tools.catalogue import CATALOGUE
 from verijury.tools.find import in_cache, require
+from verijury.tools.gcc import GCC
 from verijury.tools.install import install
 
 PAIR = "byte x; active proctype p() { do :: x < 2 -> x++ :: x == 2 -> x = 0 od }\n"
@@ -114,7 +115,7 @@ def test_each_property_of_a_promela_model_has_its_verdict(tmp_path, text, expect
     [("peterson.pml", {}), ("LTL/bakery.pml", {"invariant": "false"}), ("Book_1991/p104.2.pml", {})],
 )
 def test_the_models_that_come_with_spin(name, expected):
-    path = in_cache("spin").root / "usr/share/doc/spin/examples/Examples" / name
+    path = in_cache(SPIN).root / "usr/share/doc/spin/examples/Examples" / name
     assert verdicts(verijury.verify(path, time=200)) == {"assertions": "true", "deadlock": "true"} | expected
 
 
@@ -201,11 +202,11 @@ def cache_with_spin(folder):
 def cache_with_gcc(tmp_path_factory):
     """A cache with SPIN and the private GCC, which is installed only if the usual cache lacks it."""
     folder = cache_with_spin(tmp_path_factory.mktemp("a cache"))
-    if in_cache("gcc"):
+    if in_cache(GCC):
         (folder / "tools/v1/gcc").symlink_to(tool_folder("gcc"))
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("VERIJURY_CACHE", str(folder))
-        install(CATALOGUE["gcc"], False, ignore)
+        install(GCC, False, ignore)
     return folder
 
 
@@ -221,7 +222,7 @@ def test_spin_needs_only_the_private_gcc(tmp_path, fake_tool, monkeypatch, cache
 
 
 def test_a_gcc_that_cannot_link_is_named_with_its_remedy(tmp_path, fake_tool, monkeypatch):
-    fake_tool("gcc", f'case "$*" in *-E*) exec {require("gcc").argv[0]} "$@";; esac\n{CANNOT_LINK}')
+    fake_tool("gcc", f'case "$*" in *-E*) exec {require(GCC).argv[0]} "$@";; esac\n{CANNOT_LINK}')
     monkeypatch.setenv("VERIJURY_CACHE", str(cache_with_spin(tmp_path / "cache")))
     result = verijury.verify(saved(tmp_path, PAIR, "m.pml"), install=False)
     assert {run.reason for run in result.runs} == {Reason.MISSING}
@@ -236,7 +237,7 @@ def test_a_gcc_that_cannot_link_is_named_with_its_remedy(tmp_path, fake_tool, mo
     ],
 )
 def test_a_step_of_spin_that_fails_leaves_no_verdict(tmp_path, fake_tool, flag, text, said):
-    fake_tool("spin", f'[ "$2" = {flag} ] && exit 1\nexec {shlex.join(require("spin").argv)} "$@"')
+    fake_tool("spin", f'[ "$2" = {flag} ] && exit 1\nexec {shlex.join(require(SPIN).argv)} "$@"')
     result = verijury.verify(saved(tmp_path, text, "m.pml"))
     assert (result.verdict, any(said in (run.detail or "") for run in result.runs)) == (Verdict.UNKNOWN, True)
 
@@ -250,7 +251,7 @@ def test_a_step_of_spin_that_fails_leaves_no_verdict(tmp_path, fake_tool, flag, 
     ids=["no replay", "half a list of properties"],
 )
 def test_a_step_of_nusmv_that_fails_leaves_no_verdict(tmp_path, fake_tool, script, said):
-    fake_tool("NuSMV", script.replace("NUSMV", f'{shlex.join(require("nusmv").argv)} "$@"'))
+    fake_tool("NuSMV", script.replace("NUSMV", f'{shlex.join(require(NUSMV).argv)} "$@"'))
     result = verijury.verify(saved(tmp_path, COUNTER + "INVARSPEC x < 4\nINVARSPEC x < 3", "m.smv"))
     assert (result.verdict, any(said in (run.detail or "") for run in result.runs)) == (Verdict.UNKNOWN, True)
 

@@ -58,7 +58,7 @@ def test_a_run_whose_worker_process_dies_is_made_again(tmp_path, tool):
     environment = os.environ | {"MARK": f"mark of {tmp_path}"}
     with started("bench", "tasks", "--use", tool.file, "--jobs", 1, env=environment) as process:
         assert eventually(lambda: tool.calls == [0, 1])
-        (worker,) = set(processes_with("verijury.app.measure")) & set(processes_with(environment["MARK"]))
+        (worker,) = set(processes_with("verijury.studies.benchmark.measure")) & set(processes_with(environment["MARK"]))
         os.kill(worker, signal.SIGKILL)
         assert eventually(lambda: tool.calls == [0, 1, 1])
         tool.hold.unlink()

@@ -74,6 +74,7 @@ def test_a_model_that_knows_no_member_leaves_the_fixed_schedule(measured, progra
 
 @pytest.mark.parametrize("model", ["default", "hardness"])
 def test_a_fault_in_the_features_costs_no_verdict(program, monkeypatch, model):
+    monkeypatch.delenv("VERIJURY_STRICT")
     monkeypatch.setattr(CDescription, "features", lambda self: 1 / 0)
     result = verijury.verify(program(UNSAFE), model=model, explain=True)
     assert (result.confirmed, "could not be counted" in result.plans["unreach-call"].note) == (True, True)
@@ -118,9 +119,9 @@ def test_the_shipped_encoder_gives_features_to_another_selector(measured, progra
 def test_an_encoder_learns_what_it_is_asked_and_predicts_without_pytorch(measured, tmp_path):
     import torch
 
-    from verijury.app.learning.describe import describe
     from verijury.learn.models.encoder import condensed
     from verijury.learn.training.encoder import forward
+    from verijury.studies.learning.describe import describe
 
     verijury.train(measured, tmp_path / "model.json", selector="encoder", tasks=measured, width=8)
     model = read_model(tmp_path / "model.json")

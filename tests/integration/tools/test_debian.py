@@ -8,18 +8,18 @@ from urllib.parse import quote
 import pytest
 
 import verijury
+from verijury.scr.tools import SPIN
 from verijury.tools import mirrors
-from verijury.tools.catalogue import CATALOGUE
 from verijury.tools.debian import fetch_package, pins_of
 
-SPIN = pins_of(CATALOGUE["spin"].source)
+SPIN_PINS = pins_of(SPIN.source)
 
 
 @pytest.fixture(scope="session")
 def packages(tmp_path_factory):
     file = tmp_path_factory.mktemp("packages") / "package.deb"
     contents = {}
-    for pin in SPIN:
+    for pin in SPIN_PINS:
         fetch_package(pin, file)
         contents[pin] = file.read_bytes()
     return contents
@@ -88,7 +88,7 @@ def test_what_a_mirror_lacks_or_has_changed_comes_from_the_snapshot_archive(serv
 
 def test_a_package_with_another_checksum_is_refused(server, packages):
     server.files = {path: content[:-1] + b"?" for path, content in in_snapshot(packages).items()}
-    with pytest.raises(verijury.InstallError, match=f"but {SPIN[0].sha256} was expected"):
+    with pytest.raises(verijury.InstallError, match=f"but {SPIN_PINS[0].sha256} was expected"):
         verijury.install_tool("spin")
     assert {tool.name: tool.state for tool in verijury.list_tools()}["spin"] == "missing"
 

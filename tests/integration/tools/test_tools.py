@@ -10,6 +10,7 @@ import pytest
 from support import CASES, SAFE, UNSAFE, VERIJURY, cli, eventually
 
 import verijury
+from verijury.c.tools import CBMC, ESBMC
 from verijury.tools.find import require
 
 
@@ -30,7 +31,7 @@ def bare(tmp_path, monkeypatch):
 @pytest.mark.needs("spin", "nusmv", "viper", "java", "boogie")
 def test_the_list_shows_versions_and_origins():
     tools = {tool["name"]: tool for tool in json.loads(cli("tools", "--json").stdout)["tools"]}
-    assert list(tools) == ["cbmc", "esbmc", "frama-c", "spin", "nusmv", "viper", "java", "boogie", "gcc", "multilib"]
+    assert list(tools) == ["cbmc", "esbmc", "frama-c", "gcc", "multilib", "spin", "nusmv", "viper", "java", "boogie"]
     assert all(tool["origin"] and tool["version"] for tool in tools.values())
     assert tools["cbmc"]["version"] in cli("tools", "list").stdout
 
@@ -66,7 +67,7 @@ def test_an_old_program_on_path_is_named_as_the_cause_and_blocks_no_installation
 @pytest.mark.parametrize(("version", "is_taken"), [("7.8.1", False), ("7.9.0", True), ("7.11.0", True)])
 def test_esbmc_needs_the_flags_of_7_9(fake_tool, version, is_taken):
     path = fake_tool("esbmc", "exit 1", version=version)
-    assert (require("esbmc").argv == (str(path),)) == is_taken
+    assert (require(ESBMC).argv == (str(path),)) == is_taken
 
 
 @pytest.mark.parametrize(("version", "has_flag"), [("25.0", True), ("26.1", True), ("27.0", False), ("32.0", False)])
@@ -81,7 +82,7 @@ def test_only_an_old_frama_c_gets_the_flag_for_c11(program, fake_tool, version, 
 def test_a_program_in_the_working_folder_is_no_tool(fake_tool, monkeypatch):
     monkeypatch.chdir(fake_tool("cbmc", "exit 1").parent)
     monkeypatch.setenv("PATH", ":.:./")
-    assert require("cbmc").root is not None
+    assert require(CBMC).root is not None
 
 
 def test_no_install_shrinks_the_jury(bare, program):

@@ -3,20 +3,21 @@
 import math
 import threading
 import time
+from pathlib import Path
 
 import pytest
 from support import eventually
 
 import verijury as vj
-from verijury import Counterexample, Proof, Reason, Verdict
-from verijury.app.auto import _lanes, auto
-from verijury.compose import strategies
-from verijury.compose.juror import Juror
+from verijury import Counterexample, Proof, Reason, Task, Verdict, Verifier
+from verijury.c.schedule import schedule
 from verijury.core.actor import Context
 from verijury.core.budget import Budget
-from verijury.core.language import Task, Verifier
 from verijury.core.outcome import Outcome
 from verijury.core.verdict import Undecided
+from verijury.jury import strategies
+from verijury.jury.juror import Juror
+from verijury.jury.schedule import Capacity, side_by_side
 
 PROOF, ALARM, CONFIRMED = Proof("test"), Counterexample(note="test"), Counterexample(confirmed=True)
 GAVE_UP = Undecided(Reason.INCONCLUSIVE, "test")
@@ -46,7 +47,9 @@ def jurors(*answers):
 
 
 def consult(actor, **limits):
-    return actor.act({"task": Task(), "outcome": Outcome()}, Context.of(Budget(**limits)))["outcome"]
+    return actor.act(
+        {"task": Task("scripted", Path("task"), "property"), "outcome": Outcome()}, Context.of(Budget(**limits))
+    )["outcome"]
 
 
 def in_sequence(*answers, **limits):
@@ -138,7 +141,7 @@ def test_a_race_awaits_an_alarm_that_is_being_checked():
 @pytest.mark.parametrize("names", ["cbmc esbmc esbmc-kind eva search", "esbmc search", "eva cbmc", "eva"])
 def test_auto_gives_each_member_a_turn(names, cores, cpu_bound):
     members = {name: Juror(Scripted(name, GAVE_UP)) for name in names.split()}
-    heard = {run.verifier for run in consult(auto(members, cores, cpu_bound)).runs}
+    heard = {run.verifier for run in consult(side_by_side(schedule(members, Capacity(cores, cpu_bound)))).runs}
     assert heard == members.keys() - ({"esbmc"} if "esbmc-kind" in members else set())
 
 
@@ -146,7 +149,7 @@ def test_auto_gives_each_member_a_turn(names, cores, cpu_bound):
 @pytest.mark.parametrize("own", [[], ["cbmc"], ["cbmc", "search", "eva", "esbmc-kind"]])
 def test_auto_gives_every_member_a_turn(cores, own):
     members = {name: vj.Named(name, vj.Identity("x")) for name in [*own, "a", "b"]}
-    lanes = _lanes(members, cores)
+    lanes = schedule(members, Capacity(cores, is_cpu_bound=False))
     assert {turn.actor.name for lane in lanes for turn in lane} == members.keys()
     assert len(lanes) <= cores
     assert all(turn.share < 1 for lane in lanes for turn in lane[:-1] if turn.actor.name in "ab")

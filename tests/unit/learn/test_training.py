@@ -14,14 +14,14 @@ from hypothesis import strategies as st
 from support.learning import LIMIT, first_of, plan_of, planted, trained, write_csv
 
 import verijury
-from verijury.app.learning.source import Source
-from verijury.app.learning.tables import Tables
 from verijury.core.events import ignore
 from verijury.learn.data import split
 from verijury.learn.models.stored import read_model
 from verijury.learn.plan import Allowance
 from verijury.learn.replay import replay
 from verijury.learn.training import mux
+from verijury.studies.learning.source import Source
+from verijury.studies.learning.tables import Tables
 
 TYPICAL = {"noise": 50, "size": 50}
 

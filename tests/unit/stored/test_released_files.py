@@ -180,6 +180,7 @@ def test_settings_choose_the_variant_for_contracts():
     ],
     ids=["the-five-defaults", "one-property", "assume-harmless", "a-described-verifier"],
 )
-def test_settings_that_are_found_open_as_they_did(line):
+def test_settings_that_drop_a_check_or_name_code_open_with_config(line):
+    """Found automatically, such a file is refused, as a stranger's pull request could bring it."""
     Path("project/verijury.toml").write_text(line)
-    assert "keep" in command("verify project/zeros.pvl --print-viper --use silicon")
+    assert "keep" in command("verify project/zeros.pvl --print-viper --use silicon --config project/verijury.toml")

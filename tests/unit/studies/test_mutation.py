@@ -4,9 +4,9 @@ from support.mutants import changes
 from support.specs import ACCESS
 
 import verijury
-from verijury.app.mutation.tally import disagreements
-from verijury.app.registry import language_of
 from verijury.core.mutation import OPERATORS, applied, drawn
+from verijury.registry.languages import language_of
+from verijury.studies.mutation.tally import disagreements
 
 
 def test_each_operator_of_the_paper_applies_to_scr():

@@ -5,7 +5,7 @@ from support import HEAD, SAFE
 from support.benching import task, tasks
 
 import verijury
-from verijury.app.task_set import task_set
+from verijury.studies.benchmark.task_set import task_set
 
 
 @pytest.fixture(autouse=True)

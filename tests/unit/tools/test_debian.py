@@ -2,9 +2,10 @@
 
 import json
 
+from verijury.registry.tools import known_tools
 from verijury.tools import mirrors
-from verijury.tools.catalogue import CATALOGUE, Debs, Wheel
 from verijury.tools.debian import PINS
+from verijury.tools.tool import Debs, Wheel
 
 
 def test_apts_lists_are_read_in_both_formats(tmp_path, monkeypatch):
@@ -32,6 +33,6 @@ def test_apts_lists_are_read_in_both_formats(tmp_path, monkeypatch):
 
 
 def test_just_the_packages_of_the_catalogue_are_pinned():
-    sources = [tool.source.libraries if isinstance(tool.source, Wheel) else tool.source for tool in CATALOGUE.values()]
+    sources = [tool.source.libraries if isinstance(tool.source, Wheel) else tool.source for tool in known_tools()]
     wanted = {(source.suite, name) for source in sources if isinstance(source, Debs) for name in source.packages}
     assert {(suite, name) for suite, pins in json.loads(PINS.read_text())["suites"].items() for name in pins} == wanted

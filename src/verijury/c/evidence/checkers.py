@@ -7,17 +7,20 @@ from verijury.c.evidence.witness import Violation
 from verijury.c.native.build import build
 from verijury.c.native.execute import run_test
 from verijury.c.native.replay import replay
-from verijury.c.task import CTask
+from verijury.c.properties import UNREACH
+from verijury.c.task import LANGUAGE, CTask
 from verijury.compose.suite import TestSuite
 from verijury.core.actor import Context
 from verijury.core.errors import InputError
 from verijury.core.evidence import Counterexample
-from verijury.core.language import Verifier
 from verijury.core.verdict import Confirmation, Reason, Undecided
+from verijury.jury.verifier import Verifier
 
 
 class WitnessChecker(Verifier[CTask]):
     name = "validator"
+    language = LANGUAGE
+    properties = (UNREACH,)
     proves = False
 
     def __init__(self, witness: Violation, jury: Jury) -> None:
@@ -34,6 +37,8 @@ class WitnessChecker(Verifier[CTask]):
 
 class SuiteChecker(Verifier[CTask]):
     name = "tests"
+    language = LANGUAGE
+    properties = (UNREACH,)
     proves = False
 
     def __init__(self, suite: TestSuite) -> None:

@@ -12,7 +12,7 @@ from verijury.c.analysis.program import Program
 from verijury.c.definition import Subject
 from verijury.c.evidence.places import Places
 from verijury.c.evidence.witness import Violation
-from verijury.core.options import DATA_MODELS
+from verijury.core.data_models import DATA_MODELS
 from verijury.core.version import __version__
 from verijury.files.yaml_text import Section
 

@@ -8,11 +8,11 @@ from verijury.c.verifiers.cbmc import Cbmc
 from verijury.c.verifiers.esbmc import EsbmcKind
 from verijury.c.verifiers.eva import Eva
 from verijury.c.verifiers.search import Search
-from verijury.compose.juror import Juror
-from verijury.compose.strategies import Slice, equal_slices, sequence
 from verijury.core.actor import Actor, Context
 from verijury.core.events import Event, Finished, Started
 from verijury.core.outcome import Outcome
+from verijury.jury.juror import Juror
+from verijury.jury.strategies import Slice, equal_slices, sequence
 
 _TURNS = ((Cbmc, 0.1), (Search, 0.3), (Eva, 0.15), (Cbmc, 0.5), (EsbmcKind, 0.7), (Search, 1), (Cbmc, 1))
 

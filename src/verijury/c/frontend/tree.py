@@ -9,12 +9,13 @@ from enum import Enum
 
 from verijury.c.frontend.node import Node
 from verijury.c.frontend.types import Array, Field, Integer, Machine, Pointer, Record, Signature, Type
+from verijury.core.verdict import GaveUp
 
 #: The offset of code that the program does not have, such as a model of a library function.
 NOWHERE = -1
 
 
-class Unsupported(Exception):
+class Unsupported(GaveUp):
     """A construct that has no meaning in core C. `what` completes "a proof does not cover ..."."""
 
     def __init__(self, what: str, at: int = NOWHERE) -> None:

@@ -15,12 +15,13 @@ from verijury.c.harness.types import RECORDS, declared, inner, layers, sort_of
 from verijury.c.harness.values import Reading
 from verijury.c.harness.writer import Writer
 from verijury.c.models.texts import for_core_c
+from verijury.c.options import COptions
 from verijury.c.queries import Refused, live_text, query
 from verijury.c.task import Harness
 from verijury.core.actor import Context
 from verijury.core.errors import UsageError
 from verijury.core.evidence import Argument, Input
-from verijury.core.options import Options, listed
+from verijury.core.options import listed
 from verijury.core.verdict import Reason, Undecided
 
 #: Buffers and strings are at most so long, or just longer than any local array of up to `_OUTGROWN` elements.
@@ -28,7 +29,7 @@ DEFAULT_LENGTH, _OUTGROWN = 16, 64
 _LISTED = 12
 
 
-def write_harness(program: Program, function: str, options: Options, data_model: str, context: Context) -> Harness:
+def write_harness(program: Program, function: str, options: COptions, data_model: str, context: Context) -> Harness:
     """`program` has the function as its entry."""
     text = live_text(program)
     try:
@@ -45,7 +46,7 @@ def write_harness(program: Program, function: str, options: Options, data_model:
     return _harness(function, signature, usage, _names_in_bodies(program), options)
 
 
-def _harness(function: str, signature: Spelled, usage: Usage | None, named: set[str], options: Options) -> Harness:
+def _harness(function: str, signature: Spelled, usage: Usage | None, named: set[str], options: COptions) -> Harness:
     parameters, result, given = signature.parts, inner(signature), _given_lengths(options)
     for number, parameter in enumerate(parameters, 1):
         # C23 lets a definition leave out the name of a parameter that it does not use.
@@ -105,7 +106,7 @@ def _longest(parameters: Sequence[Part], usage: Usage | None) -> int:
     return max([DEFAULT_LENGTH, *outgrowing, *(count for count in loops if count <= _OUTGROWN)])
 
 
-def _given_lengths(options: Options) -> dict[str, Length]:
+def _given_lengths(options: COptions) -> dict[str, Length]:
     given: dict[str, Length] = {}
     for text in listed(options.length):
         if not (found := re.fullmatch(r"\s*([\w.>\[\]-]+)\s*=\s*(?:(\d{1,6})|([A-Za-z_]\w*))\s*", text)):

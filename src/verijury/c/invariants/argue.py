@@ -1,6 +1,7 @@
 """The whole search for a proof, as a composition of actors."""
 
 import math
+from collections.abc import Hashable
 
 from verijury.c.analysis import library
 from verijury.c.core import marked_tree, options_for_a_tree
@@ -22,6 +23,7 @@ from verijury.compose.operators import Function, Ite, Sequence
 from verijury.compose.perform import perform
 from verijury.core.actor import Actor, Artifacts, Context
 from verijury.core.budget import Budget
+from verijury.core.sharing import Memo
 from verijury.core.verdict import Reason, Undecided
 
 CUT_LIMIT = 200
@@ -31,6 +33,8 @@ _RESULT = {"guess": Guess, "ruling": Ruling}
 #: A second attempt needs at least so many seconds.
 _WORTH_A_TRY = 1.0
 _UNWINDING = 2.0
+_UNITS = Memo[Hashable, Unit | Finding]()
+_PLANS = Memo[tuple[Unit, bool], Plan]()
 
 
 def unit_of(task: CTask, context: Context) -> Unit:
@@ -60,7 +64,14 @@ def unit_or_obstacle(task: CTask, context: Context) -> Unit | Finding:
 
     if task.property_name == MEMORY and follows_blocks(task, (MEMORY,)):
         raise Undecided(Reason.UNSUPPORTED, "it does not look for leaks", "")
-    return task.shared(("unit", options_for_a_tree(task)), context.budget, read)
+    return task.once(_UNITS, options_for_a_tree(task), context.budget, read)
+
+
+def plan_of(unit: Unit, task: CTask, context: Context) -> Plan:
+    """All properties but memory safety have one plan."""
+    return task.once(
+        _PLANS, (unit, task.property_name == MEMORY), context.budget, lambda: Plan(unit, task.property_name)
+    )
 
 
 def uncut(task: CTask, plan: Plan) -> Undecided | None:

@@ -17,7 +17,6 @@ from verijury.compose.perform import perform
 from verijury.core.actor import Actor, Artifacts, Context
 from verijury.core.verdict import Reason, Undecided
 from verijury.process.meter import interruptible
-from verijury.tools.find import absence
 
 #: The first prover mostly answers within this time, so the second starts no sooner.
 _HEAD_START = 0.7
@@ -84,7 +83,7 @@ class Race(Actor):
         cut: CutPrograms = artifacts["cut"]
         if cut.why_none:
             return {"ruling": Ruling(why=cut.why_none)}
-        provers = [one for one in _provers(artifacts["case"], cut.programs[0]) if not absence(one)]
+        provers = [one for one in _provers(artifacts["case"], cut.programs[0]) if not one.absence()]
         has_ended, head_start = threading.Event(), _HEAD_START
         if isinstance(provers[0], CbmcWithZ3):
             head_start = max(head_start, min(context.budget.left * 0.6, 6 * head_start))

@@ -9,13 +9,15 @@ from typing import NamedTuple
 from verijury.c.invariants.case import Case
 from verijury.c.invariants.facts import fact_of, term_at
 from verijury.c.invariants.observe import Observation, observe
-from verijury.c.invariants.plan import Cut
+from verijury.c.invariants.plan import Cut, Plan
 from verijury.c.invariants.ranges import eva_ranges
 from verijury.c.invariants.terms.exchange import encoded
 from verijury.c.invariants.terms.expression import Expr, Unreadable
 from verijury.c.invariants.transform import Argument
 from verijury.c.invariants.vocabulary import Vocabulary, vocabularies
+from verijury.c.tools import FRAMA_C
 from verijury.core.actor import Actor, Artifacts, Context
+from verijury.core.sharing import Memo
 from verijury.core.verdict import Reason, Undecided
 from verijury.process.bytecode import compile_ahead
 from verijury.process.pool import scratch_folder
@@ -23,6 +25,8 @@ from verijury.process.run import Command, run
 from verijury.tools.find import find
 
 _STACK_BYTES = 256 << 20
+_VOCABULARIES = Memo[Plan, dict[Cut, Vocabulary]]()
+_OBSERVATIONS = Memo[Plan, Observation]()
 
 
 class Clues(NamedTuple):
@@ -47,7 +51,9 @@ class Guess(NamedTuple):
 
 
 def _words(case: Case, context: Context) -> dict[Cut, Vocabulary]:
-    return case.task.shared((case.plan, "words"), context.budget, lambda: vocabularies(case.plan, context.budget.check))
+    return case.task.once(
+        _VOCABULARIES, case.plan, context.budget, lambda: vocabularies(case.plan, context.budget.check)
+    )
 
 
 class Observer(Actor):
@@ -65,7 +71,7 @@ class Observer(Actor):
 
         with suppress(Undecided, RecursionError):
             if not case.task.compiler.fault:
-                return {"clues": Clues(case.task.shared((case.plan, "observation"), context.budget, make))}
+                return {"clues": Clues(case.task.once(_OBSERVATIONS, case.plan, context.budget, make))}
         return {"clues": Clues(Observation())}
 
 
@@ -83,7 +89,7 @@ class Ranger(Actor):
         context.progress("asking Eva for ranges")
         for_eva = context._replace(actor=f"{context.actor}-eva")
         with suppress(Undecided, RecursionError):
-            if find("frama-c"):
+            if find(FRAMA_C):
                 hints += eva_ranges(case.task, case.plan, _words(case, context), for_eva)
         return {"clues": artifacts["clues"]._replace(hints=tuple(hints))}
 

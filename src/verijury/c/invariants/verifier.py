@@ -1,8 +1,9 @@
 """The verifier `invariants`."""
 
 from verijury.c.analysis.program import Program
-from verijury.c.properties import MEMORY, ORDINARY, UNREACH
+from verijury.c.properties import ORDINARY, UNREACH
 from verijury.c.task import CTask
+from verijury.c.tools import CBMC, ESBMC, FRAMA_C
 from verijury.c.verifiers.cbmc import Cbmc
 from verijury.c.verifiers.core_prover import CoreProver
 from verijury.c.verifiers.prover import Claim
@@ -15,23 +16,20 @@ class Invariants(CoreProver):
     """It proves, and never shows a failure."""
 
     name = "invariants"
-    tool = "cbmc"
-    other_tools = ("esbmc", "frama-c")
+    tool = CBMC
+    other_tools = (ESBMC, FRAMA_C)
     properties = (UNREACH, *ORDINARY)
 
     def analyse(self, program: Program, task: CTask, context: Context) -> Claim:
         if program is not task.program:
             return Cbmc().analyse(program, task, context)
-        from verijury.c.invariants.argue import argue, uncut, unit_of
+        from verijury.c.invariants.argue import argue, plan_of, uncut, unit_of
         from verijury.c.invariants.case import Case
         from verijury.c.invariants.facts import is_the_users, shown
-        from verijury.c.invariants.plan import Plan
         from verijury.c.invariants.transform import Argument
 
         unit = unit_of(task, context)
-        plan = task.shared(
-            ("plan", unit, task.property_name == MEMORY), context.budget, lambda: Plan(unit, task.property_name)
-        )
+        plan = plan_of(unit, task, context)
         if not plan.made and (why := uncut(task, plan)):
             raise why
         case, ruling = argue(Case(task, plan, Argument()), context)

@@ -30,6 +30,7 @@ from verijury.c.invariants.flow.graph import Function
 from verijury.c.invariants.flow.unit import Unit
 from verijury.c.invariants.terms.expression import FALSE, PLACES, Expr, Variable, element, member, pointee, read
 from verijury.c.invariants.terms.types import UNKNOWN, Kind
+from verijury.core.verdict import GaveUp
 
 #: The functions without a body in core C that are known to write nothing. A gap is no code.
 _WITHOUT_WRITES = library.HARMLESS | library.READING | library.EXACT | {GAP}
@@ -38,7 +39,7 @@ _WITHOUT_WRITES |= {ERROR, STOP, END, SIZED, SAME_OBJECT, IS_BELOW, IS_FAR, READ
 _WITHOUT_WRITES |= {SET}
 
 
-class Declined(Exception):
+class Declined(GaveUp):
     """The code does something that cannot be forgotten. The message says what, after "it"."""
 
 

@@ -17,6 +17,7 @@ from verijury.c.native.source import PRELUDE, native_edits, supplied_definitions
 from verijury.c.properties import DEFINED, DIVISION, MEMORY, OVERFLOW, SHIFTS, TERMINATION
 from verijury.c.task import CTask
 from verijury.core.actor import Context
+from verijury.core.sharing import Memo
 from verijury.core.verdict import Reason, Undecided
 from verijury.tools.cache import entry_file, keep, recall, stamp
 
@@ -56,6 +57,10 @@ class Binary(NamedTuple):
     is_skewed: bool = False
 
 
+#: By the name of the folder in which each is built.
+_BINARIES = Memo[str, Binary | Undecided]()
+
+
 def binaries(task: CTask, context: Context) -> Iterator[Binary]:
     """All that can show a failure of the task's property. Each is built only when it is asked for."""
     yield (own := build(task, context))
@@ -82,7 +87,7 @@ def build(task: CTask, context: Context, is_core: bool = False) -> Binary:
 
     if task.compiler.fault:
         raise task.compiler.fault
-    result = task.shared(_folder_name(task, is_core), context.budget, attempt)
+    result = task.once(_BINARIES, _folder_name(task, is_core), context.budget, attempt)
     if isinstance(result, Undecided):
         raise result
     return result

@@ -10,11 +10,11 @@ from verijury.c.analysis import library
 from verijury.c.analysis.inputs import constants
 from verijury.c.native.build import Binary
 from verijury.c.native.faults import NOT_ON_CORE_C, USE_AFTER_RETURN, wanted_faults
+from verijury.c.options import STACK_LIMIT, USUAL_STACK
 from verijury.c.properties import MEMORY
 from verijury.c.task import CTask
 from verijury.core.actor import Context
 from verijury.core.evidence import Input
-from verijury.core.options import STACK_LIMIT, USUAL_STACK
 from verijury.core.verdict import Reason, Undecided
 from verijury.process.pool import scratch_folder
 from verijury.process.run import Command, Exit, run

@@ -56,7 +56,7 @@ def _confirmed(task: CTask, binary: Binary, report: Report, context: Context) ->
     seen = _placed(task, report.inputs)
     stack, functions = _stack(task, binary, report, context)
     made = None if task.property_name == RACES else reproducer(task, binary, seen, report, context)
-    task.failed.add(task.property_name)
+    task.learnt.failed.add(task.property_name)
     found = Counterexample(seen, True, stack, reproducer=made, script=seen, failing_call=report.failing_call)
     fault = next((_IN_MODELS[name] for name in functions if name in _IN_MODELS), report.note)
     return _presented(task, found, fault + (", with its buffer at an odd address" if binary.is_skewed else ""))
@@ -69,7 +69,7 @@ def _check_open(task: CTask, binary: Binary, report: Report) -> None:
         raise Undecided(
             Reason.GUARD, f"its alarm was not confirmed, and may rest on {lacking}, which is not defined", ADD_THE_CODE
         )
-    if report.ending in ("undefined", "crashed") and (report.initialised or task.failed):
+    if report.ending in ("undefined", "crashed") and (report.initialised or task.learnt.failed):
         raise Undecided(Reason.GUARD, f"its alarm comes after other undefined behaviour: the replay met {report.note}")
     if report.initialised and report.ending != "limit":
         raise Undecided(Reason.REFUTED, "its alarm did not show in a replay")

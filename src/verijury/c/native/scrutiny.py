@@ -13,6 +13,7 @@ from verijury.c.properties import DIVISION, MEMORY
 from verijury.c.task import CTask
 from verijury.core.actor import Context
 from verijury.core.evidence import Counterexample
+from verijury.core.sharing import Memo
 from verijury.core.verdict import Reason, Undecided
 
 #: A search that does not end by itself gets a share of the CPU time that is left, within these bounds.
@@ -21,6 +22,9 @@ _SHARE, _LEAST_SECONDS, _MOST_SECONDS = 0.4, 0.25, 2.0
 #: As `await_worker` in runtime.c says it.
 _FORBIDDEN_CALL = "a system call that the sandbox forbids"
 THE_END = -1
+#: Both are by the property. One search, with the key None, is for a failure of any.
+_CONTRADICTIONS = Memo[str, Counterexample | None]()
+_SEARCHES = Memo[str | None, Report | None]()
 
 
 def contradiction(task: CTask, context: Context) -> Counterexample | None:
@@ -35,7 +39,7 @@ def contradiction(task: CTask, context: Context) -> Counterexample | None:
         return confirmed_failure(task, report.inputs, context) if report and report.ending == "failed" else None
 
     try:
-        return task.shared(("contradiction", task.property_name), context.budget, attempt)
+        return task.once(_CONTRADICTIONS, task.property_name, context.budget, attempt)
     except Undecided as why:
         if why.reason is Reason.CANCELLED:
             raise
@@ -48,7 +52,7 @@ def _failure_behind(crash: Report, task: CTask, context: Context) -> Counterexam
     """No proof stands beside a crash, unless a confirmed failure of another property accounts for that."""
     if failure := confirmed_failure(task, crash.inputs, context):
         return failure
-    if not task.failed:
+    if not task.learnt.failed:
         advice = "" if MEMORY in task.checks.properties else f"check {MEMORY} and {DIVISION} too"
         raise Undecided(Reason.GUARD, f"the run meets {crash.note}", advice)
     report = _search(task, context, of_all=False)
@@ -98,4 +102,4 @@ def _search(task: CTask, context: Context, of_all: bool) -> Report | None:
             raise Undecided(Reason.UNSUPPORTED, f"runs were cut short by {report.note}")
         return report
 
-    return task.shared(("brief search", of_all or task.property_name), context.budget, attempt)
+    return task.once(_SEARCHES, None if of_all else task.property_name, context.budget, attempt)

@@ -12,12 +12,13 @@ from verijury.c.compiled import compiled
 from verijury.c.compiler import Compiler
 from verijury.c.definition import SOURCE_LIMIT, Definition, defines
 from verijury.c.dialects import compiled_as
+from verijury.c.options import COptions
 from verijury.c.preprocess import Preprocessor, marker
 from verijury.c.project.sources import OWN_MAIN, WITHOUT_THE_BUILD, Source, preprocess_together
 from verijury.c.task import HARNESS, Harness
 from verijury.c.unchecked import Unchecked
 from verijury.core.errors import InputError, UsageError
-from verijury.core.options import Options, listed
+from verijury.core.options import listed
 from verijury.core.verdict import Reason, Undecided
 from verijury.files.read import read_raw
 
@@ -35,7 +36,7 @@ class Assembled(NamedTuple):
 
 
 class Project:
-    def __init__(self, definition: Definition, raw: bytes, options: Options, preprocessor: Preprocessor) -> None:
+    def __init__(self, definition: Definition, raw: bytes, options: COptions, preprocessor: Preprocessor) -> None:
         self._definition, self._options, self._preprocessor = definition, options, preprocessor
         self._function = None if options.function == "main" else options.function
         named = {

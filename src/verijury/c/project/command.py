@@ -9,6 +9,7 @@ from itertools import takewhile
 from pathlib import Path
 from typing import NamedTuple
 
+from verijury.c.options import defines_ndebug
 from verijury.c.project.flags import (
     HOST_COMPILER,
     LAUNCHER,
@@ -18,7 +19,6 @@ from verijury.c.project.flags import (
     macro_flags,
     unknown_flag,
 )
-from verijury.core.options import defines_ndebug
 
 #: The flags that the preprocessor is given, by their spelling. A longer one stands before its prefix.
 _GCC = {flag: flag for flag in ("-isystem", "-iquote", "-idirafter", "-include", "-imacros", "-I", "-D", "-U")}

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -10,13 +10,14 @@ from typing import TYPE_CHECKING
 from verijury.c.batch import Job, run_ahead
 from verijury.c.definition import Definition
 from verijury.c.dialects import BEFORE_C23, C23
+from verijury.c.options import DIALECTS, COptions, defines_ndebug
 from verijury.c.preprocess import Preprocessor, marker
 from verijury.c.unchecked import HEADERS, Unchecked, Unit, find_unchecked
 from verijury.core.errors import InputError, UsageError
 from verijury.core.lazy import lazy
-from verijury.core.options import DIALECTS, Options, defines_ndebug, listed
+from verijury.core.options import listed
+from verijury.core.sharing import Memo, Sharing
 from verijury.core.verdict import Reason, Undecided
-from verijury.core.workspace import Sharing
 from verijury.files.repository import whole_path
 
 if TYPE_CHECKING:
@@ -28,6 +29,8 @@ OWN_MAIN = "original_main"
 WITHOUT_THE_BUILD = "if that does not matter, pass --no-compile-commands and give the flags with -I and -D"
 #: With it, Verijury's `assert.h` undoes a definition of NDEBUG.
 _KEEP_ASSERTIONS = "-D__VERIJURY_KEEP_ASSERTIONS"
+_CLAIMS = Memo[Hashable, list[Unchecked]]()
+_TEXTS = Memo[Hashable, tuple[str, list[Unchecked]]]()
 
 
 class Source:
@@ -39,7 +42,7 @@ class Source:
         raw: bytes,
         main: str,
         definition: Definition,
-        options: Options,
+        options: COptions,
         database: "Database | None",
         preprocessor: Preprocessor,
     ) -> None:
@@ -122,13 +125,13 @@ class Source:
             preprocessed = gcc.preprocess(path, raw, [*keeping, *more], ending)
             unit = Unit(path, raw, keeping, preprocessed)
             find = partial(find_unchecked, unit, self._definition, self._keeps_assertions, gcc)
-            claims = self._sharing.shared(("claims", key), gcc.context.budget, find)
+            claims = self._sharing.once(_CLAIMS, key, gcc.context.budget, find)
             if any(claim.kind == "NDEBUG" for claim in claims):
                 # Code that the assertions need may be gone, so they could fail wrongly. The file is taken as it is.
                 preprocessed = gcc.preprocess(path, raw, [*flags, *more], ending)
             return gcc.respelled(preprocessed.text), claims
 
-        return self._sharing.shared(("text", key, ending, more), gcc.context.budget, read)
+        return self._sharing.once(_TEXTS, (key, ending, more), gcc.context.budget, read)
 
     @lazy
     def flags(self) -> list[str]:

@@ -6,9 +6,12 @@ from verijury.c.native.scrutiny import every_run_aborts
 from verijury.c.task import CTask
 from verijury.c.verifiers.vacuity import Proves
 from verijury.core.actor import Context
+from verijury.core.sharing import Memo
 from verijury.core.verdict import Reason, Undecided
 
 _SECONDS, _SHARE = 3.0, 0.3
+#: By the prover that was asked. None if it could not tell.
+_NEVER_ENDED = Memo[str, bool | None]()
 
 
 def check_that_a_run_survives(task: CTask, proves: Proves, context: Context) -> None:
@@ -24,10 +27,10 @@ def check_that_a_run_survives(task: CTask, proves: Proves, context: Context) -> 
                 raise
             return None
 
-    answer = task.shared(("is never ended", context.actor), context.budget, is_never_ended)
+    answer = task.once(_NEVER_ENDED, context.actor, context.budget, is_never_ended)
     if answer:
         detail = "any proof is vacuous: no run gets to the end, and all that were tried abort"
-        task.contradictions.append(Undecided(Reason.VACUOUS, detail, "check the conditions before the call of abort"))
-        raise task.contradictions[0]
+        task.learnt.vacuity = Undecided(Reason.VACUOUS, detail, "check the conditions before the call of abort")
+        raise task.learnt.vacuity
     if answer is None:
         raise Undecided(Reason.GUARD, "its proof may be vacuous: no run was found that does not abort")

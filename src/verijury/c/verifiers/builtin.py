@@ -1,4 +1,4 @@
-"""Running a tool of the catalogue, and reading how it ended."""
+"""Running the tool of a built-in prover, and reading how it ended."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -10,19 +10,17 @@ from verijury.core.actor import Context
 from verijury.core.evidence import Input
 from verijury.core.verdict import Reason, Undecided
 from verijury.process.pool import scratch_folder
-from verijury.process.run import Command, Exit, run
-from verijury.tools.catalogue import CATALOGUE
+from verijury.process.run import PROVER_STACK, Command, Exit, run
 from verijury.tools.find import require
 from verijury.tools.status import examine
+from verijury.tools.tool import Tool
 
 _OUT_OF_MEMORY = re.compile(r"std::bad_alloc|[Oo]ut[ _]of[ _]memory|Cannot allocate memory")
 _TRACED_INPUT = re.compile(rf"^\s+(?:\d+: )?{INPUT}(\d+) ?= ?(\S+)(?:.* \(([01 ]+)\))?", re.MULTILINE)
-# Provers recurse on long chains of statements.
-STACK_BYTES = 512 << 20
 
 
 class BuiltIn(CoreProver):
-    tool: str
+    tool: Tool
     #: Definitions that its copy of the program starts with.
     additions = ""
 
@@ -38,16 +36,16 @@ class BuiltIn(CoreProver):
         with scratch_folder(task.scratch) as folder:
             variables = {**program.environment, **(environment or {})}
             return run(
-                Command([*program.argv, *arguments], folder, variables, files, STACK_BYTES, member=True), context
+                Command([*program.argv, *arguments], folder, variables, files, PROVER_STACK, member=True), context
             )
 
     def failure(self, result: Exit, rejection: re.Match[str] | None) -> Undecided:
         """Why the tool gave no answer. `rejection` has its complaint about the program, if any, as group 1."""
         if _OUT_OF_MEMORY.search(result.text[-2000:]):
             return Undecided(Reason.OUT_OF_MEMORY, "it ran out of memory")
-        status = examine(CATALOGUE[self.tool], require(self.tool), afresh=True)
+        status = examine(self.tool, require(self.tool), afresh=True)
         if status.problem:
-            return Undecided(Reason.CRASH, f"{self.tool} is broken: {status.problem}", status.advice)
+            return Undecided(Reason.CRASH, f"{self.tool.name} is broken: {status.problem}", status.advice)
         if rejection and result.code > 0:
             cause = re.sub(r"__vj_[fxh]_", "", " ".join(rejection[1].split()))
             return Undecided(Reason.UNSUPPORTED, f"it rejects the program: {cause[:160]}")

@@ -1,7 +1,9 @@
 """CBMC, restarted with growing bounds until it finds a failure or no loop needs more."""
 
+import math
 import re
 from collections.abc import Mapping
+from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
@@ -10,6 +12,7 @@ from verijury.c.compiler import complaint
 from verijury.c.frontend.protocol import SIZED
 from verijury.c.properties import DEFINED, PROPERTIES, RACES
 from verijury.c.task import CTask
+from verijury.c.tools import CBMC
 from verijury.c.verifiers.builtin import BuiltIn
 from verijury.c.verifiers.cbmc_checks import Answer, check_flags, read_answer
 from verijury.c.verifiers.definedness import for_model_checker
@@ -18,6 +21,7 @@ from verijury.c.verifiers.prover import Claim, asked
 from verijury.c.verifiers.source import prover_source
 from verijury.core.actor import Context
 from verijury.core.errors import UsageError
+from verijury.core.sharing import Memo
 from verijury.core.verdict import Reason, Undecided
 
 BOUNDS = (2, 6, 12, 25, 60, 130, 400, 1100, 10_100, 101_000, 1_001_000)
@@ -35,9 +39,27 @@ _UNSOUND = re.compile(r"(pointer handling for concurrency is unsound|array too l
 _REJECTION = re.compile(r"(?:^file \S+ line \d+[^:\n]*: (?:error: )?|^program\.i:\d+:\d+: error: )(.+)", re.MULTILINE)
 
 
+@dataclass
+class _Progress:
+    """What CBMC's turns on one program leave for the next."""
+
+    #: For each property and series of bounds, the bound that was tried last.
+    unfinished: dict[tuple[str, tuple[int, ...]], int] = field(default_factory=dict)
+    #: The least bound at which a run timed out.
+    slow_bound: float = math.inf
+    #: How many bits of a pointer name its object. It grows when the program has too many objects.
+    object_bits: int = 0
+
+
+#: By the verifier's name, as those that check invariants are subclasses.
+_PROGRESS = Memo[str, _Progress]()
+#: By that name, the bound, and the properties that the run checks.
+_ANSWERS = Memo[tuple[str, int, tuple[str, ...]], Answer]()
+
+
 class Cbmc(BuiltIn):
     name = "cbmc"
-    tool = "cbmc"
+    tool = CBMC
     parameters = ("bound",)
     properties = tuple(name for name in PROPERTIES if name != RACES)
     guards = ("bits-of-addresses", "pointers-as-floats", "results-of-threads")
@@ -60,26 +82,28 @@ class Cbmc(BuiltIn):
         """
         name, is_own = asked(program, task), program is task.program
         # A later turn starts at the bound that the last one did not finish.
-        progress = task.progress if is_own else {}
-        common: dict[str, int] = task.shared(self.name, context.budget, dict) if is_own else {}
-        key = f"{self.name} {self._bounds[0]} {self._bounds[-1]}"
+        progress = self._progress(task, context) if is_own else _Progress()
+        series = (name, self._bounds)
         for bound in self._bounds_for(task):
-            if bound >= progress.get(key, 0):
-                progress[key] = bound
+            if bound >= progress.unfinished.get(series, 0):
+                progress.unfinished[series] = bound
                 context.progress(f"unwinding {bound} times")
-                is_together = is_own and name != DEFINED and bound < common.get("slow", bound + 1)
+                is_together = is_own and name != DEFINED and bound < progress.slow_bound
                 names = tuple(one for one in task.checks.properties if one != DEFINED) if is_together else (name,)
-                run = partial(self._run, program, names, bound, common, task, context)
+                run = partial(self._run, program, names, bound, progress, task, context)
                 try:
-                    answer = task.shared((self.name, bound, names), context.budget, run) if is_own else run()
+                    answer = task.once(_ANSWERS, (self.name, bound, names), context.budget, run) if is_own else run()
                 except Undecided as why:
                     if why.reason is Reason.TIMEOUT:
-                        common["slow"] = min(bound, common.get("slow", bound))
+                        progress.slow_bound = min(bound, progress.slow_bound)
                         raise Undecided(why.reason, f"{why.detail} while unwinding {bound} times") from None
                     raise
                 if claim := answer.claim(name, bound):
                     return claim
         raise Undecided(Reason.INCONCLUSIVE, f"no failure within {self._bounds[-1]:,} iterations, but loops go on")
+
+    def _progress(self, task: CTask, context: Context) -> _Progress:
+        return task.once(_PROGRESS, self.name, context.budget, _Progress)
 
     def _bounds_for(self, task: CTask) -> tuple[int, ...]:
         """No bound below the length of a harness's loops can be complete."""
@@ -90,18 +114,12 @@ class Cbmc(BuiltIn):
 
     def double_check(self, task: CTask, context: Context) -> None:
         if task.compiler.data_model == "ILP32":
-            limit = largest_object(task.shared(self.name, context.budget, dict[str, int])["object-bits"])
+            limit = largest_object(self._progress(task, context).object_bits)
             if self.core(task.program, task, context).largest_object >= limit:
                 raise Undecided(Reason.GUARD, f"its proof does not cover a pointer into an array of {limit:,} bytes")
 
     def _run(
-        self,
-        program: Program,
-        names: tuple[str, ...],
-        bound: int,
-        progress: dict[str, int],
-        task: CTask,
-        context: Context,
+        self, program: Program, names: tuple[str, ...], bound: int, progress: _Progress, task: CTask, context: Context
     ) -> Answer:
         model = task.compiler.data_model
         ending = endings("__CPROVER_", is_about_calls(names), follows_blocks(task, names))
@@ -110,8 +128,8 @@ class Cbmc(BuiltIn):
         prelude += for_model_checker("__CPROVER_", core)
         # CBMC preprocesses its models of the C library with gcc, which must have the data model's headers.
         environment = {**task.compiler.environment, "C_INCLUDE_PATH": str(_HEADERS)}
-        for bits in [bits for bits in _OBJECT_BITS[model] if bits >= progress.get("object-bits", 0)]:
-            progress["object-bits"] = bits
+        for bits in [bits for bits in _OBJECT_BITS[model] if bits >= progress.object_bits]:
+            progress.object_bits = bits
             arguments = ["--32" if model == "ILP32" else "--64", *_FLAGS, *check_flags(names), "--verbosity", "4"]
             if core.longest_array_in_a_union > SPLIT_LENGTH:
                 # It loses writes to an array in a union, unless it splits that array into its elements.

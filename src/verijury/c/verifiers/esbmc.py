@@ -7,6 +7,7 @@ from verijury.c.analysis.program import Program
 from verijury.c.frontend.protocol import ERROR, SIZED, Finding
 from verijury.c.properties import ASSERTIONS, CLEANUP, DEFINED, DIVISION, MEMORY, OVERFLOW, RACES, SHIFTS, UNREACH
 from verijury.c.task import CTask
+from verijury.c.tools import ESBMC
 from verijury.c.verifiers.builtin import BuiltIn, traced_inputs
 from verijury.c.verifiers.definedness import for_model_checker, keeps_state_in_primitives
 from verijury.c.verifiers.endings import LEAK, endings, follows_blocks, is_about_calls, strays
@@ -43,7 +44,7 @@ _REJECTION = re.compile(r"(?:\berror|^ERROR): (.+)", re.MULTILINE)
 
 class Esbmc(BuiltIn):
     name = "esbmc"
-    tool = "esbmc"
+    tool = ESBMC
     properties = tuple(_CHECKS)
     guards = (
         "pointers-as-bytes",

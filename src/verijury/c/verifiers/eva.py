@@ -9,15 +9,16 @@ from verijury.c.frontend.protocol import ALIGNED, ERROR, GAP, IS_BELOW, IS_FAR, 
 from verijury.c.guards.calls import unmodelled
 from verijury.c.properties import DEFINED, FAILED_ASSERTION, MEMORY, ORDINARY, UNREACH
 from verijury.c.task import CTask
+from verijury.c.tools import FRAMA_C
 from verijury.c.verifiers.builtin import BuiltIn
 from verijury.c.verifiers.definedness import FOR_EVA, keeps_state_in_primitives
 from verijury.c.verifiers.endings import NOT_FOLLOWING, is_about_calls
 from verijury.c.verifiers.prover import Claim, asked
 from verijury.c.verifiers.source import prover_source
 from verijury.core.actor import Context
+from verijury.core.sharing import Memo
 from verijury.core.verdict import Reason, Undecided
 from verijury.process.run import Exit
-from verijury.tools.catalogue import CATALOGUE
 from verijury.tools.find import require
 from verijury.tools.status import examine, numbers
 
@@ -45,11 +46,13 @@ _PRECONDITIONS = re.compile(r"Preconditions +\d+ valid +0 unknown +0 invalid|No 
 _DEGENERATED = re.compile(r"degenerat|non-existing function|[1-9]\d* errors? ")
 _UNREADABLE = re.compile(r"(syntax error.*|Builtin \w+ not implemented|[Ii]nvalid (?:symbol|escape).*|Unrecognized.*)")
 _REJECTION = re.compile(r"(?:User Error|Failure|Unsupported|feature request):\s+(.+)", re.IGNORECASE)
+#: By the verifier and its copy of the program, which several properties may have in common.
+_RUNS = Memo[tuple[str, bytes], Exit]()
 
 
 class Eva(BuiltIn):
     name = "eva"
-    tool = "frama-c"
+    tool = FRAMA_C
     properties = (UNREACH, *ORDINARY)
     guards = ("double-rounding", "endless-operands")
     guards_of_definedness = ("short-unions",)
@@ -96,10 +99,10 @@ class Eva(BuiltIn):
         source = prover_source("\n".join(prelude), core)
         arguments = [*self._flags_of_its_version(), "-machdep", machine, *_FLAGS, "program.i"]
         run = partial(self.execute, arguments, {"program.i": source}, task, context)
-        return task.shared((self.name, source), context.budget, run)
+        return task.once(_RUNS, (self.name, source), context.budget, run)
 
     def _major_version(self) -> int:
-        return numbers(examine(CATALOGUE[self.tool], require(self.tool)).version or "0")[0]
+        return numbers(examine(self.tool, require(self.tool)).version or "0")[0]
 
     def _flags_of_its_version(self) -> list[str]:
         major = self._major_version()

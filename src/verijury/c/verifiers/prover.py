@@ -9,13 +9,12 @@ from verijury.c.analysis.program import Program
 from verijury.c.guards import calls
 from verijury.c.guards.properties import absent_construct, find_gaps
 from verijury.c.properties import CLEANUP, DEFINED, DIVISION, MEMORY, OVERFLOW, RACES, SHIFTS, UNREACH
-from verijury.c.task import CTask
+from verijury.c.task import LANGUAGE, CTask
 from verijury.c.verifiers.source import original_name
 from verijury.core.actor import Context
 from verijury.core.evidence import Counterexample, Input, Invariant, Overruled, Proof
-from verijury.core.language import Verifier
 from verijury.core.verdict import Reason, Undecided
-from verijury.tools.find import absence
+from verijury.jury.verifier import Verifier
 
 #: Anything but integer variables, their operators, and calls of the program's own functions.
 _BEYOND_INTEGERS = re.compile(
@@ -46,6 +45,8 @@ class Claim(NamedTuple):
 
 
 class Prover(Verifier[CTask]):
+    language = LANGUAGE
+    properties: tuple[str, ...] = (UNREACH,)
     #: Whether the guards were written for this tool and its flags.
     is_known = True
     #: The functions of the library for which it uses models of its own.
@@ -63,7 +64,7 @@ class Prover(Verifier[CTask]):
     def uses(self, task: CTask, context: Context) -> calls.Uses: ...
 
     def verify(self, task: CTask, context: Context) -> Proof | Counterexample | Overruled:
-        if hindrance := absence(self) or next(iter(task.contradictions), None):
+        if hindrance := self.absence() or task.learnt.vacuity:
             raise hindrance
         if construct := self.absent_construct(task, context):
             proof = Proof(f"the program has no {construct}")

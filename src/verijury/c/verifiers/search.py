@@ -1,14 +1,18 @@
 """Seeded random search on the natively compiled program. It finds failures and never proves."""
 
+import itertools
+from collections import defaultdict
 from collections.abc import Iterator
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 from verijury.c.properties import DEFINED, MEMORY, PROPERTIES
-from verijury.c.task import CTask
+from verijury.c.task import LANGUAGE, CTask
 from verijury.core.actor import Context
 from verijury.core.evidence import Counterexample
-from verijury.core.language import Verifier
 from verijury.core.verdict import Reason, Undecided
+from verijury.jury.verifier import Verifier
+from verijury.tools.gcc import GCC
 
 if TYPE_CHECKING:
     from verijury.c.native.build import Binary
@@ -17,15 +21,23 @@ if TYPE_CHECKING:
 _ATTEMPTS = 3
 
 
+@dataclass
+class _Searches:
+    """Numbers the searches for each property, so that a later turn tries other inputs."""
+
+    counters: defaultdict[str, Iterator[int]] = field(default_factory=lambda: defaultdict(itertools.count))
+
+
 class Search(Verifier[CTask]):
     name = "search"
-    tool = "gcc"
+    language = LANGUAGE
+    tool = GCC
     proves = False
     properties = PROPERTIES
 
     def verify(self, task: CTask, context: Context) -> Counterexample:
-        if task.contradictions:
-            raise task.contradictions[0]
+        if task.learnt.vacuity:
+            raise task.learnt.vacuity
         context.progress("compiling")
         reasons = []
         for binary, briefly in _turns(task, context):
@@ -44,7 +56,7 @@ class Search(Verifier[CTask]):
 
         doubt = ""
         for _ in range(_ATTEMPTS):
-            turn = task.progress[self.name] = task.progress.get(self.name, -1) + 1
+            turn = next(task.state(_Searches).counters[task.property_name])
             context.progress("running random inputs")
             # Compiled core C tells whether the program's own frames would have exhausted the stack too.
             crashes = OUT_OF_STACK if task.property_name == MEMORY and task.checks.stack and not doubt else 0
@@ -71,7 +83,7 @@ def _turns(task: CTask, context: Context) -> Iterator[tuple["Binary", bool]]:
     from verijury.c.native.build import binaries
 
     # Once another property has failed, most runs that get far end at that failure.
-    briefly = bool(task.failed)
+    briefly = bool(task.learnt.failed)
     if task.property_name == DEFINED:
         # Each shows other faults, so each has a brief turn before any has a long one.
         yield from ((binary, True) for binary in binaries(task, context))

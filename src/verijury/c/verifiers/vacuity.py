@@ -11,6 +11,7 @@ from verijury.c.native.source import marks_of
 from verijury.c.properties import ASSERTIONS
 from verijury.c.task import HARNESS, CTask
 from verijury.core.actor import Context
+from verijury.core.sharing import Memo
 from verijury.core.verdict import Reason, Undecided
 
 _TARGET = "__vj_target"
@@ -21,6 +22,8 @@ _SECONDS, _SHARE = 3.0, 0.3
 _QUESTIONS = 12
 #: Given a program, whether a prover shows that it never calls its error function.
 Proves = Callable[[Program, Context], bool]
+#: By the mark and the prover that was asked. None if it could not tell.
+_REACHABILITY = Memo[tuple[int, str], bool | None]()
 
 
 def warnings_about(task: CTask, reached: frozenset[int], proves: Proves, context: Context) -> tuple[str, ...]:
@@ -39,7 +42,7 @@ def warnings_about(task: CTask, reached: frozenset[int], proves: Proves, context
                     raise
                 return None
 
-        return mark in reached or task.shared(("mark", mark, context.actor), context.budget, ask)
+        return mark in reached or task.once(_REACHABILITY, (mark, context.actor), context.budget, ask)
 
     outermost = list(_last_assumptions(program, entries))
     others = [at for at, word in marks.items() if word == library.ASSUMED and at not in reached]
@@ -50,8 +53,8 @@ def warnings_about(task: CTask, reached: frozenset[int], proves: Proves, context
         if (is_met := is_reachable(mark)) is False:
             detail = f"any proof is vacuous: {which} are contradictory, or no run gets to them"
             advice = "weaken the assumptions" + ", or raise --max-length" * bool(task.harness)
-            task.contradictions.append(Undecided(Reason.VACUOUS, detail, advice))
-            raise task.contradictions[0]
+            task.learnt.vacuity = Undecided(Reason.VACUOUS, detail, advice)
+            raise task.learnt.vacuity
         if is_met is None and mark in outermost:
             raise Undecided(Reason.GUARD, f"its proof may be vacuous: no run was found that meets {which}")
     asserted = [mark for mark, word in marks.items() if word == library.ASSERTED]

@@ -9,7 +9,7 @@ from verijury.compose.conditions import Condition
 from verijury.compose.roles import ROLES, Role
 from verijury.compose.suite import TestSuite
 from verijury.core.actor import Actor
-from verijury.core.options import DATA_MODELS
+from verijury.core.data_models import DATA_MODELS
 from verijury.core.verdict import Reason, Verdict
 
 

@@ -9,6 +9,7 @@ from contextlib import ExitStack, contextmanager
 from typing import Any
 
 from verijury.contracts.backend.programs import jvm_library, solver
+from verijury.contracts.tools import VIPER
 from verijury.core.actor import Context
 from verijury.core.budget import Budget
 from verijury.core.verdict import Reason, Undecided
@@ -30,7 +31,7 @@ def silicon_arguments() -> list[str]:
 
 class Jvm:
     def __init__(self, context: Context) -> None:
-        argv = [sys.executable, "-P", "-m", f"{__package__}.worker", jvm_library(), require("viper").argv[-1]]
+        argv = [sys.executable, "-P", "-m", f"{__package__}.worker", jvm_library(), require(VIPER).argv[-1]]
         compile_ahead("jpype")
         self._cleanup = ExitStack()
         #: The only place where the JVM, Z3 and Boogie can write.

@@ -6,13 +6,14 @@ import shutil
 from importlib import metadata
 from pathlib import Path
 
+from verijury.contracts.tools import BOOGIE, JAVA
 from verijury.core.verdict import Reason, Undecided
 from verijury.tools.find import require
 
 
 def jvm_library() -> str:
     """That of the `java` on PATH or in the cache. Raises `Undecided`."""
-    java = require("java").argv[0]
+    java = require(JAVA).argv[0]
     if (library := Path(os.path.realpath(java)).parent.parent / "lib/server/libjvm.so").is_file():
         return str(library)
     if (library := Path(os.environ.get("JAVA_HOME", "/"), "lib/server/libjvm.so")).is_file():
@@ -34,7 +35,7 @@ def solver() -> str:
 
 def boogie_script(folder: Path) -> tuple[Path, Path]:
     """A script for Carbon to run, and the file in which it leaves what Boogie printed."""
-    program, script, printed = require("boogie"), folder / "boogie", folder / "boogie.txt"
+    program, script, printed = require(BOOGIE), folder / "boogie", folder / "boogie.txt"
     words = ["env", *(f"{name}={value}" for name, value in program.environment.items()), *program.argv]
     script.write_bytes(os.fsencode(f'#!/bin/sh\n{shlex.join(words)} "$@" | tee {shlex.quote(str(printed))}\n'))
     script.chmod(0o700)

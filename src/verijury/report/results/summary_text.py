@@ -15,7 +15,7 @@ from verijury.report.results.series import RESOURCES
 from verijury.report.results.wording import counted, grid, listing, number, remarks
 
 if TYPE_CHECKING:
-    from verijury.app.benchmark import Benchmarked
+    from verijury.studies.benchmark.run import Benchmarked
 
 #: Each count with its title, and whether it is shown even if it is 0 for all.
 _COUNTS = (

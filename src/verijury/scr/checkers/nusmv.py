@@ -8,6 +8,7 @@ from verijury.core.actor import Context
 from verijury.core.verdict import Reason, Undecided
 from verijury.process.pool import scratch_folder
 from verijury.process.run import Command, run
+from verijury.scr.tools import NUSMV
 from verijury.tools.find import require
 
 MODEL = "model.smv"
@@ -37,7 +38,7 @@ class Checked(NamedTuple):
 
 def session(model: str, start: str, commands: Sequence[str], context: Context) -> Session:
     """`start` builds the model. In a command, `{}` stands for the option that names its file."""
-    program = require("nusmv")
+    program = require(NUSMV)
     lines = ["set on_failure_script_quits", start, *(c.replace("{}", f"-o out{i}", 1) for i, c in enumerate(commands))]
     files = {MODEL: model.encode(), "script": "\n".join([*lines, "quit", ""]).encode()}
     # -s keeps it from running the commands in a .nusmvrc. Without -pre it starts no preprocessor.

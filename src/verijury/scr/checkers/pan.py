@@ -10,8 +10,9 @@ from verijury.core.actor import Context
 from verijury.core.verdict import Reason, Undecided
 from verijury.process.run import Command, Exit, reading, run
 from verijury.scr.checkers.pan_source import PanSource
-from verijury.tools.catalogue import CATALOGUE
-from verijury.tools.find import linking_gcc, path_with, require
+from verijury.scr.tools import SPIN
+from verijury.tools.find import path_with, require
+from verijury.tools.gcc import GCC, linking_gcc
 
 MODEL = "model.pml"
 #: SPIN's own limit on the depth of a search.
@@ -32,7 +33,7 @@ class Search(NamedTuple):
 
 def spin(arguments: Sequence[str], folder: Path, context: Context) -> Exit:
     """Raises `Undecided` if SPIN is killed, or fails before it has read the model."""
-    program = require("spin")
+    program = require(SPIN)
     # -P puts `cat` in the place of `gcc`, as the model is already preprocessed. A second pass would obey any directive
     # that the first has put together.
     argv = [*program.argv, "-Pcat", *arguments, MODEL]
@@ -101,7 +102,7 @@ class Pan:
         if (ended := run(Command(argv, self._folder), context)).code:
             if _FAULT_OF_THE_TOOLCHAIN.search(ended.text):
                 detail = f"{argv[0]} cannot build the verifier that SPIN wrote {ended.ending}"
-                raise Undecided(Reason.MISSING, detail, CATALOGUE["gcc"].how_to_get)
+                raise Undecided(Reason.MISSING, detail, GCC.how_to_get)
             raise Undecided(Reason.UNSUPPORTED, f"GCC rejects the verifier that SPIN wrote {ended.ending}")
 
     def command(self, arguments: Sequence[str]) -> Command:

@@ -7,16 +7,18 @@ from pathlib import Path
 from verijury.core.actor import Context
 from verijury.core.errors import InputError
 from verijury.core.evidence import Location
-from verijury.core.language import JointTask
-from verijury.core.options import Options, listed
+from verijury.core.options import listed
+from verijury.core.task import JointTask
 from verijury.core.verdict import Reason, Undecided
 from verijury.files.read import as_text
 from verijury.files.repository import whole_path
-from verijury.scr.asking import chosen
+from verijury.scr.asking import PROMELA, chosen
 from verijury.scr.checkers.pan import MODEL, generate, preprocess, spin
 from verijury.scr.checkers.pan_source import embedded_c
+from verijury.scr.options import PromelaOptions
 from verijury.scr.plain.promela_lexis import StrayText, plain_tokens
 from verijury.scr.plain.promela_text import PromelaText
+from verijury.scr.tools import SPIN
 from verijury.tools.find import require
 
 ASSERTIONS, DEADLOCK, ACCEPTANCE, PROGRESS = "assertions", "deadlock", "acceptance", "progress"
@@ -27,8 +29,6 @@ _INPUT = "<stdin>"
 class PromelaTask(JointTask):
     """`files` are the user's, by the plain names that the text has for them. `claims` has SPIN's name for each."""
 
-    language = "Promela"
-
     def __init__(
         self,
         asked: Sequence[str],
@@ -37,7 +37,7 @@ class PromelaTask(JointTask):
         claims: dict[str, str],
         accepting: set[str],
     ) -> None:
-        super().__init__(asked)
+        super().__init__(PROMELA, Path(files[MODEL]), asked)
         self.text, self.files, self.claims, self.accepting = text, files, claims, accepting
         #: For each property that SPIN would check in another sense than the model's, why.
         self.doubts: dict[str, str] = {}
@@ -46,8 +46,8 @@ class PromelaTask(JointTask):
         return Location(self.files[file], int(line)) if file in self.files else None
 
 
-def load(path: Path, source: str, options: Options, folder: Path, context: Context) -> PromelaTask:
-    require("spin")
+def load(path: Path, source: str, options: PromelaOptions, folder: Path, context: Context) -> PromelaTask:
+    require(SPIN)
     expanded, files = _preprocessed(path, source, options, folder, context)
     # C need not consist of Promela's tokens, so it is looked for first. `generate` finds what this misses.
     if PromelaText(expanded).embeds_c:
@@ -94,7 +94,7 @@ def _labels(folder: Path, context: Context) -> list[tuple[str, str]]:
 
 
 def _preprocessed(
-    path: Path, source: str, options: Options, folder: Path, context: Context
+    path: Path, source: str, options: PromelaOptions, folder: Path, context: Context
 ) -> tuple[str, dict[str, str]]:
     """SPIN writes the names of files into C, so it gets plain ones. A file that only `#line` names is no place."""
     folders = [whole_path(one) for one in listed(options.include)]

@@ -6,8 +6,8 @@ from pathlib import Path
 
 from verijury.core.actor import Context
 from verijury.core.evidence import Counterexample, Location, Moment, Proof
-from verijury.core.language import Finding
 from verijury.core.verdict import Reason, Undecided
+from verijury.jury.verifier import Finding
 from verijury.process.pool import scratch_folder
 from verijury.process.sandbox import require_sandbox
 from verijury.scr.checkers.pan import DEFAULT_DEPTH, Pan, Search, generate, spin

@@ -8,10 +8,11 @@ from typing import NamedTuple
 from verijury.core.actor import Context
 from verijury.core.errors import InputError
 from verijury.core.evidence import Counterexample, Moment, Proof
-from verijury.core.language import Finding, JointTask
-from verijury.core.options import Options
+from verijury.core.options import BaseOptions
+from verijury.core.task import JointTask
 from verijury.core.verdict import Reason, Undecided
-from verijury.scr.asking import chosen
+from verijury.jury.verifier import Finding
+from verijury.scr.asking import SMV, chosen
 from verijury.scr.checkers.nusmv import LONGEST_COMMAND, MODEL, Checked, checked, session
 
 DEADLOCK = "deadlock"
@@ -34,14 +35,12 @@ class Property(NamedTuple):
 
 
 class SmvTask(JointTask):
-    language = "SMV"
-
-    def __init__(self, asked: Sequence[str], text: str, properties: dict[str, Property]) -> None:
-        super().__init__(asked)
+    def __init__(self, path: Path, asked: Sequence[str], text: str, properties: dict[str, Property]) -> None:
+        super().__init__(SMV, path, asked)
         self.text, self.properties, self.code = text, properties, re.sub(r"(?s:/--.*?--/)|--.*", "", text)
 
 
-def load(path: Path, source: str, options: Options, folder: Path, context: Context) -> SmvTask:
+def load(path: Path, source: str, options: BaseOptions, folder: Path, context: Context) -> SmvTask:
     """A property without a `NAME` goes by its formula. `deadlock` is asked only if nothing else is."""
     ran = session(source + "\n", "read_model; flatten_hierarchy", ["show_property {}"], context)
     (listing,) = ran.outputs
@@ -57,7 +56,7 @@ def load(path: Path, source: str, options: Options, folder: Path, context: Conte
             properties[f"{name} #{own.number}" if name in (*properties, DEADLOCK) else name] = own
     if len(re.findall(r"(?m)^\d+ :", listing)) != len(properties) + listing.count("[Quantitative"):
         raise Undecided(Reason.UNSUPPORTED, "NuSMV lists a kind of property that is not known")
-    return SmvTask(chosen(options, [*properties] or [DEADLOCK], [DEADLOCK], path), source + "\n", properties)
+    return SmvTask(path, chosen(options, [*properties] or [DEADLOCK], [DEADLOCK], path), source + "\n", properties)
 
 
 def check_all(task: SmvTask, names: Sequence[str], context: Context) -> Iterator[tuple[str, Finding]]:

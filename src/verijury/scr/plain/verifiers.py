@@ -4,7 +4,10 @@ from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from verijury.core.actor import Context
-from verijury.core.language import Finding, JointVerifier
+from verijury.jury.verifier import Finding, JointVerifier
+from verijury.scr.asking import PROMELA, SMV
+from verijury.scr.tools import NUSMV, SPIN
+from verijury.tools.gcc import GCC
 
 if TYPE_CHECKING:
     from verijury.scr.plain.promela import PromelaTask
@@ -12,9 +15,10 @@ if TYPE_CHECKING:
 
 
 class PlainSpin(JointVerifier["PromelaTask"]):
-    name = tool = "spin"
-    other_tools = ("gcc",)
-    language = "Promela"
+    name = "spin"
+    tool = SPIN
+    other_tools = (GCC,)
+    language = PROMELA
 
     def verify_all(
         self, task: "PromelaTask", names: Sequence[str], proved: Sequence[str], context: Context
@@ -25,8 +29,9 @@ class PlainSpin(JointVerifier["PromelaTask"]):
 
 
 class PlainNusmv(JointVerifier["SmvTask"]):
-    name = tool = "nusmv"
-    language = "SMV"
+    name = "nusmv"
+    tool = NUSMV
+    language = SMV
 
     def verify_all(
         self, task: "SmvTask", names: Sequence[str], proved: Sequence[str], context: Context

@@ -5,6 +5,7 @@ from typing import Any
 
 import z3
 
+from verijury.core.verdict import GaveUp
 from verijury.scr.expression import Expr, after, all_of, any_of, before, new, of, old
 from verijury.scr.spec import Spec, State, Table
 
@@ -12,7 +13,7 @@ Term = Any
 _OPERATORS = {"!=": "distinct", "<=>": "=", "neg": "-"}
 
 
-class GaveUp(Exception):
+class SolverGaveUp(GaveUp):
     """Z3 has no answer."""
 
 
@@ -76,7 +77,7 @@ def state_of(values: Iterable[Term]) -> State:
 
 def is_possible(solver: Any, *assumed: Term) -> bool:
     if (answer := solver.check(*assumed)) == z3.unknown:
-        raise GaveUp(solver.reason_unknown())
+        raise SolverGaveUp(solver.reason_unknown())
     return bool(answer == z3.sat)
 
 

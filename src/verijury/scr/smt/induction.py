@@ -8,7 +8,7 @@ from verijury.scr.answers import Answer, Hint, Proved
 from verijury.scr.expression import TRUE, Expr, after, all_of, of, reads
 from verijury.scr.guesses import Guess, guesses
 from verijury.scr.machine import Judge, Machine, evaluator
-from verijury.scr.smt.encoding import Encoding, GaveUp, is_possible
+from verijury.scr.smt.encoding import Encoding, SolverGaveUp, is_possible
 from verijury.scr.spec import RANGE, Claim, Spec, State
 
 _SHOWN = 8
@@ -47,7 +47,7 @@ class Induction:
             finally:
                 solver.pop()
             if (kept := [one for one in alive if tests[one](following)]) == alive:
-                raise GaveUp("its model violates nothing")
+                raise SolverGaveUp("its model violates nothing")
             alive = kept
         solver.add([now[one] for one in alive])
         return alive

@@ -8,7 +8,7 @@ import z3
 from verijury.scr.answers import Answer, Hint, Proved
 from verijury.scr.expression import all_of, any_of, of
 from verijury.scr.machine import Judge, Machine
-from verijury.scr.smt.encoding import Encoding, GaveUp, Term, is_possible, state_of
+from verijury.scr.smt.encoding import Encoding, SolverGaveUp, Term, is_possible, state_of
 from verijury.scr.spec import RANGE, State
 
 #: Slicing and inlining would change the relation whose ground facts are the trace.
@@ -38,7 +38,7 @@ def decide(
                 trace = spacer.violation(
                     group, (end - time.monotonic()) * share if waiting or share < 1 or groups else None
                 )
-            except GaveUp as why:
+            except SolverGaveUp as why:
                 if len(group) > 1:
                     waiting += [[name] for name in group]
                 elif "cancel" not in str(why) and "timeout" not in str(why):
@@ -64,7 +64,7 @@ class _Spacer:
         self._reached = z3.Function("reached", *(term.sort() for term in encoding.old), z3.BoolSort())
 
     def violation(self, names: Sequence[str], seconds: float | None) -> list[State] | None:
-        """A trace whose last step violates one of the properties, if there is one. Raises `GaveUp`."""
+        """A trace whose last step violates one of the properties, if there is one. Raises `SolverGaveUp`."""
         encoding, spec = self._encoding, self._spec
         claims = all_of(spec.claim(name).on_step for name in names if name != RANGE)
         outside = [of("not", encoding.in_range())] * (RANGE in names)
@@ -80,9 +80,9 @@ class _Spacer:
         try:
             answer = engine.query(failure)
         except z3.Z3Exception as error:
-            raise GaveUp(str(error)) from None
+            raise SolverGaveUp(str(error)) from None
         if answer == z3.unknown:
-            raise GaveUp(engine.reason_unknown())
+            raise SolverGaveUp(engine.reason_unknown())
         if answer == z3.unsat:
             self._certify(engine.get_cover_delta(-1, self._reached), bad)
             return None
@@ -90,7 +90,7 @@ class _Spacer:
         last = z3.SimpleSolver()
         last.add(encoding.term(encoding.is_in(trace[-1])), self._step, bad)
         if not is_possible(last):
-            raise GaveUp("its trace ends in no violation")
+            raise SolverGaveUp("its trace ends in no violation")
         return [*trace, encoding.states(last.model())[1]]
 
     def _certify(self, invariant: Term, bad: Term) -> None:
@@ -99,7 +99,7 @@ class _Spacer:
         solver = z3.SimpleSolver()
         solver.add(z3.Or(z3.And(self._start, z3.Not(now)), z3.And(now, self._step, escape)))
         if is_possible(solver):
-            raise GaveUp("its invariant does not prove the property")
+            raise SolverGaveUp("its invariant does not prove the property")
 
     def _facts(self, proof: Term) -> list[State]:
         """The states that a refutation passes through. It is a chain, and each link ends in its conclusion."""

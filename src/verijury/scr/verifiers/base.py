@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING
 
 from verijury.core.actor import Context
 from verijury.core.evidence import Proof
-from verijury.core.language import Finding, JointVerifier
 from verijury.core.verdict import Reason, Undecided
+from verijury.jury.verifier import Finding, JointVerifier
+from verijury.scr.asking import SCR
 
 if TYPE_CHECKING:
     from verijury.scr.answers import Answer
@@ -15,7 +16,7 @@ if TYPE_CHECKING:
 
 
 class ScrVerifier(JointVerifier["ScrTask"]):
-    language = "SCR"
+    language = SCR
 
     @abstractmethod
     def answers(

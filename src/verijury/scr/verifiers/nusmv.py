@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
 from verijury.core.actor import Context
+from verijury.scr.tools import NUSMV
 from verijury.scr.verifiers.base import ScrVerifier
 
 if TYPE_CHECKING:
@@ -14,7 +15,8 @@ if TYPE_CHECKING:
 
 
 class Nusmv(ScrVerifier):
-    name = tool = "nusmv"
+    name = "nusmv"
+    tool = NUSMV
 
     def translation(self, spec: "Spec", names: Sequence[str]) -> "Smv":
         from verijury.scr.translate.smv import Smv

@@ -7,7 +7,9 @@ from typing import TYPE_CHECKING
 
 from verijury.core.actor import Context
 from verijury.core.verdict import Reason, Undecided
+from verijury.scr.tools import SPIN
 from verijury.scr.verifiers.base import ScrVerifier
+from verijury.tools.gcc import GCC
 
 if TYPE_CHECKING:
     from verijury.scr.answers import Answer
@@ -19,8 +21,9 @@ _FIRST_DEPTH = 1_000_000
 
 
 class Spin(ScrVerifier):
-    name = tool = "spin"
-    other_tools = ("gcc",)
+    name = "spin"
+    tool = SPIN
+    other_tools = (GCC,)
 
     def text(self, spec: "Spec", names: Sequence[str]) -> str:
         from verijury.scr.translate.promela import Promela

@@ -6,7 +6,7 @@ from verijury.core.actor import Context
 from verijury.core.budget import Budget
 from verijury.core.errors import InstallError
 from verijury.core.events import Notice, Observer
-from verijury.core.options import Options
+from verijury.core.options import BaseOptions
 from verijury.core.verdict import Undecided
 from verijury.core.workspace import Workspace
 from verijury.process.pool import scratch_folder
@@ -17,6 +17,15 @@ from verijury.tools.packaged.toolinfo import toolinfo
 from verijury.tools.packaged.unpack import unpack
 
 _SECONDS_TO_TRY = 120
+
+
+def fetch_on_demand(tool: PackagedTool, options: BaseOptions, observer: Observer) -> None:
+    """Install a tool that an actor file names, if it is absent. If that fails, the run goes on without it."""
+    if tool.on_demand and options.install and tool.absence():
+        try:
+            install(tool, observer)
+        except InstallError as error:
+            observer(Notice(f"Going on without it: {error}"))
 
 
 def install(tool: PackagedTool, observer: Observer) -> None:
@@ -46,7 +55,7 @@ def _install(tool: PackagedTool, observer: Observer) -> None:
             if not link.resolve().is_relative_to(root.resolve()):
                 raise InstallError(f"the link {link.name!r} in the archive leaves its folder")
         with scratch_folder() as scratch, ExitStack() as cleanup:
-            context = Context.of(Budget(wall=_SECONDS_TO_TRY), observer, Workspace(Options(), scratch, cleanup))
+            context = Context.of(Budget(wall=_SECONDS_TO_TRY), observer, Workspace(BaseOptions(), scratch, cleanup))
             try:
                 with toolinfo(tool, root, context) as ask:
                     told = ask({}, context.budget)["version"]

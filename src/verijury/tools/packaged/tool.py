@@ -8,9 +8,6 @@ from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
-from verijury.core.errors import InstallError
-from verijury.core.events import Notice, Observer
-from verijury.core.options import Options
 from verijury.core.verdict import Reason, Undecided
 from verijury.tools.cache import tool_folder
 from verijury.tools.packaged.archive import Archive
@@ -61,15 +58,6 @@ class PackagedTool(NamedTuple):
             return None
         advice = f"let Verijury fetch {self.archive}" if self.on_demand else f"run `verijury tools install {self.name}`"
         return Undecided(Reason.MISSING, f"{self.name} is not installed", advice)
-
-    def prepare(self, options: Options, observer: Observer) -> None:
-        if self.on_demand and options.install and self.absence():
-            from verijury.tools.packaged.install import install
-
-            try:
-                install(self, observer)
-            except InstallError as error:
-                observer(Notice(f"Going on without it: {error}"))
 
     def receipt(self, sha256: str) -> bytes:
         kept = {key: getattr(self, key) for key in ("name", "module", "options", "version", "verifies_c", "requires")}

@@ -39,11 +39,15 @@ def is_lacking(module: str) -> bool:
     return not Path(spec.origin).parent.parent.joinpath(module.replace(".", "/") + ".py").exists()
 
 
+class _IdleHosts(queue.SimpleQueue[Service]):
+    """The processes of this run that have answered a request, and can take another."""
+
+
 @contextmanager
 def toolinfo(tool: PackagedTool, root: Path, context: Context) -> Iterator[Callable[[Message, Budget], Message]]:
     """A way to put the requests of `host.py` to the tool's module. `root` is the folder with the tool's files."""
     workspace = context.workspace
-    idle: queue.SimpleQueue[Service] = workspace.shared("tool-info hosts", context.budget, queue.SimpleQueue)
+    idle = workspace.state(_IdleHosts)
     try:
         host = idle.get_nowait()
     except queue.Empty:

@@ -11,6 +11,7 @@ from support.witnesses import graph, point, read, result, sequence
 import verijury as vj
 from verijury.c.toolchain import compiler_for
 from verijury.process import sandbox
+from verijury.registry.tools import tool_named
 from verijury.tools.find import require
 
 #: It fails at line 13 if x is 5 and the loop runs twice, and at line 14 if x is 9.
@@ -329,7 +330,7 @@ def test_a_machine_that_runs_no_program_decides_no_witness(program, monkeypatch,
     assert vj.validate(program(text), witness, use="cbmc").result.value == expected
     if lack == "compiler":
         broken = compiler_for("LP64")._replace(fault=vj.Undecided(vj.Reason.MISSING, "it has no libasan"))
-        monkeypatch.setattr("verijury.c.language.compiler_for", lambda *arguments: broken)
+        monkeypatch.setattr("verijury.c.questions.compiler_for", lambda *arguments: broken)
     else:
         offered = sandbox.support()._replace(seccomp=False)
         monkeypatch.setattr(sandbox, "support", lambda: offered)
@@ -377,7 +378,9 @@ def test_what_real_tools_write(program, tmp_path, tool, arguments, file):
         reach_error();
     }"""
     path = program(text, head=head)
-    subprocess.run([*require(tool).argv, path, "--no-standard-checks", *arguments], cwd=tmp_path, capture_output=True)
+    subprocess.run(
+        [*require(tool_named(tool)).argv, path, "--no-standard-checks", *arguments], cwd=tmp_path, capture_output=True
+    )
     validation = vj.validate(path, tmp_path / file)
     assert validation.result is vj.Confirmation.CONFIRMED
     assert [drawn.value for drawn in validation.counterexample.inputs] == ["-77001", "107", "3", "40004"]

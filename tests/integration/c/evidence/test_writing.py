@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 from support import HEAD, SAFE, UNSAFE, cli
 
 import verijury as vj
+from verijury.c.tools import ESBMC
 from verijury.tools.find import require
 
 TYPES = """_Bool __VERIFIER_nondet_bool(void); char __VERIFIER_nondet_char(void); unsigned long __VERIFIER_nondet_ulong(void);
@@ -116,7 +117,7 @@ def test_esbmc_reads_the_witness(program, tmp_path):
     witness.write_text(witness.read_text().replace("line: 7\n          column: 5", "line: 2\n          column: 26"))
 
     def esbmc():
-        command = [*require("esbmc").argv, path, "--validate-violation-witness", "--witness", witness]
+        command = [*require(ESBMC).argv, path, "--validate-violation-witness", "--witness", witness]
         ended = subprocess.run(command, capture_output=True, text=True)
         return ended.stdout + ended.stderr
 

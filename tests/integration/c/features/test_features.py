@@ -24,14 +24,14 @@ def test_names_paths_layout_and_unused_headers_change_nothing(program, tmp_path)
 
 
 def test_the_command_gives_what_a_verification_uses(program):
-    from verijury.app.cases import loaded
-    from verijury.app.setting import setting
     from verijury.c.language import C
+    from verijury.jury.question import loaded
+    from verijury.jury.session import session
 
     file = program(
         "#include <assert.h>\n#include <stdlib.h>\nint main(void) { int *p = malloc(4); assert(p); free(p); }", head=""
     )
-    with setting(verijury.Options(), file, lambda event: None) as context:
+    with session(verijury.Options(), file, lambda event: None) as context:
         used = loaded(C().ask_all(file, verijury.Options())[0], context).description().features()
     printed = json.loads(cli("features", file, "--json").stdout)
     assert printed["features"] == used

@@ -10,7 +10,6 @@ from support.respelling import respelled
 
 import verijury
 from verijury import Reason, Verdict
-from verijury.app.setting import setting
 from verijury.c.analysis.library import ERRNO, FAILING
 from verijury.c.core import core_of
 from verijury.c.frontend.guards import GUARDS
@@ -19,6 +18,7 @@ from verijury.c.models.adapt import MODELLED
 from verijury.c.toolchain import compiler_for
 from verijury.c.verifiers.esbmc import Esbmc
 from verijury.core.events import ignore
+from verijury.jury.session import session
 
 CORPUS = ROOT / "tests" / "corpus"
 LOWERED = sorted((CORPUS / "lowered").glob("*.c"))
@@ -65,7 +65,7 @@ def assert_behaves_alike(folder, text, data_model, include=()):
 
 def findings_in(path):
     options = verijury.Options()
-    with setting(options, path, ignore) as context:
+    with session(options, path, ignore) as context:
         task = C().ask_all(path, options)[0].load(context.workspace.scratch, context)
         return core_of(task.program, task, context).findings
 

@@ -9,13 +9,13 @@ import pytest
 
 import verijury
 from verijury import InputError, Options, Verdict
-from verijury.app.setting import setting
 from verijury.c.definition import define_all
 from verijury.c.preprocess import Preprocessor
 from verijury.c.project.assemble import Project
 from verijury.c.toolchain import compiler_for
 from verijury.core.events import Executed, ignore
 from verijury.core.verdict import Undecided
+from verijury.jury.session import session
 
 SHOW = 'int printf(const char *, ...); int main(void) { printf("%%ld", (long) (%s)); }'
 WEAK = "__attribute__((weak))"
@@ -47,7 +47,7 @@ def assembled(*texts, in_a_build=None):
 
 def assembled_with(first, options, observer=ignore):
     definition = define_all(Path(first), options)[0]
-    with setting(options, definition.source, observer) as context:
+    with session(options, definition.source, observer) as context:
         preprocessor = Preprocessor(compiler_for("LP64"), context.workspace.scratch, context)
         return Project(definition, definition.source.read_bytes(), options, preprocessor).assembled()
 

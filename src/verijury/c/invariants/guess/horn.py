@@ -21,12 +21,13 @@ from verijury.c.invariants.terms.expression import (
 )
 from verijury.c.invariants.terms.types import Type
 from verijury.c.invariants.vocabulary import Vocabulary
+from verijury.core.verdict import GaveUp
 
 _RELATIONS = {z3.Z3_OP_LE: "<=", z3.Z3_OP_LT: "<", z3.Z3_OP_GE: ">=", z3.Z3_OP_GT: ">", z3.Z3_OP_EQ: "=="}
 _AS_STATED = ("fp.xform.inline_linear", "fp.xform.inline_eager", "fp.xform.slice", "fp.xform.subsumption_checker")
 
 
-class _Unspeakable(Exception):
+class _Unspeakable(GaveUp):
     pass
 
 

@@ -17,6 +17,7 @@ from verijury.c.invariants.terms.expression import Expr
 from verijury.c.invariants.terms.types import INT, integer
 from verijury.c.invariants.vocabulary import Vocabulary
 from verijury.c.properties import ASSERTIONS, DEFINED, MEMORY, UNREACH
+from verijury.core.verdict import GaveUp
 
 _LINE_LIMIT = 60_000
 #: Core C calls it where one of its own checks of memory fails.
@@ -25,7 +26,7 @@ _FAULT = f"{library.MODEL}fault"
 _Position = tuple[Step, frozenset[Cut]]
 
 
-class TooLarge(Exception):
+class TooLarge(GaveUp):
     pass
 
 

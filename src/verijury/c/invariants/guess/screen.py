@@ -15,13 +15,14 @@ from verijury.c.invariants.guess.smt import Term, Truth, joined, negated
 from verijury.c.invariants.plan import Cut
 from verijury.c.invariants.terms.expression import Expr
 from verijury.c.invariants.vocabulary import Vocabulary
+from verijury.core.verdict import GaveUp
 
 _QUERY_SECONDS = 1.0
 _VALUE = re.compile(r"\(- \d+\)|\w+")
 Candidates = dict[Cut, list[Candidate]]
 
 
-class OutOfTime(Exception):
+class OutOfTime(GaveUp):
     pass
 
 

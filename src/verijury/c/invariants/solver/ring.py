@@ -4,13 +4,15 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from verijury.core.verdict import GaveUp
+
 #: The numbers of its variables, in order.
 Monomial = tuple[int, ...]
 Polynomial = dict[Monomial, int]
 _TERM_LIMIT, _ROW_LIMIT = 2000, 500
 
 
-class TooHard(Exception):
+class TooHard(GaveUp):
     pass
 
 

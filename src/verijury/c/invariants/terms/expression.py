@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from verijury.c.frontend.tree import NOWHERE
 from verijury.c.invariants.terms.types import INT, LONG_LONG, UNKNOWN, UNSIGNED_LONG_LONG, Kind, Type, common, pointer
+from verijury.core.verdict import GaveUp
 
 COMPARISONS = {"<": ">=", "<=": ">", ">": "<=", ">=": "<", "==": "!=", "!=": "=="}
 ARITHMETIC = frozenset({"+", "-", "*", "/", "%", "&", "|", "^", "<<", ">>"})
@@ -16,7 +17,7 @@ PLACES = frozenset({"variable", "member", "index", "*p"})
 PURE = PLACES | ARITHMETIC | LOGICAL | {*COMPARISONS, "number", "cast", "negate", "~", "?:"}
 
 
-class Unreadable(Exception):
+class Unreadable(GaveUp):
     """`what` stands at `offset`, and is not understood."""
 
     def __init__(self, what: str, offset: int = NOWHERE) -> None:

@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping
 
 from verijury.c.invariants.terms.expression import COMPARISONS, Expr, number
 from verijury.c.invariants.terms.types import common
+from verijury.core.verdict import GaveUp
 
 _OPERATORS: dict[str, Callable[[int, int], int]] = {
     "+": operator.add, "-": operator.sub, "*": operator.mul, "&": operator.and_, "|": operator.or_,
@@ -16,7 +17,7 @@ _OPERATORS: dict[str, Callable[[int, int], int]] = {
 Span = tuple[int, int]
 
 
-class NoValue(Exception):
+class NoValue(GaveUp):
     """The expression is undefined, or about more than the integers that are known."""
 
 

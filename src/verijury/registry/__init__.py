@@ -1,0 +1,1 @@
+"""The languages that there are, with all their options, tools and verifiers."""

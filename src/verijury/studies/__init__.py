@@ -1,0 +1,1 @@
+"""Work that puts many tasks to the jury: benchmarks, learning and mutation."""

@@ -1,0 +1,1 @@
+"""Running verifiers on a set of tasks, into a store."""
