@@ -1,9 +1,10 @@
 """A file's bytes or text."""
 
-import codecs
 import os
 import stat
 from pathlib import Path
+
+import webencodings
 
 from verijury.core.errors import InputError
 
@@ -24,20 +25,40 @@ def read_raw(path: Path, limit: int) -> bytes:
         raise InputError(f"cannot read the file: {getattr(error, 'strerror', error)}", str(path)) from None
 
 
-def without_bom(data: bytes) -> bytes:
-    """The content as UTF-8 without a BOM, if it had a BOM."""
-    if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        return data.decode("utf-16", errors="replace").encode()
-    return data.removeprefix(codecs.BOM_UTF8)
-
-
 def as_text(data: bytes) -> str:
-    """Text in UTF-8, UTF-16 or a Western code page, with every line ending as a line feed."""
-    data = without_bom(data).rstrip(b"\x1a").replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+    """The text of a program or a description, in UTF-8 or by its BOM in UTF-16, with line feeds.
+
+    A byte of another encoding becomes an escape such as `\\xe9`. It is harmless in a comment, and shows in a name.
+    """
+    return _with_line_feeds(_decoded(data, "backslashreplace"))
+
+
+def exact_text(data: bytes, file: str) -> str:
+    """As `as_text`, for a table or a list, where any byte may be part of a name. Raises `InputError`."""
     try:
-        return data.decode()
-    except UnicodeDecodeError:
-        return data.decode("cp1252", errors="replace")
+        return _with_line_feeds(_decoded(data, "strict"))
+    except UnicodeDecodeError as error:
+        line = error.object.count(b"\n", 0, error.start) + 1
+        cause = f"the byte 0x{error.object[error.start]:02X} is not {error.encoding.upper()}; save the file as UTF-8"
+        raise InputError(cause, file, line) from None
+
+
+def without_bom(data: bytes) -> bytes:
+    """C as GCC can read it. Without a BOM, every byte stays as it is. With one, it is UTF-8 without the BOM."""
+    try:
+        return _decoded(data, "surrogateescape").encode(errors="surrogateescape")
+    except UnicodeError:
+        # It only begins like UTF-16. GCC will say where it stops being C.
+        return data
+
+
+def _decoded(data: bytes, errors: str) -> str:
+    text: str = webencodings.decode(data, webencodings.UTF8, errors)[0]
+    return text
+
+
+def _with_line_feeds(text: str) -> str:
+    return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
 def read_text(path: Path, limit: int = TEXT_LIMIT) -> str:

@@ -1,12 +1,10 @@
 """XML as a tree without namespaces. No entity is expanded, and nothing is fetched."""
 
-import re
 from collections.abc import Callable
 from typing import NamedTuple
 from xml.parsers import expat
 
 from verijury.core.errors import InputError
-from verijury.files.read import as_text
 
 NESTING_LIMIT = 50
 
@@ -27,10 +25,7 @@ class Element(NamedTuple):
 
 
 def parse_xml(data: bytes, file: str, take: Callable[[Element], bool] = lambda child: False) -> Element:
-    """The encoding is found as for any other text, as a declared one is often wrong after an editor's save.
-
-    `take` sees each child of the root once it is whole. One that it takes is not kept in the tree.
-    """
+    """`take` sees each child of the root once it is whole. A child that it takes is not kept in the tree."""
     parser = expat.ParserCreate()
     parser.buffer_text = True
     open_ = [Element("", {}, 0, [], [])]
@@ -53,11 +48,13 @@ def parse_xml(data: bytes, file: str, take: Callable[[Element], bool] = lambda c
     parser.EndElementHandler = end
     parser.CharacterDataHandler = lambda text: open_[-1].pieces.append(text)
     parser.EntityDeclHandler = entity
-    text = re.sub(r"\A(\s*)<\?xml\s[^>]*\?>", r"\1", as_text(data))
     try:
-        parser.Parse(text, True)
+        parser.Parse(data, True)
     except expat.ExpatError as error:
         raise InputError(
             f"not valid XML: {expat.ErrorString(error.code)}", file, error.lineno, error.offset + 1
         ) from None
+    except (ValueError, LookupError) as error:
+        # Expat takes no declared encoding with several bytes a character but UTF-8 and UTF-16.
+        raise InputError(f"its declared encoding cannot be read ({error}); save the file as UTF-8", file, 1) from None
     return open_[0].children[0]
