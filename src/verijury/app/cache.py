@@ -24,7 +24,8 @@ from verijury.tools.cache import cache_folder, keep, recall, stamp
 from verijury.tools.find import copies, find
 
 FORMAT = 1
-#: With the language's own of the scope `SETUP`, they are in the key. The others are in the fingerprint, or change no answer.
+#: These are in the key, with the language's own of the scope `SETUP`. The others are in the fingerprint, or change no
+#: answer.
 _OPTIONS = ("time", "cpu_time", "memory", "cores", "strategy", "model", "isolation", "seed", "allow_unsandboxed")
 #: When a new answer finds more than so many in its folder, which is one of 256, the oldest there go.
 _KEPT = 40

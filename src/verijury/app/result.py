@@ -86,7 +86,7 @@ class Result(JointOutcome, Saving):
         runs = self._runs_on(Verdict.UNKNOWN)
         # If the assumptions are contradictory, nothing else is worth trying first.
         runs = [run for run in runs if run.reason is Reason.VACUOUS] or runs
-        steps = dict.fromkeys(filter(None, [*map(_advice_of, runs), *self.own_advice]))
+        steps = dict.fromkeys(filter(None, [*map(advice_of, runs), *self.own_advice]))
         return tuple(steps) or ("add other verifiers; `verijury tools` lists them",)
 
     def witnessed_proof(self) -> tuple[Witnessing, Proof] | None:
@@ -140,7 +140,7 @@ class Result(JointOutcome, Saving):
         return [run for part in self.parts.values() if part.verdict is verdict for run in part.runs]
 
 
-def _advice_of(run: Run) -> str | None:
+def advice_of(run: Run) -> str | None:
     """A run whose advice is empty says that nothing would help, not even what usually does."""
     if run.advice is None and run.reason:
         return _ADVICE.get(run.reason)

@@ -22,26 +22,26 @@ def languages_for(parser: argparse.ArgumentParser) -> Languages:
     return list(languages()) if parser.get_default("with_plugins") else [*BUILT_IN, *REGISTERED]
 
 
-def add_common(parser: argparse.ArgumentParser, each: str, only: Languages = ()) -> None:
-    add_options(parser, each, only=only)
+def add_common(parser: argparse.ArgumentParser, limited: str, only: Languages = ()) -> None:
+    add_options(parser, limited, only=only)
     parser.add_argument("--trace", metavar="FILE", help="save which actor ran when, on what, and to what end and cost")
     add_output(parser)
 
 
 def add_options(
     parser: argparse.ArgumentParser,
-    each: str,
+    limited: str,
     memory: str = "3/4 of the machine's",
     cores: str = "all",
     time: str = "60",
     only: Languages = (),
 ) -> None:
-    """`each` says what the limits are for, and the next three what their defaults are. `only` narrows the languages."""
+    """`limited` is what the limits are for, and the next three are their defaults. `only` narrows the languages."""
     own = only or languages_for(parser)
     flag = parser.add_argument
     flag("--property", metavar="P", help=language_flags.properties_help(own))
-    flag("--time", type=float, metavar="S", help=f"wall time for {each} (default: {time})")
-    flag("--cpu-time", type=float, metavar="S", help=f"CPU time for {each}, over all processes")
+    flag("--time", type=float, metavar="S", help=f"wall time for {limited} (default: {time})")
+    flag("--cpu-time", type=float, metavar="S", help=f"CPU time for {limited}, over all processes")
     flag("--memory", metavar="SIZE", help=f"memory over all processes, such as 2GB (default: {memory})")
     flag("--cores", type=int, metavar="N", help=f"cores to use (default: {cores})")
     flag("--isolation", metavar="none|benchexec", help="run verifiers in BenchExec's container and cgroups")

@@ -29,7 +29,6 @@ def _setting(text: str) -> tuple[str, str]:
 
 
 def run(arguments: argparse.Namespace) -> int:
-
     def say(text: str) -> None:
         """A program's own line breaks and tabs are meant."""
         shown = "\t".join(map(printable, text.split("\t")))
@@ -41,6 +40,7 @@ def run(arguments: argparse.Namespace) -> int:
         result = run_script(arguments.script, dict(arguments.input), options, observer=observer, printer=say)
     if arguments.json:
         print(json_line(result.to_json()))
-    for path in result.save(arguments.output) if arguments.output else ():
-        say(one_line(f"Saved {path}"))
+    if arguments.output:
+        for path in result.save(arguments.output):
+            say(one_line(f"Saved {path}"))
     return result.verdict.exit_code if result.verdict else 0

@@ -8,12 +8,14 @@ from dataclasses import asdict
 
 from verijury.app.conformance import checks
 from verijury.app.tools import competitor_names, describe_competitor, install_tool, list_tools, tools_of
+from verijury.cli.exit_codes import BAD_USAGE
 from verijury.core.errors import InstallError
 from verijury.process.sandbox import support
 from verijury.registry.languages import Options
 from verijury.registry.tools import known_tools
+from verijury.report.escaping import printable
 from verijury.report.progress import PlainProgress
-from verijury.report.text import describe_sandbox, describe_tools, printable
+from verijury.report.tools import describe_sandbox, describe_tools
 
 
 def add_flags(parser: argparse.ArgumentParser) -> None:
@@ -47,7 +49,6 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
 
 
 def run_list(arguments: argparse.Namespace) -> int:
-
     tools, machine = list_tools(), support()
     if arguments.json:
         sandbox = {"seccomp": machine.seccomp, "landlock": machine.landlock, "gaps": machine.gaps}
@@ -58,29 +59,28 @@ def run_list(arguments: argparse.Namespace) -> int:
 
 
 def run_install(arguments: argparse.Namespace) -> int:
-
     code = 0
     for name in dict.fromkeys([tool for word in arguments.names for tool in tools_of(word)]):
         try:
             install_tool(name, allow_third_party=arguments.allow_third_party, observer=PlainProgress())
         except InstallError as error:
             print(printable(f"verijury: error: {error}"), file=sys.stderr)
-            code = 2
+            code = BAD_USAGE
     return code
 
 
 def run_show(arguments: argparse.Namespace) -> int:
-
     facts = describe_competitor(arguments.name) if arguments.name else {"names": competitor_names()}
-    lines = (
-        f"{key + ':':<12}{shlex.join(value) if isinstance(value, list) else value}" for key, value in facts.items()
-    )
-    print(json.dumps({"format": 1, **facts}) if arguments.json else printable("\n".join(lines)))
+    if arguments.json:
+        print(json.dumps({"format": 1, **facts}))
+        return 0
+    for key, value in facts.items():
+        shown = shlex.join(value) if isinstance(value, list) else value
+        print(printable(f"{key + ':':<12}{shown}"))
     return 0
 
 
 def run_check(arguments: argparse.Namespace) -> int:
-
     done = []
     for check in checks(arguments.name, Options(time=arguments.time, logs=arguments.logs), PlainProgress(quiet=True)):
         done.append(check)
@@ -88,8 +88,8 @@ def run_check(arguments: argparse.Namespace) -> int:
             line = f"{'FAIL' if check.problem else 'ok':<5}{check.name}: {check.problem or check.answer}"
             print(printable(line), flush=True)
     failed = sum(check.problem is not None for check in done)
-    summary = f"{failed} of {len(done)} checks failed" if failed else f"All {len(done)} checks passed"
-    print(
-        json.dumps({"format": 1, "passed": not failed, "checks": [*map(asdict, done)]}) if arguments.json else summary
-    )
+    if arguments.json:
+        print(json.dumps({"format": 1, "passed": not failed, "checks": [asdict(check) for check in done]}))
+    else:
+        print(f"{failed} of {len(done)} checks failed" if failed else f"All {len(done)} checks passed")
     return 1 if failed else 0

@@ -27,7 +27,6 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-
     display = PlainProgress(arguments.quiet)
     with flags.tracing(arguments) as trace:
         observer = trace.before(display) if trace else display

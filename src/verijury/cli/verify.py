@@ -43,6 +43,7 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
     flag("--learn", action="store_true", help="add the runs to the cost profile in .learn")
     flag("--profile", metavar="FOLDER", help="add them to the cost profile in this folder")
     flags.add_common(parser, "each task")
+    flag("--verbose", "-v", action="store_true", help="show each property's proof, and each verifier's answer")
     saving.add_flags(parser)
     flag("--witness", metavar="FILE", help="save the failure or the proof as a witness in format 2.0")
     language_flags.add_printouts(parser, languages)
@@ -140,7 +141,9 @@ def _show(result: Result, task: Assignment, is_alone: bool, arguments: argparse.
     if arguments.json:
         print(json_line(result.to_json()), flush=True)
     else:
-        print(describe_result(result, everyone=task.options.strategy == "ensemble"), flush=True)
+        # An ensemble is run for the sake of each member's answer.
+        verbose = arguments.verbose or task.options.strategy == "ensemble"
+        print(describe_result(result, verbose), flush=True)
     if result.plans and not arguments.json:
         from verijury.report.learning.features import describe_plans
 

@@ -1,6 +1,7 @@
 """What the reports for CI have in common: a finding for each property of each task."""
 
 import os
+from collections import defaultdict
 from collections.abc import Container, Iterator
 from pathlib import Path
 
@@ -26,10 +27,10 @@ def provenance(result: Result) -> Iterator[str]:
     """A sentence for each kind of file, other than the task, that went into the result."""
     if result.configuration:
         yield f"Configured by {' and '.join(result.configuration)}."
-    if used := [one.file for one in result.linked if one.is_called is not False]:
+    if used := [file for file, is_called in result.linked if is_called is not False]:
         entry = result.function or "main"
         yield f"Linked with {', '.join(used)}, of which only what {entry} reaches is verified."
-    if unused := [one.file for one in result.linked if one.is_called is False]:
+    if unused := [file for file, is_called in result.linked if is_called is False]:
         yield f"Linked with {', '.join(unused)}, of which no function is called, so none is verified; see --function."
 
 
@@ -48,20 +49,26 @@ def source_line(place: Location, quotable: Container[str]) -> str:
     return " ".join(lines[place.line - 1].split()) if 0 < place.line <= len(lines) else ""
 
 
-def arguments_of(found: Counterexample) -> str:
-    values = ((name, v if len(v) <= _ARGUMENT_ROOM else f"{v[:_ARGUMENT_ROOM]} ...") for name, v in found.arguments)
-    return ", ".join(f"{name} = {value}" for name, value in values)
+def arguments_of(failure: Counterexample) -> str:
+    return ", ".join(f"{name} = {_shortened(value)}" for name, value in failure.arguments)
 
 
-def fault_of(found: Counterexample) -> str:
-    return found.fault or ("a call of the error function" if found.confirmed else "a possible failure")
+def _shortened(value: str) -> str:
+    return value if len(value) <= _ARGUMENT_ROOM else f"{value[:_ARGUMENT_ROOM]} ..."
 
 
-def reasons_of(part: Outcome) -> Iterator[str]:
-    """Why a property is undecided. Verifiers that say the same are named together."""
-    runs = [run for run in part.runs if run.reason is Reason.VACUOUS] or list(part.runs)
-    said: dict[str, dict[str, None]] = {}
-    for run in {run.verifier: run for run in runs}.values():
+def fault_of(failure: Counterexample) -> str:
+    if failure.fault:
+        return failure.fault
+    return "a call of the error function" if failure.confirmed else "a possible failure"
+
+
+def reasons_of(part: Outcome) -> list[str]:
+    """Why a property is undecided, by each verifier's last run. Verifiers that say the same are named together."""
+    runs = [run for run in part.runs if run.reason is Reason.VACUOUS] or part.runs
+    last_runs = {run.verifier: run for run in runs}
+    verifiers: dict[str, list[str]] = defaultdict(list)
+    for name, run in last_runs.items():
         detail = run.detail if run.verdict is Verdict.UNKNOWN else f"it says {run.verdict.value}"
-        said.setdefault(detail or "it gave up", {})[run.verifier] = None
-    return (f"{', '.join(names)}: {detail}" for detail, names in said.items())
+        verifiers[detail or "it gave up"].append(name)
+    return [f"{', '.join(names)}: {detail}" for detail, names in verifiers.items()]

@@ -7,8 +7,8 @@ from verijury.app.result import Result
 from verijury.core.outcome import Outcome
 from verijury.core.verdict import Verdict
 from verijury.report.escaping import one_line
+from verijury.report.evidence_text import describe_part
 from verijury.report.findings import Answer, fault_of, provenance, reasons_of, title_of
-from verijury.report.text import describe_part
 
 _COUNTED = {"failures": "failure", "errors": "error", "skipped": "skipped"}
 
@@ -18,7 +18,8 @@ def as_junit(answers: Sequence[Answer]) -> bytes:
     root = Element("testsuites", name="verijury")
     for answer in answers:
         title = _text(title_of(answer) if isinstance(answer, Result) else answer.file)
-        suite = SubElement(root, "testsuite", name=title, time=f"{getattr(answer, 'wall_time', 0):.3f}")
+        seconds = answer.wall_time if isinstance(answer, Result) else 0
+        suite = SubElement(root, "testsuite", name=title, time=f"{seconds:.3f}")
         if isinstance(answer, Result):
             _add_properties(suite, answer)
             for name, part in answer.parts.items():
@@ -40,7 +41,7 @@ def is_junit(start: bytes) -> bool:
 
 def _add_properties(suite: Element, result: Result) -> None:
     named = [("configuration", file) for file in result.configuration]
-    named += [("linked, never called" if one.is_called is False else "linked", one.file) for one in result.linked]
+    named += [("linked, never called" if is_called is False else "linked", file) for file, is_called in result.linked]
     if named:
         properties = SubElement(suite, "properties")
         for name, file in named:
@@ -52,17 +53,18 @@ def _add_case(suite: Element, title: str, name: str, part: Outcome, result: Resu
     case = SubElement(suite, "testcase", classname=title, name=_text(name), time=f"{seconds:.3f}")
     # Many viewers hide a suite's properties, so each test says it too.
     lines = [*describe_part(part, result.quotable), *(f"  {sentence}" for sentence in provenance(result))]
-    said = "\n".join(map(_text, lines))
-    if part.verdict is Verdict.FALSE and (found := part.counterexample):
-        message = fault_of(found) + (f" at {found.location}" if found.location else "")
-        SubElement(case, "failure", message=_text(message), type=_text(name)).text = said
+    evidence = "\n".join(map(_text, lines))
+    if part.verdict is Verdict.FALSE and (failure := part.counterexample):
+        message = fault_of(failure) + (f" at {failure.location}" if failure.location else "")
+        SubElement(case, "failure", message=_text(message), type=_text(name)).text = evidence
     elif part.verdict is Verdict.CONFLICT:
-        SubElement(case, "error", message="a proof opposes an alarm", type="conflict").text = said
+        SubElement(case, "error", message="a proof opposes an alarm", type="conflict").text = evidence
     elif part.verdict is Verdict.UNKNOWN:
-        SubElement(case, "skipped", message=_text(f"unknown: {'; '.join(reasons_of(part))}")).text = said
+        SubElement(case, "skipped", message=_text(f"unknown: {'; '.join(reasons_of(part))}")).text = evidence
     else:
-        SubElement(case, "system-out").text = said
+        SubElement(case, "system-out").text = evidence
 
 
 def _text(text: str) -> str:
+    """XML has no way to write the two noncharacters."""
     return one_line(text).replace("\ufffe", "?").replace("\uffff", "?")

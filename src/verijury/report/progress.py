@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Self
 
 from verijury.core.events import Answered, Asked, Event, Faulted, Finished, Notice, Progress, Started
 from verijury.report.escaping import one_line
-from verijury.report.text import describe_run
+from verijury.report.evidence_text import describe_run
 
 if TYPE_CHECKING:
     from rich.live import Live

@@ -55,9 +55,10 @@ def test_a_failure_prints_inputs_place_and_a_command_that_shows_it(program, tmp_
 
 
 def test_unknown_gives_each_reason_and_advice(program):
-    ended = cli("verify", program(HARD), "--use", "eva,cbmc", "--cpu-time", 3, "--strategy", "sequence")
+    ended = cli("verify", program(HARD), "--use", "eva,cbmc", "--cpu-time", 3, "--strategy", "sequence", "-v")
     assert ended.returncode == 3
-    assert re.search(r"eva .*\(inconclusive\).*\n *cbmc .*\(timeout\).*\n *What to try:\n.*--time", ended.stdout)
+    assert re.search(r"eva .*\(inconclusive\).*\n *cbmc .*\(timeout\)", ended.stdout)
+    assert re.match(r".*: unknown .*\n  The time ran out \(cbmc: .*\n  What to try: .*--time", ended.stdout)
 
 
 def test_the_cpu_limit_is_for_the_whole_race(program):

@@ -163,7 +163,7 @@ def test_the_ensemble_exposes_a_dropped_assumption(tmp_path):
     (run,) = (run for run in result.runs if run.verifier == "faulty")
     assert (result.verdict, run.reason) == (Verdict.TRUE, Reason.REFUTED)
     assert "the assumption Slow does not hold" in run.detail
-    assert "a refuted alarm from faulty" in describe_result(result, everyone=True)
+    assert "a refuted alarm from faulty" in describe_result(result, verbose=True)
 
 
 @pytest.mark.parametrize(
