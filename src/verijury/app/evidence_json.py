@@ -1,4 +1,4 @@
-"""Runs and their evidence as `--json` prints them. docs/reference/result.schema.json describes the format."""
+"""Runs and their evidence as `--json` prints them. docs/result.schema.json describes the format."""
 
 from typing import Any
 

@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 
 #: More properties than this are counted, and not named.
 _NAMED = 8
-#: A brief proof shows its invariants if they take at most so many lines, as those of one loop do.
+#: A brief proof of several properties shows its invariants if they take at most so many lines, as one loop's do.
 _BRIEF_INVARIANTS = 6
 
 
@@ -69,7 +69,10 @@ def _brief_proof(result: Result) -> Iterator[str]:
     # Several properties are often proved by the same invariants.
     distinct = dict.fromkeys(tuple(describe_invariants(proof, result.quotable)) for proof in proofs)
     invariants = [line for lines in distinct for line in lines]
-    yield from invariants if len(invariants) <= _BRIEF_INVARIANTS else ["  --verbose shows the invariants."]
+    if len(proofs) == 1 or len(invariants) <= _BRIEF_INVARIANTS:
+        yield from invariants
+    else:
+        yield "  --verbose shows the invariants."
     yield from listed("Bounds:", result.bounds)
     yield from _warnings(result)
 

@@ -16,7 +16,7 @@ def test_an_internal_fault_exits_70(program, monkeypatch, capsys):
 
 
 def test_each_option_is_a_flag_and_is_documented():
-    text, manual = cli("verify", "--help").stdout, (ROOT / "docs" / "usage.md").read_text()
+    text, manual = cli("verify", "--help").stdout, (ROOT / "docs" / "reference" / "usage.md").read_text()
     for field in fields(verijury.Options):
         flag = "--no-install" if field.name == "install" else "--" + field.name.replace("_", "-")
         assert flag in text

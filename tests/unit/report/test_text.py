@@ -38,9 +38,9 @@ def test_a_brief_proof_keeps_its_bounds_and_warnings():
 
 def test_many_invariants_wait_for_verbose():
     invariants = tuple(Invariant(Location("a.c", line), "loop", f"i < {line}") for line in range(1, 6))
-    findings = {"assertions": {"invariants": PROOF._replace(invariants=invariants)}}
+    findings = {name: {"invariants": PROOF._replace(invariants=invariants)} for name in ORDINARY}
     assert "  --verbose shows the invariants." in lines_of(findings)
-    assert "      i < 5" in lines_of(findings, verbose=True)
+    assert "i < 5" in map(str.strip, lines_of(findings, verbose=True))
 
 
 LATE = Undecided(Reason.TIMEOUT, "out of wall time")
