@@ -15,26 +15,27 @@ Ports = Mapping[str, type]
 
 
 class Context(NamedTuple):
-    """An actor's surroundings.
+    """An actor's surroundings."""
 
-    `budget` is its own. `whole` is that of the whole composition, which pays for checking an answer that
-    came late in a slice. `cpus`, if set, are the only processors that its processes may use.
-    `step` is the number that the actor has in the trace.
-    """
-
+    #: The actor's own budget.
     budget: Budget
+    #: The budget of the whole composition. It pays for checking an answer that came late in a slice.
     whole: Budget
     observer: Observer = ignore
+    #: The name under which the actor's events are reported.
     actor: str = "verijury"
+    #: If set, the only processors that the actor's processes may use.
     cpus: frozenset[int] | None = None
+    #: The number that the actor has in the trace.
     step: int | None = None
+    #: The `workspace`, or None outside a run.
     common: Workspace | None = None
     #: The wall time of each phase of a verifier that tells them apart.
     phases: dict[str, float] | None = None
 
     @staticmethod
     def of(budget: Budget, observer: Observer = ignore, workspace: Workspace | None = None) -> "Context":
-        return Context(budget, budget, observer, common=workspace)
+        return Context(budget=budget, whole=budget, observer=observer, common=workspace)
 
     @property
     def workspace(self) -> Workspace:
@@ -76,5 +77,8 @@ class Actor(ABC):
             part.prepare(options, observer)
 
     def __str__(self) -> str:
-        inputs, outputs = (", ".join(f"{n}: {t.__name__}" for n, t in p.items()) for p in (self.inputs, self.outputs))
-        return f"{self.name}: ({inputs}) -> ({outputs})"
+        return f"{self.name}: ({_signature(self.inputs)}) -> ({_signature(self.outputs)})"
+
+
+def _signature(ports: Ports) -> str:
+    return ", ".join(f"{name}: {kind.__name__}" for name, kind in ports.items())

@@ -25,18 +25,21 @@ class Budget:
         self._parent = parent
         self._lock: threading.Lock = parent._lock if parent else threading.Lock()
         self._started = time.monotonic()
+        #: The bytes of each process that runs under this budget or a part of it.
         self._held: dict[object, int] = {}
         self._cancelled = False
         #: The budget of the whole run. The next two fields are kept only there.
         self.root: Budget = parent.root if parent else self
+        #: By how many bytes Verijury's own process has grown for the run.
         self._own_memory = 0
+        #: The reason and the detail with which the run was abandoned.
         self._abandoned: tuple[Reason, str] | None = None
 
     def part(self, seconds: float = math.inf, share: float | None = None) -> "Budget":
         """A budget within this one: at most `seconds` of CPU time, and at most `share` of what is left."""
         if share is None:
             return Budget(cpu=seconds, parent=self)
-        return Budget(self.wall_left * share, min(seconds, self.cpu_left * share), parent=self)
+        return Budget(wall=self.wall_left * share, cpu=min(seconds, self.cpu_left * share), parent=self)
 
     @property
     def wall_time(self) -> float:
@@ -44,11 +47,11 @@ class Budget:
 
     @property
     def wall_left(self) -> float:
-        return max(0.0, min(b.wall_limit - b.wall_time for b in self._chain()))
+        return max(0.0, min(budget.wall_limit - budget.wall_time for budget in self._chain()))
 
     @property
     def cpu_left(self) -> float:
-        return max(0.0, min(b.cpu_limit - b.cpu_time for b in self._chain()))
+        return max(0.0, min(budget.cpu_limit - budget.cpu_time for budget in self._chain()))
 
     @property
     def cpu_allowance(self) -> float:
@@ -71,12 +74,14 @@ class Budget:
         return min(self.wall_left, self.cpu_left)
 
     def charge(self, cpu: float) -> None:
+        """Record `cpu` more seconds of CPU time. A negative number corrects an estimate that was too high."""
         with self._lock:
             for budget in self._chain():
                 budget.cpu_time += cpu
 
     def hold(self, holder: object, memory: int) -> None:
         """Record that `holder` now uses `memory` bytes; 0 releases it."""
+        assert memory >= 0
         with self._lock:
             for budget in self._chain():
                 budget._held[holder] = memory
@@ -98,8 +103,8 @@ class Budget:
 
     def abandon(self) -> None:
         """If the whole run has to stop, make that final."""
-        if why := self.root.stop():
-            self.root._abandoned = why.reason, why.detail
+        if stop := self.root.stop():
+            self.root._abandoned = stop.reason, stop.detail
 
     @property
     def abandoned(self) -> Undecided | None:
@@ -111,8 +116,8 @@ class Budget:
 
     def stop(self, holder: object = None) -> Undecided | None:
         """Why work must stop now, if it must. Over a memory limit only the largest holder has to."""
-        if why := self.abandoned:
-            return why
+        if abandonment := self.abandoned:
+            return abandonment
         if any(budget._cancelled for budget in self._chain()):
             return Undecided(Reason.CANCELLED, "stopped, as its answer was no longer needed")
         with self._lock:
@@ -133,12 +138,14 @@ class Budget:
             raise stop
 
     def _used_memory(self) -> int:
+        assert self._lock.locked()
         return self._own_memory + sum(self._held.values())
 
     def _over_the_memory_limit(self) -> str:
         return f"over the memory limit of {self.memory_limit / 1e6:.0f} MB"
 
     def _chain(self) -> Iterator["Budget"]:
+        """This budget and those above it, up to the root."""
         budget: Budget | None = self
         while budget is not None:
             yield budget

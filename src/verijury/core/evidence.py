@@ -70,11 +70,11 @@ class Counterexample:
     failing_call: int | None = field(default=None, repr=False)
     #: What goes wrong, if that is more than a call of the error function.
     fault: str | None = None
-    #: Those of the function that a harness called.
+    #: The arguments of the function that a harness called.
     arguments: tuple[Argument, ...] = ()
     #: The run of a specification or model.
     steps: tuple[Moment, ...] = field(default=(), hash=False)
-    #: If there are any, this is a failed proof and no run.
+    #: If there are any, this is a failed proof, and not a run of the program.
     failures: tuple[Failure, ...] = ()
 
     @property
@@ -93,7 +93,8 @@ class Reproducer(NamedTuple):
 class Invariant(NamedTuple):
     """`text` is C that holds at each test of a `loop`, or is a function's `precondition` or `postcondition`.
 
-    `offset` is where the loop starts in the text that was verified. `is_quantified` says that it is more than C.
+    `offset` is where the loop starts in the text that was verified. If `is_quantified`, `text` has a quantifier
+    and so is not plain C.
     """
 
     location: Location
@@ -104,14 +105,14 @@ class Invariant(NamedTuple):
 
 
 class Proof(NamedTuple):
-    """How a verifier proved the property, what it took for granted, and where the proof says less than it seems to.
-
-    `bounds` are those on the arguments of a function.
-    """
+    """How a verifier proved the property."""
 
     method: str
+    #: What the proof takes for granted.
     assumptions: tuple[str, ...] = ()
+    #: The bounds on the arguments of a function, beyond which it says nothing.
     bounds: tuple[str, ...] = ()
+    #: Where the proof says less than it seems to.
     warnings: tuple[str, ...] = ()
     invariants: tuple[Invariant, ...] = ()
 

@@ -9,10 +9,13 @@ REST = math.inf
 
 
 class Turn(NamedTuple):
-    """A verifier that has given up skips its later turns."""
+    """A verifier, and the CPU time that it gets. A verifier that has given up skips its later turns."""
 
     verifier: str
     seconds: float = REST
+
+    def to_json(self) -> dict[str, Any]:
+        return {"verifier": self.verifier, "seconds": None if self.seconds == REST else round(self.seconds, 3)}
 
 
 Lane = tuple[Turn, ...]
@@ -31,7 +34,7 @@ class Influence(NamedTuple):
 class Plan(NamedTuple):
     """The lanes run side by side. `scores` rate each verifier by the `measure`, and the best comes first.
 
-    `trust` is how far, from 0 to 1, the plan follows the tasks that are like this one and not all tasks.
+    `trust` is the weight, from 0 to 1, of the measured tasks that are like this task. The rest is that of all tasks.
     """
 
     selector: str
@@ -44,9 +47,9 @@ class Plan(NamedTuple):
     note: str | None = None
 
     def to_json(self) -> dict[str, Any]:
-        lanes = [
-            [{"verifier": name, "seconds": None if seconds == REST else round(seconds, 3)} for name, seconds in lane]
-            for lane in self.lanes
-        ]
-        influences = [one._asdict() for one in self.influences]
-        return {**self._asdict(), "lanes": lanes, "scores": dict(self.scores), "influences": influences}
+        return {
+            **self._asdict(),
+            "lanes": [[turn.to_json() for turn in lane] for lane in self.lanes],
+            "scores": dict(self.scores),
+            "influences": [influence._asdict() for influence in self.influences],
+        }

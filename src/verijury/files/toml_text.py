@@ -19,5 +19,6 @@ def parse_toml(text: str, file: str) -> dict[str, Any]:
         raise InputError("not valid TOML: it is nested too deep", file) from None
     except ValueError as error:
         if placed := _PLACED.fullmatch(str(error)):
-            raise InputError(f"not valid TOML: {placed[1]}", file, int(placed[2]), int(placed[3])) from None
+            cause, line, column = placed.groups()
+            raise InputError(f"not valid TOML: {cause}", file, int(line), int(column)) from None
         raise InputError(f"not valid TOML: {error}", file) from None

@@ -14,6 +14,7 @@ class Element(NamedTuple):
     attributes: dict[str, str]
     line: int
     children: "list[Element]"
+    #: The character data between its children.
     pieces: list[str]
 
     @property
@@ -28,33 +29,38 @@ def parse_xml(data: bytes, file: str, take: Callable[[Element], bool] = lambda c
     """`take` sees each child of the root once it is whole. A child that it takes is not kept in the tree."""
     parser = expat.ParserCreate()
     parser.buffer_text = True
-    open_ = [Element("", {}, 0, [], [])]
+    document = Element(tag="", attributes={}, line=0, children=[], pieces=[])
+    # The document, the root, and so on down to the element that is being read.
+    unclosed = [document]
 
     def start(tag: str, attributes: dict[str, str]) -> None:
-        if len(open_) > NESTING_LIMIT:
+        if len(unclosed) > NESTING_LIMIT:
             raise InputError(f"nested deeper than the limit of {NESTING_LIMIT}", file, parser.CurrentLineNumber)
-        open_.append(Element(tag.rpartition(":")[2], attributes, parser.CurrentLineNumber, [], []))
-        open_[-2].children.append(open_[-1])
+        local_name = tag.rpartition(":")[2]
+        element = Element(local_name, attributes, parser.CurrentLineNumber, [], [])
+        unclosed[-1].children.append(element)
+        unclosed.append(element)
 
     def end(tag: str) -> None:
-        element = open_.pop()
-        if len(open_) == 2 and take(element):
-            open_[-1].children.pop()
+        element = unclosed.pop()
+        is_child_of_root = len(unclosed) == 2
+        if is_child_of_root and take(element):
+            unclosed[-1].children.pop()
 
-    def entity(*declaration: object) -> None:
+    def refuse_entity(*declaration: object) -> None:
         raise InputError("declarations of entities are not supported", file, parser.CurrentLineNumber)
 
     parser.StartElementHandler = start
     parser.EndElementHandler = end
-    parser.CharacterDataHandler = lambda text: open_[-1].pieces.append(text)
-    parser.EntityDeclHandler = entity
+    parser.CharacterDataHandler = lambda text: unclosed[-1].pieces.append(text)
+    parser.EntityDeclHandler = refuse_entity
     try:
         parser.Parse(data, True)
     except expat.ExpatError as error:
-        raise InputError(
-            f"not valid XML: {expat.ErrorString(error.code)}", file, error.lineno, error.offset + 1
-        ) from None
+        cause = f"not valid XML: {expat.ErrorString(error.code)}"
+        raise InputError(cause, file, error.lineno, error.offset + 1) from None
     except (ValueError, LookupError) as error:
-        # Expat takes no declared encoding with several bytes a character but UTF-8 and UTF-16.
+        # Of the encodings with several bytes a character, Expat reads only UTF-8 and UTF-16.
         raise InputError(f"its declared encoding cannot be read ({error}); save the file as UTF-8", file, 1) from None
-    return open_[0].children[0]
+    (root,) = document.children
+    return root
