@@ -12,7 +12,9 @@ def compile_ahead(package: str) -> None:
 
     A confined worker cannot store it, and would compile the package again at each start.
     """
-    spec = None if sys.dont_write_bytecode else importlib.util.find_spec(package)
+    if sys.dont_write_bytecode:
+        return
+    spec = importlib.util.find_spec(package)
     if spec is None:
         return
     import compileall

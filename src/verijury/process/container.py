@@ -10,16 +10,19 @@ import marshal
 import os
 import signal
 import sys
-from typing import Any
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from verijury.process.watch import Job
 
 
-def _confine(job: dict[str, Any]) -> None:
+def _confine(job: "Job") -> None:
     from warden import become  # type: ignore[import-not-found]
 
-    become(job, [1, 2], 2)
+    become(job, outputs=[sys.stdout.fileno(), sys.stderr.fileno()], report=sys.stderr.fileno())
 
 
-def _contain(job: dict[str, Any], folder: str) -> None:
+def _contain(job: "Job", cpu_limit: int | None, memory_limit: int | None, folder: str) -> None:
     from benchexec.containerexecutor import DIR_FULL_ACCESS, DIR_READ_ONLY
     from benchexec.runexecutor import RunExecutor
 
@@ -33,27 +36,34 @@ def _contain(job: dict[str, Any], folder: str) -> None:
     signal.signal(signal.SIGTERM, lambda *_: executor.stop())
     argv = [os.fsdecode(word) for word in job["argv"]]
     if job["seccomp"] or job["landlock"] or job["fixed_addresses"]:
+        # -E and -S keep the job's variables and the site's packages from Python. -I would hide `warden.py` too.
         argv = [sys.executable, "-ES", __file__, folder, "confine"]
+    environment = {os.fsdecode(name): os.fsdecode(value) for name, value in job["environment"].items()}
     result = executor.execute_run(
         argv,
         output_filename=os.path.join(folder, "stdout"),
         error_filename=None if job["merged"] else os.path.join(folder, "stderr"),
         write_header=False,
-        hardtimelimit=job["cpu_limit"],
-        memlimit=job["memory_limit"],
+        hardtimelimit=cpu_limit,
+        memlimit=memory_limit,
         workingDir=work,
-        environments={"keepEnv": {}, "newEnv": {os.fsdecode(k): os.fsdecode(v) for k, v in job["environment"].items()}},
+        environments={"keepEnv": {}, "newEnv": environment},
         result_files_patterns=[],
     )
-    facts = {key: result.get(key) for key in ("cputime", "memory", "terminationreason")}
+    measurements = {key: result.get(key) for key in ("cputime", "memory", "terminationreason")}
+    measurements["status"] = result["exitcode"].raw if "exitcode" in result else None
     with open(os.path.join(folder, "result"), "w") as file:
-        json.dump({**facts, "status": result["exitcode"].raw if "exitcode" in result else None}, file)
+        json.dump(measurements, file)
+
+
+def main(folder: str, step: str = "contain") -> None:
+    with open(os.path.join(folder, "job"), "rb") as file:
+        job, cpu_limit, memory_limit = marshal.load(file)
+    if step == "confine":
+        _confine(job)
+    else:
+        _contain(job, cpu_limit, memory_limit, folder)
 
 
 if __name__ == "__main__":
-    with open(os.path.join(sys.argv[1], "job"), "rb") as saved:
-        described = marshal.load(saved)
-    if sys.argv[2:]:
-        _confine(described)
-    else:
-        _contain(described, sys.argv[1])
+    main(*sys.argv[1:])

@@ -13,6 +13,7 @@ class EnergyMeter:
     """RAPL counts a whole package, so a run gets the share of it that it has of the machine's busy time."""
 
     def __init__(self) -> None:
+        #: For each counter, the value at which it wraps around, and its last reading.
         self._ranges: dict[Path, int] = {}
         self._last: dict[Path, int] = {}
         self._microjoules = 0
@@ -37,8 +38,11 @@ class EnergyMeter:
 
     def _sample(self) -> None:
         for counter, last in self._last.items():
-            self._last[counter] = now = int(counter.read_text())
-            self._microjoules += now - last + (self._ranges[counter] if now < last else 0)
+            reading = int(counter.read_text())
+            self._microjoules += reading - last
+            if reading < last:
+                self._microjoules += self._ranges[counter]
+            self._last[counter] = reading
 
     def stop(self, cpu_time: float) -> float | None:
         """The joules of a run that took so much CPU time since the meter was made, or None if they are not known."""
@@ -48,12 +52,13 @@ class EnergyMeter:
         self._thread.join()
         try:
             self._sample()
-            return self._microjoules / 1e6 * cpu_time / max(_busy_seconds() - self._busy, cpu_time, 1e-9)
+            busy_seconds = max(_busy_seconds() - self._busy, cpu_time, 1e-9)
         except (OSError, ValueError):
             return None
+        return self._microjoules / 1e6 * cpu_time / busy_seconds
 
 
 def _busy_seconds() -> float:
     with open("/proc/stat") as file:
-        user, nice, system, _, _, hard, soft = map(int, file.readline().split()[1:8])
-    return (user + nice + system + hard + soft) / os.sysconf("SC_CLK_TCK")
+        user, nice, system, _idle, _iowait, irq, softirq = map(int, file.readline().split()[1:8])
+    return (user + nice + system + irq + softirq) / os.sysconf("SC_CLK_TCK")

@@ -9,7 +9,7 @@ import sys
 from itertools import compress, starmap
 from types import FrameType
 
-#: Verijury's modules that only compute, and the exceptions among them.
+#: Verijury's modules that only compute.
 _COMPUTING = (
     "verijury.c.",
     "verijury.scr.",
@@ -21,6 +21,7 @@ _COMPUTING = (
     "verijury.core.mutation.",
     "verijury.core.spelling.",
 )
+#: These lie within one of those packages, but own processes.
 _NOT_COMPUTING = ("verijury.contracts.backend.",)
 #: The libraries in which those modules can spend long, and which may be left at any point.
 _LIBRARIES = ("re.", "json.", "random.", "difflib.", "copy.", "collections.", "xml.", "lark.", "yaml.")
@@ -52,12 +53,16 @@ def interrupt(thread: int, frame: FrameType) -> None:
     raise_in = ctypes.PYFUNCTYPE(ctypes.c_int, ctypes.c_ulong, ctypes.py_object)(
         ("PyThreadState_SetAsyncExc", ctypes.pythonapi)
     )
-    # Between an `if` and a call the thread could run on. These lazy steps are all in C, and `list` takes them in one go
-    # under the interpreter's lock.
-    current = map(operator.methodcaller("get", thread), starmap(sys._current_frames, [()]))
-    if_still_there = compress([(thread, Interrupted)], map(operator.is_, current, [frame]))
-    list(starmap(raise_in, if_still_there))
+    # This is `if sys._current_frames().get(thread) is frame: raise_in(thread, Interrupted)`. Written so, it would let
+    # the thread run on between the test and the call. These lazy steps are all in C, and `list` takes them in one go
+    # under the interpreter's lock. Each iterator has at most one value.
+    all_frames = starmap(sys._current_frames, [()])
+    current_frame = map(operator.methodcaller("get", thread), all_frames)
+    is_still_there = map(operator.is_, current_frame, [frame])
+    arguments_if_so = compress([(thread, Interrupted)], is_still_there)
+    list(starmap(raise_in, arguments_if_so))
 
 
 def _module(frame: FrameType) -> str:
+    """With a dot at its end, so that a prefix matches only whole names."""
     return f"{frame.f_globals.get('__name__')}."

@@ -20,7 +20,7 @@ def check_isolation() -> None:
     budget = Budget(wall=30, cpu=30, memory=1 << 30)
     with scratch_folder() as folder:
         job = job_of(Command([shutil.which("true") or "/bin/true"], folder), Context.of(budget))
-        if stop := watch_isolated(job, budget, 100_000).stop:
+        if stop := watch_isolated(job, budget, output_limit=100_000).stop:
             raise UsageError(
                 f"--isolation benchexec cannot work on this machine. {stop.detail.rstrip('.')}. It needs user "
                 "namespaces, and write access to cgroups with the CPU and memory controllers, as BenchExec's "

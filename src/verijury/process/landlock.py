@@ -9,12 +9,23 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
-_EXECUTE, _WRITE_FILE, _READ_FILE, _READ_DIR, _REMOVE_DIR, _REMOVE_FILE = (1 << bit for bit in range(6))
-_MAKE_DIR, _MAKE_REG, _REFER, _TRUNCATE, _IOCTL_DEV = 1 << 7, 1 << 8, 1 << 13, 1 << 14, 1 << 15
-#: The rights to files that each ABI added. Under ABI 1, no file can move from one folder to another.
+_EXECUTE = 1 << 0
+_WRITE_FILE = 1 << 1
+_READ_FILE = 1 << 2
+_READ_DIR = 1 << 3
+_REMOVE_DIR = 1 << 4
+_REMOVE_FILE = 1 << 5
+_MAKE_DIR = 1 << 7
+_MAKE_REG = 1 << 8
+_REFER = 1 << 13
+_TRUNCATE = 1 << 14
+_IOCTL_DEV = 1 << 15
+#: The rights to files that each ABI added. ABI 1 has all below `_REFER`, so no file can move between folders there.
 _ADDED_RIGHTS = {1: _REFER - 1, 2: _REFER, 3: _TRUNCATE, 5: _IOCTL_DEV}
-_TCP_ABI, _BIND_AND_CONNECT_TCP = 4, 0b11
-SIGNALS_ABI, _SCOPE_ABSTRACT_SOCKETS_AND_SIGNALS = 6, 0b11
+_TCP_ABI = 4
+_BIND_AND_CONNECT_TCP = 0b11
+SIGNALS_ABI = 6
+_SCOPE_ABSTRACT_SOCKETS_AND_SIGNALS = 0b11
 
 _READING = _EXECUTE | _READ_FILE | _READ_DIR
 #: Symbolic links, pipes, sockets and devices cannot be made anywhere.
@@ -31,12 +42,13 @@ class Ruleset(NamedTuple):
 
 
 def ruleset(abi: int, readable: Iterable[str | Path] | None, writable: Iterable[str | Path]) -> Ruleset:
-    """With None for `readable`, reading is not restricted. Any ruleset keeps a process from tracing those outside."""
+    """With None for `readable`, reading is not restricted. Any ruleset keeps a process from tracing others outside."""
     files = sum(rights for since, rights in _ADDED_RIGHTS.items() if abi >= since)
     if readable is None:
         files &= ~_READING
     network = _BIND_AND_CONNECT_TCP if abi >= _TCP_ABI else 0
     scopes = _SCOPE_ABSTRACT_SOCKETS_AND_SIGNALS if abi >= SIGNALS_ABI else 0
-    wanted = [(path, _READING) for path in readable or ()] + [(path, _READING | _WRITING) for path in writable]
+    wanted = [(path, _READING) for path in readable or ()]
+    wanted += [(path, _READING | _WRITING) for path in writable]
     grants = [(os.fsencode(path), rights & files, rights & files & _OF_A_FILE) for path, rights in wanted]
     return Ruleset((files, network, scopes), grants)

@@ -2,6 +2,10 @@
 
 import os
 
+# From proc(5): the field `resident` of statm, and `minflt` of stat, counted from the field after the name.
+_RESIDENT_PAGES = 1
+_MINOR_FAULTS = 7
+
 
 def total_memory() -> int:
     return os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
@@ -10,14 +14,13 @@ def total_memory() -> int:
 def resident_memory() -> int:
     """The bytes that this process has in memory now, or 0 where /proc does not tell."""
     fields = _fields("/proc/self/statm")
-    return int(fields[1]) * os.sysconf("SC_PAGE_SIZE") if fields else 0
+    return int(fields[_RESIDENT_PAGES]) * os.sysconf("SC_PAGE_SIZE") if fields else 0
 
 
 def page_faults(native_id: int | None = None) -> int:
     """How often one thread, or else the whole process, has touched a page for the first time. 0 if unknown."""
     fields = _fields("/proc/self/stat" if native_id is None else f"/proc/self/task/{native_id}/stat")
-    # proc(5) calls it minflt. It is the tenth field, and the eighth after the name.
-    return int(fields[7]) if fields else 0
+    return int(fields[_MINOR_FAULTS]) if fields else 0
 
 
 def _fields(path: str) -> list[bytes]:

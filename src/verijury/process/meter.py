@@ -32,14 +32,17 @@ class _Account:
     """One metered thread. The last of its `budgets` pays."""
 
     def __init__(self) -> None:
-        self.thread, self.native_id = threading.get_ident(), threading.get_native_id()
+        self.thread = threading.get_ident()
+        self.native_id = threading.get_native_id()
         self.budgets: list[Budget] = []
         #: The run of each `interruptible` step that it is in. They differ if a user's verifier itself calls `verify`.
         self.steps: list[Budget] = []
         self._clock = time.pthread_getcpuclockid(self.thread)
+        #: The reading of its CPU clock up to which a budget has paid.
         self.charged = time.clock_gettime(self._clock)
         #: Its CPU time and its page faults when memory was last shared out.
-        self.cpu_before, self.faults_before = self.charged, page_faults(self.native_id)
+        self.cpu_before = self.charged
+        self.faults_before = page_faults(self.native_id)
 
     @property
     def run(self) -> Budget:
@@ -47,6 +50,7 @@ class _Account:
 
     @property
     def is_interruptible(self) -> bool:
+        # One slice, as the thread may leave its step while the watchdog asks.
         return self.steps[-1:] == [self.run]
 
     def settle(self) -> None:
@@ -61,8 +65,12 @@ class _Watchdog:
 
     def __init__(self, lock: threading.Lock) -> None:
         self.accounts: dict[int, _Account] = {}
-        self._lock, self._has_ended = lock, threading.Event()
-        self._memory, self._faults, self._cpu = resident_memory(), page_faults(), time.process_time()
+        self._lock = lock
+        self._has_ended = threading.Event()
+        #: The memory, page faults and CPU time of the whole process when memory was last shared out.
+        self._memory = resident_memory()
+        self._faults = page_faults()
+        self._cpu = time.process_time()
         #: For how long each run has computed past its time limit.
         self._overtime: dict[Budget, float] = {}
         self._thread = threading.Thread(target=self._watch, name="verijury-watchdog", daemon=True)
@@ -86,28 +94,33 @@ class _Watchdog:
     def _share_out_memory(self) -> None:
         """Threads share one heap, with other runs and with the program that calls Verijury.
 
-        Growth goes to those that touched new pages. Nothing tells who freed pages, so that goes by CPU time.
+        Growth goes to the threads that touched new pages. Nothing tells who freed pages, so a fall goes by CPU time.
         """
         memory = resident_memory()
         growth = memory - self._memory
         if abs(growth) < _NOTICEABLE:
             return
-        own_faults = {account: page_faults(account.native_id) for account in self.accounts.values()}
-        faults, cpu = page_faults(), time.process_time()
-        for account, its_faults in own_faults.items():
-            if growth > 0 and its_faults and faults > self._faults:
-                share = (its_faults - account.faults_before) / (faults - self._faults)
+        faults_by_thread = {account: page_faults(account.native_id) for account in self.accounts.values()}
+        faults = page_faults()
+        cpu = time.process_time()
+        for account, thread_faults in faults_by_thread.items():
+            if growth > 0 and thread_faults and faults > self._faults:
+                share = (thread_faults - account.faults_before) / (faults - self._faults)
             else:
                 share = (account.charged - account.cpu_before) / max(cpu - self._cpu, 1e-9)
             account.run.grow(round(growth * min(share, 1)))
-            account.cpu_before, account.faults_before = account.charged, its_faults
-        self._memory, self._faults, self._cpu = memory, faults, cpu
+            account.cpu_before = account.charged
+            account.faults_before = thread_faults
+        self._memory = memory
+        self._faults = faults
+        self._cpu = cpu
 
     def _enforce(self, elapsed: float) -> None:
+        """Abandon each run that has computed through its grace, and interrupt the threads of abandoned runs."""
         late = [account for account in self.accounts.values() if account.is_interruptible and account.run.stop()]
         computing = {account: frame for account in late if (frame := computing_frame(account.thread))}
-        runs = {account.run for account in late}
-        self._overtime = {run: seconds for run, seconds in self._overtime.items() if run in runs}
+        late_runs = {account.run for account in late}
+        self._overtime = {run: seconds for run, seconds in self._overtime.items() if run in late_runs}
         for run in {account.run for account in computing}:
             self._overtime[run] = self._overtime.get(run, 0) + elapsed
             if self._overtime[run] >= _GRACE:
@@ -126,13 +139,14 @@ class _Meters:
         self._watchdog: _Watchdog | None = None
 
     def account(self) -> _Account | None:
-        """That of the calling thread."""
+        """The account of the calling thread."""
         watchdog = self._watchdog
         return watchdog.accounts.get(threading.get_ident()) if watchdog else None
 
     def enter(self, budget: Budget) -> _Account:
         with self._lock:
-            self._watchdog = self._watchdog or _Watchdog(self._lock)
+            if self._watchdog is None:
+                self._watchdog = _Watchdog(self._lock)
             account = self.account() or _Account()
             account.settle()
             account.budgets.append(budget)
@@ -142,6 +156,7 @@ class _Meters:
     def leave(self, account: _Account) -> None:
         with self._lock:
             account.settle()
+            assert account.budgets, "each `leave` follows an `enter`"
             account.budgets.pop()
             watchdog = self._watchdog
             if account.budgets or not watchdog:
@@ -150,6 +165,7 @@ class _Meters:
             if watchdog.accounts:
                 return
             self._watchdog = None
+        # Outside the lock, which the watchdog may be waiting for.
         watchdog.end()
 
 
@@ -178,7 +194,7 @@ def interruptible(budget: Budget) -> Iterator[None]:
     except (Interrupted, Exception) as error:
         if not budget.abandoned:
             raise
-        # Its frames hold all that the step had made.
+        # Any error may come of something half made, so it is dropped. Its frames hold all that the step had made.
         traceback.clear_frames(error.__traceback__)
     finally:
         account.steps.pop()
@@ -187,8 +203,8 @@ def interruptible(budget: Budget) -> Iterator[None]:
 
 
 def _refuse_if_abandoned(budget: Budget) -> None:
-    if why := budget.abandoned:
-        raise why
+    if abandonment := budget.abandoned:
+        raise abandonment
 
 
 @contextmanager

@@ -19,6 +19,7 @@ class Warden:
     def __init__(self, scratch: Path) -> None:
         self.channel, theirs = socket.socketpair(socket.AF_UNIX, socket.SOCK_SEQPACKET)
         with theirs:
+            # With -I and -S, Python starts fast and reads nothing from the environment or the working folder.
             self.process = subprocess.Popen(
                 [sys.executable, "-IS", str(Path(__file__).with_name("warden.py")), str(scratch)],
                 stdin=theirs.fileno(),
@@ -52,15 +53,17 @@ class _Pool:
                 if warden.process.poll() is None:
                     return warden
                 self.discard(warden)
-            self._all.append(Warden(self.root()))
-            return self._all[-1]
+            warden = Warden(self.root())
+            self._all.append(warden)
+            return warden
 
     def give_back(self, warden: Warden) -> None:
         with self._lock:
+            assert warden not in self._idle, "two jobs would share one warden"
             self._idle.append(warden)
 
     def discard(self, warden: Warden) -> None:
-        """Forget a warden that has no job. It is killed first, or it would remove the scratch folder."""
+        """Drop a warden that has no job. It is killed first, or it would remove the scratch folder."""
         warden.process.kill()
         warden.process.wait()
         warden.channel.close()

@@ -39,10 +39,21 @@ _REFUSED = {"ioctl": (16, 54), "setrlimit": (160, 75), "personality": (135, 136)
 #: `clone3`. The C library runs on kernels that lack it and all later calls, such as `faccessat2` and `mseal`, so it
 #: has a way round each. Refusing them all keeps the filter right for a C library that is newer than this list.
 _FIRST_OPTIONAL_CALL = 435
-_OPEN, _OPENAT, _PRLIMIT, _PRCTL, _CLONE, _EXECVE = (2, 5), (257, 295), (302, 340), (157, 172), (56, 120), 59
+# These are allowed or not, depending on their arguments.
+_OPEN = (2, 5)
+_OPENAT = (257, 295)
+_CLONE = (56, 120)
+_PRLIMIT = (302, 340)
+_PRCTL = (157, 172)
+#: Only for x86-64, as the warden makes the one call that is allowed.
+_EXECVE = 59
+#: The index of an entry point's number in each of the pairs above.
+_X86_64_COLUMN = 0
+_I386_COLUMN = 1
 
 _WRITING = os.O_WRONLY | os.O_RDWR | os.O_CREAT | os.O_TRUNC | os.O_APPEND
-_PR_SET_PDEATHSIG, _PR_SET_SECCOMP = 1, 22
+_PR_SET_PDEATHSIG = 1
+_PR_SET_SECCOMP = 22
 _REFUSE = seccomp.fail_with(errno.ENOSYS)
 
 
@@ -50,20 +61,38 @@ def _numbers(table: Mapping[str, tuple[int | None, int]], column: int) -> list[i
     return [number for numbers in table.values() if (number := numbers[column]) is not None]
 
 
+def _without_flags(argument: int, forbidden: int) -> Code:
+    return load_argument(argument) + if_any_bit(forbidden, KILL) + ALLOW
+
+
+def _only_reading_limits() -> Code:
+    """`prlimit` sets nothing if its third argument is a null pointer."""
+    if_high_half_is_zero = load_argument(2, high=True) + if_equal(0, ALLOW)
+    return load_argument(2) + if_equal(0, if_high_half_is_zero) + _REFUSE
+
+
+def _only_restricting_itself() -> Code:
+    return load_argument(0) + if_among([_PR_SET_SECCOMP, _PR_SET_PDEATHSIG], ALLOW) + _REFUSE
+
+
+def _only_with_the_secret() -> Code:
+    """`execve` has three arguments of its own. The secret is in the next three."""
+    code = ALLOW
+    for argument, word in enumerate(COOKIE, 3):
+        code = load_argument(argument) + if_equal(word, code)
+    return code + KILL
+
+
 def _rules(column: int) -> Code:
-    code = seccomp.LOAD_NUMBER + if_at_least(seccomp.X32_BIT, KILL) + if_at_least(_FIRST_OPTIONAL_CALL, _REFUSE)
-    flagged = ((_OPEN, 1, _WRITING), (_OPENAT, 2, _WRITING), (_CLONE, 0, seccomp.NEW_NAMESPACE_OR_PARENT))
-    for call, index, forbidden in flagged:
-        code += if_equal(call[column], load_argument(index) + if_any_bit(forbidden, KILL) + ALLOW)
-    only_reads = load_argument(2) + if_equal(0, load_argument(2, high=True) + if_equal(0, ALLOW))
-    code += if_equal(_PRLIMIT[column], only_reads + _REFUSE)
-    restricts = if_among([_PR_SET_SECCOMP, _PR_SET_PDEATHSIG], ALLOW)
-    code += if_equal(_PRCTL[column], load_argument(0) + restricts + _REFUSE)
-    if column == 0:
-        with_secret = ALLOW
-        for index, word in enumerate(COOKIE):
-            with_secret = load_argument(3 + index) + if_equal(word, with_secret)
-        code += if_equal(_EXECVE, with_secret + KILL)
+    code = seccomp.LOAD_NUMBER + if_at_least(seccomp.X32_BIT, KILL)
+    code += if_at_least(_FIRST_OPTIONAL_CALL, _REFUSE)
+    code += if_equal(_OPEN[column], _without_flags(argument=1, forbidden=_WRITING))
+    code += if_equal(_OPENAT[column], _without_flags(argument=2, forbidden=_WRITING))
+    code += if_equal(_CLONE[column], _without_flags(argument=0, forbidden=seccomp.NEW_NAMESPACE_OR_PARENT))
+    code += if_equal(_PRLIMIT[column], _only_reading_limits())
+    code += if_equal(_PRCTL[column], _only_restricting_itself())
+    if column == _X86_64_COLUMN:
+        code += if_equal(_EXECVE, _only_with_the_secret())
     code += if_among(_numbers(_ALLOWED, column), ALLOW)
     code += if_among(_numbers(_REFUSED, column), _REFUSE)
     return code + KILL
@@ -71,5 +100,9 @@ def _rules(column: int) -> Code:
 
 @cache
 def program_filter() -> bytes:
-    by_entry_point = if_equal(seccomp.X86_64, _rules(0)) + if_equal(seccomp.I386, _rules(1))
-    return seccomp.assemble(seccomp.LOAD_ARCHITECTURE + by_entry_point + KILL)
+    code = seccomp.LOAD_ARCHITECTURE + if_equal(seccomp.X86_64, _rules(_X86_64_COLUMN))
+    code += if_equal(seccomp.I386, _rules(_I386_COLUMN))
+    program = seccomp.assemble(code + KILL)
+    # The warden puts the secret in by replacing these bytes, wherever they stand.
+    assert all(program.count(word.to_bytes(4, "little")) == 1 for word in COOKIE)
+    return program

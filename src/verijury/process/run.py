@@ -4,12 +4,13 @@ import os
 import signal
 from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from verijury.core.actor import Context
 from verijury.core.events import Executed
+from verijury.core.faults import internal_fault
 from verijury.process.sandbox import Confinement, sandbox_of
-from verijury.process.watch import watch
+from verijury.process.watch import Job, watch
 
 OUTPUT_LIMIT = 64_000_000
 #: In bytes. Provers recurse on long chains of statements.
@@ -19,20 +20,21 @@ PROVER_STACK = 512 << 20
 class Command(NamedTuple):
     """A program by its absolute path, with arguments, to be run in `folder` after `files` are written there.
 
-    It runs in the sandbox of its `confinement`, which by default lets it write in `folder` only. `environment` is added
-    to Verijury's own, but the program under test gets nothing else. A `member` is a verifier's own work, which the
-    option `isolation` applies to.
+    It runs in the sandbox of its `confinement`, which by default lets it write in `folder` only.
     """
 
     argv: Sequence[str]
     folder: Path
+    #: These are added to Verijury's own variables. The program under test gets these alone.
     environment: Mapping[str, str] = {}
     files: Mapping[str, bytes] = {}
+    #: The limit on its stack, in bytes.
     stack: int | None = None
     confinement: Confinement = Confinement.TOOL
     #: The files and folders that it may read and run, besides `folder`, its own program and the system's software.
     #: With None, a tool may read every file, and the program under test no further one.
     readable: Sequence[Path] | None = None
+    #: Whether it is a verifier's own work, to which the option `isolation` applies.
     member: bool = False
     #: Whether standard error goes to standard output, so that their order is kept.
     merged: bool = False
@@ -57,8 +59,8 @@ class Exit(NamedTuple):
     @property
     def ending(self) -> str:
         """The status, and the last that it printed."""
-        last = " ".join(self.text.split())[-120:]
-        return f"({self.status})" + (last and f": {last}")
+        last_words = " ".join(self.text.split())[-120:]
+        return f"({self.status}): {last_words}" if last_words else f"({self.status})"
 
     @property
     def status(self) -> str:
@@ -84,10 +86,14 @@ def run(command: Command, context: Context, output_limit: int = OUTPUT_LIMIT) ->
         ending = watch_isolated(job, context.budget, output_limit)
     else:
         ending = watch(job, context.budget, output_limit)
-    result = Exit(*ending[:3])
+    if ending.fault:
+        raise internal_fault(ending.fault, context)
+    result = Exit(ending.code, ending.stdout, ending.stderr)
     status = ending.stop.detail if ending.stop else result.status
     context.observer(
-        Executed(context.actor, tuple(command.argv), command.environment, command.files, status, *result[1:])
+        Executed(
+            context.actor, tuple(command.argv), command.environment, command.files, status, result.stdout, result.stderr
+        )
     )
     if ending.stop:
         raise ending.stop
@@ -115,14 +121,23 @@ def _environment(command: Command) -> Mapping[str, str]:
     if command.confinement.is_program:
         return command.environment
     folder = str(command.folder)
-    # Some systems put ccache in the place of gcc, and it fails where it cannot write its cache.
-    own = {"LC_ALL": "C", "TMPDIR": folder, "PWD": folder, "CCACHE_DISABLE": "1"}
-    return {**os.environ, **own, **command.environment}
+    return {
+        **os.environ,
+        # Adapters read a tool's messages, which must not be translated.
+        "LC_ALL": "C",
+        # A confined tool can write nowhere else.
+        "TMPDIR": folder,
+        "PWD": folder,
+        # Some systems put ccache in the place of gcc, and it fails where it cannot write its cache.
+        "CCACHE_DISABLE": "1",
+        **command.environment,
+    }
 
 
-def job_of(command: Command, context: Context) -> dict[str, Any]:
+def job_of(command: Command, context: Context) -> Job:
     environment = _environment(command)
     sandbox = sandbox_of(command.confinement, Path(command.argv[0]), command.folder, command.readable)
+    ruleset = sandbox.landlock
     return {
         "argv": [os.fsencode(argument) for argument in command.argv],
         "environment": {os.fsencode(key): os.fsencode(value) for key, value in environment.items()},
@@ -132,7 +147,7 @@ def job_of(command: Command, context: Context) -> dict[str, Any]:
         "cpus": context.cpus,
         "fixed_addresses": command.confinement.is_program,
         "seccomp": sandbox.seccomp,
-        "landlock": sandbox.landlock and tuple(sandbox.landlock),
+        "landlock": (ruleset.handled, ruleset.grants) if ruleset else None,
         "merged": command.merged,
         "grace": 0,
     }

@@ -52,7 +52,7 @@ class Confinement(Enum):
     PROGRAM = auto()
     #: The program under test with `--allow-unsandboxed`: as `PROGRAM`, as far as the machine can enforce that.
     TRUSTED_PROGRAM = auto()
-    #: An installer, a process that confines its own commands, or an outside tool that the user has chosen.
+    #: An installer, a process that confines its own commands, or an external tool that the user has chosen.
     NONE = auto()
 
     @property
@@ -69,7 +69,12 @@ class Support(NamedTuple):
     @property
     def lacking(self) -> list[str]:
         """The mechanisms without which the program under test is not run."""
-        return [name for name, offered in (("seccomp", self.seccomp), ("Landlock", self.landlock)) if not offered]
+        lacking = []
+        if not self.seccomp:
+            lacking.append("seccomp")
+        if not self.landlock:
+            lacking.append("Landlock")
+        return lacking
 
     @property
     def gaps(self) -> list[str]:
@@ -90,7 +95,7 @@ class Support(NamedTuple):
 def support() -> Support:
     """It takes two system calls. The filters are written for x86-64, so seccomp counts only there."""
     is_x86_64 = os.uname().machine == "x86_64" and sys.maxsize > 2**32
-    return Support(is_x86_64 and warden.has_seccomp(), warden.landlock_abi())
+    return Support(seccomp=is_x86_64 and warden.has_seccomp(), landlock=warden.landlock_abi())
 
 
 class NoSandbox(Undecided):
@@ -120,17 +125,22 @@ class Sandbox(NamedTuple):
 def sandbox_of(confinement: Confinement, program: Path, folder: Path, readable: Sequence[Path] | None) -> Sandbox:
     """Raises `NoSandbox`."""
     if confinement is Confinement.NONE:
-        return Sandbox(None, None)
+        return Sandbox(seccomp=None, landlock=None)
     if confinement is Confinement.PROGRAM:
         require_sandbox()
     machine = support()
     if confinement.is_program:
         seccomp = program_filter()
-        rules = landlock.ruleset(machine.landlock, [*_LIBRARIES, *_OWN_PROCESS, program, folder, *(readable or ())], [])
+        needed: list[str | Path] = [*_LIBRARIES, *_OWN_PROCESS, program, folder, *(readable or ())]
+        rules = landlock.ruleset(machine.landlock, readable=needed, writable=[])
     else:
         seccomp = tool_filter()
         granted: list[str | Path] | None = None
         if readable is not None:
             granted = [*_LIBRARIES, *_PROGRAMS_AND_HEADERS, program, *readable]
-        rules = landlock.ruleset(machine.landlock, granted, [folder, os.devnull])
-    return Sandbox(seccomp if machine.seccomp else None, rules if machine.landlock else None)
+        rules = landlock.ruleset(machine.landlock, readable=granted, writable=[folder, os.devnull])
+    sandbox = Sandbox(seccomp if machine.seccomp else None, rules if machine.landlock else None)
+    if confinement is Confinement.PROGRAM:
+        assert sandbox.seccomp is not None
+        assert sandbox.landlock is not None
+    return sandbox

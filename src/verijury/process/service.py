@@ -15,6 +15,9 @@ from verijury.core.verdict import Reason, Undecided
 from verijury.process.run import Command, run
 from verijury.process.sandbox import Confinement
 
+#: In the place of a descriptor.
+_CLOSED = -1
+
 
 class Service:
     """The helper reads lines of JSON from the pipe `requests` in its folder, and writes them to `replies`.
@@ -31,9 +34,8 @@ class Service:
         environment: Mapping[str, str] = {},
         confinement: Confinement = Confinement.TOOL,
     ) -> None:
-        for name in ("requests", "replies"):
-            os.mkfifo(folder / name)
-        self._requests, self._replies = (os.open(folder / name, os.O_RDWR) for name in ("requests", "replies"))
+        self._requests = _open_new_pipe(folder / "requests")
+        self._replies = _open_new_pipe(folder / "replies")
         self._budget = Budget()
         self._last_words = ""
         environment = {"TMPDIR": str(folder), **environment}
@@ -50,7 +52,7 @@ class Service:
     def memory(self) -> int:
         return self._budget.memory
 
-    def ask(self, request: Any, budget: Budget, is_charged: bool = False, asker: Budget | None = None) -> Any:
+    def ask(self, request: Any, budget: Budget, *, is_charged: bool = False, asker: Budget | None = None) -> Any:
         """Raises `Undecided` if the budget or the helper ends first. The reply may then still come.
 
         If the budget `is_charged`, it pays for the helper's CPU time and holds its memory meanwhile.
@@ -61,7 +63,8 @@ class Service:
         def check() -> None:
             nonlocal paid
             if is_charged:
-                budget.charge((used := self._budget.cpu_time) - paid)
+                used = self._budget.cpu_time
+                budget.charge(used - paid)
                 budget.hold(self, self.memory)
                 paid = used
             if stop := budget.stop(self):
@@ -72,18 +75,22 @@ class Service:
         try:
             return self._reply(request, check)
         finally:
+            # This charges the last of the CPU time. A reply that has come stands, even if that passes the limit.
             with suppress(Undecided):
                 check()
             budget.hold(self, 0)
 
     def _reply(self, request: Any, check: Callable[[], None]) -> Any:
-        unsent, reply = json.dumps(request).encode() + b"\n", bytearray()
+        unsent = json.dumps(request).encode() + b"\n"
+        reply = bytearray()
         poller = select.poll()
         poller.register(self._replies, select.POLLIN)
         os.set_blocking(self._requests, False)
         while not reply.endswith(b"\n"):
             with suppress(BlockingIOError):
-                unsent = unsent[os.write(self._requests, unsent) :]
+                written = os.write(self._requests, unsent)
+                unsent = unsent[written:]
+            # This is asked before the pipe is, or a reply just before the helper's end would be missed.
             is_alive = self._thread.is_alive()
             # A long request fills the pipe, and is sent on as soon as the helper has read that.
             if poller.poll(1 if unsent else 10):
@@ -95,9 +102,15 @@ class Service:
         return json.loads(reply)
 
     def close(self) -> None:
-        if self._requests >= 0:
+        if self._requests != _CLOSED:
             self._budget.cancel()
             self._thread.join()
             os.close(self._requests)
             os.close(self._replies)
-            self._requests = -1
+            self._requests = _CLOSED
+
+
+def _open_new_pipe(path: Path) -> int:
+    """For reading and writing, as opening a named pipe for one of them waits until the helper opens the other end."""
+    os.mkfifo(path)
+    return os.open(path, os.O_RDWR)

@@ -63,18 +63,27 @@ _DENIED = {
     # Other processes
     "ptrace": 101, "setpriority": 141, "sched_setparam": 142, "sched_setscheduler": 144,
 }  # fmt: skip
-_OPEN, _OPENAT, _CLONE, _IOCTL, _SOCKETPAIR, _PRLIMIT, _SCHED_SETAFFINITY = 2, 257, 56, 16, 53, 302, 203
+# These are allowed or not, depending on their arguments.
+_OPEN = 2
+_OPENAT = 257
+_CLONE = 56
+_IOCTL = 16
+_SOCKETPAIR = 53
+_PRLIMIT = 302
+_SCHED_SETAFFINITY = 203
 
 #: Others can change a file's flags, or type into a terminal.
 _HARMLESS_IOCTLS = {"TCGETS": 0x5401, "FIONREAD": 0x541B, "FIONBIO": 0x5421, "FIONCLEX": 0x5450, "FIOCLEX": 0x5451}
-_SOCK_STREAM, _SOCKET_TYPE_BITS, _AF_UNIX = 1, 0xF, 1
+_AF_UNIX = 1
+_SOCK_STREAM = 1
+_SOCKET_TYPE_BITS = 0xF
 _DENY = fail_with(errno.EPERM)
 
 
-def _opening(flags: int) -> Code:
+def _opening(flags_argument: int) -> Code:
     """O_TRUNC empties even a file that is opened for reading, and Landlock sees that from ABI 3 only."""
     is_writing = seccomp.keep_bits(os.O_ACCMODE) + if_among([os.O_WRONLY, os.O_RDWR], ALLOW)
-    return load_argument(flags) + if_any_bit(os.O_TRUNC, is_writing + _DENY) + ALLOW
+    return load_argument(flags_argument) + if_any_bit(os.O_TRUNC, is_writing + _DENY) + ALLOW
 
 
 def _socket_pair() -> Code:
@@ -85,13 +94,16 @@ def _socket_pair() -> Code:
 
 @cache
 def tool_filter() -> bytes:
+    # The list of allowed calls is tried first, so a call on it would pass by its own rule.
+    restricted = {*_DENIED.values(), _OPEN, _OPENAT, _CLONE, _IOCTL, _SOCKETPAIR, _PRLIMIT, _SCHED_SETAFFINITY}
+    assert restricted.isdisjoint(_ALLOWED.values())
     harmless_ioctl = load_argument(1) + if_among(list(_HARMLESS_IOCTLS.values()), ALLOW) + fail_with(errno.ENOTTY)
     on_itself = load_argument(0) + if_equal(0, ALLOW) + _DENY
     code = seccomp.LOAD_ARCHITECTURE + seccomp.unless_equal(seccomp.X86_64, KILL) + seccomp.LOAD_NUMBER
     code += if_among(list(_ALLOWED.values()), ALLOW)
     code += if_among(list(_DENIED.values()), _DENY)
-    code += if_equal(_OPEN, _opening(flags=1))
-    code += if_equal(_OPENAT, _opening(flags=2))
+    code += if_equal(_OPEN, _opening(flags_argument=1))
+    code += if_equal(_OPENAT, _opening(flags_argument=2))
     code += if_equal(_CLONE, load_argument(0) + if_any_bit(seccomp.NEW_NAMESPACE_OR_PARENT, _DENY) + ALLOW)
     code += if_equal(_IOCTL, harmless_ioctl)
     code += if_equal(_SOCKETPAIR, _socket_pair())

@@ -4,6 +4,7 @@ import signal
 import sys
 import threading
 import uuid
+from contextlib import closing
 
 import pytest
 from support import eventually, processes_with
@@ -11,9 +12,11 @@ from support.texts import ESCAPE
 
 from verijury.core.actor import Context
 from verijury.core.budget import Budget
+from verijury.core.faults import InternalFault
 from verijury.core.verdict import Reason, Undecided
-from verijury.process.run import Command, run
+from verijury.process.run import Command, job_of, run
 from verijury.process.sandbox import Confinement
+from verijury.process.service import Service
 
 
 def shell(script, folder, budget=None, marker="", confinement=Confinement.TOOL, **options):
@@ -89,3 +92,18 @@ def test_a_killed_warden_is_a_crash_and_the_next_command_runs(tmp_path):
     assert reason_of(script, tmp_path, marker=marker, confinement=Confinement.NONE) is Reason.CRASH
     assert eventually(lambda: not processes_with(marker))
     assert shell("echo again", tmp_path).stdout == b"again\n"
+
+
+def test_a_bug_in_the_warden_keeps_its_traceback(tmp_path, monkeypatch):
+    with monkeypatch.context() as patch:
+        patch.setattr("verijury.process.run.job_of", lambda *arguments: job_of(*arguments) | {"grace": "no number"})
+        with pytest.raises(InternalFault, match=r"(?s)warden\.py.*TypeError"):
+            shell(":", tmp_path)
+    assert shell("echo again", tmp_path).stdout == b"again\n"
+
+
+def test_a_service_that_ends_is_a_crash_with_its_last_words(tmp_path):
+    with closing(Service([sys.executable, "-c", "1 / 0"], tmp_path)) as service, pytest.raises(Undecided) as caught:
+        service.ask("anything", Budget(wall=60))
+    assert caught.value.reason is Reason.CRASH
+    assert "ZeroDivisionError" in caught.value.detail
