@@ -10,6 +10,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import TextIO
 
 from verijury.core.errors import UsageError
 from verijury.files.write import write_file
@@ -35,7 +36,8 @@ def _temporary_cache() -> Path:
     with suppress(OSError):
         folder.mkdir(mode=0o700, exist_ok=True)
         status = folder.lstat()
-        if status.st_uid == os.getuid() and stat.S_ISDIR(status.st_mode) and not status.st_mode & 0o077:
+        is_private = status.st_uid == os.getuid() and not status.st_mode & (stat.S_IRWXG | stat.S_IRWXO)
+        if is_private and stat.S_ISDIR(status.st_mode):
             return folder
     return POOL.root() / "cache"
 
@@ -80,20 +82,25 @@ def tool_folder(name: str) -> Path:
 
 @contextmanager
 def locked(target: Path, waiting: Callable[[], None]) -> Iterator[None]:
-    """Hold the right to change `target`. The kernel releases it if this process dies."""
+    """Hold the right to change `target`. The kernel releases it if this process dies.
+
+    `waiting` is called once if another process has the lock.
+    """
     target.parent.mkdir(parents=True, exist_ok=True)
     with open(target.with_name(f".{target.name}.lock"), "w") as lock:
-        told = False
-        while True:
-            try:
-                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-                break
-            except BlockingIOError:
-                if not told:
-                    waiting()
-                told = True
+        if not _try_lock(lock):
+            waiting()
+            while not _try_lock(lock):
                 time.sleep(0.1)
         yield
+
+
+def _try_lock(file: TextIO) -> bool:
+    try:
+        fcntl.flock(file, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except BlockingIOError:
+        return False
+    return True
 
 
 @contextmanager
@@ -101,7 +108,8 @@ def staged(target: Path) -> Iterator[tuple[Path, Path]]:
     """Folders for work and for the result. On success the result becomes `target`. Call it under `locked`."""
     staging = target.with_name(f".{target.name}.staging")
     shutil.rmtree(staging, ignore_errors=True)
-    work, result = staging / "work", staging / "result"
+    work = staging / "work"
+    result = staging / "result"
     try:
         work.mkdir(parents=True)
         result.mkdir()

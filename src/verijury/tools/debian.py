@@ -23,8 +23,13 @@ from verijury.tools.mirrors import debian_mirrors
 from verijury.tools.tool import Debs
 from verijury.tools.web import get, without_password
 
-PINS, FORMAT = Path(__file__).with_name("debian.json"), 1
+PINS = Path(__file__).with_name("debian.json")
+FORMAT = 1
 _SNAPSHOT = "https://snapshot.debian.org"
+# A package is an ar archive, as in deb(5). After the signature, each member has a header and an even length.
+_AR_SIGNATURE_BYTES = 8
+_AR_HEADER_BYTES = 60
+_AR_SIZE_FIELD = slice(48, 58)
 
 
 class Pin(NamedTuple):
@@ -42,23 +47,32 @@ def pins_of(source: Debs) -> list[Pin]:
 
 
 def fetch(source: Debs, work: Path, result: Path, context: Context) -> None:
-    pins, unpacked, archive = pins_of(source), work / "unpacked", work / "package.deb"
+    pins = pins_of(source)
+    archive = work / "package.deb"
+    unpacked = work / "unpacked"
     megabytes = sum(pin.size for pin in pins) / 1e6
     context.observer(Notice(f"  downloading {' '.join(source.packages)} ({megabytes:.0f} MB)"))
     for pin in pins:
         fetch_package(pin, archive)
         _unpack(archive, unpacked)
     for pattern in source.keep:
-        for path in list(unpacked.glob(pattern)):
-            target = result / path.relative_to(unpacked)
-            if not os.path.lexists(target) and path.parent.resolve().is_relative_to(unpacked.resolve()):
-                target.parent.mkdir(parents=True, exist_ok=True)
-                path.rename(target)
+        _move_matches(pattern, unpacked, result)
     for name, text in source.scripts.items():
-        (result / name).parent.mkdir(parents=True, exist_ok=True)
-        (result / name).write_text(text)
-        (result / name).chmod(0o755)
+        script = result / name
+        script.parent.mkdir(parents=True, exist_ok=True)
+        script.write_text(text)
+        script.chmod(0o755)
     _relocate_linker_scripts(result)
+
+
+def _move_matches(pattern: str, unpacked: Path, result: Path) -> None:
+    for path in list(unpacked.glob(pattern)):
+        target = result / path.relative_to(unpacked)
+        # A pattern can match through a link to a folder, which may lead out of the package.
+        is_inside = path.parent.resolve().is_relative_to(unpacked.resolve())
+        if is_inside and not os.path.lexists(target):
+            target.parent.mkdir(parents=True, exist_ok=True)
+            path.rename(target)
 
 
 def fetch_package(pin: Pin, archive: Path) -> None:
@@ -80,8 +94,9 @@ def _copy(address: str, pin: Pin, archive: Path) -> None:
         for block in _blocks(address, pin.size):
             digest.update(block)
             file.write(block)
-    if (found := digest.hexdigest()) != pin.sha256:
-        raise InstallError(f"{without_password(address)} has the SHA-256 {found}, but {pin.sha256} was expected")
+    sha256 = digest.hexdigest()
+    if sha256 != pin.sha256:
+        raise InstallError(f"{without_password(address)} has the SHA-256 {sha256}, but {pin.sha256} was expected")
 
 
 def _blocks(address: str, limit: int) -> Iterator[bytes]:
@@ -114,10 +129,13 @@ def _unpack(archive: Path, root: Path) -> None:
 
 
 def _seek_data(file: BinaryIO) -> None:
-    """A package is an ar archive, as in deb(5): after 8 bytes, each member has a header of 60 and an even length."""
-    file.seek(8)
-    while not (header := file.read(60)).startswith(b"data.tar.xz"):
-        size = int(header[48:58])
+    """Go to the content of the member that has the package's files."""
+    file.seek(_AR_SIGNATURE_BYTES)
+    while True:
+        header = file.read(_AR_HEADER_BYTES)
+        if header.startswith(b"data.tar.xz"):
+            return
+        size = int(header[_AR_SIZE_FIELD])
         file.seek(size + size % 2, os.SEEK_CUR)
 
 

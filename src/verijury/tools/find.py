@@ -1,4 +1,4 @@
-"""Choosing among the copies of a tool: those on PATH, and the one in the cache."""
+"""Choosing among the copies of a tool, which are on PATH and in the cache."""
 
 import os
 from collections.abc import Iterable, Iterator
@@ -12,7 +12,7 @@ from verijury.tools.tool import Program, Tool
 
 
 def copies(tool: Tool) -> Iterator[Program]:
-    """Those on PATH in its order, and then the one in the cache. They may be broken."""
+    """The copies on PATH in its order, and then the copy in the cache. They may be broken."""
     if tool.variable is None:
         yield from _on_path(tool.commands or (tool.name,))
     elif file := os.environ.get(tool.variable):
@@ -28,27 +28,33 @@ def _on_path(commands: Iterable[str]) -> Iterator[Program]:
     for command in commands:
         for folder in folders:
             path = os.path.join(folder, command)
-            if os.access(path, os.X_OK) and os.path.isfile(path) and (real := os.path.realpath(path)) not in seen:
+            if not (os.access(path, os.X_OK) and os.path.isfile(path)):
+                continue
+            real = os.path.realpath(path)
+            if real not in seen:
                 seen.add(real)
                 yield Program((os.path.abspath(path),))
 
 
 def in_cache(tool: Tool) -> Program | None:
-    root = tool_folder((tool.part_of or tool).name)
+    root = tool_folder(tool.whole.name)
     return tool.launch(root) if tool.launch and os.path.isdir(root) else None
 
 
 def find(tool: Tool) -> Program | None:
-    """The first copy that works, so that one that is too old hides no other."""
-    return next((program for program in copies(tool) if not examine(tool, program).problem), None)
+    """The first copy that works, so that a copy that is too old hides no other."""
+    for program in copies(tool):
+        if not examine(tool, program).problem:
+            return program
+    return None
 
 
 def status_of(tool: Tool, afresh: bool = False) -> ToolStatus:
-    return first_ready(tool, (examine(tool, program, afresh) for program in copies(tool)))
+    return first_ready(tool, (examine(tool, program, afresh=afresh) for program in copies(tool)))
 
 
 def first_ready(tool: Tool, statuses: Iterable[ToolStatus]) -> ToolStatus:
-    """If no copy of the tool is ready, the first one says what is wrong."""
+    """If no copy of the tool is ready, the first copy says what is wrong."""
     broken: list[ToolStatus] = []
     for status in statuses:
         if status.state == "ready":

@@ -6,11 +6,11 @@ from verijury.tools.status import examine
 from verijury.tools.tool import Debs, Program, Tool
 
 GCC = Tool(
-    "gcc",
-    "every C task, the verifiers search and spin, and replay",
-    "install your system's GCC 12 or later, with libasan, binutils and the C library's headers",
-    Debs("trixie", private_gcc.PACKAGES, private_gcc.KEPT, private_gcc.SCRIPTS),
-    lambda root: Program((str(root / "bin/gcc"),), root=root),
+    name="gcc",
+    purpose="every C task, the verifiers search and spin, and replay",
+    elsewhere="install your system's GCC 12 or later, with libasan, binutils and the C library's headers",
+    source=Debs("trixie", private_gcc.PACKAGES, private_gcc.KEPT, private_gcc.SCRIPTS),
+    launch=lambda root: Program((str(root / "bin/gcc"),), root=root),
     # Unlike --version, this prints no distribution's number, and a `gcc` that is really Clang refuses it.
     version_flag="-dumpfullversion",
     oldest=(12,),  # the first with no_sanitize_coverage and -ftrivial-auto-var-init
@@ -19,7 +19,7 @@ GCC = Tool(
 
 
 def linking_gcc() -> Program:
-    """A GCC for C that another tool writes. The private one is there only if the system's was found wanting."""
+    """The GCC for C that another tool writes. The private GCC goes first: it is there if the system's fell short."""
     private = in_cache(GCC)
     if private and not examine(GCC, private).problem:
         return private

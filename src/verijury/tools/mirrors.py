@@ -3,8 +3,8 @@
 import os
 import re
 from collections.abc import Iterator
-from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 
 from verijury.core.errors import InputError
 from verijury.files.read import read_text
@@ -12,6 +12,22 @@ from verijury.files.read import read_text
 APT_FOLDER = Path("/etc/apt")
 #: A mirror has one pool for all suites. The suites of security updates lie in another archive.
 _DEBIAN_SUITE = re.compile(r"bullseye|bookworm|trixie|forky|duke|sid|(?:old)*stable|testing|unstable")
+#: `deb [OPTIONS] ADDRESS SUITE COMPONENT...`, up to a comment.
+_ONE_LINE_SOURCE = r"(?m)^[ \t]*deb[ \t]+(?:\[.*?\][ \t]*)?(\S+)([^#\n]*)"
+#: `Name: value`, which goes on in lines that start with a blank.
+_DEB822_FIELD = r"(?m)^([\w-]+):(.*(?:\n[ \t].*)*)"
+
+
+class _Source(NamedTuple):
+    """A source of binary packages."""
+
+    address: str
+    suites_and_components: list[str]
+
+    @property
+    def is_debian(self) -> bool:
+        words = self.suites_and_components
+        return "main" in words and any(_DEBIAN_SUITE.fullmatch(word) for word in words)
 
 
 def debian_mirrors() -> list[str]:
@@ -19,25 +35,27 @@ def debian_mirrors() -> list[str]:
     if chosen := os.environ.get("VERIJURY_DEBIAN_MIRROR"):
         return [chosen.rstrip("/")]
     mirrors = []
-    for address, words in _sources():
-        if "main" in words and any(map(_DEBIAN_SUITE.fullmatch, words)):
-            mirrors += [mirror.rstrip("/") for mirror in _resolved(address)]
+    for source in (*_one_line_sources(), *_deb822_sources()):
+        if source.is_debian:
+            mirrors += [mirror.rstrip("/") for mirror in _resolved(source.address)]
     # Vendors use Debian's names for their suites too, but seldom for their folder.
     return sorted(dict.fromkeys(mirrors), key=lambda mirror: not mirror.endswith("/debian"))
 
 
-def _sources() -> Iterator[tuple[str, list[str]]]:
-    """The address of each source of binary packages, with its suites and components."""
+def _one_line_sources() -> Iterator[_Source]:
     for file in (APT_FOLDER / "sources.list", *sorted(APT_FOLDER.glob("sources.list.d/*.list"))):
-        for address, rest in re.findall(r"(?m)^[ \t]*deb[ \t]+(?:\[.*?\][ \t]*)?(\S+)([^#\n]*)", _text(file)):
-            yield address, rest.split()
+        for address, rest in re.findall(_ONE_LINE_SOURCE, _text(file)):
+            yield _Source(address, rest.split())
+
+
+def _deb822_sources() -> Iterator[_Source]:
     for file in sorted(APT_FOLDER.glob("sources.list.d/*.sources")):
-        for stanza in re.split(r"\n\s*\n", re.sub(r"(?m)^#.*\n?", "", _text(file))):
-            pairs = re.findall(r"(?m)^([\w-]+):(.*(?:\n[ \t].*)*)", stanza)
-            fields = {name.lower(): value.split() for name, value in pairs}
+        without_comments = re.sub(r"(?m)^#.*\n?", "", _text(file))
+        for stanza in re.split(r"\n\s*\n", without_comments):
+            fields = {name.lower(): value.split() for name, value in re.findall(_DEB822_FIELD, stanza)}
             if "deb" in fields.get("types", []) and fields.get("enabled") != ["no"]:
                 for address in fields.get("uris", []):
-                    yield address, fields.get("suites", []) + fields.get("components", [])
+                    yield _Source(address, fields.get("suites", []) + fields.get("components", []))
 
 
 def _resolved(address: str) -> list[str]:
@@ -48,6 +66,7 @@ def _resolved(address: str) -> list[str]:
 
 
 def _text(file: Path) -> str:
-    with suppress(InputError):
+    try:
         return read_text(file)
-    return ""
+    except InputError:
+        return ""

@@ -18,9 +18,9 @@ def step(argv: Sequence[str], folder: Path, context: Context) -> str:
         raise InstallError(f"it needs {argv[0]}, which this machine does not have")
     try:
         result = run(Command([program, *argv[1:]], folder, confinement=Confinement.NONE), context)
-    except Undecided as why:
-        raise InstallError(f"{Path(program).name}: {why.detail}") from None
+    except Undecided as stop:
+        raise InstallError(f"{Path(program).name}: {stop.detail}") from None
     if result.code:
-        last = " ".join(result.stderr.decode(errors="replace").strip().splitlines()[-3:])
-        raise InstallError(f"{Path(program).name} failed with {result.status}: {last}")
+        last_lines = " ".join(result.stderr.decode(errors="replace").strip().splitlines()[-3:])
+        raise InstallError(f"{Path(program).name} failed with {result.status}: {last_lines}")
     return result.stdout.decode(errors="replace")

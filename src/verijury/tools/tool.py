@@ -46,7 +46,7 @@ class Wheel(NamedTuple):
 
 
 class Conda(NamedTuple):
-    """Packages of conda-forge, without those that they depend on. Only the folders `keep` are installed."""
+    """Packages of conda-forge, without their dependencies. Only the folders `keep` are installed."""
 
     packages: tuple[str, ...]
     keep: tuple[str, ...]
@@ -62,20 +62,28 @@ class Tool:
     #: How to get it other than by `tools install`.
     elsewhere: str
     source: Debs | Wheel | Conda | None = None
+    #: How the copy in the cache is started, given its folder.
     launch: Callable[[Path], Program] | None = None
     version_flag: str = "--version"
     #: The oldest version whose flags and output the adapter knows.
     oldest: tuple[int, ...] = ()
+    #: The exit codes with which it may print its version.
     version_codes: tuple[int, ...] = (0,)
     #: Its names on PATH, if they are not `name`.
     commands: tuple[str, ...] = ()
     #: The tool whose installation it is a part of, if it has none of its own.
     part_of: "Tool | None" = None
-    #: For a file that is no program: the environment variable that names it, and what reads its version or problem.
+    #: For a file that is no program: the environment variable that names it.
     variable: str | None = None
+    #: For such a file: a function from its path to its version and its problem, of which one is None.
     read_version: Callable[[str], tuple[str | None, str | None]] | None = None
     #: Whether a jury that could use it, and has no other prover, installs it without being asked.
     is_first_prover: bool = False
+
+    @property
+    def whole(self) -> "Tool":
+        """The tool that is installed to get this tool."""
+        return self.part_of or self
 
     @property
     def how_to_get(self) -> str:
@@ -85,7 +93,7 @@ class Tool:
         return f"run `verijury tools install {self.name}{flag}`, or {self.elsewhere}"
 
 
-#: Where Debian's packages keep shared libraries. Before trixie, those of the C library itself are in `BASE_LIBRARIES`.
+#: Where Debian's packages keep shared libraries. Before trixie, the C library itself is in `BASE_LIBRARIES`.
 LIBRARIES = "usr/lib/x86_64-linux-gnu"
 BASE_LIBRARIES = "lib/x86_64-linux-gnu"
 

@@ -13,12 +13,20 @@ from verijury.core.events import Notice
 from verijury.tools.steps import step
 from verijury.tools.tool import Wheel
 
+_FLAGS = (
+    # Only files of this one package are taken.
+    "--no-deps",
+    # To download a source package, pip would run its code, before any checksum is checked.
+    "--only-binary=:all:",
+    # None of the wheel's Python is run.
+    "--ignore-requires-python",
+)
+
 
 def fetch(source: Wheel, work: Path, result: Path, context: Context) -> None:
     pip = [sys.executable, "-m", "pip"] if importlib.util.find_spec("pip") else ["pip3"]
     context.observer(Notice(f"  downloading {source.requirement}"))
-    download = ["download", "--no-deps", "--only-binary=:all:", "--ignore-requires-python", "--dest", "."]
-    step([*pip, *download, source.requirement], work, context)
+    step([*pip, "download", *_FLAGS, "--dest", ".", source.requirement], work, context)
     wheel = next(work.glob("*.whl"))
     with wheel.open("rb") as file:
         digest = hashlib.file_digest(file, "sha256").hexdigest()

@@ -13,8 +13,11 @@ from verijury.tools.packaged.tool import PackagedTool, named_folder
 from verijury.tools.packaged.toolinfo import module_named
 
 LATEST = "latest"
+#: Other names by which a tool of the catalogue is known.
 _ALIASES = {"esbmc": "esbmc-kind", "cpa-seq": "cpachecker"}
+#: The tracks that count, the preferred first.
 _TRACKS = ("Verification", "Test Generation")
+_ENTRY_LIMIT = 1_000_000
 
 
 def catalogue_folder() -> Path | None:
@@ -32,43 +35,61 @@ def tool_names() -> list[str]:
 def look_up(label: str) -> PackagedTool | None:
     """`NAME` or `NAME@VERSION`. The default version is the one that the tool last entered a competition with."""
     name, _, wanted = label.partition("@")
-    name, folder = _ALIASES.get(name, name), catalogue_folder()
+    name = _ALIASES.get(name, name)
+    folder = catalogue_folder()
     if folder is None or name not in tool_names():
         return None
     path = folder / f"{name}.yml"
-    entry = parse_yaml(read_text(path, 1_000_000), str(path))
+    entry = parse_yaml(read_text(path, _ENTRY_LIMIT), str(path))
     try:
-        versions = {version["version"]: version for version in entry["versions"]}
-        entered = _entered(entry)
-        chosen = (
-            wanted if wanted and (wanted != LATEST or wanted in versions) else next(iter([*entered, *versions]), "")
-        )
-        if not versions:
-            raise UsageError(f"the catalogue has no archive of {name}")
-        if chosen not in versions:
-            raise UsageError(f"the versions of {name} are: {', '.join(versions)}; {wanted!r} is not one")
-        version = versions[chosen]
-        label = re.sub(r"[^\w.+@-]", "_", f"{name}@{chosen}" if wanted else name)
-        return PackagedTool(
-            label,
-            module_named(version.get("benchexec_toolinfo_module") or entry["benchexec_toolinfo_module"]),
-            tuple(map(str, version.get("benchexec_toolinfo_options", ()))),
-            Archive(version.get("url", ""), version.get("doi", "")),
-            named_folder(label),
-            chosen,
-            verifies_c=entered.get(chosen) == "Verification" and "C" in entry.get("input_languages", ()),
-            requires=tuple(version.get("required_ubuntu_packages", ())),
-        )
+        return _tool_of(entry, name, wanted)
     except (LookupError, TypeError, AttributeError) as error:
         raise InputError(f"not an entry of the fm-tools catalogue that Verijury can read: {error}", str(path)) from None
 
 
-def _entered(entry: Section) -> dict[str, str]:
-    """Versions with their track: verification before testing, and the latest first."""
-    known = {version["version"] for version in entry["versions"]}
-    found = [one for one in entry.get("competition_participations", ()) if one["track"] in _TRACKS]
-    found.sort(key=lambda one: (-_TRACKS.index(one["track"]), one["competition"][-4:]), reverse=True)
-    entered: dict[str, str] = {}
-    for one in (one for one in found if one["tool_version"] in known):
-        entered.setdefault(one["tool_version"], one["track"])
-    return entered
+def _tool_of(entry: Section, name: str, wanted: str) -> PackagedTool:
+    """The entry may have any shape, so the caller catches what a wrong shape raises."""
+    versions = {version["version"]: version for version in entry["versions"]}
+    tracks = _tracks_by_version(entry)
+    if not versions:
+        raise UsageError(f"the catalogue has no archive of {name}")
+    # An entry may itself have a version that is called "latest".
+    if wanted and wanted in versions:
+        chosen = wanted
+    elif wanted in ("", LATEST):
+        preferred_first = [*tracks, *versions]
+        chosen = preferred_first[0]
+    else:
+        raise UsageError(f"the versions of {name} are: {', '.join(versions)}; {wanted!r} is not one")
+    version = versions[chosen]
+    # The label names a folder too.
+    label = re.sub(r"[^\w.+@-]", "_", f"{name}@{chosen}" if wanted else name)
+    return PackagedTool(
+        name=label,
+        module=module_named(version.get("benchexec_toolinfo_module") or entry["benchexec_toolinfo_module"]),
+        options=tuple(map(str, version.get("benchexec_toolinfo_options", ()))),
+        archive=Archive(location=version.get("url", ""), doi=version.get("doi", "")),
+        folder=named_folder(label),
+        version=chosen,
+        verifies_c=tracks.get(chosen) == "Verification" and "C" in entry.get("input_languages", ()),
+        requires=tuple(version.get("required_ubuntu_packages", ())),
+    )
+
+
+def _tracks_by_version(entry: Section) -> dict[str, str]:
+    """The versions that have entered a competition, each with its track: verification first, and the latest first."""
+    versions = {version["version"] for version in entry["versions"]}
+    participations = entry.get("competition_participations", ())
+    participations = [participation for participation in participations if participation["track"] in _TRACKS]
+    participations.sort(key=_preference, reverse=True)
+    tracks: dict[str, str] = {}
+    for participation in participations:
+        if participation["tool_version"] in versions:
+            tracks.setdefault(participation["tool_version"], participation["track"])
+    return tracks
+
+
+def _preference(participation: Section) -> tuple[int, str]:
+    """A competition is named like `SV-COMP 2026`."""
+    year = participation["competition"][-4:]
+    return -_TRACKS.index(participation["track"]), year

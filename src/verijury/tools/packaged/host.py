@@ -22,6 +22,7 @@ _PATH = os.environ.get("PATH", "")
 
 @functools.cache
 def _module(name: str) -> Any:
+    """By its absolute path, or by its import name."""
     spec = importlib.util.spec_from_file_location("toolinfo", name) if os.path.isabs(name) else None
     if spec is None or spec.loader is None:
         return importlib.import_module(name)
@@ -31,31 +32,42 @@ def _module(name: str) -> Any:
 
 
 def _answers(request: dict[str, Any], requests: TextIO) -> Iterator[dict[str, Any]]:
-    os.chdir(request["root"])
+    """One answer for the version, or two for a run. The second of those reads a further request."""
+    root = request["root"]
+    os.chdir(root)
     # A module of the first API looks for its program on PATH.
-    folders = [request["root"], os.path.join(request["root"], "bin"), _PATH]
-    os.environ["PATH"] = os.pathsep.join(folders)
+    os.environ["PATH"] = os.pathsep.join([root, os.path.join(root, "bin"), _PATH])
     tool = tooladapter.adapt_to_current_version(_module(request["module"]).Tool())
-    executable = os.path.abspath(tool.executable(BaseTool2.ToolLocator(tool_directory=request["root"])))
+    executable = os.path.abspath(tool.executable(BaseTool2.ToolLocator(tool_directory=root)))
     if "program" not in request:
         yield {"version": _version(tool, executable)}
         return
+    command = _command(tool, executable, request)
+    yield command
+    ending = json.loads(requests.readline())
+    yield {"result": _result(tool, command["argv"], ending["code"], ending["output"])}
+
+
+def _command(tool: Any, executable: str, request: dict[str, Any]) -> dict[str, Any]:
     task = BaseTool2.Task.with_files([request["program"]], property_file=request["property"], options=request["task"])
     limits = BaseTool2.ResourceLimits(**request["limits"])
     argv = list(map(str, tool.cmdline(executable, request["options"], task, limits)))
     changes = tool.environment(executable)
-    environment = {key: os.environ.get(key, "") + value for key, value in changes.get("additionalEnv", {}).items()}
+    extended = {name: os.environ.get(name, "") + more for name, more in changes.get("additionalEnv", {}).items()}
     folder = os.path.abspath(tool.working_directory(executable))
-    yield {"argv": argv, "folder": folder, "environment": changes.get("newEnv", {}) | environment}
-    ended = json.loads(requests.readline())
-    with open(ended["output"], errors="replace") as file:
+    return {"argv": argv, "folder": folder, "environment": changes.get("newEnv", {}) | extended}
+
+
+def _result(tool: Any, argv: list[str], code: int, output_file: str) -> Any:
+    """A negative `code` is the signal that killed the tool."""
+    with open(output_file, errors="replace") as file:
         output = BaseTool2.RunOutput(file.readlines())
-    code = ended["code"]
     exit_code = util.ProcessExitCode.create(value=code) if code >= 0 else util.ProcessExitCode.create(signal=-code)
-    yield {"result": tool.determine_result(BaseTool2.Run(argv, exit_code, output, None))}
+    return tool.determine_result(BaseTool2.Run(argv, exit_code, output, None))
 
 
 def _version(tool: Any, executable: str) -> str:
+    """The module is the tool's makers' code. A tool whose version it fails to tell may still work."""
     try:
         return str(tool.version(executable) or "")[:100]
     except (Exception, SystemExit):
@@ -63,6 +75,7 @@ def _version(tool: Any, executable: str) -> str:
 
 
 def _serve(requests: TextIO, replies: TextIO) -> None:
+    """Whatever a module raises is the module's fault, and is reported as that."""
     try:
         while line := requests.readline():
             for answer in _answers(json.loads(line), requests):

@@ -17,13 +17,17 @@ from verijury.files.read import read_raw
 from verijury.process.run import Command, Exit, run
 from verijury.process.sandbox import Confinement
 from verijury.tools.packaged.tool import PackagedTool
-from verijury.tools.packaged.toolinfo import toolinfo
+from verijury.tools.packaged.toolinfo import Message, toolinfo
 
 FILE_LIMIT = 32_000_000
 #: A script finds its folder by its own real path, and a tool may write to a file. So only large code is linked.
 _COPIED_BYTES = 300_000
 _CODE = re.compile(r"\.(jar|so[.\d]*|a|bc|dll|zip)$")
+#: Deeper folders are linked whole.
 _COPIED_LEVELS = 2
+#: Stands for no limit on time, as a tool-info module needs a number.
+_ENDLESS_SECONDS = 1e6
+#: Tools with a limit on cores get the processors in turn. The pid spreads concurrent runs over them.
 _turns = itertools.count(os.getpid())
 
 
@@ -40,35 +44,45 @@ class Invocation(NamedTuple):
 
 
 class Ended(NamedTuple):
-    """`result` is what the tool-info module made of the output, and `made` are the files that the tool wrote."""
+    """`result` is what the tool-info module made of the output, and `written` are the files that the tool wrote."""
 
     result: Any
     exit: Exit
-    made: Sequence[Path]
+    written: Sequence[Path]
 
     def holds(self, property_name: str | None) -> bool:
         """The verdict. Raises `Undecided` if there is none, or an alarm names another property."""
-        said = str(self.result)
-        if not self.exit.looks_killed and said == "true":
+        status = str(self.result)
+        was_signalled = self.exit.code < 0
+        if status == "true" and not self.exit.looks_killed:
             return True
-        alarm = re.fullmatch(r"false(?:\((.*)\))?", said)
-        if self.exit.code >= 0 and alarm and (property_name is None or alarm[1] in (None, property_name)):
+        alarm = re.fullmatch(r"false(?:\((?P<property>.*)\))?", status)
+        if alarm and not was_signalled and (property_name is None or alarm["property"] in (None, property_name)):
             return False
-        if "TIMEOUT" in said:
+        if "TIMEOUT" in status:
             raise Undecided(Reason.TIMEOUT, "it reached a time limit of its own")
-        if "MEMORY" in said:
+        if "MEMORY" in status:
             raise Undecided(Reason.OUT_OF_MEMORY, "it ran out of memory")
-        if self.exit.code < 0 or not (alarm or said.startswith(("unknown", "done"))):
-            raise Undecided(Reason.CRASH, f"it ended with {said[:60]} {self.exit.ending}")
-        raise Undecided(Reason.INCONCLUSIVE, f"it answered {said[:80]}")
+        is_orderly = alarm is not None or status.startswith(("unknown", "done"))
+        if was_signalled or not is_orderly:
+            raise Undecided(Reason.CRASH, f"it ended with {status[:60]} {self.exit.ending}")
+        raise Undecided(Reason.INCONCLUSIVE, f"it answered {status[:80]}")
 
     def file(self, *patterns: str) -> Path | None:
         """The first file that it wrote whose name matches, trying one pattern after the other."""
-        return next((path for pattern in patterns for path in self.made if path.match(pattern)), None)
+        for pattern in patterns:
+            for path in self.written:
+                if path.match(pattern):
+                    return path
+        return None
 
     def content(self, *patterns: str) -> bytes:
+        """The content of that `file`. It is empty if there is none, or if the file is too large or cannot be read."""
+        path = self.file(*patterns)
+        if path is None:
+            return b""
         try:
-            return read_raw(path, FILE_LIMIT) if (path := self.file(*patterns)) else b""
+            return read_raw(path, FILE_LIMIT)
         except InputError:
             return b""
 
@@ -77,27 +91,41 @@ class Ended(NamedTuple):
 
 
 def invoke(tool: PackagedTool, invocation: Invocation, context: Context) -> Ended:
-    """The tool runs in a private likeness of its folder, as many write there and would disturb each other."""
-    if absent := tool.absence():
-        raise absent
+    """The tool runs in a private copy of its folder, as many write there and would disturb each other."""
+    if absence := tool.absence():
+        raise absence
     context = _limited(tool, context)
     root = invocation.folder / "tool"
-    _shadow(tool.root, root, _COPIED_LEVELS)
-    before = _files(invocation.folder)
+    _shallow_copy(tool.root, root, _COPIED_LEVELS)
+    files_before = _files(invocation.folder)
     with toolinfo(tool, root, context) as ask:
-        told = ask(_request(tool, invocation, context), context.budget)
-        folder, (first, *rest) = Path(told["folder"]), told["argv"]
-        program = shutil.which(folder / first if "/" in first else first) or first
-        # Such tools write to /tmp and through the links into their own folder, and some run 32-bit programs.
-        command = Command(
-            [program, *rest], folder, told["environment"], confinement=Confinement.NONE, member=True, merged=True
-        )
+        command = _command(ask(_request(tool, invocation, context), context.budget))
         result = run(command, context)
-        made = sorted(
-            (path for path, _ in _files(invocation.folder) - before), key=lambda path: (len(path.parts), path)
-        )
-        (output := invocation.folder / "verijury-output").write_bytes(result.stdout)
-        return Ended(ask({"output": str(output), "code": result.code}, context.whole)["result"], result, made)
+        written = [path for path, _ in _files(invocation.folder) - files_before]
+        # Of two files that match a pattern, the less deep is to be taken.
+        written.sort(key=lambda path: (len(path.parts), path))
+        output = invocation.folder / "verijury-output"
+        output.write_bytes(result.stdout)
+        # An answer that came at the end of the tool's turn is still read.
+        reply = ask({"output": str(output), "code": result.code}, context.whole)
+        return Ended(reply["result"], result, written)
+
+
+def _command(reply: Message) -> Command:
+    """The command that the tool-info module has made."""
+    folder = Path(reply["folder"])
+    name, *arguments = reply["argv"]
+    program = shutil.which(folder / name if "/" in name else name) or name
+    return Command(
+        [program, *arguments],
+        folder,
+        reply["environment"],
+        # Such tools write to /tmp and through the links into their own folder, and some run 32-bit programs.
+        confinement=Confinement.NONE,
+        member=True,
+        # A tool-info module expects both streams in one, as BenchExec gives them.
+        merged=True,
+    )
 
 
 def _limited(tool: PackagedTool, context: Context) -> Context:
@@ -108,17 +136,17 @@ def _limited(tool: PackagedTool, context: Context) -> Context:
     return context._replace(cpus=frozenset(cpus[next(_turns) % len(cpus)] for _ in range(tool.limits.cores)))
 
 
-def _request(tool: PackagedTool, invocation: Invocation, context: Context) -> dict[str, Any]:
+def _request(tool: PackagedTool, invocation: Invocation, context: Context) -> Message:
     def filled(option: str) -> str:
-        return re.sub(r"\$\{(\w+)\}", lambda name: invocation.variables.get(name[1], name[0]), option)
+        return re.sub(r"\$\{(\w+)\}", lambda use: invocation.variables.get(use[1], use[0]), option)
 
     budget = context.budget
-    seconds = math.ceil(min(budget.left, 1e6)) or 1
+    seconds = max(1, math.ceil(min(budget.left, _ENDLESS_SECONDS)))
     memory = int(budget.memory_allowance) if budget.memory_allowance < math.inf else None
     cores = len(context.cpus or os.sched_getaffinity(0))
     return {
         "program": str(invocation.program),
-        "property": invocation.property and str(invocation.property),
+        "property": str(invocation.property) if invocation.property else None,
         "task": {"language": invocation.language, "data_model": invocation.data_model},
         "options": [*map(filled, tool.options), *invocation.extra],
         "limits": {
@@ -131,13 +159,14 @@ def _request(tool: PackagedTool, invocation: Invocation, context: Context) -> di
     }
 
 
-def _shadow(source: Path, target: Path, levels: int) -> None:
+def _shallow_copy(source: Path, target: Path, levels: int) -> None:
+    """Copy so many levels of a folder, with their times. Large code and deeper folders become links."""
     target.mkdir()
     for entry in os.scandir(source):
         if entry.is_symlink():
             (target / entry.name).symlink_to(os.readlink(entry))
         elif entry.is_dir() and levels > 1:
-            _shadow(Path(entry), target / entry.name, levels - 1)
+            _shallow_copy(Path(entry), target / entry.name, levels - 1)
         elif entry.is_file() and not _is_large_code(entry):
             shutil.copy2(entry, target)
         else:
@@ -146,10 +175,12 @@ def _shadow(source: Path, target: Path, levels: int) -> None:
 
 
 def _is_large_code(entry: os.DirEntry[str]) -> bool:
-    return entry.stat().st_size > _COPIED_BYTES and bool(entry.stat().st_mode & 0o111 or _CODE.search(entry.name))
+    status = entry.stat()
+    is_code = bool(status.st_mode & 0o111 or _CODE.search(entry.name))
+    return is_code and status.st_size > _COPIED_BYTES
 
 
 def _files(folder: Path) -> set[tuple[Path, int]]:
-    """Each with the time of its last change."""
+    """Each file below the folder, with the time of its last change."""
     paths = (Path(parent, name) for parent, _, names in os.walk(folder) for name in names)
     return {(path, path.stat().st_mtime_ns) for path in paths if not path.is_symlink()}

@@ -60,8 +60,20 @@ class PackagedTool(NamedTuple):
         return Undecided(Reason.MISSING, f"{self.name} is not installed", advice)
 
     def receipt(self, sha256: str) -> bytes:
-        kept = {key: getattr(self, key) for key in ("name", "module", "options", "version", "verifies_c", "requires")}
-        return json.dumps({"format": RECEIPT_FORMAT, **kept, **self.archive._asdict(), "sha256": sha256}).encode()
+        """`sha256` is the checksum of the archive that was installed."""
+        receipt = {
+            "format": RECEIPT_FORMAT,
+            "name": self.name,
+            "module": self.module,
+            "options": self.options,
+            "version": self.version,
+            "verifies_c": self.verifies_c,
+            "requires": self.requires,
+            "location": self.archive.location,
+            "doi": self.archive.doi,
+            "sha256": sha256,
+        }
+        return json.dumps(receipt).encode()
 
 
 def named_folder(name: str) -> Path:
@@ -69,9 +81,10 @@ def named_folder(name: str) -> Path:
 
 
 def installed() -> dict[str, PackagedTool]:
-    """The tools that were installed by name. One whose receipt is damaged, or of a later format, is not."""
+    """The tools that were installed by name. A tool whose receipt is damaged, or of a later format, is left out."""
     try:
-        names = sorted(name for name in os.listdir(named_folder("")) if name[0] != ".")
+        # Names with a dot in front are locks and installations under way.
+        names = sorted(name for name in os.listdir(named_folder("")) if not name.startswith("."))
     except OSError:
         return {}
     return {name: tool for name in names if (tool := _from_receipt(named_folder(name)))}
@@ -79,13 +92,18 @@ def installed() -> dict[str, PackagedTool]:
 
 def _from_receipt(folder: Path) -> PackagedTool | None:
     try:
-        kept = json.loads((folder / RECEIPT).read_bytes())
-        if kept["format"] != RECEIPT_FORMAT:
+        receipt = json.loads((folder / RECEIPT).read_bytes())
+        if receipt["format"] != RECEIPT_FORMAT:
             return None
-        archive = Archive(*(str(kept[key]) for key in Archive._fields))
-        tool = PackagedTool(folder.name, str(kept["module"]), tuple(map(str, kept["options"])), archive, folder)
-        return tool._replace(
-            version=str(kept["version"]), verifies_c=kept["verifies_c"], requires=tuple(kept["requires"])
+        return PackagedTool(
+            name=folder.name,
+            module=str(receipt["module"]),
+            options=tuple(map(str, receipt["options"])),
+            archive=Archive(str(receipt["location"]), str(receipt["doi"]), str(receipt["sha256"])),
+            folder=folder,
+            version=str(receipt["version"]),
+            verifies_c=receipt["verifies_c"],
+            requires=tuple(receipt["requires"]),
         )
     except (OSError, ValueError, LookupError, TypeError):
         return None

@@ -12,6 +12,7 @@ from typing import Any
 from verijury.core.actor import Context
 from verijury.core.budget import Budget
 from verijury.core.verdict import Reason, Undecided
+from verijury.core.workspace import Workspace
 from verijury.process.pool import scratch_folder
 from verijury.process.sandbox import Confinement
 from verijury.process.service import Service
@@ -24,11 +25,13 @@ def module_named(name: str, folder: Path | None = None) -> str:
     """A module's path in `folder`, or else its import name. An address stands for BenchExec's module of that name."""
     if folder and "://" not in name and name.endswith(".py") and os.path.isfile(folder / name):
         return os.path.abspath(folder / name)
-    plain = name.rpartition("/")[2].removesuffix(".py")
-    package = plain.partition(".")[0]
-    if "." in plain and package == "coveriteam" and not importlib.util.find_spec(package):
-        return module_named(plain.rpartition(".")[2] + ".py", folder)
-    return plain if "." in plain else f"benchexec.tools.{plain}"
+    module = name.rpartition("/")[2].removesuffix(".py")
+    if "." not in module:
+        return f"benchexec.tools.{module}"
+    if module.startswith("coveriteam.") and not importlib.util.find_spec("coveriteam"):
+        # Without CoVeriTeam, a module of its own is looked for beside the actor file, and then among BenchExec's.
+        return module_named(module.rpartition(".")[2] + ".py", folder)
+    return module
 
 
 def is_lacking(module: str) -> bool:
@@ -36,7 +39,8 @@ def is_lacking(module: str) -> bool:
     spec = importlib.util.find_spec("benchexec")
     if not (module.startswith("benchexec.") and spec and spec.origin):
         return False
-    return not Path(spec.origin).parent.parent.joinpath(module.replace(".", "/") + ".py").exists()
+    site_folder = Path(spec.origin).parent.parent
+    return not (site_folder / (module.replace(".", "/") + ".py")).exists()
 
 
 class _IdleHosts(queue.SimpleQueue[Service]):
@@ -46,16 +50,11 @@ class _IdleHosts(queue.SimpleQueue[Service]):
 @contextmanager
 def toolinfo(tool: PackagedTool, root: Path, context: Context) -> Iterator[Callable[[Message, Budget], Message]]:
     """A way to put the requests of `host.py` to the tool's module. `root` is the folder with the tool's files."""
-    workspace = context.workspace
-    idle = workspace.state(_IdleHosts)
+    idle = context.workspace.state(_IdleHosts)
     try:
         host = idle.get_nowait()
     except queue.Empty:
-        folder = workspace.cleanup.enter_context(scratch_folder(workspace.scratch))
-        argv = [sys.executable, "-P", str(Path(__file__).with_name("host.py"))]
-        # A module runs its tool to ask for the version, and may write in the folder of any run.
-        host = Service(argv, folder, confinement=Confinement.NONE)
-        workspace.cleanup.callback(host.close)
+        host = _new_host(context.workspace)
 
     def ask(request: Message, budget: Budget) -> Message:
         reply: Message = host.ask({"module": tool.module, "root": str(root), **request}, budget)
@@ -68,6 +67,17 @@ def toolinfo(tool: PackagedTool, root: Path, context: Context) -> Iterator[Calla
     try:
         yield ask
     except BaseException:
+        # The host may be halfway through a run's two requests, so it cannot serve another.
         host.close()
         raise
     idle.put(host)
+
+
+def _new_host(workspace: Workspace) -> Service:
+    folder = workspace.cleanup.enter_context(scratch_folder(workspace.scratch))
+    # With -P, the modules beside the script cannot hide those that a tool-info module imports.
+    argv = [sys.executable, "-P", str(Path(__file__).with_name("host.py"))]
+    # A module runs its tool to ask for the version, and may write in the folder of any run.
+    host = Service(argv, folder, confinement=Confinement.NONE)
+    workspace.cleanup.callback(host.close)
+    return host

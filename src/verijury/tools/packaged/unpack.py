@@ -15,65 +15,95 @@ from verijury.core.errors import InstallError
 
 SIZE_LIMIT = 30_000_000_000
 ENTRY_LIMIT = 500_000
+#: What the readers of the standard library raise for a damaged archive. `RuntimeError` is for an encrypted one.
+_DAMAGE = (
+    zipfile.BadZipFile,
+    tarfile.TarError,
+    zlib.error,
+    lzma.LZMAError,
+    EOFError,
+    RuntimeError,
+    KeyError,
+    OverflowError,
+    ValueError,
+)
 
 
-class _Entry(NamedTuple):
-    """A file with `content`, a `link` to a path, or else a folder."""
-
+class _File(NamedTuple):
     name: str
     mode: int
-    content: IO[bytes] | None = None
-    link: str | None = None
-    modified: float = 0
+    content: IO[bytes]
+    modified: float
+
+
+class _Link(NamedTuple):
+    name: str
+    target: str
+
+
+class _Folder(NamedTuple):
+    name: str
+
+
+_Entry = _File | _Link | _Folder
 
 
 def unpack(archive: Path, folder: Path) -> None:
-    """Links are made last, so that nothing is written through one."""
-    links: dict[Path, str] = {}
-    room = SIZE_LIMIT
+    """Links are made last, so that nothing is written through a link."""
     try:
-        for count, entry in enumerate(_tar(archive) if tarfile.is_tarfile(archive) else _zip(archive)):
-            path = folder / _inside(entry.name)
-            if count >= ENTRY_LIMIT:
-                raise InstallError(f"the archive has more than the limit of {ENTRY_LIMIT:,} entries")
-            (path if entry.content is None and entry.link is None else path.parent).mkdir(parents=True, exist_ok=True)
-            if entry.link is not None:
-                links[path] = entry.link
-            elif entry.content:
-                room -= _write(entry.content, path, room)
-                path.chmod(0o755 if entry.mode & 0o111 else 0o644)
-                # CPAchecker's tool-info module refuses a build that looks older than its sources.
-                os.utime(path, (entry.modified, entry.modified))
+        entries = _tar(archive) if tarfile.is_tarfile(archive) else _zip(archive)
+        links = _unpack_all_but_links(entries, folder)
         for path, target in links.items():
-            _inside(os.path.normpath(os.path.join(path.parent.relative_to(folder), target)), f"the link {path.name!r}")
-            if os.path.lexists(path):
-                raise InstallError(f"the archive has {path.name!r} both as a link and as a file or folder")
-            path.symlink_to(target)
-    except (
-        zipfile.BadZipFile,
-        tarfile.TarError,
-        zlib.error,
-        lzma.LZMAError,
-        EOFError,
-        RuntimeError,
-        KeyError,
-        OverflowError,
-        ValueError,
-    ) as error:
+            _make_link(path, target, folder)
+    except _DAMAGE as error:
         raise InstallError(f"it is not a whole zip or tar archive: {error}") from None
+    # A link whose text stays inside can still leave by way of other links.
     for path in links:
         if not Path(os.path.realpath(path)).is_relative_to(os.path.realpath(folder)):
             raise InstallError(f"the link {path.name!r} in the archive leaves its folder")
 
 
-def _inside(name: str, what: str | None = None) -> PurePosixPath:
+def _unpack_all_but_links(entries: Iterator[_Entry], folder: Path) -> dict[Path, str]:
+    """Returns the links that are yet to be made, each with its target."""
+    links = {}
+    room = SIZE_LIMIT
+    for count, entry in enumerate(entries, 1):
+        path = folder / _checked_path(entry.name, f"the path {entry.name!r}")
+        if count > ENTRY_LIMIT:
+            raise InstallError(f"the archive has more than the limit of {ENTRY_LIMIT:,} entries")
+        match entry:
+            case _Folder():
+                path.mkdir(parents=True, exist_ok=True)
+            case _Link():
+                path.parent.mkdir(parents=True, exist_ok=True)
+                links[path] = entry.target
+            case _File():
+                path.parent.mkdir(parents=True, exist_ok=True)
+                room -= _write(entry.content, path, room)
+                path.chmod(0o755 if entry.mode & 0o111 else 0o644)
+                # CPAchecker's tool-info module refuses a build that looks older than its sources.
+                os.utime(path, (entry.modified, entry.modified))
+    return links
+
+
+def _make_link(path: Path, target: str, folder: Path) -> None:
+    destination = os.path.normpath(os.path.join(path.parent.relative_to(folder), target))
+    _checked_path(destination, f"the link {path.name!r}")
+    if os.path.lexists(path):
+        raise InstallError(f"the archive has {path.name!r} both as a link and as a file or folder")
+    path.symlink_to(target)
+
+
+def _checked_path(name: str, description: str) -> PurePosixPath:
+    """Raises `InstallError` unless the path stays inside the folder that it starts from."""
     path = PurePosixPath(name.replace("\\", "/"))
     if path.is_absolute() or ".." in path.parts:
-        raise InstallError(f"{what or f'the path {name!r}'} in the archive leaves its folder")
+        raise InstallError(f"{description} in the archive leaves its folder")
     return path
 
 
 def _write(content: IO[bytes], path: Path, room: int) -> int:
+    """Returns the number of bytes, which may not pass `room`."""
     with path.open("wb") as file:
         while block := content.read(1 << 20):
             file.write(block)
@@ -87,22 +117,32 @@ def _zip(path: Path) -> Iterator[_Entry]:
         if sum(member.file_size for member in archive.infolist()) > SIZE_LIMIT:
             raise InstallError(f"unpacked, the archive is over the limit of {SIZE_LIMIT:,} bytes")
         for member in archive.infolist():
+            # A zip archive from Unix has the file's mode in the upper half of these attributes.
             mode = member.external_attr >> 16
             with archive.open(member) as content:
                 if member.is_dir():
-                    yield _Entry(member.filename, mode)
+                    yield _Folder(member.filename)
                 elif stat.S_ISLNK(mode):
-                    yield _Entry(member.filename, mode, link=os.fsdecode(content.read(4096)))
+                    yield _Link(member.filename, os.fsdecode(content.read(4096)))
                 else:
-                    yield _Entry(member.filename, mode, content, modified=time.mktime((*member.date_time, 0, 0, -1)))
+                    # The time is local. Its weekday, day of the year and daylight saving are left to `mktime`.
+                    yield _File(member.filename, mode, content, time.mktime((*member.date_time, 0, 0, -1)))
 
 
 def _tar(path: Path) -> Iterator[_Entry]:
+    """A hard link becomes a copy of its file."""
     with tarfile.open(path) as archive:
         for member in archive:
-            if member.isdir() or member.issym():
-                yield _Entry(member.name, member.mode, link=member.linkname if member.issym() else None)
-            elif member.isfile() or (member.islnk() and _inside(member.linkname, f"the link {member.name!r}")):
-                yield _Entry(member.name, member.mode, archive.extractfile(member), modified=member.mtime)
-            else:
+            if member.islnk():
+                _checked_path(member.linkname, f"the link {member.name!r}")
+            if member.isdir():
+                yield _Folder(member.name)
+            elif member.issym():
+                yield _Link(member.name, member.linkname)
+            elif not (member.isfile() or member.islnk()):
                 raise InstallError(f"{member.name!r} in the archive is a device or pipe")
+            elif content := archive.extractfile(member):
+                yield _File(member.name, member.mode, content, member.mtime)
+            else:
+                # A hard link to something without content.
+                yield _Folder(member.name)
