@@ -10,7 +10,10 @@ from numpy.typing import NDArray
 from verijury.core.description import Outline
 
 Array = NDArray[Any]
-RIGHT, NONE, WRONG = 1, 0, -1
+#: A verifier's answer on a task.
+RIGHT = 1
+NONE = 0
+WRONG = -1
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,34 +53,51 @@ class Dataset:
 
     def costs(self, wrong: float = 2.0) -> Array:
         """What each verifier alone costs on each task. A wrong answer costs `wrong` times as much as none."""
-        lost = np.where(self.answers == WRONG, wrong, 1.0) * self.unsolved_cost
-        return np.where(self.answers == RIGHT, self.ends if self.limit else 0.0, lost)
+        failure_costs = np.where(self.answers == WRONG, wrong, 1.0) * self.unsolved_cost
+        return np.where(self.answers == RIGHT, self.ends if self.limit else 0.0, failure_costs)
 
     def rows(self, chosen: Array) -> "Dataset":
-        """`chosen` are indices."""
-        arrays = ("answers", "ends", "measured", "features", "feature_costs", "programs", "families", "folds")
-        parts: dict[str, Any] = {n: getattr(self, n)[chosen] for n in arrays if getattr(self, n) is not None}
-        return replace(self, **parts, outlines=self.outlines and [self.outlines[index] for index in chosen])
+        """The tasks with these indices."""
+        return replace(
+            self,
+            answers=self.answers[chosen],
+            ends=self.ends[chosen],
+            measured=self.measured[chosen],
+            features=self.features[chosen],
+            feature_costs=self.feature_costs[chosen],
+            programs=self.programs[chosen],
+            families=self.families[chosen],
+            folds=None if self.folds is None else self.folds[chosen],
+            outlines=[self.outlines[index] for index in chosen] if self.outlines else self.outlines,
+        )
 
     def columns(self, names: Sequence[str]) -> "Dataset":
+        """The verifiers with these names, in this order."""
         chosen = [self.verifiers.index(name) for name in names]
-        parts: dict[str, Any] = {name: getattr(self, name)[:, chosen] for name in ("answers", "ends", "measured")}
-        return replace(self, verifiers=tuple(names), **parts)
+        return replace(
+            self,
+            verifiers=tuple(names),
+            answers=self.answers[:, chosen],
+            ends=self.ends[:, chosen],
+            measured=self.measured[:, chosen],
+        )
 
     def within(self, limit: float) -> "Dataset":
         """As the runs would have ended under a lower limit."""
         late = self.ends > limit
-        return replace(
-            self, limit=limit, answers=np.where(late, NONE, self.answers), ends=np.where(late, np.inf, self.ends)
-        )
+        answers = np.where(late, NONE, self.answers)
+        return replace(self, limit=limit, answers=answers, ends=np.where(late, np.inf, self.ends))
 
 
 def split(groups: Array, count: int, seed: int) -> Array:
     """A fold for each task. A group stays whole, and the largest go first, each to the fold that has least."""
-    _, members, sizes = np.unique(groups, return_inverse=True, return_counts=True)
+    _, group_of_task, sizes = np.unique(groups, return_inverse=True, return_counts=True)
     shuffled = np.random.default_rng(seed).permutation(len(sizes))
-    loads, places = [0] * count, np.zeros(len(sizes), int)
-    for group in shuffled[np.argsort(-sizes[shuffled], kind="stable")]:
-        places[group] = fold = loads.index(min(loads))
+    largest_first = shuffled[np.argsort(-sizes[shuffled], kind="stable")]
+    loads = [0] * count
+    fold_of_group = np.zeros(len(sizes), int)
+    for group in largest_first:
+        fold = loads.index(min(loads))
+        fold_of_group[group] = fold
         loads[fold] += sizes[group]
-    return places[members]
+    return fold_of_group[group_of_task]

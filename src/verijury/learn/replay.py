@@ -11,16 +11,21 @@ def replay(turns: Sequence[Turn], data: Dataset, task: int, elapsed: float = 0.0
 
     Without times, only the first turn counts.
     """
-    answers, ends, done = data.answers[task].tolist(), data.ends[task].tolist(), set()
+    answers = data.answers[task].tolist()
+    ends = data.ends[task].tolist()
+    have_given_up = set()
     for name, seconds in turns:
-        index = data.verifiers.index(name)
+        column = data.verifiers.index(name)
         if data.limit is None:
-            return answers[index], 0.0
-        if name not in done:
-            allowed = min(seconds, data.limit - elapsed)
-            if ends[index] <= allowed:
-                done.add(name)
-                if answers[index] != NONE:
-                    return answers[index], elapsed + ends[index]
-            elapsed += min(allowed, ends[index])
+            return answers[column], 0.0
+        if name in have_given_up:
+            continue
+        allowed = min(seconds, data.limit - elapsed)
+        if ends[column] > allowed:
+            elapsed += allowed
+        elif answers[column] == NONE:
+            have_given_up.add(name)
+            elapsed += ends[column]
+        else:
+            return answers[column], elapsed + ends[column]
     return NONE, elapsed

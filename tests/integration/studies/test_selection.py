@@ -120,7 +120,7 @@ def test_an_encoder_learns_what_it_is_asked_and_predicts_without_pytorch(measure
     import torch
 
     from verijury.learn.models.encoder import condensed
-    from verijury.learn.training.encoder import forward
+    from verijury.learn.training.encoder import Affine, Layer, forward
     from verijury.studies.learning.describe import describe
 
     verijury.train(measured, tmp_path / "model.json", selector="encoder", tasks=measured, width=8)
@@ -134,11 +134,8 @@ def test_an_encoder_learns_what_it_is_asked_and_predicts_without_pytorch(measure
         "eva",
     ]
     layers = [
-        {
-            key: [torch.tensor(rows[0])] if len(rows) == 1 else [torch.tensor(rows[:-1]), torch.tensor(rows[-1])]
-            for key, rows in layer.items()
-        }
-        for layer in model.encoder._layers
+        Layer(torch.tensor(query), torch.tensor(size), *(Affine(*map(torch.tensor, half)) for half in block))
+        for query, size, *block in model.encoder._layers
     ]
     programs = [condensed(outline, model.encoder._kinds) for outline in outlines]
     trained = forward(torch.tensor(model.encoder._embeddings), layers, programs, dropout=0)

@@ -3,7 +3,7 @@
 import binascii
 import sys
 from array import array
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 Json = dict[str, Any]
@@ -18,7 +18,15 @@ def pack(code: str, values: Iterable[float]) -> str:
 
 
 def unpack(text: str) -> "array[Any]":
-    values = array(text[0], binascii.a2b_base64(text[2:]))
+    code, _, encoded = text.partition(":")
+    values = array(code, binascii.a2b_base64(encoded))
     if sys.byteorder == "big":
         values.byteswap()
     return values
+
+
+def rows_of(values: Sequence[float], width: int) -> list[tuple[float, ...]]:
+    """A matrix that was packed row by row. Raises `ValueError` if the last row is not whole."""
+    if len(values) % width:
+        raise ValueError(f"an array of {len(values)} numbers has no rows of {width}")
+    return [tuple(values[start : start + width]) for start in range(0, len(values), width)]

@@ -3,24 +3,38 @@
 import math
 from collections.abc import Sequence
 from operator import mul
+from typing import NamedTuple
 
 from verijury.learn.models.arrays import Json
 from verijury.learn.models.base import Model, standardised
 
+#: Log odds are cut off here, so that `exp` cannot overflow.
+_MOST_LOG_ODDS = 50
+
+
+class _Regression(NamedTuple):
+    """A logistic regression on standardised features. Its fields are the keys in the file."""
+
+    bias: float
+    weights: Sequence[float]
+    means: Sequence[float]
+    scales: Sequence[float]
+
+    def chance(self, row: Sequence[float]) -> float:
+        log_odds = self.bias + sum(map(mul, self.weights, standardised(row, self.means, self.scales)))
+        return 1 / (1 + math.exp(-max(-_MOST_LOG_ODDS, min(_MOST_LOG_ODDS, log_odds))))
+
 
 class Hardness(Model):
-    """Each verifier's model stands alone, so one can be added or dropped without touching the others."""
+    """Each verifier's regression stands alone, so a verifier can be added or dropped without touching the others."""
 
-    measure, _sign = "hardness", -1
+    measure = "hardness"
+    is_higher_better = False
 
     def __init__(self, content: Json) -> None:
         super().__init__(content)
-        self._models = [content["models"][name] for name in self.verifiers]
+        models = [content["models"][name] for name in self.verifiers]
+        self._regressions = [_Regression(*(model[key] for key in _Regression._fields)) for model in models]
 
     def scores(self, row: Sequence[float]) -> list[float]:
-        return [_hardness(model, row) for model in self._models]
-
-
-def _hardness(model: Json, row: Sequence[float]) -> float:
-    odds = model["bias"] + sum(map(mul, model["weights"], standardised(row, model["means"], model["scales"])))
-    return 1 / (1 + math.exp(-max(-50, min(50, odds))))
+        return [regression.chance(row) for regression in self._regressions]

@@ -10,7 +10,7 @@ SLOW = 10.0
 
 
 class Example(NamedTuple):
-    """It was chosen for the construct `rarest`. `adds` are all those that no earlier example has."""
+    """It was chosen for the construct `rarest`. `adds` are its constructs that no earlier example has."""
 
     task: str
     rarest: str
@@ -22,13 +22,17 @@ def representatives(observations: Sequence[Observation], slow: float = SLOW) -> 
 
     Tasks that took longer than `slow` seconds are chosen first, as they are more likely to be real problems.
     """
-    counts = {one.task: {name: count for name, count in one.counts.items() if count} for one in observations}
-    chosen, covered = [], set[str]()
-    for pool in (sorted({one.task for one in observations if one.seconds > slow}), sorted(counts)):
-        tasks = Counter(name for task in pool for name in counts[task])
-        for name in sorted(tasks, key=lambda name: (tasks[name], name)):
-            if name not in covered:
-                best = max(pool, key=lambda task: (counts[task].get(name, 0), len(counts[task].keys() - covered)))
-                chosen.append(Example(best, name, tuple(sorted(counts[best].keys() - covered))))
-                covered.update(counts[best])
-    return chosen
+    counts = {run.task: run.occurring for run in observations}
+    slow_tasks = {run.task for run in observations if run.seconds > slow}
+    examples = []
+    covered: set[str] = set()
+    for tasks in (sorted(slow_tasks), sorted(counts)):
+        task_counts = Counter(construct for task in tasks for construct in counts[task])
+        for rarest in sorted(task_counts, key=lambda construct: (task_counts[construct], construct)):
+            if rarest in covered:
+                continue
+            # Of tasks that have equally many of it, the task that covers most besides.
+            best = max(tasks, key=lambda task: (counts[task].get(rarest, 0), len(counts[task].keys() - covered)))
+            examples.append(Example(best, rarest, adds=tuple(sorted(counts[best].keys() - covered))))
+            covered.update(counts[best])
+    return examples

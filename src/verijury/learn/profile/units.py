@@ -19,6 +19,11 @@ class Observation(NamedTuple):
     def counts(self) -> Mapping[str, int]:
         return {**self.constructs.nodes, **self.constructs.special}
 
+    @property
+    def occurring(self) -> dict[str, int]:
+        """The counts that are not 0."""
+        return {construct: count for construct, count in self.counts.items() if count}
+
 
 class Units(NamedTuple):
     """In milliseconds, the highest first."""
@@ -35,14 +40,17 @@ def learned_units(observations: Iterable[Observation], fraction: float = FRACTIO
     times: dict[str, float] = {}
     deviations: dict[str, float] = {}
     for run in observations:
-        if nodes := sum(run.constructs.nodes.values()):
-            unit = 1000 * run.seconds / nodes
-            for name in filter(run.counts.get, run.counts):
-                old = times.get(name, unit)
-                times[name] = (1 - fraction) * old + fraction * unit
-                deviations[name] = (1 - fraction) * deviations.get(name, 0.0) + fraction * abs(unit - old)
+        nodes = sum(run.constructs.nodes.values())
+        if nodes == 0:
+            continue
+        unit_time = 1000 * run.seconds / nodes
+        for construct in run.occurring:
+            old_time = times.get(construct, unit_time)
+            old_deviation = deviations.get(construct, 0.0)
+            times[construct] = (1 - fraction) * old_time + fraction * unit_time
+            deviations[construct] = (1 - fraction) * old_deviation + fraction * abs(unit_time - old_time)
     return Units(_descending(times), _descending(deviations))
 
 
 def _descending(values: Mapping[str, float]) -> dict[str, float]:
-    return dict(sorted(values.items(), key=lambda pair: (-pair[1], pair[0])))
+    return {name: values[name] for name in sorted(values, key=lambda name: (-values[name], name))}

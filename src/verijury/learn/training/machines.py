@@ -1,6 +1,7 @@
 """The support vector machines of MUX, each for one pair of verifiers."""
 
 import warnings
+from enum import Enum
 from typing import NamedTuple
 
 import numpy as np
@@ -10,68 +11,108 @@ from sklearn.svm import SVC, LinearSVC
 
 from verijury.learn.data import Array
 
-WEIGHTINGS = ("without weights", "with weights", "with discretised weights")
 #: A difference in time is discretised in steps of this share of the timeout.
 _STEP = 0.1
+_TOLERANCE = 1e-2
 #: A solver that has not converged after so many steps gives what it has.
-_LINEAR_STEPS, _GAUSSIAN_STEPS = 200, 20_000
+_LINEAR_STEPS = 200
+_GAUSSIAN_STEPS = 20_000
+_GAUSSIAN_STEPS_A_TASK = 10
+
+
+class Weighting(Enum):
+    """How much a task counts in training: as much as any other, or by how far the two verifiers differ on it."""
+
+    NONE = "without weights"
+    BY_GAP = "with weights"
+    BY_DISCRETE_GAP = "with discretised weights"
 
 
 class Machine(NamedTuple):
-    """It prefers the first of its pair where its value is not negative. `rows` are its support vectors."""
+    """It prefers the first verifier of its pair where its value is not negative."""
 
     bias: float
+    #: A linear machine has a weight for each feature, and a Gaussian machine for each of its `support_rows`.
+    #: A machine that always prefers the same verifier has none.
     weights: Array
-    rows: Array | None = None
+    #: The training tasks that are the support vectors of a Gaussian machine.
+    support_rows: Array
 
 
 class Setting(NamedTuple):
-    """`freedom` is the `C` of the literature. A linear machine has no `gamma`."""
+    """`inverse_penalty` is the `C` of the literature. A linear machine has no `gamma`."""
 
-    weighting: str
-    freedom: float
-    gamma: float | None
+    weighting: Weighting
+    inverse_penalty: float
+    gamma: float | None = None
 
     def __str__(self) -> str:
-        return f"C {self.freedom:g}" + (f", gamma {self.gamma:.3g}" if self.gamma else "")
+        return f"C {self.inverse_penalty:g}" + (f", gamma {self.gamma:.3g}" if self.gamma else "")
 
 
-def fit(points: Array, lead: Array, setting: Setting, kernel: Array | None, rows: Array) -> Machine:
-    """`lead` is how much less the first verifier costs than the second, in timeouts. Ties teach nothing.
-
-    Only `rows` are learned from, and `kernel` is the Gaussian one among them.
-    """
-    used = np.flatnonzero(lead[rows])
-    labels, gaps = lead[rows[used]] > 0, np.abs(lead[rows[used]])
-    if labels.all() or not labels.any():
-        return Machine(1.0 if labels.all() else -1.0, np.zeros(0), None if kernel is None else np.zeros(0, int))
-    weights = dict(zip(WEIGHTINGS, (np.ones(len(gaps)), gaps, np.ceil(gaps / _STEP)), strict=True))[setting.weighting]
-    weights = np.maximum(weights / weights.mean(), 1e-6)
-    with config_context(assume_finite=True, skip_parameter_validation=True):
-        if kernel is None:
-            linear = LinearSVC(C=setting.freedom, dual=False, tol=1e-2, max_iter=_LINEAR_STEPS)
-            linear.fit(points[rows[used]], labels, weights)
-            return Machine(float(linear.intercept_[0]), linear.coef_[0])
-        curved = SVC(C=setting.freedom, kernel="precomputed", tol=1e-2, max_iter=_GAUSSIAN_STEPS + 10 * len(used))
-        curved.fit(kernel[np.ix_(used, used)], labels, weights)
-    return Machine(float(curved.intercept_[0]), curved.dual_coef_[0], rows[used[curved.support_]])
+_NO_ROWS = np.zeros(0, int)
 
 
 def fit_all(points: Array, leads: list[Array], setting: Setting, rows: Array) -> list[Machine]:
+    """A machine for each pair, from the tasks in `rows`.
+
+    A pair's lead on a task is how much less its first verifier costs than its second, in timeouts.
+    """
     kernel = rbf_kernel(points[rows], gamma=setting.gamma) if setting.gamma else None
-    with warnings.catch_warnings(action="ignore"):
-        return [fit(points, lead, setting, kernel, rows) for lead in leads]
+    # The checks would be repeated for every pair and setting, and the warnings are of solvers that were cut short.
+    with warnings.catch_warnings(action="ignore"), config_context(assume_finite=True, skip_parameter_validation=True):
+        return [_fit(points, lead, setting, kernel, rows) for lead in leads]
+
+
+def _fit(points: Array, lead: Array, setting: Setting, kernel: Array | None, rows: Array) -> Machine:
+    """`kernel` is the Gaussian kernel among the `rows`."""
+    # Ties teach nothing. `untied` are positions in `rows`, and so in the kernel.
+    untied = np.flatnonzero(lead[rows])
+    untied_rows = rows[untied]
+    is_first_better = lead[untied_rows] > 0
+    if is_first_better.all():
+        return Machine(1.0, np.zeros(0), _NO_ROWS)
+    if not is_first_better.any():
+        return Machine(-1.0, np.zeros(0), _NO_ROWS)
+    weights = _task_weights(np.abs(lead[untied_rows]), setting.weighting)
+    if kernel is None:
+        linear = LinearSVC(C=setting.inverse_penalty, dual=False, tol=_TOLERANCE, max_iter=_LINEAR_STEPS)
+        linear.fit(points[untied_rows], is_first_better, weights)
+        return Machine(float(linear.intercept_[0]), linear.coef_[0], _NO_ROWS)
+    steps = _GAUSSIAN_STEPS + _GAUSSIAN_STEPS_A_TASK * len(untied)
+    gaussian = SVC(C=setting.inverse_penalty, kernel="precomputed", tol=_TOLERANCE, max_iter=steps)
+    gaussian.fit(kernel[np.ix_(untied, untied)], is_first_better, weights)
+    return Machine(float(gaussian.intercept_[0]), gaussian.dual_coef_[0], untied_rows[gaussian.support_])
+
+
+def _task_weights(gaps: Array, weighting: Weighting) -> Array:
+    """Their mean is 1, so that `C` means the same under every weighting."""
+    match weighting:
+        case Weighting.NONE:
+            weights = np.ones(len(gaps))
+        case Weighting.BY_GAP:
+            weights = gaps
+        case Weighting.BY_DISCRETE_GAP:
+            weights = np.ceil(gaps / _STEP)
+    return np.asarray(np.maximum(weights / weights.mean(), 1e-6))
+
+
+def all_support_rows(machines: list[Machine]) -> Array:
+    """In ascending order."""
+    return np.unique(np.concatenate([machine.support_rows for machine in machines]))
 
 
 def preferences(machines: list[Machine], setting: Setting, points: Array, asked: Array) -> Array:
-    """For each machine, the tasks among `asked` on which it prefers the first."""
+    """For each machine, the tasks among `asked` on which it prefers the first. `points` are the training tasks."""
     if setting.gamma:
-        rows = np.unique(np.concatenate([one.rows for one in machines if one.rows is not None]))
-        weights = np.zeros((len(rows), len(machines)))
-        for index, one in enumerate(machines):
-            weights[np.searchsorted(rows, one.rows if one.rows is not None else []), index] = one.weights
+        rows = all_support_rows(machines)
         inputs = rbf_kernel(asked, points[rows], gamma=setting.gamma) if len(rows) else np.zeros((len(asked), 0))
+        weights = np.zeros((len(rows), len(machines)))
+        for column, machine in enumerate(machines):
+            weights[np.searchsorted(rows, machine.support_rows), column] = machine.weights
     else:
         inputs = asked
-        weights = np.array([one.weights if len(one.weights) else np.zeros(asked.shape[1]) for one in machines]).T
-    return np.asarray((inputs @ weights + [one.bias for one in machines] >= 0).T)
+        no_weights = np.zeros(asked.shape[1])
+        weights = np.array([machine.weights if len(machine.weights) else no_weights for machine in machines]).T
+    values = inputs @ weights + [machine.bias for machine in machines]
+    return np.asarray((values >= 0).T)

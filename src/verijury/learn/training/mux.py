@@ -1,6 +1,6 @@
 """Algorithm 1 of MUX (Tulsian, Kanade, Kumar, Lal and Nori)."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import combinations
 from typing import NamedTuple
@@ -11,177 +11,253 @@ from sklearn.linear_model import Ridge
 from verijury.core.errors import UsageError
 from verijury.learn.data import NONE, RIGHT, WRONG, Array, Dataset
 from verijury.learn.models.arrays import Json
-from verijury.learn.training.common import heading, packed, standardise
-from verijury.learn.training.machines import WEIGHTINGS, Machine, Setting, fit_all, preferences
+from verijury.learn.training.common import Scaling, heading, packed
+from verijury.learn.training.machines import Machine, Setting, Weighting, all_support_rows, fit_all, preferences
 
-THRESHOLD, WRONG_PENALTY = 0.35, 2.0
+THRESHOLD = 0.35
+WRONG_PENALTY = 2.0
 #: The share of the programs that is kept for validation: the paper's 15 parts to 35.
 _VALIDATION = 0.3
 #: So many features are taken if fewer pass the threshold.
-_FEWEST = 5
-_LINEAR_GRID, _GAUSSIAN_GRID, _WIDTHS, _RIDGE_GRID = (0.01, 0.1, 1, 10), (1, 10, 100), (0.5, 3), (0.1, 1, 10, 100, 1000)
+_FEWEST_FEATURES = 5
+
+# The grids, each from the simplest model to the most flexible.
+_LINEAR_C = (0.01, 0.1, 1, 10)
+_GAUSSIAN_C = (1, 10, 100)
+#: Each is divided by the number of features.
+_GAUSSIAN_GAMMA = (0.5, 3)
+_RIDGE_ALPHA = (1000, 100, 10, 1, 0.1)
+
 #: A Gaussian machine takes quadratic time, so the grid is searched on so many tasks, and the winner trained on so many.
-_SEARCHED, _FINAL = 1_000, 6_000
+_TASKS_IN_SEARCH = 1_000
+_TASKS_FOR_WINNER = 6_000
 
 
-class _Candidate(NamedTuple):
-    """`choices` has its verifier for each validation task. It is a vote unless it has a `pair`."""
+class _Classifier(NamedTuple):
+    """The machine of one `pair` of verifiers or, without a `pair`, the vote of all `machines`."""
 
-    total: float
+    #: Its verifier for each validation task, and the total time of those.
     choices: Array
-    setting: Setting | float
-    parts: list[Machine] | Array
-    pair: int | None = None
+    total_time: float
+    setting: Setting
+    machines: list[Machine]
+    pair: int | None
+
+
+class _Regression(NamedTuple):
+    """It chooses the verifier with the least predicted time. The first two fields are as in `_Classifier`."""
+
+    choices: Array
+    total_time: float
+    alpha: float
+    #: For each verifier, the intercept and then the slopes.
+    lines: Array
+
+
+_Candidate = _Classifier | _Regression
 
 
 def train(data: Dataset, seed: int = 0, wrong: float = WRONG_PENALTY, threshold: float = THRESHOLD) -> Json:
     """The model's `report` has the paper's tables 5 and 6."""
     held = _validation_set(data, _times(data, wrong), seed)
-    data = data.columns([data.verifiers[i] for i in np.argsort(_times(data, wrong)[~held].sum(0), kind="stable")])
+    best_first = np.argsort(_times(data, wrong)[~held].sum(axis=0), kind="stable")
+    data = data.columns([data.verifiers[index] for index in best_first])
     times = _times(data, wrong)
-    correlations = _correlations(standardise(data.features[~held])[0], times[~held])
+
+    training_features = data.features[~held]
+    correlations = _correlations(Scaling.fitted(training_features).applied(training_features), times[~held])
     chosen = _selected(data.names, correlations, threshold)
     data = replace(data, names=tuple(data.names[index] for index in chosen), features=data.features[:, chosen])
+
     search = _Search(data, times, held, seed)
     methods = search.best_of_each()
-    method = min(methods, key=lambda name: methods[name].total)
-    methods[method] = search.on_all_tasks(methods[method])
-    answers = data.answers[held]
-
-    def figures(choices: Array) -> Json:
-        given = answers[np.arange(len(choices)), choices]
-        total = times[held][np.arange(len(choices)), choices].sum()
-        return {"time": float(total), "timeouts": int((given == NONE).sum()), "wrong": int((given == WRONG).sum())}
+    winner = min(methods, key=lambda name: methods[name].total_time)
+    methods[winner] = search.on_more_tasks(methods[winner])
 
     report = {
         "training_tasks": int((~held).sum()),
         "validation_tasks": int(held.sum()),
         "threshold": threshold,
-        "problems": 6 * (len(search.pairs) + (len(search.pairs) > 1)) + 1,
-        "correlations": {
-            name: correlations[index].round(3).tolist() for name, index in zip(data.names, chosen, strict=True)
+        "problems": search.problem_count(),
+        "correlations": dict(zip(data.names, correlations[chosen].round(3).tolist(), strict=True)),
+        "methods": {
+            name: search.figures(method.choices) | search.described(method) for name, method in methods.items()
         },
-        "methods": {name: figures(one.choices) | search.described(one) for name, one in methods.items()},
-        "winner": method,
-        "single_best": figures(np.zeros(held.sum(), int)),
-        "optimal": figures(times[held].argmin(1)),
+        "winner": winner,
+        "single_best": search.figures(np.zeros(held.sum(), int)),
+        "optimal": search.figures(times[held].argmin(axis=1)),
     }
-    return heading("mux", data) | {"report": report} | search.content(methods[method])
+    return heading("mux", data) | {"report": report} | search.content(methods[winner])
 
 
 def _times(data: Dataset, wrong: float) -> Array:
     """A run without an answer takes the timeout. Without times, that is 1 and a right answer takes 0."""
     timeout = data.limit or 1.0
-    return np.where(data.answers == RIGHT, data.ends, np.where(data.answers == WRONG, wrong * timeout, timeout))
+    failure_times = np.where(data.answers == WRONG, wrong * timeout, timeout)
+    return np.where(data.answers == RIGHT, data.ends, failure_times)
 
 
 def _validation_set(data: Dataset, times: Array, seed: int) -> Array:
-    """Whole programs, drawn evenly from those that each verifier is best on."""
-    _, programs = np.unique(data.programs, return_inverse=True)
-    if programs.max() < 1:
+    """For each task, whether it is held out. Whole programs are drawn, evenly for each best verifier."""
+    distinct, program_of_task = np.unique(data.programs, return_inverse=True)
+    if len(distinct) < 2:
         raise UsageError("mux needs at least 2 programs, as it keeps some apart to choose among its models")
-    totals = np.zeros((programs.max() + 1, times.shape[1]))
-    np.add.at(totals, programs, times)
-    order = np.random.default_rng(seed).permutation(len(totals))
-    order = order[np.argsort(totals.argmin(1)[order], kind="stable")]
-    places = np.flatnonzero(np.diff(np.floor(np.arange(len(order) + 1) * _VALIDATION + 0.5)))
-    return np.isin(programs, order[places])
+    times_by_program = np.zeros((len(distinct), len(data.verifiers)))
+    np.add.at(times_by_program, program_of_task, times)
+    best_verifiers = times_by_program.argmin(axis=1)
+    shuffled = np.random.default_rng(seed).permutation(len(distinct))
+    by_best_verifier = shuffled[np.argsort(best_verifiers[shuffled], kind="stable")]
+    # A program is taken wherever the rounded share of the programs so far goes up.
+    taken_so_far = np.floor(np.arange(len(distinct) + 1) * _VALIDATION + 0.5)
+    taken = by_best_verifier[np.flatnonzero(np.diff(taken_so_far))]
+    return np.isin(program_of_task, taken)
 
 
 def _correlations(features: Array, times: Array) -> Array:
-    """Pearson's, of each feature with each verifier's time. It is 0 where one of them is constant."""
-    first, second = (values - values.mean(0) for values in (features, times))
-    return np.asarray(
-        first.T @ second / np.maximum(np.outer(*(np.linalg.norm(v, axis=0) for v in (first, second))), 1e-9)
-    )
+    """Pearson's, of each feature with each verifier's time. It is 0 where either is constant."""
+    features = features - features.mean(axis=0)
+    times = times - times.mean(axis=0)
+    norms = np.outer(np.linalg.norm(features, axis=0), np.linalg.norm(times, axis=0))
+    return np.asarray(features.T @ times / np.maximum(norms, 1e-9))
 
 
 def _selected(names: tuple[str, ...], correlations: Array, threshold: float) -> list[int]:
-    """Features of the property are kept if they vary, or else one program's tasks could not be told apart."""
-    strengths = np.abs(correlations).max(1)
-    return [
-        int(index)
-        for rank, index in enumerate(np.argsort(-strengths, kind="stable"))
-        if strengths[index] > threshold
-        or (strengths[index] > 0 and (rank < _FEWEST or names[index].startswith("property.")))
-        or not rank
-    ]
+    """The features that are kept, the strongest first."""
+    strengths = np.abs(correlations).max(axis=1)
+
+    def is_kept(rank: int, feature: int) -> bool:
+        # A model needs at least one feature.
+        if rank == 0 or strengths[feature] > threshold:
+            return True
+        if strengths[feature] == 0:
+            return False
+        # Without the features of the property, the tasks of one program could not be told apart.
+        return rank < _FEWEST_FEATURES or names[feature].startswith("property.")
+
+    strongest_first = np.argsort(-strengths, kind="stable").tolist()
+    return [feature for rank, feature in enumerate(strongest_first) if is_kept(rank, feature)]
+
+
+def _quickest(candidates: Iterable[_Candidate]) -> _Candidate:
+    """Of equals, the earliest."""
+    return min(candidates, key=lambda candidate: candidate.total_time)
 
 
 class _Search:
+    """It fits candidates on the training tasks, and scores them on the tasks that are `held` out."""
+
     def __init__(self, data: Dataset, times: Array, held: Array, seed: int) -> None:
         self._verifiers = data.verifiers
-        self._points, self._means, self._scales = standardise(data.features[~held])
-        self._asked = standardise(data.features[held], self._means, self._scales)[0]
-        self._times, self._held_times = times[~held], times[held]
-        self.pairs = list(combinations(range(len(data.verifiers)), 2))
-        self._leads = [(self._times[:, b] - self._times[:, a]) / (data.limit or 1.0) for a, b in self.pairs]
-        self._order = np.random.default_rng(seed).permutation(len(self._points))
+        self._scaling = Scaling.fitted(data.features[~held])
+        self._points = self._scaling.applied(data.features[~held])
+        self._times = times[~held]
+        self._held_points = self._scaling.applied(data.features[held])
+        self._held_times = times[held]
+        self._held_answers = data.answers[held]
+        self._held_rows = np.arange(len(self._held_times))
+        self._pairs = list(combinations(range(len(data.verifiers)), 2))
+        timeout = data.limit or 1.0
+        self._leads = [(self._times[:, second] - self._times[:, first]) / timeout for first, second in self._pairs]
+        self._shuffled_rows = np.random.default_rng(seed).permutation(len(self._points))
 
     def best_of_each(self) -> dict[str, _Candidate]:
-        """Of equals, the earliest in the grid, which is the simplest."""
-        width = self._points.shape[1]
-        grids = {
-            f"Gaussian SVM {weighting}": [Setting(weighting, c, g / width) for g in _WIDTHS for c in _GAUSSIAN_GRID]
-            for weighting in WEIGHTINGS
-        } | {f"Linear SVM {weighting}": [Setting(weighting, c, None) for c in _LINEAR_GRID] for weighting in WEIGHTINGS}
-        found = {
-            name: min((one for setting in grid for one in self._classifiers(setting, _SEARCHED)), key=_total)
-            for name, grid in grids.items()
-        }
-        return found | {"Ridge regression": min(map(self._regression, reversed(_RIDGE_GRID)), key=_total)}
+        """The best candidate of each method. Of equals, it is the earliest in the grid, which is the simplest."""
+        gammas = [gamma / self._points.shape[1] for gamma in _GAUSSIAN_GAMMA]
+        methods = {}
+        for weighting in Weighting:
+            grid = [Setting(weighting, c, gamma) for gamma in gammas for c in _GAUSSIAN_C]
+            methods[f"Gaussian SVM {weighting.value}"] = self._best_classifier(grid)
+        for weighting in Weighting:
+            grid = [Setting(weighting, c) for c in _LINEAR_C]
+            methods[f"Linear SVM {weighting.value}"] = self._best_classifier(grid)
+        methods["Ridge regression"] = _quickest(self._regression(alpha) for alpha in _RIDGE_ALPHA)
+        return methods
 
-    def on_all_tasks(self, winner: _Candidate) -> _Candidate:
-        if not isinstance(winner.setting, Setting) or not winner.setting.gamma or len(self._points) <= _SEARCHED:
-            return winner
-        return min([*self._classifiers(winner.setting, _FINAL), winner], key=_total)
+    def on_more_tasks(self, winner: _Candidate) -> _Candidate:
+        """A Gaussian winner that has not seen every task is trained again, and replaced unless that is worse."""
+        if isinstance(winner, _Classifier) and winner.setting.gamma and len(self._points) > _TASKS_IN_SEARCH:
+            return _quickest([*self._classifiers(winner.setting, _TASKS_FOR_WINNER), winner])
+        return winner
 
-    def _scored(
-        self, choices: Array, setting: Setting | float, parts: list[Machine] | Array, pair: int | None
-    ) -> _Candidate:
-        return _Candidate(self._held_times[np.arange(len(choices)), choices].sum(), choices, setting, parts, pair)
+    def problem_count(self) -> int:
+        """Each pair and the vote, for both kernels and every weighting, and the regression."""
+        classifiers = len(self._pairs)
+        if classifiers > 1:
+            # The vote of a single pair is that pair.
+            classifiers += 1
+        return 2 * len(Weighting) * classifiers + 1
 
-    def _classifiers(self, setting: Setting, most: int) -> Iterator[_Candidate]:
-        rows = np.sort(self._order[:most] if setting.gamma else self._order)
-        machines = fit_all(self._points, self._leads, setting, rows)
+    def _best_classifier(self, grid: list[Setting]) -> _Candidate:
+        return _quickest(candidate for setting in grid for candidate in self._classifiers(setting, _TASKS_IN_SEARCH))
+
+    def _classifiers(self, setting: Setting, most_gaussian_tasks: int) -> Iterator[_Classifier]:
+        """The classifier of each pair, and then their vote."""
+        rows = self._shuffled_rows[:most_gaussian_tasks] if setting.gamma else self._shuffled_rows
+        machines = fit_all(self._points, self._leads, setting, np.sort(rows))
         votes = np.zeros(self._held_times.shape)
-        for index, prefers in enumerate(preferences(machines, setting, self._points, self._asked)):
-            choices = np.where(prefers, *self.pairs[index])
-            votes[np.arange(len(choices)), choices] += 1
-            yield self._scored(choices, setting, machines, index)
-        yield self._scored(votes.argmax(1), setting, machines, None)
+        for pair, prefers_first in enumerate(preferences(machines, setting, self._points, self._held_points)):
+            first, second = self._pairs[pair]
+            choices = np.where(prefers_first, first, second)
+            votes[self._held_rows, choices] += 1
+            yield _Classifier(choices, self._total_time(choices), setting, machines, pair)
+        choices = votes.argmax(axis=1)
+        yield _Classifier(choices, self._total_time(choices), setting, machines, pair=None)
 
-    def _regression(self, penalty: float) -> _Candidate:
-        fitted = Ridge(penalty).fit(self._points, self._times)
+    def _regression(self, alpha: float) -> _Regression:
+        fitted = Ridge(alpha).fit(self._points, self._times)
+        choices = fitted.predict(self._held_points).argmin(axis=1)
         lines = np.column_stack([fitted.intercept_, fitted.coef_])
-        return self._scored(fitted.predict(self._asked).argmin(1), penalty, lines, None)
+        return _Regression(choices, self._total_time(choices), alpha, lines)
 
-    def described(self, one: _Candidate) -> Json:
-        if not isinstance(one.setting, Setting):
-            return {"choice": "least predicted time", "setting": f"alpha {one.setting:g}"}
-        pair = None if one.pair is None else " or ".join(self._verifiers[index] for index in self.pairs[one.pair])
-        return {"choice": pair or "vote of all pairs", "setting": str(one.setting)}
+    def _total_time(self, choices: Array) -> float:
+        return float(self._held_times[self._held_rows, choices].sum())
+
+    def figures(self, choices: Array) -> Json:
+        """How these choices fare on the validation tasks."""
+        answers = self._held_answers[self._held_rows, choices]
+        return {
+            "time": self._total_time(choices),
+            "timeouts": int((answers == NONE).sum()),
+            "wrong": int((answers == WRONG).sum()),
+        }
+
+    def described(self, candidate: _Candidate) -> Json:
+        if isinstance(candidate, _Regression):
+            return {"choice": "least predicted time", "setting": f"alpha {candidate.alpha:g}"}
+        if candidate.pair is None:
+            return {"choice": "vote of all pairs", "setting": str(candidate.setting)}
+        first, second = self._pairs[candidate.pair]
+        return {"choice": f"{self._verifiers[first]} or {self._verifiers[second]}", "setting": str(candidate.setting)}
 
     def content(self, winner: _Candidate) -> Json:
-        scaling = {"means": self._means.tolist(), "scales": self._scales.tolist()}
-        if not isinstance(winner.parts, list) or not isinstance(winner.setting, Setting):
-            return scaling | {"lines": np.asarray(winner.parts).tolist()}
-        kept = [
-            (pair, one)
-            for i, (pair, one) in enumerate(zip(self.pairs, winner.parts, strict=True))
-            if winner.pair in (None, i)
-        ]
-        pairs: list[Json] = [
-            {"first": a, "second": b, "bias": one.bias, "weights": one.weights.tolist()} for (a, b), one in kept
-        ]
+        """What `models/mux.py` reads."""
+        scaling = {"means": self._scaling.means.tolist(), "scales": self._scaling.scales.tolist()}
+        if isinstance(winner, _Regression):
+            return scaling | {"lines": winner.lines.tolist()}
+        kept = range(len(self._pairs)) if winner.pair is None else [winner.pair]
+        machines = {self._pairs[pair]: winner.machines[pair] for pair in kept}
         if not winner.setting.gamma:
-            return scaling | {"pairs": pairs}
-        supports = [one.rows for _, one in kept if one.rows is not None]
-        rows = np.unique(np.concatenate(supports))
-        for pair, own in zip(pairs, supports, strict=True):
-            pair |= {"vectors": packed("H", np.searchsorted(rows, own)), "weights": packed("f", pair["weights"])}
-        return scaling | {"pairs": pairs, "gamma": winner.setting.gamma, "vectors": packed("f", self._points[rows])}
+            return scaling | {"pairs": [_linear_content(pair, machine) for pair, machine in machines.items()]}
+        shared_rows = all_support_rows(list(machines.values()))
+        return scaling | {
+            "pairs": [_gaussian_content(pair, machine, shared_rows) for pair, machine in machines.items()],
+            "gamma": winner.setting.gamma,
+            "vectors": packed("f", self._points[shared_rows]),
+        }
 
 
-def _total(candidate: _Candidate) -> float:
-    return candidate.total
+def _linear_content(pair: tuple[int, int], machine: Machine) -> Json:
+    first, second = pair
+    return {"first": first, "second": second, "bias": machine.bias, "weights": machine.weights.tolist()}
+
+
+def _gaussian_content(pair: tuple[int, int], machine: Machine, shared_rows: Array) -> Json:
+    """The support vectors of all pairs are stored once, and each pair has the indices of its own."""
+    first, second = pair
+    return {
+        "first": first,
+        "second": second,
+        "bias": machine.bias,
+        "weights": packed("f", machine.weights),
+        "vectors": packed("H", np.searchsorted(shared_rows, machine.support_rows)),
+    }

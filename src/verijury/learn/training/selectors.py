@@ -13,6 +13,7 @@ from verijury.learn.training import default, hardness, mux
 
 
 def trained(selector: str, data: Dataset, recipe: Recipe) -> Json:
+    """The content of a model."""
     if selector == "default":
         return default.train(data, recipe.seed, recipe.wrong_penalty or default.WRONG_PENALTY)
     if selector == "mux":
@@ -20,6 +21,8 @@ def trained(selector: str, data: Dataset, recipe: Recipe) -> Json:
         return mux.train(data, recipe.seed, recipe.wrong_penalty or mux.WRONG_PENALTY, threshold)
     if selector == "hardness":
         return hardness.train(data)
+    assert selector == "encoder"
+    # Only this selector needs PyTorch.
     from verijury.learn.training import encoder
 
     weights = encoder.pretrain(data, recipe.seed, recipe.width or encoder.WIDTH, recipe.epochs or encoder.EPOCHS)

@@ -1,6 +1,7 @@
 """A task's features, and the plan that follows from them."""
 
 from collections.abc import Iterator, Mapping
+from itertools import takewhile
 
 from verijury.core.plan import REST, Lane, Plan
 from verijury.report.escaping import joined
@@ -17,8 +18,8 @@ def describe_plans(plans: Mapping[str, Plan]) -> str:
 
 def _plan(name: str, plan: Plan) -> Iterator[str]:
     yield f"Plan for {name}, by {plan.selector}:"
-    for index, lane in enumerate(plan.lanes, 1):
-        yield f"  {f'Core {index}: ' * (len(plan.lanes) > 1)}{_lane(lane)}"
+    for core, lane in enumerate(plan.lanes, 1):
+        yield f"  Core {core}: {_lane(lane)}" if len(plan.lanes) > 1 else f"  {_lane(lane)}"
     if plan.note:
         yield f"  Note: {plan.note}."
     if plan.scores:
@@ -28,13 +29,21 @@ def _plan(name: str, plan: Plan) -> Iterator[str]:
         yield f"  It rests {plan.trust:.0%} on measured tasks like this one, and {1 - plan.trust:.0%} on all of them."
     if plan.influences:
         yield f"  The features that do most for the lead of {plan.influences[0].favoured}:"
-        rows = ([one.feature, f"{one.value:g}", f"{one.typical:g}", f"{one.effect:+.3f}"] for one in plan.influences)
-        yield from (f"    {line}" for line in grid([["Feature", "Here", "Typical", "Effect"], *rows]))
+        rows = [["Feature", "Here", "Typical", "Effect"]]
+        for influence in plan.influences:
+            rows.append(
+                [influence.feature, f"{influence.value:g}", f"{influence.typical:g}", f"{influence.effect:+.3f}"]
+            )
+        yield from (f"    {line}" for line in grid(rows))
 
 
 def _lane(lane: Lane) -> str:
-    limited = next((index for index, turn in enumerate(lane) if turn.seconds == REST), len(lane))
-    turns = [f"{name} for {number(seconds)} s" for name, seconds in lane[:limited]]
-    rest = [turn.verifier for turn in lane[limited:]]
-    others = f"; if it gives up: {', '.join(rest[1:])}" if rest[1:] else ""
-    return ", then ".join([*turns, *(f"{name} to the end" for name in rest[:1])]) + others
+    """The turns with a limit come first. Of the others, each runs only if all before it give up."""
+    limited = list(takewhile(lambda turn: turn.seconds != REST, lane))
+    turns = [f"{turn.verifier} for {number(turn.seconds)} s" for turn in limited]
+    unlimited = [turn.verifier for turn in lane[len(limited) :]]
+    if not unlimited:
+        return ", then ".join(turns)
+    last, *reserves = unlimited
+    text = ", then ".join([*turns, f"{last} to the end"])
+    return f"{text}; if it gives up: {', '.join(reserves)}" if reserves else text
