@@ -9,6 +9,9 @@ from pathlib import Path
 from verijury.core.errors import UsageError
 from verijury.core.events import Event, Executed, Notice, Observer
 
+#: A file's name may have 255 bytes, and a number may be added to the task's.
+_LONGEST_NAME = 200
+
 
 class LogKeeper:
     """An observer that writes `FOLDER/TASK/NNN-ACTOR/` for each process, and passes every event on."""
@@ -16,17 +19,10 @@ class LogKeeper:
     def __init__(self, folder: Path, task: Path, observer: Observer) -> None:
         self._observer = observer
         self._numbers = itertools.count(1)
-        # A listing of the folder may end up in a log too.
-        name = "".join(character if character.isprintable() else "_" for character in task.name[:200])
+        # A listing of the folder may end up in a terminal or a log, where control characters do harm.
+        name = "".join(character if character.isprintable() else "_" for character in task.name[:_LONGEST_NAME])
         try:
-            folder.mkdir(parents=True, exist_ok=True)
-            for attempt in itertools.count(1):
-                self._folder = folder / (name + (f".{attempt}" if attempt > 1 else ""))
-                try:
-                    self._folder.mkdir()
-                    break
-                except FileExistsError:
-                    continue
+            self._folder = _new_folder(folder, name)
         except OSError as error:
             raise UsageError(f"cannot keep logs in {folder}: {error.strerror}") from None
 
@@ -42,13 +38,33 @@ class LogKeeper:
         actor = re.sub(r"[^\w.-]", "_", event.actor)
         folder = self._folder / f"{next(self._numbers):03}-{actor}"
         folder.mkdir()
-        words = [f"{name}={shlex.quote(value)}" for name, value in event.environment.items()]
-        command = " ".join([*words, shlex.join(event.argv)])
         files = {
             **event.files,
-            "command.sh": os.fsencode(f"{command}\n# {' '.join(event.status.split())}\n"),
+            "command.sh": os.fsencode(_script(event)),
             "stdout.txt": event.stdout,
             "stderr.txt": event.stderr,
         }
         for name, content in files.items():
             (folder / name).write_bytes(content)
+
+
+def _new_folder(parent: Path, name: str) -> Path:
+    """Make the first of `name`, `name.2`, `name.3` and so on that does not exist."""
+    parent.mkdir(parents=True, exist_ok=True)
+    folder = parent / name
+    attempt = 1
+    while True:
+        try:
+            folder.mkdir()
+            return folder
+        except FileExistsError:
+            attempt += 1
+            folder = parent / f"{name}.{attempt}"
+
+
+def _script(event: Executed) -> str:
+    """The command for a shell, and a comment that says how it ended."""
+    assignments = [f"{name}={shlex.quote(value)}" for name, value in event.environment.items()]
+    command = " ".join([*assignments, shlex.join(event.argv)])
+    status = " ".join(event.status.split())
+    return f"{command}\n# {status}\n"

@@ -1,12 +1,12 @@
 """Letting a model say which verifiers run on a task, and for how long."""
 
-import math
 import os
 import traceback
 from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from verijury.core.actor import Actor, Context
+from verijury.core.budget import Budget
 from verijury.core.description import Description
 from verijury.core.errors import UsageError
 from verijury.core.faults import internal_fault
@@ -18,61 +18,91 @@ from verijury.jury.schedule import side_by_side
 from verijury.jury.strategies import Slice
 from verijury.learn.models.base import Model
 from verijury.learn.models.default import Default
-from verijury.learn.models.stored import DAMAGE, SHIPPED, damaged, read_model
+from verijury.learn.models.stored import SHIPPED, blaming_damage, read_model
 from verijury.learn.plan import MOST_OF_THE_REST, Allowance
 
-#: Features are counted only if that should take less than this share of the time, at so many bytes a second.
-_AFFORDABLE, _BYTES_A_SECOND = 0.1, 2e6
+#: Counting features may take this share of the time that is left, and so many seconds in any case.
+_COUNTING_SHARE = 0.1
+_COUNTING_SECONDS = 0.1
+#: The speed that is assumed for counting.
+_BYTES_A_SECOND = 2e6
+#: A plan is made for at least so many seconds, as planning divides by the time.
+_LEAST_SECONDS = 1e-3
+#: A turn's share of the wall time is so many times its share of the CPU time, and no less than `_LEAST_WALL_SHARE`.
+_WALL_MARGIN = 1.5
+_LEAST_WALL_SHARE = 0.3
 _DESCRIPTIONS = Memo[str, Description]()
-_TOO_LARGE = "the program is too large for its features to be counted in this time"
+
+
+class _NoFeatures(GaveUp):
+    """The task's features are not known. The message says why."""
 
 
 def model_file(name: str | os.PathLike[str] | None) -> Path:
-    """A name of one of the shipped models stands for that, unless there is such a file."""
-    word = os.fspath("default" if name is None else name)
-    return SHIPPED[word] if word in SHIPPED and (name is None or not os.path.isfile(word)) else Path(word)
+    """The name of a shipped model stands for that model, unless there is a file of that name."""
+    if name is None:
+        return SHIPPED["default"]
+    word = os.fspath(name)
+    if word in SHIPPED and not os.path.isfile(word):
+        return SHIPPED[word]
+    return Path(word)
 
 
 def planned(file: Path, task: Task, names: Sequence[str], context: Context, cores: int) -> Plan | str:
-    """The plan, or why the model has none. Raises `InputError` for a damaged model."""
-    model, budget = read_model(file), context.budget
+    """The plan for the verifiers `names`, or why the model has none. Raises `InputError` for a damaged model."""
+    model = read_model(file)
     known = [name for name in names if name in model.verifiers]
     if not known:
         return f"the model knows only {', '.join(model.verifiers)}"
     if file in SHIPPED.values() and task.property_name not in model.properties:
         return f"the model has seen no task of {task.property_name}"
-    description = task.once(_DESCRIPTIONS, task.property_name, budget, task.description)
-    is_large = isinstance(model, Default) and description.size > max(_AFFORDABLE * budget.left, 0.1) * _BYTES_A_SECOND
-    values, note = (None, _TOO_LARGE) if is_large else _values(model, description, file, context)
-    allowance = Allowance.of(max(budget.wall_left, 1e-3), max(budget.cpu_left, 1e-3), cores)
+    description = task.once(_DESCRIPTIONS, task.property_name, context.budget, task.description)
     try:
-        if values is None:
-            return model.fixed_plan(known, allowance)._replace(note=note) if isinstance(model, Default) else str(note)
-        plan = model.plan(row := model.row(values), known, allowance)
-        influences = model.influences(row, known) if context.workspace.options.explain else ()
-    except DAMAGE as error:
-        raise damaged(error, file) from None
+        values = _counted(model, description, context)
+    except _NoFeatures as lack:
+        if not isinstance(model, Default):
+            return str(lack)
+        with blaming_damage(file):
+            return model.fixed_plan(known, _allowance(context.budget, cores))._replace(note=str(lack))
+    check_fit(model, values, file)
+    with blaming_damage(file):
+        row = model.row(values)
+        plan = model.plan(row, known, _allowance(context.budget, cores))
+        if context.workspace.options.explain:
+            plan = plan._replace(influences=model.influences(row, known))
+    if unknown := [name for name in names if name not in known]:
+        return _with_reserves(plan, unknown)
     if model.feature_set not in ("", description.kind):
         note = f"the model was trained on the features {model.feature_set}, and these are {description.kind}"
-    if others := [name for name in names if name not in known]:
-        note = f"the model does not know {', '.join(others)}, which will run only if the others give up"
-    lanes = (*plan.lanes[:-1], (*plan.lanes[-1], *map(Turn, others)))
-    return plan._replace(lanes=lanes, influences=influences, note=note)
+        return plan._replace(note=note)
+    return plan
 
 
-def _values(
-    model: Model, description: Description, file: Path, context: Context
-) -> tuple[Mapping[str, float] | None, str | None]:
-    """A fault in counting features may cost time, but never an answer."""
+def _allowance(budget: Budget, cores: int) -> Allowance:
+    return Allowance.of(max(budget.wall_left, _LEAST_SECONDS), max(budget.cpu_left, _LEAST_SECONDS), cores)
+
+
+def _with_reserves(plan: Plan, unknown: Sequence[str]) -> Plan:
+    """The verifiers that the model does not know go to the end of the last lane."""
+    *first_lanes, last_lane = plan.lanes
+    last_lane += tuple(Turn(name) for name in unknown)
+    note = f"the model does not know {', '.join(unknown)}, which will run only if the others give up"
+    return plan._replace(lanes=(*first_lanes, last_lane), note=note)
+
+
+def _counted(model: Model, description: Description, context: Context) -> Mapping[str, float]:
+    """Raises `_NoFeatures`, as a fault in counting may cost time, but never an answer."""
+    affordable_seconds = max(_COUNTING_SHARE * context.budget.left, _COUNTING_SECONDS)
+    # Only the default selector has a plan for a task without features.
+    if isinstance(model, Default) and description.size > affordable_seconds * _BYTES_A_SECOND:
+        raise _NoFeatures("the program is too large for its features to be counted in this time")
     try:
-        values = values_for(model, description)
+        return values_for(model, description)
     except (GaveUp, RecursionError) as error:
-        return None, f"the features could not be counted ({error})"
+        cause = str(error)
     except Exception:
-        fault = internal_fault(traceback.format_exc(), context)
-        return None, f"the features could not be counted ({fault.detail})"
-    check_fit(model, values, file)
-    return values, None
+        cause = internal_fault(traceback.format_exc(), context).detail
+    raise _NoFeatures(f"the features could not be counted ({cause})")
 
 
 def values_for(model: Model, description: Description) -> Mapping[str, float]:
@@ -80,9 +110,10 @@ def values_for(model: Model, description: Description) -> Mapping[str, float]:
 
 
 def check_fit(model: Model, values: Mapping[str, float], file: Path) -> None:
-    if not any(name in values for name in model.features if not name.startswith("property.")) and not all(
-        name in values for name in model.features
-    ):
+    """Raises `UsageError` if the model is for another kind of task. Features of the property do not show the kind."""
+    has_all = all(name in values for name in model.features)
+    has_some = any(name in values for name in model.features if not name.startswith("property."))
+    if not (has_all or has_some):
         raise UsageError(
             f"{file} was trained on other features than this task has, such as {model.features[0]!r}; "
             "train one on a store, or on the output of `verijury features`"
@@ -90,15 +121,19 @@ def check_fit(model: Model, values: Mapping[str, float], file: Path) -> None:
 
 
 def as_jury(plan: Plan, members: Mapping[str, Actor], seconds: float) -> Actor:
-    """`seconds` are those of a lane."""
+    """`seconds` is the time that each lane has."""
     return side_by_side([_slices(lane, members, seconds) for lane in plan.lanes])
 
 
-def _slices(lane: Lane, members: Mapping[str, Actor], seconds: float) -> list[Slice]:
+def _slices(lane: Lane, members: Mapping[str, Actor], seconds_left: float) -> list[Slice]:
     """A turn's limit is on CPU time. Its share of the wall time is wider, and stops a verifier that only waits."""
     slices = []
     for name, limit in lane:
-        share = 1.0 if limit == REST else min(MOST_OF_THE_REST, max(0.3, 1.5 * limit / max(seconds, limit)))
+        if limit == REST:
+            share = 1.0
+        else:
+            share = _WALL_MARGIN * limit / max(seconds_left, limit)
+            share = min(MOST_OF_THE_REST, max(_LEAST_WALL_SHARE, share))
+            seconds_left -= limit
         slices.append(Slice(members[name], share, limit, retry=True))
-        seconds -= 0 if math.isinf(limit) else limit
     return slices

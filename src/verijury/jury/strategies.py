@@ -5,10 +5,10 @@ Each takes and gives actors that add runs to the `outcome` artifact, so strategi
 
 import math
 from collections.abc import Sequence as Listing
+from functools import partial
 from typing import NamedTuple
 
 from verijury.compose.concurrent import Portfolio
-from verijury.compose.conditions import Test
 from verijury.compose.limits import Rationed
 from verijury.compose.operators import Ite, Sequence
 from verijury.core.actor import Actor, Artifacts
@@ -16,22 +16,24 @@ from verijury.core.budget import Budget
 from verijury.core.outcome import Outcome
 from verijury.core.verdict import Reason, Verdict
 
-_FAIR = 3.0
+#: After an unconfirmed alarm, the other members get a *fair slice* of so many seconds in which to oppose it.
+_FAIR_SECONDS = 3.0
+#: A fair slice takes at most one part in so many of the time that is left, so that the alarm is reported in time.
+_FAIR_PARTS = 3
 
 
 class Slice(NamedTuple):
-    """An actor's turn: `share` of the time that is left when it starts, and at most `seconds` of CPU time.
-
-    With `retry`, an actor that has had a turn takes this one only if it ran out of time and nobody has answered.
-    After an unconfirmed alarm, such a turn is the fair slice, of `fair` seconds or more, for an actor that has
-    not yet had as much.
-    """
+    """An actor's turn in a sequence."""
 
     actor: Actor
+    #: Its share of the time that is left when it starts.
     share: float = 1.0
+    #: The most CPU time that it may take.
     seconds: float = math.inf
+    #: Whether the turn depends on how the actor's earlier turns ended. `_is_due` has the rules.
     retry: bool = False
-    fair: float = _FAIR
+    #: The seconds of its fair slice, unless the alarm took long.
+    fair: float = _FAIR_SECONDS
 
 
 def equal_slices(members: Listing[Actor]) -> list[Slice]:
@@ -41,66 +43,83 @@ def equal_slices(members: Listing[Actor]) -> list[Slice]:
 
 def sequence(slices: Listing[Slice]) -> Actor:
     """One after another, until the outcome is settled."""
-    return Sequence(*(Ite(_wanted(turn), _limited(turn, hurry=True)) for turn in slices))
+    steps = [Ite(partial(_is_due, turn), Rationed(turn.actor, partial(_budget_in_sequence, turn))) for turn in slices]
+    return Sequence(*steps)
 
 
 def race(members: Listing[Actor]) -> Actor:
     """All at once, until the outcome is settled. An unconfirmed alarm leaves the others a fair slice."""
-    return Portfolio(*members, success=_settled, join=_join, patience=_patience, jointly=True)
+    return Portfolio(*members, success=_is_settled, join=_join, patience=_fair_slice, jointly=True)
 
 
 def ensemble(members: Listing[Actor], cores: int) -> Actor:
     """Every member to its own end or limit, at most `cores` at a time."""
     count = min(cores, len(members))
 
-    def lane(own: Listing[Actor]) -> Actor:
-        turns = Sequence(*(_limited(turn, hurry=False) for turn in equal_slices(own)))
-        share = len(own) / len(members)
-        return Rationed(turns, lambda budget, _: budget.part(seconds=budget.cpu_allowance * share))
+    def lane(lane_members: Listing[Actor]) -> Actor:
+        turns = [Rationed(turn.actor, partial(_usual_budget, turn)) for turn in equal_slices(lane_members)]
+        share = len(lane_members) / len(members)
+        return Rationed(Sequence(*turns), lambda budget, _: budget.part(seconds=budget.cpu_allowance * share))
 
-    return Portfolio(*(lane(members[i::count]) for i in range(count)), success=lambda _: False, join=_join)
+    lanes = [lane(members[first::count]) for first in range(count)]
+    return Portfolio(*lanes, success=lambda _: False, join=_join)
 
 
-def _settled(artifacts: Artifacts) -> bool:
+def _is_settled(artifacts: Artifacts) -> bool:
     outcome: Outcome = artifacts["outcome"]
     return outcome.settled
 
 
 def _join(results: Listing[Artifacts]) -> Artifacts:
-    return {"outcome": sum((result["outcome"] for result in results[1:]), results[0]["outcome"])}
+    first, *others = (result["outcome"] for result in results)
+    return {"outcome": sum(others, first)}
 
 
-def _patience(artifacts: Artifacts, budget: Budget, least: float = _FAIR) -> float:
-    """The fair slice in which to oppose an unconfirmed alarm.
+def _is_due(turn: Slice, artifacts: Artifacts) -> bool:
+    """Whether a turn of a sequence takes place."""
+    outcome: Outcome = artifacts["outcome"]
+    if outcome.settled:
+        return False
+    runs = outcome.pending.runs
+    earlier_runs = [run for run in runs if run.verifier == turn.actor.name]
+    if not turn.retry or not earlier_runs:
+        return True
+    # More time helps only an actor that ran out of time.
+    if any(run.reason is not Reason.TIMEOUT for run in earlier_runs):
+        return False
+    alarm_positions = [position for position, run in enumerate(runs) if run.verdict is Verdict.FALSE]
+    if not alarm_positions:
+        return True
+    # An actor gets one chance to oppose an unconfirmed alarm. An earlier turn that was long enough counts as that.
+    runs_since_alarm = runs[alarm_positions[0] :]
+    has_run_since_alarm = any(run.verifier == turn.actor.name for run in runs_since_alarm)
+    has_had_fair_slice = any(run.cpu_time >= turn.fair for run in earlier_runs)
+    return not (has_run_since_alarm or has_had_fair_slice)
 
-    It is `least` seconds or twice what the alarm took, but leaves time to report the alarm within the budget.
+
+def _fair_slice(artifacts: Artifacts, budget: Budget, least: float = _FAIR_SECONDS) -> float:
+    """The seconds in which to oppose an unconfirmed alarm: `least`, or twice what the quickest alarm took.
+
+    Without such an alarm, they are infinite.
     """
     outcome: Outcome = artifacts["outcome"]
-    slices = [min(max(least, 2 * run.wall_time), budget.left / 3) for run in outcome.pending.saying(Verdict.FALSE)]
-    return min(slices, default=math.inf)
+    alarms = outcome.pending.saying(Verdict.FALSE)
+    if not alarms:
+        return math.inf
+    wanted = max(least, 2 * min(alarm.wall_time for alarm in alarms))
+    return min(wanted, budget.left / _FAIR_PARTS)
 
 
-def _wanted(turn: Slice) -> Test:
-    def condition(artifacts: Artifacts) -> bool:
-        outcome: Outcome = artifacts["outcome"]
-        runs = outcome.pending.runs
-        earlier = [run for run in runs if run.verifier == turn.actor.name]
-        if outcome.settled or not (turn.retry and earlier):
-            return not outcome.settled
-        if any(run.reason is not Reason.TIMEOUT for run in earlier):
-            return False
-        alarms = [index for index, run in enumerate(runs) if run.verdict is Verdict.FALSE]
-        has_opposed = alarms and any(run.verifier == turn.actor.name for run in runs[alarms[0] :])
-        return not alarms or not (has_opposed or any(run.cpu_time >= turn.fair for run in earlier))
-
-    return condition
+def _usual_budget(turn: Slice, budget: Budget, artifacts: Artifacts) -> Budget:
+    return budget.part(turn.seconds, turn.share)
 
 
-def _limited(turn: Slice, hurry: bool) -> Actor:
-    def part(budget: Budget, artifacts: Artifacts) -> Budget:
-        fair = _patience(artifacts, budget, turn.fair) if hurry else math.inf
-        if turn.retry and fair < math.inf:
-            return budget.part(fair, max(turn.share, 1 / 3))
-        return budget.part(min(turn.seconds, fair), turn.share)
-
-    return Rationed(turn.actor, part)
+def _budget_in_sequence(turn: Slice, budget: Budget, artifacts: Artifacts) -> Budget:
+    """After an unconfirmed alarm, no turn is longer than the fair slice."""
+    fair = _fair_slice(artifacts, budget, turn.fair)
+    if fair == math.inf:
+        return _usual_budget(turn, budget, artifacts)
+    if turn.retry:
+        # This may be the actor's only chance, so the turn gets the whole slice, however short it was meant to be.
+        return budget.part(fair, max(turn.share, 1 / _FAIR_PARTS))
+    return budget.part(min(turn.seconds, fair), turn.share)
