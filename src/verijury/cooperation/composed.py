@@ -47,7 +47,7 @@ class Composed(Verifier[Any]):
         return bound
 
     def versions(self) -> list[str]:
-        """Which verifiers it runs may depend on the task, so those of all count."""
+        """Which verifiers it runs may depend on the task, so the versions of all count."""
         verifiers = language_named(self.language).verifiers
         return [described_version(verifier.tool) for verifier in verifiers if verifier.tool]
 
@@ -57,15 +57,18 @@ class Composed(Verifier[Any]):
     def verify(self, task: Task, context: Context) -> Proof | Counterexample | Overruled:
         exchange = language_named(task.language).exchange()
         program, specification, options = exchange.restate(task, context)
-        cpus = context.cpus or (some_processors(options.cores) if options.cores else None)
+        cpus = context.cpus
+        if not cpus and options.cores:
+            cpus = some_processors(options.cores)
         inner = context._replace(cpus=cpus, common=context.workspace.under(options))
         outputs = self._actor.act({"program": program, "spec": specification}, inner)
         answer = self._decided(outputs)
         # An answer that came late in a turn is still checked.
         restated = task_of(program, specification, inner.within(context.whole))
-        about = restated if exchange.is_faithful(restated, task) else task
-        members = Outcome(tuple(about.runs))
-        evidence = _backing(answer, members) or self._unbacked(answer, outputs, about, task, exchange, context)
+        # The members' runs are on the restated task. They count only if that asks the same question.
+        equivalent = restated if exchange.is_faithful(restated, task) else task
+        members = Outcome(tuple(equivalent.runs))
+        evidence = _backing(answer, members) or self._unbacked(answer, outputs, equivalent, task, exchange, context)
         return evidence if isinstance(evidence, Overruled) else members.against(evidence)
 
     def _decided(self, outputs: Artifacts) -> Answer:
@@ -75,23 +78,30 @@ class Composed(Verifier[Any]):
             raise CompositionError(f"{self.name} gave 'verdict' as {type(answer).__name__}, but verify needs Answer")
         if answer.verdict in (Verdict.TRUE, Verdict.FALSE):
             return answer
-        reason, detail = answer.reason or Reason.INCONCLUSIVE, answer.detail or "it gave up"
+        reason = answer.reason or Reason.INCONCLUSIVE
+        detail = answer.detail or "it gave up"
         if answer.run:
             raise Undecided(reason, f"{answer.run.verifier}: {detail}", answer.run.advice)
         raise Undecided(reason, detail)
 
     def _unbacked(
-        self, answer: Answer, outputs: Artifacts, restated: Task, task: Task, exchange: Exchange[Any], context: Context
+        self,
+        answer: Answer,
+        outputs: Artifacts,
+        equivalent: Task,
+        task: Task,
+        exchange: Exchange[Any],
+        context: Context,
     ) -> Proof | Counterexample | Overruled:
-        """The evidence for a verdict that no member gave about this task, such as one from a function."""
+        """The evidence for a verdict that no member gave about this task, such as a verdict from a function."""
         holds = answer.verdict is Verdict.TRUE
-        other = None if answer.task in (restated, task) else answer.task
-        if holds and other:
-            exchange.check_stands_for(other, task)
+        other_task = None if answer.task in (equivalent, task) else answer.task
+        if holds and other_task:
+            exchange.check_stands_for(other_task, task)
         witness = outputs.get("witness")
         reply = Reply(holds, witness.content if isinstance(witness, Witness) else b"")
         evidence = exchange.checked(self.name, reply, task, context)
-        if other and isinstance(evidence, Counterexample) and not evidence.confirmed:
+        if other_task and isinstance(evidence, Counterexample) and not evidence.confirmed:
             raise Undecided(Reason.GUARD, "its alarm is about another program or other terms, and was not confirmed")
         return evidence
 
@@ -109,7 +119,10 @@ def _check_ports(actor: Actor) -> None:
 def _backing(answer: Answer, members: Outcome) -> Proof | Counterexample | None:
     """The evidence of the member's run behind the answer. A function may have put another verdict on that run."""
     run = answer.run
-    if run is None or run.verdict is not answer.verdict or not any(run is made for made in members.runs):
+    if run is None or run.verdict is not answer.verdict:
+        return None
+    # By identity, as a run on another task may be equal to a run on this task.
+    if not any(run is member_run for member_run in members.runs):
         return None
     if run.proof:
         return run.proof._replace(method=f"{run.verifier}: {run.proof.method}")

@@ -37,29 +37,30 @@ def c_task_of(program: Program, specification: Specification, context: Context) 
 
 def _violation(witness: Witness, context: Context) -> Violation:
     """A bad witness is the user's error only if it is the user's file."""
+    if not witness and not witness.path:
+        return Violation()
     try:
-        return (
-            read_witness(witness.content, str(witness.path or witness.name), context.budget)
-            if witness or witness.path
-            else Violation()
-        )
+        return read_witness(witness.content, str(witness.path or witness.name), context.budget)
     except InputError as error:
         if witness.path:
             raise
         return Violation(obstacle=str(error))
 
 
-def _checker(witness: Witness, verifiers: Sequence[Verifier[Any]], context: Context) -> list[Verifier[Any]]:
-    return [WitnessChecker(_violation(witness, context), helping_jury([Juror(verifier) for verifier in verifiers]))]
+def _validated(witness: Witness, task: CTask, helpers: Sequence[Verifier[Any]], context: Context) -> Answer:
+    """Whether a run that follows the witness fails."""
+    checker = WitnessChecker(_violation(witness, context), helping_jury([Juror(helper) for helper in helpers]))
+    return judge([checker], task, context)
 
 
 def _suite_of(answer: Answer, task: CTask) -> TestSuite:
+    """One test for a confirmed failure, and else none."""
     failure = answer.run.counterexample if answer.run and answer.confirmed else None
     return write_suite(task.subject, [failure.inputs] if failure else [])
 
 
-def _no_suite(name: str, why: Undecided, context: Context) -> Artifacts:
-    context.observer(Notice(f"{name} made no tests: {why.detail}"))
+def _no_suite(name: str, cause: Undecided, context: Context) -> Artifacts:
+    context.observer(Notice(f"{name} made no tests: {cause.detail}"))
     return {"test_suite": TestSuite()}
 
 
@@ -68,16 +69,18 @@ class Validator(WithJury):
         super().__init__("ProgramValidator", "validator", helpers)
 
     def act(self, artifacts: Artifacts, context: Context) -> Artifacts:
-        claimed, witness = artifacts["verdict"], artifacts["witness"]
+        claimed = artifacts["verdict"]
+        witness = artifacts["witness"]
         if claimed.verdict in (Verdict.UNKNOWN, Verdict.CONFLICT) and not witness:
             return {"verdict": claimed, "witness": witness}
         try:
             task = c_task_of(artifacts["program"], artifacts["spec"], context)
-        except Undecided as why:
-            return undecided(why)
+        except Undecided as cause:
+            return undecided(cause)
         if claimed == Verdict.TRUE:
+            # A claim of a proof is checked by verifying the program again.
             return with_witness(judge(self.jury(language_named(task.language)), task, context))
-        return with_witness(judge(_checker(witness, self.verifiers, context), task, context))
+        return with_witness(_validated(witness, task, self.verifiers, context))
 
 
 class WitnessToTest(WithJury):
@@ -87,13 +90,12 @@ class WitnessToTest(WithJury):
     def act(self, artifacts: Artifacts, context: Context) -> Artifacts:
         try:
             task = c_task_of(artifacts["program"], artifacts["spec"], context)
-        except Undecided as why:
-            return _no_suite(self.name, why, context)
+        except Undecided as cause:
+            return _no_suite(self.name, cause, context)
         if not artifacts["witness"]:
             return {"test_suite": write_suite(task.subject, [])}
-        return {
-            "test_suite": _suite_of(judge(_checker(artifacts["witness"], self.verifiers, context), task, context), task)
-        }
+        answer = _validated(artifacts["witness"], task, self.verifiers, context)
+        return {"test_suite": _suite_of(answer, task)}
 
 
 class Tester(WithJury):
@@ -110,12 +112,15 @@ class Tester(WithJury):
         try:
             task = c_task_of(artifacts["program"], specification_of(goal), context)
             if not goal or called_function(goal):
-                return {"test_suite": _suite_of(judge(self.jury(language_named(task.language)), task, context), task)}
+                # To cover a call is to find a run that fails there.
+                answer = judge(self.jury(language_named(task.language)), task, context)
+                return {"test_suite": _suite_of(answer, task)}
             with interruptible(context.budget):
                 corpus = explore(task, build(task, context), task.options.seed, context, corpus=True).corpus
-        except Undecided as why:
-            return _no_suite(self.name, why, context)
-        return {"test_suite": write_suite(task.subject, corpus or [()], text)}
+        except Undecided as cause:
+            return _no_suite(self.name, cause, context)
+        test_without_inputs = ()
+        return {"test_suite": write_suite(task.subject, corpus or [test_without_inputs], text)}
 
 
 class SuiteValidator(WithJury):
@@ -130,11 +135,10 @@ def verdict_of_suite(artifacts: Artifacts, context: Context) -> Answer:
     """False if a test calls the error function. Tests never show that a program is right."""
     goal = artifacts["test_spec"]
     try:
-        task = c_task_of(
-            artifacts["program"], specification_of(goal) if called_function(goal) else Specification(), context
-        )
-    except Undecided as why:
-        return Answer.undecided(why)
+        specification = specification_of(goal) if called_function(goal) else Specification()
+        task = c_task_of(artifacts["program"], specification, context)
+    except Undecided as cause:
+        return Answer.undecided(cause)
     if not artifacts["test_suite"]:
         return Answer(Verdict.UNKNOWN, Reason.INCONCLUSIVE, "there are no tests")
     return judge([SuiteChecker(artifacts["test_suite"])], task, context)

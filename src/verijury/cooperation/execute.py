@@ -62,7 +62,8 @@ def execute(
         with suppress(InputError):
             path = program.file(Path())
             provide(language_of(path).ask(path, options_for(program, options)).needs, (), options, observer)
-    with session(options, Path(programs[0].name if programs else "actor"), observer) as context:
+    name_in_logs = Path(programs[0].name if programs else "actor")
+    with session(options, name_in_logs, observer) as context:
         cpus = some_processors(options.cores) if options.cores else None
         outputs = perform(actor, given, context._replace(cpus=cpus))
         outputs = cross_checked(outputs)
@@ -70,13 +71,13 @@ def execute(
 
 
 def languages_of(artifacts: Artifacts) -> list[Language[Any]]:
-    """Those of the programs. Without any that is known, an actor will make one, and that is C unless it is named."""
-    found = []
+    """The languages of the programs. If none is known, an actor will make the program, which is taken to be C."""
+    languages = []
     for artifact in artifacts.values():
         if isinstance(artifact, Program):
             with suppress(InputError):
-                found.append(language_of(Path(artifact.name)))
-    return list(dict.fromkeys(found)) or [DEFAULT]
+                languages.append(language_of(Path(artifact.name)))
+    return list(dict.fromkeys(languages)) or [DEFAULT]
 
 
 def completed(actor: Actor, artifacts: Artifacts) -> Artifacts:
@@ -93,7 +94,7 @@ def completed(actor: Actor, artifacts: Artifacts) -> Artifacts:
 
 
 def _default(actor: Actor, port: str, kind: type, artifacts: Artifacts) -> object:
-    """Only a specification has one, the empty one. Raises `CompositionError`."""
+    """Only a specification has a default, which is the empty specification. Raises `CompositionError`."""
     if kind not in (Specification, TestSpecification) or _makes(actor, port):
         names = ", ".join(map(repr, artifacts)) or "nothing"
         raise CompositionError(f"{actor.name} needs {port!r} as {kind.__name__}, but was given {names}")

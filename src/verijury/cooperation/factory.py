@@ -30,11 +30,14 @@ _OWN: Mapping[str, Callable[[Sequence[Verifier[Any]]], Actor]] = {
 }
 #: The roles that a model plays.
 _LEARNED = ("FeatureVectorEncoder", "Classifier", "AlgorithmSelector")
+#: A folder `actors` is looked for in the program's folder and above it, so many levels in all.
+_ACTORS_LEVELS = 3
 
 
 def create_actor(
     role: Role, source: str | ActorDefinition, version: str | None, script: Path, resolve: Resolver
 ) -> Actor:
+    """For a Classifier that a model plays, `version` is the name of its verifier."""
     if role.name in _LEARNED and isinstance(source, str) and not source.lower().endswith(_FILES):
         return _learned(role, _located(source, script), version)
     name = _defined(source, script) if isinstance(source, ActorDefinition) else _located(source, script)
@@ -46,34 +49,50 @@ def create_actor(
     return _OWN[role.name]([verifier] if verifier else [])
 
 
-def _learned(role: Role, model: str, name: str | None) -> Actor:
+def _learned(role: Role, model: str, verifier: str | None) -> Actor:
+    # Only a program with such an actor pays for importing the models.
     from verijury.cooperation import selection
 
-    if role.name != "Classifier":
-        return (selection.selector if role.name == "AlgorithmSelector" else selection.encoder)(model)
-    if not name:
+    if role.name == "AlgorithmSelector":
+        return selection.selector(model)
+    if role.name == "FeatureVectorEncoder":
+        return selection.encoder(model)
+    if not verifier:
         raise UsageError("a Classifier needs a model and a verifier, as in (Classifier, 'hardness', 'cbmc')")
-    return selection.classifier(name, model)
+    return selection.classifier(verifier, model)
 
 
 def _located(source: str, script: Path) -> str:
-    """A file in the program is looked for beside it first, and one from `--input` in the working folder first."""
-    if not source.lower().endswith((*_FILES, ".json")) and ".py:" not in source:
+    """A file in the program is looked for beside it first, and a file from `--input` in the working folder first."""
+    names_a_file = source.lower().endswith((*_FILES, ".json")) or ".py:" in source
+    if not names_a_file:
         return source
     places = [str(beside(script, source)), source]
-    places = places[::-1] if isinstance(source, Given) else places
-    return next(
-        (place for place in places if os.path.exists(place.partition(".py:")[0] + ".py" * (".py:" in place))), places[0]
-    )
+    if isinstance(source, Given):
+        places.reverse()
+    for place in places:
+        if os.path.exists(_file_in(place)):
+            return place
+    return places[0]
+
+
+def _file_in(source: str) -> str:
+    """`file.py:name` names an object in a file."""
+    stem, separator, _ = source.partition(".py:")
+    return f"{stem}.py" if separator else source
 
 
 def _defined(definition: ActorDefinition, script: Path) -> str:
+    """The file of the actor that a selector has named. Without such a file, the name is that of a verifier."""
     if not definition.name:
         raise UsageError("no actor was selected")
-    folders = (
-        [definition.folder]
-        if definition.folder
-        else [script.parent, *(p / "actors" for p in script.absolute().parents[:3])]
-    )
-    files = (folder / f"{definition.name}{suffix}" for folder in folders for suffix in (".yml", ".toml"))
-    return next((str(file) for file in files if os.path.isfile(file)), definition.name)
+    if definition.folder:
+        folders = [definition.folder]
+    else:
+        folders = [script.parent, *(parent / "actors" for parent in script.absolute().parents[:_ACTORS_LEVELS])]
+    for folder in folders:
+        for suffix in (".yml", ".toml"):
+            file = folder / f"{definition.name}{suffix}"
+            if os.path.isfile(file):
+                return str(file)
+    return definition.name

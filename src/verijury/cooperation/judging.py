@@ -72,6 +72,7 @@ def cross_checked(outputs: Artifacts) -> Artifacts:
         if outcome.verdict is Verdict.CONFLICT:
             checked[port] = Answer(Verdict.CONFLICT, detail=outcome.summary)
         elif outcome.confirmed and not answer.confirmed:
+            # A confirmed failure outweighs the answer, and brings its own witness.
             assert outcome.deciding is not None
             failure = with_witness(Answer.of(outcome.deciding, answer.task))
             checked[port] = failure["verdict"]

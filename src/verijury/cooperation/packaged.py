@@ -3,7 +3,7 @@
 import math
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 from verijury.c.definition import TASK_SUFFIXES, define, is_unreach_call
 from verijury.c.evidence.witness import read_witness
@@ -31,20 +31,33 @@ from verijury.tools.packaged.invoke import Ended, Invocation, invoke
 from verijury.tools.packaged.tool import PackagedTool
 
 _AUTOMATON = "AssumptionAutomaton.cpa.automaton.inputFile={condition}"
-#: For each role, the input that is passed as the property file, and the options that pass others.
-_CALLS: Mapping[str, tuple[str, tuple[str, ...]]] = {
-    "ProgramTester": ("test_spec", ()),
-    "TestValidator": ("", ("--test-suite", "{test_suite}", "--goal", "{test_spec}")),
-    "WitnessToTest": ("spec", ("-witness", "{witness}")),
-    "WitnessInstrumentor": ("witness", ()),
-    "TestCriterionInstrumentor": ("test_spec", ()),
-    "TestGoalPruner": ("test_spec", ("--covered-labels", "{covered_goals}")),
-    "TestGoalAnnotator": ("test_spec", ("--covered-labels", "{covered_goals}")),
-    "TestGoalExtractor": ("test_spec", ("--test-suite", "{test_suite}")),
-    "CMCReducer": ("", ("-setprop", _AUTOMATON, "-setprop", "residualprogram.assumptionFile={condition}")),
-    "ConditionExtractor": ("", ("-setprop", "conditional_testing.inputfile={covered_goals}")),
+#: The classification of a classifier that failed. Any other is more confident.
+_NO_CLASS = Classification(-math.inf, "")
+
+
+class _Call(NamedTuple):
+    """How a tool in some role is given its inputs besides the program."""
+
+    #: The input that is passed as the property file.
+    property_port: str | None = "spec"
+    #: The options that pass further inputs. `{port}` stands for the file of that input.
+    options: tuple[str, ...] = ()
+
+
+_CALLS: Mapping[str, _Call] = {
+    "ProgramTester": _Call("test_spec"),
+    "TestValidator": _Call(None, ("--test-suite", "{test_suite}", "--goal", "{test_spec}")),
+    "WitnessToTest": _Call("spec", ("-witness", "{witness}")),
+    "WitnessInstrumentor": _Call("witness"),
+    "TestCriterionInstrumentor": _Call("test_spec"),
+    "TestGoalPruner": _Call("test_spec", ("--covered-labels", "{covered_goals}")),
+    "TestGoalAnnotator": _Call("test_spec", ("--covered-labels", "{covered_goals}")),
+    "TestGoalExtractor": _Call("test_spec", ("--test-suite", "{test_suite}")),
+    "CMCReducer": _Call(None, ("-setprop", _AUTOMATON, "-setprop", "residualprogram.assumptionFile={condition}")),
+    "ConditionExtractor": _Call(None, ("-setprop", "conditional_testing.inputfile={covered_goals}")),
 }
-_FILES = {
+#: For each output, the names under which a tool may have written it, the preferred first.
+_OUTPUT_FILES = {
     "program": ("reduced.c", "*.c", "*.i"),
     "predicates": ("predmap.txt",),
     "extracted_goals": ("covered_goals.txt",),
@@ -55,8 +68,11 @@ _FILES = {
 
 class PackagedActor(Actor):
     def __init__(self, role: Role, tool: PackagedTool) -> None:
-        self.name, self.inputs, self.outputs = tool.name, role.inputs, role.outputs
-        self._role, self._tool = role, tool
+        self.name = tool.name
+        self.inputs = role.inputs
+        self.outputs = role.outputs
+        self._role = role
+        self._tool = tool
 
     def prepare(self, options: BaseOptions, observer: Observer) -> None:
         fetch_on_demand(self._tool, options, observer)
@@ -65,72 +81,117 @@ class PackagedActor(Actor):
         context = context._replace(actor=self.name)
         artifacts = _with_properties(artifacts, self.inputs, context)
         try:
-            if self._role.name == "ProgramVerifier" and _is_known(artifacts):
-                task = c_task_of(artifacts["program"], artifacts["spec"], context)
-                return with_witness(judge([ExternalProver(Competitor(self._tool))], task, context))
-            with scratch_folder(context.workspace.scratch) as folder:
-                ended = invoke(self._tool, self._invocation(artifacts, folder, context), context)
-                made = {port: self._output(port, ended, artifacts) for port in self.outputs if port != "verdict"}
-            return {**made, **self._verdict(ended, artifacts, made, context)} if "verdict" in self.outputs else made
-        except Undecided as why:
-            if "verdict" not in self.outputs and why.reason is not Reason.CANCELLED:
-                context.observer(Notice(f"{self.name} made nothing: {why.detail}"))
-            nothing = {Answer: Answer.undecided(why), ActorDefinition: ActorDefinition(""), Classification: _NO_CLASS}
-            return {port: nothing[kind] if kind in nothing else kind() for port, kind in self.outputs.items()}
+            if self._role.name == "ProgramVerifier" and _is_checkable(artifacts):
+                return self._as_member(artifacts, context)
+            return self._invoked(artifacts, context)
+        except Undecided as cause:
+            # A verdict would carry the cause. Without one, the user learns it only from a notice.
+            if "verdict" not in self.outputs and cause.reason is not Reason.CANCELLED:
+                context.observer(Notice(f"{self.name} made nothing: {cause.detail}"))
+            return {port: _empty(kind, cause) for port, kind in self.outputs.items()}
+
+    def _as_member(self, artifacts: Artifacts, context: Context) -> Artifacts:
+        """The tool verifies as it would in a jury, where its proofs face the guards and its alarms are replayed."""
+        task = c_task_of(artifacts["program"], artifacts["spec"], context)
+        return with_witness(judge([ExternalProver(Competitor(self._tool))], task, context))
+
+    def _invoked(self, artifacts: Artifacts, context: Context) -> Artifacts:
+        with scratch_folder(context.workspace.scratch) as folder:
+            ended = invoke(self._tool, self._invocation(artifacts, folder, context), context)
+            outputs = {port: self._output(port, ended, artifacts) for port in self.outputs if port != "verdict"}
+        if "verdict" in self.outputs:
+            return {**outputs, **self._verdict(ended, artifacts, outputs, context)}
+        return outputs
 
     def _invocation(self, artifacts: Artifacts, folder: Path, context: Context) -> Invocation:
-        options, inputs = Options.of(context.workspace.options), folder / "inputs"
-        given = {port: _as_argument(artifacts[port], inputs) for port in self.inputs}
+        input_folder = folder / "inputs"
+        arguments = {port: _as_argument(artifacts[port], input_folder) for port in self.inputs}
+        # A tool-info module needs a program, even for a role that has none.
         program = artifacts["program"] if "program" in self.inputs else Program(content=b"\n")
-        if not program:
-            raise Undecided(Reason.UNSUPPORTED, "it was given no program")
-        path, model = program.file(inputs), program.data_model or options.data_model
-        if path.suffix.lower() in TASK_SUFFIXES:
-            path, model, _, *_ = define(path, Options(data_model=model, property="unreach-call"))
-        property_port, extra = _CALLS.get(self._role.name, ("spec", ()))
-        if "--covered-labels" in extra and not artifacts["covered_goals"]:
-            extra = ()
-        property_file = Path(given[property_port]) if property_port in given else None
-        language = "Java" if path.suffix == ".java" else "C"
-        words = [word.format_map(given) for word in extra]
-        return Invocation(folder, path.absolute(), property_file, model or "LP64", given, words, language)
+        source, data_model = _source_of(program, input_folder, context)
+        call = _CALLS.get(self._role.name, _Call())
+        options = [word.format_map(arguments) for word in call.options]
+        if "--covered-labels" in call.options and not artifacts["covered_goals"]:
+            options = []
+        return Invocation(
+            folder=folder,
+            program=source.absolute(),
+            property=Path(arguments[call.property_port]) if call.property_port in arguments else None,
+            data_model=data_model,
+            variables=arguments,
+            extra=options,
+            language="Java" if source.suffix == ".java" else "C",
+        )
 
     def _output(self, port: str, ended: Ended, artifacts: Artifacts) -> object:
-        if port == "witness":
-            return named_witness(ended.witness())
-        if port == "test_suite":
-            found = ended.file(METADATA, "test-suite.zip")
-            return TestSuite(files=TestSuite(found.parent if found.name == METADATA else found).files if found else {})
-        if port == "actordef":
-            return ActorDefinition(str(ended.result))
-        if port == "classification":
-            return _classification(ended.result)
-        content = ended.content(*_FILES[port])
-        if port == "program":
-            return Program(data_model=artifacts["program"].data_model, content=content)
-        return self.outputs[port](content=content)
+        match port:
+            case "witness":
+                return named_witness(ended.witness())
+            case "test_suite":
+                return _test_suite(ended)
+            case "actordef":
+                return ActorDefinition(str(ended.result))
+            case "classification":
+                return _classification(ended.result)
+            case "program":
+                return Program(data_model=artifacts["program"].data_model, content=ended.content(*_OUTPUT_FILES[port]))
+            case _:
+                return self.outputs[port](content=ended.content(*_OUTPUT_FILES[port]))
 
-    def _verdict(self, ended: Ended, given: Artifacts, made: Artifacts, context: Context) -> Artifacts:
+    def _verdict(self, ended: Ended, inputs: Artifacts, outputs: Artifacts, context: Context) -> Artifacts:
+        """The verdict. Where Verijury can check it, the witness of that check comes with it."""
         if self._role.name == "TestValidator":
             # Its "true" says that the goal is covered. Only a run of the tests says what that means for the program.
-            return {"verdict": verdict_of_suite(given, context)}
-        is_known = _is_known(given)
+            return {"verdict": verdict_of_suite(inputs, context)}
+        is_checkable = _is_checkable(inputs)
         try:
-            holds = ended.holds("unreach-call" if is_known else None)
-        except Undecided as why:
-            return {"verdict": Answer.undecided(why)}
-        validates = "witness" in self.inputs
-        if validates and holds == _claims_a_failure(given):
+            holds = ended.holds("unreach-call" if is_checkable else None)
+        except Undecided as cause:
+            return {"verdict": Answer.undecided(cause)}
+        is_validator = "witness" in self.inputs
+        # A validator that disagrees says only that the witness is bad, and nothing about the program.
+        if is_validator and holds != _claims_a_proof(inputs):
             return {"verdict": Answer(Verdict.UNKNOWN, Reason.REFUTED, f"{self.name} rejects the witness")}
-        if not is_known:
+        if not is_checkable:
             detail = f"the word of {self.name}, which Verijury cannot check for this language or property"
             return {"verdict": Answer(Verdict.TRUE if holds else Verdict.FALSE, detail=detail)}
-        task = c_task_of(given["program"], given["spec"], context)
-        witness = made["witness"] or (given["witness"] if validates else made["witness"])
+        task = c_task_of(inputs["program"], inputs["spec"], context)
+        witness = outputs["witness"]
+        if is_validator and not witness:
+            witness = inputs["witness"]
         return with_witness(judge([UnbackedAnswer(self.name, Reply(holds, witness.content))], task, context))
 
 
-_NO_CLASS = Classification(-math.inf, "")
+def _empty(kind: type, cause: Undecided) -> object:
+    """The output of a tool that gave up."""
+    if kind is Answer:
+        return Answer.undecided(cause)
+    if kind is ActorDefinition:
+        return ActorDefinition("")
+    if kind is Classification:
+        return _NO_CLASS
+    return kind()
+
+
+def _source_of(program: Program, folder: Path, context: Context) -> tuple[Path, str]:
+    """The source file and the data model. A task definition names both."""
+    if not program:
+        raise Undecided(Reason.UNSUPPORTED, "it was given no program")
+    path = program.file(folder)
+    data_model = program.data_model or Options.of(context.workspace.options).data_model
+    if path.suffix.lower() in TASK_SUFFIXES:
+        definition = define(path, Options(data_model=data_model, property="unreach-call"))
+        return definition.source, definition.data_model
+    return path, data_model or "LP64"
+
+
+def _test_suite(ended: Ended) -> TestSuite:
+    """The tests are read now, as the tool's folder is about to be removed."""
+    file = ended.file(METADATA, "test-suite.zip")
+    if file is None:
+        return TestSuite(files={})
+    folder_or_archive = file.parent if file.name == METADATA else file
+    return TestSuite(files=TestSuite(folder_or_archive).files)
 
 
 def _stated(specification: Specification, program: Program, context: Context) -> Specification:
@@ -145,6 +206,7 @@ def _stated(specification: Specification, program: Program, context: Context) ->
 
 
 def _with_properties(artifacts: Artifacts, ports: Ports, context: Context) -> Artifacts:
+    """The artifacts, with each empty specification or test goal written out."""
     filled = dict(artifacts)
     if "spec" in ports:
         filled["spec"] = _stated(artifacts["spec"], artifacts["program"], context)
@@ -153,21 +215,23 @@ def _with_properties(artifacts: Artifacts, ports: Ports, context: Context) -> Ar
     return filled
 
 
-def _is_known(artifacts: Artifacts) -> bool:
+def _is_checkable(artifacts: Artifacts) -> bool:
     """Whether Verijury itself knows the program's language and the property."""
-    name = artifacts["program"].name.lower()
-    return not name.endswith(".java") and is_unreach_call(as_text(artifacts["spec"].content))
+    is_java = artifacts["program"].name.lower().endswith(".java")
+    return not is_java and is_unreach_call(as_text(artifacts["spec"].content))
 
 
-def _claims_a_failure(artifacts: Artifacts) -> bool:
+def _claims_a_proof(artifacts: Artifacts) -> bool:
+    """What a validator is asked to confirm. A violation witness claims a failure, whatever the verdict beside it."""
     try:
         is_violation = not read_witness(artifacts["witness"].content, "").obstacle
     except InputError:
         is_violation = False
-    return is_violation or artifacts["verdict"] != Verdict.TRUE
+    return not is_violation and artifacts["verdict"] == Verdict.TRUE
 
 
 def _as_argument(artifact: object, folder: Path) -> str:
+    """A document is written to `folder` if it has no file, and a test suite as a zip archive. The path is passed."""
     if isinstance(artifact, TestSuite):
         artifact = Document(content=artifact.zipped(), name="test-suite.zip")
     return str(artifact.file(folder).absolute() if isinstance(artifact, Document) else artifact)

@@ -1,10 +1,11 @@
 """Running a CoVeriTeam program, by itself or as a verifier."""
 
-import itertools
 import threading
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping
 from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 
 from verijury.compose.answer import Answer
 from verijury.compose.artifacts import ActorDefinition, Witness
@@ -24,37 +25,44 @@ from verijury.core.events import Notice, Observer
 from verijury.registry.languages import Options
 from verijury.registry.verifiers import Resolver
 
-#: The variables in which a program that serves as a verifier finds the task.
-_PROGRAM, _SPECIFICATION = ("program_path", "prog_path"), ("specification_path", "spec_path")
+#: How deep programs may use each other as actors. A program that uses itself would go on for ever.
 _USE_LIMIT = 5
 
 
-class _Host:
-    def __init__(
-        self,
-        resolve: Resolver,
-        execute: Callable[[Actor, Artifacts], Artifacts],
-        say: Callable[[str], object] | None = None,
-    ) -> None:
-        """A program that serves as a verifier has no way to `say` what it prints."""
-        self._resolve, self._execute, self._say = resolve, execute, say
-        self.printed: list[str] = []
+class _Host(ABC):
+    """What the interpreter needs of its surroundings."""
+
+    def __init__(self, resolve: Resolver) -> None:
+        self._resolve = resolve
 
     def create(self, role: Role, source: str | ActorDefinition, version: str | None, script: Path) -> Actor:
         return create_actor(role, source, version, script, self._resolve)
 
-    def execute(self, actor: Actor, artifacts: Artifacts) -> Artifacts:
-        return self._execute(actor, artifacts)
+    @abstractmethod
+    def execute(self, actor: Actor, artifacts: Artifacts) -> Artifacts: ...
 
-    def print(self, text: str) -> None:
-        self.printed.append(text)
-        if self._say:
-            self._say(text)
 
-    def how_to_set(self, variable: str) -> str:
-        if self._say is None:
-            return f"set it in the program, as a verifier is given only {', '.join(_variables('', '', ''))}"
-        return f"give it with --input {variable}=VALUE"
+class _Ending(NamedTuple):
+    """A program's verdict, and the artifacts that came with it."""
+
+    answer: Answer | None
+    artifacts: Artifacts
+
+
+def _ending(interpreter: Interpreter) -> _Ending:
+    """What the program last printed or returned goes before what it last executed."""
+    stated = interpreter.stated
+    executed = interpreter.executed or {}
+    answer = answer_in(stated) or answer_in(executed)
+    if isinstance(stated, dict):
+        return _Ending(answer, stated)
+    if answer is None or any(artifact is answer for artifact in executed.values()):
+        return _Ending(answer, executed)
+    # The verdict is from an earlier `execute`, so the last witness does not belong to it.
+    return _Ending(answer, {"verdict": answer})
+
+
+# A program by itself
 
 
 def interpret(
@@ -66,105 +74,152 @@ def interpret(
     printer: Callable[[str], object],
 ) -> ScriptResult:
     """Run a `.cvt` file with `inputs` as its variables. The limits of `whole` are for all that it executes together."""
-    cpu = wall = 0.0
-
-    def within_what_is_left(actor: Actor, artifacts: Artifacts) -> Artifacts:
-        nonlocal cpu, wall
-        done = execute(actor, artifacts, whole.after(wall, cpu), observer=observer)
-        cpu, wall = cpu + done.cpu_time, wall + done.wall_time
-        return done.outputs
-
-    variables = {
-        "data_model": whole.data_model or "",
-        _SPECIFICATION[0]: "",
-        **{name: str(value) for name, value in inputs.items()},
-    }
-    host = _Host(resolve, within_what_is_left, printer)
+    variables = {"data_model": whole.data_model or "", "specification_path": ""}
+    variables |= {name: str(value) for name, value in inputs.items()}
+    host = _CommandHost(resolve, whole, observer, printer)
     interpreter = Interpreter(script, variables, host)
     tree = parse(script)
-    for name in sorted(inputs.keys() - set(tree.scan_values(bool))):
+    tokens = set(tree.scan_values(bool))
+    for name in sorted(inputs.keys() - tokens):
         observer(Notice(f"{script} does not use the input {name}"))
     interpreter.run(tree)
     answer, artifacts = _ending(interpreter)
-    return ScriptResult(answer, artifacts, tuple(host.printed), cpu, wall)
+    return ScriptResult(answer, artifacts, tuple(host.printed), host.cpu_time, host.wall_time)
 
 
-def _ending(interpreter: Interpreter) -> tuple[Answer | None, Artifacts]:
-    stated, executed = interpreter.stated, interpreter.executed or {}
-    answer = answer_in(stated) or answer_in(executed)
-    belongs = answer is None or any(artifact is answer for artifact in executed.values())
-    return answer, stated if isinstance(stated, dict) else executed if belongs else {"verdict": answer}
+class _CommandHost(_Host):
+    """Each `execute` is a run of its own, within what the earlier runs have left of the limits."""
+
+    def __init__(self, resolve: Resolver, whole: Options, observer: Observer, printer: Callable[[str], object]) -> None:
+        super().__init__(resolve)
+        self.printed: list[str] = []
+        self.cpu_time = 0.0
+        self.wall_time = 0.0
+        self._whole = whole
+        self._observer = observer
+        self._printer = printer
+
+    def execute(self, actor: Actor, artifacts: Artifacts) -> Artifacts:
+        options = self._whole.after(self.wall_time, self.cpu_time)
+        execution = execute(actor, artifacts, options, observer=self._observer)
+        self.cpu_time += execution.cpu_time
+        self.wall_time += execution.wall_time
+        return execution.outputs
+
+    def print(self, text: str) -> None:
+        self.printed.append(text)
+        self._printer(text)
+
+    def how_to_set(self, variable: str) -> str:
+        return f"give it with --input {variable}=VALUE"
 
 
-class _Executes(Exception):
-    """Ends the trial of a program at its first `execute`."""
+# A program as a verifier
+
+
+def script_verifier(path: Path, resolve: Resolver) -> Composed:
+    """The program is tried up to its first `execute`, so that its mistakes show before anything runs."""
+    if _trials.depth >= _USE_LIMIT:
+        raise UsageError(f"programs use each other as actors deeper than the limit of {_USE_LIMIT}")
+    tree = parse(path)
+    host = _TrialHost(resolve)
+    interpreter = Interpreter(path, _task_variables(), host)
+    _trials.depth += 1
+    try:
+        with suppress(_EndOfTrial):
+            interpreter.run(tree)
+    finally:
+        _trials.depth -= 1
+    actor = _Script(path, tree, host.first_actor, resolve) if host.first_actor else interpreter.actor
+    if actor is None:
+        raise InputError("to serve as a verifier, a program must execute, return or assign an actor", str(path))
+    return Composed(actor, path.stem)
+
+
+def _task_variables(program: str = "", specification: str = "", data_model: str = "") -> dict[str, str]:
+    """The variables in which a program that serves as a verifier finds the task. Each path has two names."""
+    return {
+        "program_path": program,
+        "prog_path": program,
+        "specification_path": specification,
+        "spec_path": specification,
+        "data_model": data_model,
+    }
+
+
+class _Trials(threading.local):
+    #: How many trials of this thread are under way, each inside the last.
+    depth = 0
+
+
+_trials = _Trials()
+
+
+class _VerifierHost(_Host):
+    def print(self, text: str) -> None:
+        """A verifier has nowhere to print."""
+
+    def how_to_set(self, variable: str) -> str:
+        return f"set it in the program, as a verifier is given only {', '.join(_task_variables())}"
+
+
+class _EndOfTrial(Exception):
+    pass
+
+
+class _TrialHost(_VerifierHost):
+    """It ends the program at its first `execute`."""
+
+    first_actor: Actor | None = None
+
+    def execute(self, actor: Actor, artifacts: Artifacts) -> Artifacts:
+        # This raises an error if the actor lacks an input.
+        completed(actor, artifacts)
+        self.first_actor = actor
+        raise _EndOfTrial
+
+
+class _TurnHost(_VerifierHost):
+    """Each `execute` is a part of the verifier's turn."""
+
+    def __init__(self, resolve: Resolver, context: Context) -> None:
+        super().__init__(resolve)
+        self._context = context
+        self._has_executed = False
+
+    def execute(self, actor: Actor, artifacts: Artifacts) -> Artifacts:
+        context = self._context
+        # The first actor was prepared before the clock started.
+        if self._has_executed:
+            for language in languages_of(artifacts):
+                prepare(actor, language, context.workspace.options, context.observer)
+        self._has_executed = True
+        return perform(actor, completed(actor, artifacts), context)
 
 
 class _Script(Actor):
     """A program that makes its own artifacts from paths, and executes."""
 
-    def __init__(self, path: Path, tree: Node, first: Actor, resolve: Resolver) -> None:
-        self.name, self.parts = path.stem, (first,)
-        _, self.inputs, self.outputs = ROLES["ProgramVerifier"]
-        self._path, self._tree, self._resolve = path, tree, resolve
+    def __init__(self, path: Path, tree: Node, first_actor: Actor, resolve: Resolver) -> None:
+        self.name = path.stem
+        self.inputs = ROLES["ProgramVerifier"].inputs
+        self.outputs = ROLES["ProgramVerifier"].outputs
+        self.parts = (first_actor,)
+        self._path = path
+        self._tree = tree
+        self._resolve = resolve
 
     def act(self, artifacts: Artifacts, context: Context) -> Artifacts:
-        turns = itertools.count()
-
-        def execute_here(actor: Actor, given: Artifacts) -> Artifacts:
-            # The first actor was prepared before the clock started.
-            if next(turns):
-                for language in languages_of(given):
-                    prepare(actor, language, context.workspace.options, context.observer)
-            return perform(actor, completed(actor, given), context)
-
-        program, specification = (artifacts[port].file(context.workspace.scratch).absolute() for port in self.inputs)
-        variables = _variables(str(program), str(specification), artifacts["program"].data_model or "")
-        interpreter = Interpreter(self._path, variables, _Host(self._resolve, execute_here))
+        scratch = context.workspace.scratch
+        variables = _task_variables(
+            program=str(artifacts["program"].file(scratch).absolute()),
+            specification=str(artifacts["spec"].file(scratch).absolute()),
+            data_model=artifacts["program"].data_model or "",
+        )
+        interpreter = Interpreter(self._path, variables, _TurnHost(self._resolve, context))
         interpreter.run(self._tree)
-        answer, made = _ending(interpreter)
+        answer, outputs = _ending(interpreter)
         if answer is None:
             raise InputError("it gives no verdict", str(self._path))
-        return {
-            "verdict": answer,
-            "witness": made["witness"] if isinstance(made.get("witness"), Witness) else Witness(),
-        }
-
-
-def _variables(program: str, specification: str, data_model: str) -> dict[str, str]:
-    return {
-        **dict.fromkeys(_PROGRAM, program),
-        **dict.fromkeys(_SPECIFICATION, specification),
-        "data_model": data_model,
-    }
-
-
-class _Loading(threading.local):
-    depth = 0
-
-
-_loading = _Loading()
-
-
-def script_verifier(path: Path, resolve: Resolver) -> Composed:
-    """The program is tried up to its first `execute`, so that its mistakes show before anything runs."""
-    first: list[Actor] = []
-
-    def stop(actor: Actor, artifacts: Artifacts) -> Artifacts:
-        completed(actor, artifacts)
-        first.append(actor)
-        raise _Executes
-
-    if _loading.depth >= _USE_LIMIT:
-        raise UsageError(f"programs use each other as actors deeper than the limit of {_USE_LIMIT}")
-    tree, interpreter = parse(path), Interpreter(path, _variables("", "", ""), _Host(resolve, stop))
-    _loading.depth += 1
-    try:
-        with suppress(_Executes):
-            interpreter.run(tree)
-    finally:
-        _loading.depth -= 1
-    actor = _Script(path, tree, first[0], resolve) if first else interpreter.actor
-    if actor is None:
-        raise InputError("to serve as a verifier, a program must execute, return or assign an actor", str(path))
-    return Composed(actor, path.stem)
+        witness = outputs.get("witness")
+        return {"verdict": answer, "witness": witness if isinstance(witness, Witness) else Witness()}

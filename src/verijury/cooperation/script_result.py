@@ -36,21 +36,26 @@ class ScriptResult:
 
     def save(self, folder: str | os.PathLike[str]) -> list[Path]:
         """Write the artifacts that actors made, and return their paths. It replaces only what it wrote earlier."""
-        made = {
-            re.sub(r"\W", "_", str(name))
-            + (Path(artifact.name).suffix if isinstance(artifact, Document) else ""): artifact
-            for name, artifact in self.artifacts.items()
-            if isinstance(artifact, Document | TestSuite) and artifact and not artifact.path
-        }
+        files = self._files()
         record = Path(folder, _RECORD)
         earlier = set(read_text(record).split()) if record.exists() else set()
-        if taken := next((name for name in made if name not in earlier and Path(folder, name).exists()), None):
-            raise UsageError(f"{Path(folder, taken)} exists and is no earlier output; choose another folder")
-        if made:
-            write_file(record, "".join(f"{name}\n" for name in sorted(earlier | made.keys())).encode())
-        for name, artifact in made.items():
+        for name in files:
+            if name not in earlier and Path(folder, name).exists():
+                raise UsageError(f"{Path(folder, name)} exists and is no earlier output; choose another folder")
+        if files:
+            write_file(record, "".join(f"{name}\n" for name in sorted(earlier | files.keys())).encode())
+        for name, artifact in files.items():
             artifact.save(Path(folder, name))
-        return [Path(folder, name) for name in made]
+        return [Path(folder, name) for name in files]
+
+    def _files(self) -> dict[str, Document | TestSuite]:
+        """The artifacts to save, by the name of each file. An artifact with a path is the user's own file."""
+        files = {}
+        for port, artifact in self.artifacts.items():
+            if isinstance(artifact, Document | TestSuite) and artifact and not artifact.path:
+                suffix = Path(artifact.name).suffix if isinstance(artifact, Document) else ""
+                files[re.sub(r"\W", "_", str(port)) + suffix] = artifact
+        return files
 
     def to_json(self) -> dict[str, Any]:
         return {

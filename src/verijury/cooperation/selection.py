@@ -14,7 +14,7 @@ from verijury.files.read import as_text
 from verijury.jury.selection import check_fit, model_file, values_for
 from verijury.learn.models.base import Model
 from verijury.learn.models.hardness import Hardness
-from verijury.learn.models.stored import DAMAGE, damaged, read_model
+from verijury.learn.models.stored import DAMAGE, blaming_damage, read_model
 from verijury.process.meter import interruptible
 from verijury.registry.verifiers import built_in_named
 
@@ -24,7 +24,9 @@ FORMAT = 1
 
 class _Part(Actor):
     def __init__(self, role: str, name: str, model: File | None) -> None:
-        self.name, self.inputs, self.outputs = name, ROLES[role].inputs, ROLES[role].outputs
+        self.name = name
+        self.inputs = ROLES[role].inputs
+        self.outputs = ROLES[role].outputs
         self._file = model_file(model)
         self._model: Model = read_model(self._file)
 
@@ -38,12 +40,11 @@ class _Part(Actor):
             return {}
 
     def _scores(self, values: Mapping[str, float]) -> dict[str, float]:
+        """Each verifier's score, the best first."""
         if values:
             check_fit(self._model, values, self._file)
-        try:
+        with blaming_damage(self._file):
             return self._model.ranked(self._model.scores(self._model.row(values)), self._model.verifiers)
-        except DAMAGE as error:
-            raise damaged(error, self._file) from None
 
 
 class _Encoder(_Part):
@@ -69,13 +70,19 @@ class _Classifier(_Part):
             values = {name: float(value) for name, value in json.loads(as_text(vector.content))["features"].items()}
         except DAMAGE:
             raise InputError('expected JSON of the form {"features": {NAME: NUMBER}}', str(vector)) from None
-        ease = 1 - self._scores(values)[self._verifier]
-        return {"classification": Classification(0.0 if _is_absent(self._verifier) else ease, self._verifier)}
+        hardness = self._scores(values)[self._verifier]
+        confidence = 0.0 if _is_absent(self._verifier) else 1 - hardness
+        return {"classification": Classification(confidence, self._verifier)}
 
 
 class _Selector(_Part):
     def act(self, artifacts: Artifacts, context: Context) -> Artifacts:
-        return {"actordef": ActorDefinition(min(self._scores(self._values(artifacts, context)), key=_is_absent))}
+        best_first = list(self._scores(self._values(artifacts, context)))
+        for name in best_first:
+            if not _is_absent(name):
+                return {"actordef": ActorDefinition(name)}
+        # None is installed, and the best will say so when it is run.
+        return {"actordef": ActorDefinition(best_first[0])}
 
 
 def _is_absent(name: str) -> bool:

@@ -40,12 +40,16 @@ class VerifierActor(WithJury):
         self, verifier: Verifier[Any] | None, varying: Iterable[str] = (), parameters: Mapping[str, object] = {}
     ) -> None:
         self._varying = list(varying)
+        # Without a verifier, the parameters are only checked. The jury is chosen later, by the program's language.
         members = _configured([verifier] if verifier else DEFAULT.verifiers, parameters)
         for member in members:
             if lacking := [name for name in self._varying if name not in member.parameters]:
                 known = list(member.parameters)
                 raise CompositionError(f"{lacking[0]!r} is to vary, but the parameters of {member.name} are {known}")
-        super().__init__("ProgramVerifier", verifier.name if verifier else AUTO, members if verifier else ())
+        if verifier:
+            super().__init__("ProgramVerifier", verifier.name, members)
+        else:
+            super().__init__("ProgramVerifier", AUTO, ())
         self.inputs = {**dict.fromkeys(self._varying, object), **self.inputs}
 
     def act(self, artifacts: Artifacts, context: Context) -> Artifacts:
@@ -54,7 +58,8 @@ class VerifierActor(WithJury):
         except Undecided as cause:
             return undecided(cause)
         parameters = {name: artifacts[name] for name in self._varying}
-        return with_witness(judge(_configured(self.jury(language_named(task.language)), parameters), task, context))
+        jury = _configured(self.jury(language_named(task.language)), parameters)
+        return with_witness(judge(jury, task, context))
 
 
 def _configured(verifiers: Sequence[Verifier[Any]], parameters: Mapping[str, object]) -> Sequence[Verifier[Any]]:
@@ -71,7 +76,8 @@ def prepare(actor: Actor, language: Language[Any], options: BaseOptions, observe
 
 def _parts(actor: Actor) -> Iterator[Actor]:
     """The actor and all that it is made of, each once."""
-    seen, waiting = {actor}, [actor]
+    seen = {actor}
+    waiting = [actor]
     while waiting:
         part = waiting.pop()
         yield part
