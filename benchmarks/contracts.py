@@ -20,17 +20,21 @@ from verijury.contracts.variants import VARIANTS
 
 FIXED = ("silicon", "silicon-minimal", "carbon")
 THESIS = ("silicon-sequence", "silicon", "silicon-t1", "silicon-t2", "silicon-t3", "silicon-minimal")
-#: For a variant alone. `auto` shares its time among them, and has the default.
-SECONDS, FOR_AUTO = 30, 60
+SECONDS_ALONE = 30
+#: `auto` shares its time among the variants, and has the default limit.
+SECONDS_FOR_AUTO = 60
+#: The wall time of each task that is proved.
+Proofs = dict[str, float]
 
 
 @cache
 def labels() -> dict[str, dict[str, str]]:
-    found: dict[str, dict[str, str]] = {}
+    """Each task's row of `expected.csv`."""
+    rows: dict[str, dict[str, str]] = {}
     for folder in ("pvl", "viper"):
         with open(f"{folder}/expected.csv", newline="") as file:
-            found |= {os.path.normpath(f"{folder}/{row['file']}"): row for row in csv.DictReader(file)}
-    return found
+            rows |= {os.path.normpath(f"{folder}/{row['file']}"): row for row in csv.DictReader(file)}
+    return rows
 
 
 def is_read(task: str) -> bool:
@@ -42,57 +46,69 @@ def is_read(task: str) -> bool:
 
 @cache
 def passing() -> list[str]:
-    """Those of VerCors's examples that should be proved, and are in the part of PVL that is read."""
-    own = (task for task in labels() if task.startswith(("pvl/current", "pvl/2019")))
-    return [task for task in own if labels()[task]["expected"] == "pass" and is_read(task)]
+    """The examples of VerCors that should be proved, and are in the part of PVL that is read."""
+    examples = (task for task in labels() if task.startswith(("pvl/current", "pvl/2019")))
+    return [task for task in examples if labels()[task]["expected"] == "pass" and is_read(task)]
 
 
 def measured(tasks: Sequence[str], store: Path, use: Sequence[str], jobs: int = 1, repeat: int = 1) -> verijury.Table:
-    verijury.benchmark(tasks, store, use=use, time=FOR_AUTO if "auto" in use else SECONDS, jobs=jobs, repeat=repeat)
+    seconds = SECONDS_FOR_AUTO if "auto" in use else SECONDS_ALONE
+    verijury.benchmark(tasks, store, use=use, time=seconds, jobs=jobs, repeat=repeat)
     return verijury.read_results(store)
 
 
-def proofs(table: verijury.Table, name: str) -> dict[str, float]:
-    own = (row for row in table.rows if row.setup.verifier == name and row.verdict is verijury.Verdict.TRUE)
-    return {row.task: row.wall_time or 0 for row in own}
+def runs_of(table: verijury.Table, verifier: str) -> list[verijury.Row]:
+    return [row for row in table.rows if row.setup.verifier == verifier]
+
+
+def proofs(table: verijury.Table, verifier: str) -> Proofs:
+    return {row.task: row.wall_time or 0 for row in runs_of(table, verifier) if row.verdict is verijury.Verdict.TRUE}
 
 
 def against_fixed(folder: Path) -> None:
     auto = proofs(measured(passing(), folder / "auto.db", ("auto",)), "auto")
     table = measured(passing(), folder / "fixed.db", FIXED)
     fixed = {name: proofs(table, name) for name in FIXED}
-    for name, own in fixed.items():
-        both = own.keys() & auto.keys()
-        total, ratio = sum(own.values()), sum(auto[task] for task in both) / sum(own[task] for task in both)
-        print(f"{name}: {len(own)} proofs in {total:.0f} s; auto has {len(both)}, in {ratio:.2f} times that")
-    ratios = {task: auto[task] / min(own.get(task, SECONDS) for own in fixed.values()) for task in auto}
+    for name, times in fixed.items():
+        both = times.keys() & auto.keys()
+        total = sum(times.values())
+        ratio = sum(auto[task] for task in both) / sum(times[task] for task in both)
+        print(f"{name}: {len(times)} proofs in {total:.0f} s; auto has {len(both)}, in {ratio:.2f} times that")
+    best_times = {task: min(times.get(task, SECONDS_ALONE) for times in fixed.values()) for task in auto}
+    ratios = {task: auto[task] / best_times[task] for task in auto}
+    quartiles = statistics.quantiles(ratios.values())
     print(f"auto: {len(auto)} proofs of {len(passing())}, in a median of {statistics.median(auto.values()):.2f} s")
-    print("quartiles of its time over the best one's:", *(f"{q:.2f}" for q in statistics.quantiles(ratios.values())))
-    for task in sorted(ratios, key=ratios.__getitem__)[-5:]:
+    print("quartiles of its time over the best one's:", *(f"{quartile:.2f}" for quartile in quartiles))
+    for task in sorted(ratios, key=lambda task: ratios[task])[-5:]:
         print(f"  {ratios[task]:.1f} times on {task}, where it takes {auto[task]:.1f} s")
 
 
 def corpus(folder: Path) -> None:
     rest = measured([task for task in labels() if task not in passing()], folder / "rest.db", ("auto",), jobs=2)
-    rows = verijury.read_results(folder / "auto.db").rows
-    counts = Counter(
-        (
-            "/".join(row.task.split("/")[:2]) if row.task.startswith("pvl") else "viper",
-            labels()[row.task]["expected"],
-            str(row.reason or (row.verdict and row.verdict.value)),
-        )
-        for row in (*rows, *rest.rows)
-    )
-    for (group, label, said), count in sorted(counts.items()):
-        print(f"{group}, labelled {label}, {said}: {count}")
+    rows = [*verijury.read_results(folder / "auto.db").rows, *rest.rows]
+    counts = Counter((group_of(row.task), labels()[row.task]["expected"], answer_of(row)) for row in rows)
+    for (group, label, answer), count in sorted(counts.items()):
+        print(f"{group}, labelled {label}, {answer}: {count}")
+
+
+def group_of(task: str) -> str:
+    return "/".join(task.split("/")[:2]) if task.startswith("pvl") else "viper"
+
+
+def answer_of(row: verijury.Row) -> str:
+    if row.reason:
+        return str(row.reason)
+    return row.verdict.value if row.verdict else "None"
 
 
 def missed(folder: Path) -> None:
     """Every other variant alone, on what `auto` does not prove."""
     proved = proofs(verijury.read_results(folder / "auto.db"), "auto")
-    tasks, others = [t for t in passing() if t not in proved], [v.name for v in VARIANTS if v.name not in FIXED]
+    tasks = [task for task in passing() if task not in proved]
+    others = [variant.name for variant in VARIANTS if variant.name not in FIXED]
     table = measured(tasks, folder / "missed.db", others, jobs=2)
-    print(f"of {len(tasks)} that auto does not prove:", {name: own for name in others if (own := proofs(table, name))})
+    further_proofs = {name: proofs(table, name) for name in others if proofs(table, name)}
+    print(f"of {len(tasks)} that auto does not prove:", further_proofs)
 
 
 def thesis(folder: Path) -> None:
@@ -102,21 +118,17 @@ def thesis(folder: Path) -> None:
     table = measured(tasks, folder / "thesis.db", THESIS, repeat=5)
     print("| Program | " + " | ".join(THESIS) + " |")
     for task in table.tasks:
-        cells = [cell([row for row in table.rows if (row.task, row.setup.verifier) == (task, name)]) for name in THESIS]
+        cells = [cell([row for row in runs_of(table, name) if row.task == task]) for name in THESIS]
         print(f"| `{task.split('/')[1]}` {Path(task).stem} | {' | '.join(cells)} |")
-    open_ = {row.task for row in table.rows if row.verdict is not verijury.Verdict.TRUE}
-    totals = [
-        [
-            sum(
-                row.wall_time or 0
-                for row in table.rows
-                if (row.setup.verifier, row.repetition) == (name, nth) and row.task not in open_
-            )
-            for nth in sorted({row.repetition for row in table.rows})
-        ]
-        for name in THESIS
-    ]
-    print(f"| The {len(table.tasks) - len(open_)} that all prove | {' | '.join(map(spread, totals))} |")
+    always_proved = set(table.tasks) - {row.task for row in table.rows if row.verdict is not verijury.Verdict.TRUE}
+    totals = [spread(totals_by_repetition(table, name, always_proved)) for name in THESIS]
+    print(f"| The {len(always_proved)} that all prove | {' | '.join(totals)} |")
+
+
+def totals_by_repetition(table: verijury.Table, verifier: str, tasks: set[str]) -> list[float]:
+    runs = [row for row in runs_of(table, verifier) if row.task in tasks]
+    repetitions = sorted({row.repetition for row in table.rows})
+    return [sum(row.wall_time or 0 for row in runs if row.repetition == repetition) for repetition in repetitions]
 
 
 def spread(times: Sequence[float]) -> str:
@@ -127,7 +139,9 @@ def cell(runs: Sequence[verijury.Row]) -> str:
     times = [row.wall_time or 0 for row in runs if row.verdict is verijury.Verdict.TRUE]
     if len(times) == len(runs):
         return spread(times)
-    return f"{len(times)} of {len(runs)}" if times else runs[-1].reason or "fails"
+    if times:
+        return f"{len(times)} of {len(runs)}"
+    return runs[-1].reason or "fails"
 
 
 def main() -> None:

@@ -18,6 +18,7 @@ from concurrent.futures import ProcessPoolExecutor
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from typing import NamedTuple
 
 import verijury
 from verijury import Reason, Verdict
@@ -68,13 +69,21 @@ PRIMITIVES = """#include <stdlib.h>
 void __vj_error(void) { _Exit(66); } void __vj_stop(void) { _Exit(67); } void __vj_end(void) { exit(0); }
 void __vj_size(unsigned long long size) {} int __VERIFIER_nondet_choice(void) { return 0; }
 """
+#: The status with which a run ends at a gap.
 GAP = 68
 #: Core C has its own `va_list`, so these cannot be linked with it. No proof passes a call of one of them.
 NOT_LINKED = re.compile(r"\b_*v\w*printf|setjmp|__builtin_apply")
 FLAGS = ("-w", "-O0", "-fno-strict-aliasing", f"-I{CSMITH_HEADERS}")
+#: A file of the torture tests, or a seed for Csmith.
+Subject = Path | int
 
 
-def run(sources: list[Path], folder: Path, *flags: str) -> tuple[int, bytes] | None:
+class Ending(NamedTuple):
+    code: int
+    output: bytes
+
+
+def run(sources: list[Path], folder: Path, *flags: str) -> Ending | None:
     """None if it is not built, or does not end."""
     program = folder / "program"
     if subprocess.run(["gcc", *FLAGS, *flags, *sources, "-lm", "-o", program], capture_output=True).returncode:
@@ -83,18 +92,18 @@ def run(sources: list[Path], folder: Path, *flags: str) -> tuple[int, bytes] | N
         ended = subprocess.run([program], capture_output=True, stdin=subprocess.DEVNULL, timeout=5, cwd=folder)
     except subprocess.TimeoutExpired:
         return None
-    return ended.returncode, ended.stdout
+    return Ending(ended.returncode, ended.stdout)
 
 
-def is_usable(file: Path, folder: Path) -> tuple[int, bytes] | None:
-    """How it ends, if it needs no flags and is clean under the sanitizers."""
+def clean_ending(file: Path, folder: Path) -> Ending | None:
+    """How it ends, if it is usable: it needs no flags, and is clean under the sanitizers."""
     if re.search(rb"dg-(?:additional-)?options|dg-require", file.read_bytes()):
         return None
     ending = run([file], folder, "-fsanitize=address,undefined", "-fno-sanitize-recover=all")
-    return ending if ending and ending[0] == 0 else None
+    return ending if ending and ending.code == 0 else None
 
 
-def source_of(program: Path | int, folder: Path, *flags: str) -> Path:
+def source_of(program: Subject, folder: Path, *flags: str) -> Path:
     if isinstance(program, Path):
         return program.absolute()
     file = folder / f"csmith-{program}.c"
@@ -102,15 +111,17 @@ def source_of(program: Path | int, folder: Path, *flags: str) -> Path:
     return file
 
 
-def self_checking(program: Path | int, folder: Path) -> Path | None:
+def self_checking(program: Subject, folder: Path) -> Path | None:
     """None if it is not usable. A program of Csmith's aborts unless its checksum is the one that GCC computes."""
     file = source_of(program, folder, *SMALL)
     if isinstance(program, Path):
-        return file if is_usable(file, folder) else None
-    (header := folder / "csmith.h").write_text(CHECKSUM.format(end='printf("%lu", sum)'))
-    if not (ending := is_usable(file, folder)):
+        return file if clean_ending(file, folder) else None
+    header = folder / "csmith.h"
+    header.write_text(CHECKSUM.format(end='printf("%lu", sum)'))
+    ending = clean_ending(file, folder)
+    if ending is None:
         return None
-    header.write_text(CHECKSUM.format(end=f"if ((sum) != {ending[1].decode()}ul) abort()"))
+    header.write_text(CHECKSUM.format(end=f"if ((sum) != {ending.output.decode()}ul) abort()"))
     return file
 
 
@@ -119,46 +130,59 @@ def failing_by_abort(file: Path, folder: Path) -> Path:
     return folder / "fails.c"
 
 
-def compare(program: Path | int) -> str:
+def compare(program: Subject) -> str:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        if not (original := is_usable(file := source_of(program, folder), folder)):
+        file = source_of(program, folder)
+        original = clean_ending(file, folder)
+        if original is None:
             return "not usable"
         try:
             core = verijury.to_core(failing_by_abort(file, folder), property="unreach-call", include=CSMITH_HEADERS)
         except verijury.InputError:
             return "no core C"
-        # Where Verijury cannot show that the order of evaluation does not matter, core C should still be right.
-        found = re.findall(r"(__vj_gap\d+)\(\); /\* (operands whose order)?", core)
-        gaps = "".join(f"void {gap}(void) {{ {'' if order else f'_Exit({GAP});'} }}\n" for gap, order in found)
         (folder / "core.c").write_text("#define exit own_exit\n#define alloca __builtin_alloca\n" + core)
-        (folder / "primitives.c").write_text(PRIMITIVES + gaps)
+        (folder / "primitives.c").write_text(PRIMITIVES + gap_functions(core))
         lowered = run([folder / "core.c", folder / "primitives.c"], folder, "-fno-builtin")
         if lowered == original:
             return "the same"
-        is_open = "__vj_main" in core and re.search(r"int main\(.*\n  __vj_gap", core)
-        return "a gap" if is_open or NOT_LINKED.search(core) or (lowered and lowered[0] == GAP) else "DIFFERENT"
+        starts_at_a_gap = "__vj_main" in core and re.search(r"int main\(.*\n  __vj_gap", core)
+        ends_at_a_gap = lowered is not None and lowered.code == GAP
+        return "a gap" if starts_at_a_gap or ends_at_a_gap or NOT_LINKED.search(core) else "DIFFERENT"
 
 
-def ask(program: Path | int, options: verijury.Options) -> str:
+def gap_functions(core: str) -> str:
+    """A body for each function that marks a gap."""
+    functions = []
+    for name, open_order in re.findall(r"(__vj_gap\d+)\(\); /\* (operands whose order)?", core):
+        # Where Verijury cannot show that the order of evaluation does not matter, core C should still be right.
+        body = "" if open_order else f"_Exit({GAP});"
+        functions.append(f"void {name}(void) {{ {body} }}\n")
+    return "".join(functions)
+
+
+def failing_at_the_end(file: Path, folder: Path) -> Path:
+    takes_arguments = re.search(rb"\bmain\s*\(\s*+(?!void|\))", file.read_bytes())
+    arguments = '1, (char *[]){"", 0}' if takes_arguments else ""
+    (folder / "ends.c").write_text(TO_THE_END.format(file=file, arguments=arguments))
+    return folder / "ends.c"
+
+
+def ask(program: Subject, options: verijury.Options) -> str:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        if not (file := self_checking(program, folder)):
+        file = self_checking(program, folder)
+        if file is None:
             return "not usable"
         if re.search(rb"__FUNCTION__|__func__", file.read_bytes()):
             # Its `main` gets another name here, which such a program can tell.
             return "not usable"
-        takes_arguments = re.search(rb"\bmain\s*\(\s*+(?!void|\))", file.read_bytes())
-        (folder / "ends.c").write_text(
-            TO_THE_END.format(file=file, arguments='1, (char *[]){"", 0}' if takes_arguments else "")
-        )
         try:
-            fails, ends = (
-                verijury.verify(task, options) for task in (failing_by_abort(file, folder), folder / "ends.c")
-            )
+            fails = verijury.verify(failing_by_abort(file, folder), options)
+            ends = verijury.verify(failing_at_the_end(file, folder), options)
         except verijury.InputError:
             return "refused"
-        if fails.verdict.value in ("false", "conflict") or ends.verdict is Verdict.TRUE:
+        if fails.verdict in (Verdict.FALSE, Verdict.CONFLICT) or ends.verdict is Verdict.TRUE:
             return "WRONG"
         if mistaken := [run.verifier for run in ends.runs if run.proof]:
             return f"overruled proof of {mistaken[0]}"
@@ -178,9 +202,8 @@ def main() -> None:
     parser.add_argument("--cpu-time", type=float, default=5)
     arguments = parser.parse_args()
     files = sorted(arguments.torture.glob("*.c"))[:: arguments.every] if arguments.torture else []
-    programs: list[Path | int] = [*files, *range(1, arguments.csmith + 1)]
-    limits = {"cpu_time": arguments.cpu_time, "cores": 1}
-    options = verijury.Options(property="unreach-call", include=CSMITH_HEADERS, **limits)
+    programs: list[Subject] = [*files, *range(1, arguments.csmith + 1)]
+    options = verijury.Options(property="unreach-call", include=CSMITH_HEADERS, cpu_time=arguments.cpu_time, cores=1)
     if arguments.use:
         options = replace(options, use=arguments.use, strategy="ensemble")
     judge = compare if arguments.half == "passes" else partial(ask, options=options)
@@ -188,7 +211,7 @@ def main() -> None:
     with ProcessPoolExecutor() as pool:
         for program, outcome in zip(programs, pool.map(judge, programs), strict=True):
             counts[outcome] += 1
-            print(f"{getattr(program, 'name', program)}: {outcome}", flush=True)
+            print(f"{program.name if isinstance(program, Path) else program}: {outcome}", flush=True)
     print(", ".join(f"{outcome}: {count}" for outcome, count in counts.most_common()))
 
 

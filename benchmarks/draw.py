@@ -17,8 +17,11 @@ import yaml
 
 
 def is_labelled(task: Path, wanted: str, verdicts: Sequence[bool]) -> bool:
-    entries = yaml.safe_load(task.read_text()).get("properties") or []
-    return any(e["property_file"].endswith(f"/{wanted}.prp") and e.get("expected_verdict") in verdicts for e in entries)
+    labels = yaml.safe_load(task.read_text()).get("properties") or []
+    return any(
+        label["property_file"].endswith(f"/{wanted}.prp") and label.get("expected_verdict") in verdicts
+        for label in labels
+    )
 
 
 def draw(data: Path, tasks: Iterable[Path], count: int, seed: int) -> list[str]:
@@ -28,7 +31,8 @@ def draw(data: Path, tasks: Iterable[Path], count: int, seed: int) -> list[str]:
         families[task.parent.name].append(str(task.relative_to(data)))
     for name, members in families.items():
         random.Random(f"{seed} {name}").shuffle(members)
-    return list(filter(None, chain.from_iterable(zip_longest(*families.values()))))[:count]
+    in_turn = chain.from_iterable(zip_longest(*families.values()))
+    return [task for task in in_turn if task is not None][:count]
 
 
 def main() -> None:

@@ -31,8 +31,8 @@ def seconds(*arguments: str) -> float:
 if __name__ == "__main__":
     print("| Function | Verified | From the cache |\n|---|---|---|")
     for title, flags in TASKS.items():
+        # The first run fills the caches, and does not count.
         seconds(*flags)
-        medians = [
-            statistics.median(seconds(*flags, cache) for _ in range(RUNS)) for cache in ("--no-cache", "--cache")
-        ]
-        print(f"| {title} | {medians[0]:.2f} s | {medians[1]:.2f} s |", flush=True)
+        verified = statistics.median(seconds(*flags, "--no-cache") for _ in range(RUNS))
+        cached = statistics.median(seconds(*flags, "--cache") for _ in range(RUNS))
+        print(f"| {title} | {verified:.2f} s | {cached:.2f} s |", flush=True)

@@ -28,7 +28,8 @@ def main() -> None:
     families = sorted({family(task) for task in (*table.tasks, *options.tasks)})
     with tempfile.TemporaryDirectory() as folder:
         for fold in range(FOLDS):
-            held, model = families[fold::FOLDS], Path(folder, f"{fold}.json")
+            held = families[fold::FOLDS]
+            model = Path(folder, f"{fold}.json")
             if tasks := [task for task in options.tasks if family(task) in held]:
                 rest = verijury.Table([row for row in table.rows if family(row.task) not in held])
                 verijury.train(rest, model, features=options.table / "features.csv")

@@ -11,6 +11,7 @@ the reported peak with the tools, whichever is more.
 import argparse
 import json
 import os
+import re
 import subprocess
 import sys
 import tempfile
@@ -36,6 +37,7 @@ def repeated(code: str, zeros: int) -> str:
 
 
 def numbered(template: str, count: int = MANY) -> str:
+    """The template `count` times, with the number of each copy for `@`, and the next number for a backtick."""
     return "".join(template.replace("@", str(number)).replace("`", str(number + 1)) for number in range(count))
 
 
@@ -147,19 +149,30 @@ def measure(command: str, file: Path, seconds: float, megabytes: int) -> Cost:
         # The child is left unreaped, so that /proc still has its CPU time apart from that of its tools.
         peak = 0
         while not os.waitid(os.P_PID, child.pid, os.WEXITED | os.WNOWAIT | os.WNOHANG):
-            status = Path(f"/proc/{child.pid}/status").read_text().partition("VmHWM:")[2]
-            peak = int(status.split()[0]) * 1024 if status else peak
+            peak = max(peak, peak_memory(child.pid))
             time.sleep(0.01)
         wall = time.monotonic() - started
-        ticks = Path(f"/proc/{child.pid}/stat").read_text().rpartition(")")[2].split()[11:13]
+        cpu = own_cpu_time(child.pid)
         killer.cancel()
         child.wait()
         output.seek(0)
         answer = json.loads(output.read() or "{}") or {"verdict": f"exit code {child.returncode}"}
-    return Cost(wall, sum(map(int, ticks)) / os.sysconf("SC_CLK_TCK"), peak, answer)
+    return Cost(wall, cpu, peak, answer)
 
 
-def said(answer: dict[str, Any]) -> str:
+def peak_memory(pid: int) -> int:
+    """In bytes, or 0 once the process has ended."""
+    kilobytes = re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())
+    return int(kilobytes[1]) * 1024 if kilobytes else 0
+
+
+def own_cpu_time(pid: int) -> float:
+    _, _, after_the_name = Path(f"/proc/{pid}/stat").read_text().rpartition(")")
+    utime, stime = after_the_name.split()[11:13]
+    return (int(utime) + int(stime)) / os.sysconf("SC_CLK_TCK")
+
+
+def summary(answer: dict[str, Any]) -> str:
     reasons = sorted({run["reason"] for run in answer.get("runs", ()) if run.get("reason")})
     return " ".join([answer.get("verdict") or answer.get("result", "counted"), *reasons])
 
@@ -172,22 +185,27 @@ def main() -> None:
     parser.add_argument("--commands", nargs="+", choices=COMMANDS, default=["verify"])
     options = parser.parse_args()
     print("| Input | Command | Limit | Seconds over | Own CPU seconds | Memory, MB | Answer |\n" + "|---" * 7 + "|")
-    worst_time, worst_memory = 0.0, 0.0
+    worst_time = 0.0
+    worst_memory = 0.0
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "witness.yml").write_text(WITNESS)
-        (tiny := Path(folder, "tiny.c")).write_text(program("", ""))
+        tiny = Path(folder, "tiny.c")
+        tiny.write_text(program("", ""))
         starts = {command: measure(command, tiny, 0.001, options.memory) for command in options.commands}
         for name in options.inputs:
             is_c = "." not in name
-            (file := Path(folder, "input.c" if is_c else name)).write_text(INPUTS[name]())
+            file = Path(folder, "input.c" if is_c else name)
+            file.write_text(INPUTS[name]())
             commands = [command for command in options.commands if is_c or command in FOR_EVERY_LANGUAGE]
             for command in commands:
                 for seconds in options.time:
-                    cost, start = measure(command, file, seconds, options.memory), starts[command]
+                    cost = measure(command, file, seconds, options.memory)
+                    start = starts[command]
                     over = cost.wall - start.wall - seconds
                     memory = max(cost.own_memory - start.own_memory, cost.answer.get("memory", 0)) / 1e6
-                    worst_time, worst_memory = max(worst_time, over), max(worst_memory, memory)
-                    cells = f"{over:.2f} | {cost.cpu - start.cpu:.2f} | {memory:.0f} | {said(cost.answer)}"
+                    worst_time = max(worst_time, over)
+                    worst_memory = max(worst_memory, memory)
+                    cells = f"{over:.2f} | {cost.cpu - start.cpu:.2f} | {memory:.0f} | {summary(cost.answer)}"
                     print(f"| {name} | {command} | {seconds:g} s | {cells} |", flush=True)
     print(f"\nAt worst {worst_time:.2f} s over the time limit, and {worst_memory:.0f} MB of {options.memory} MB.")
 

@@ -20,12 +20,13 @@ def measured(path: Path) -> str:
     options = Options(time=300)
     with session(options, path, ignore) as context:
         task = C().ask_all(path, options)[0].load(context.workspace.scratch, context)
+        # This starts the front end, which is not to be measured.
         core_of(Program("int main(void) { return 0; }"), task, context)
         start = time.perf_counter()
         try:
             core = core_of(task.program, task, context)
-        except Undecided as why:
-            return why.detail
+        except Undecided as cause:
+            return cause.detail
         seconds = time.perf_counter() - start
         return f"{len(task.program.text) / 1000:,.0f} kB in {seconds:.2f} s, {len(core.gaps)} gaps"
 

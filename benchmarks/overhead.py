@@ -62,11 +62,16 @@ def medians(actions: Mapping[str, Callable[[], object]]) -> dict[str, float]:
     return {name: statistics.median(values) for name, values in times.items()}
 
 
+def command_medians(commands: Mapping[str, Sequence[str]]) -> dict[str, float]:
+    return medians({name: partial(subprocess.run, argv, stdout=subprocess.DEVNULL) for name, argv in commands.items()})
+
+
 def peak_memory(command: Sequence[str]) -> float:
     """Megabytes, over the processes that began after this call."""
     peaks = []
     for _ in range(7):
-        before, peak = set(os.listdir("/proc")), 0
+        before = set(os.listdir("/proc"))
+        peak = 0
         process = subprocess.Popen(command, stdout=subprocess.DEVNULL)
         while process.poll() is None:
             peak = max(peak, sum(map(resident, set(os.listdir("/proc")) - before)))
@@ -76,9 +81,10 @@ def peak_memory(command: Sequence[str]) -> float:
 
 def resident(pid: str) -> int:
     try:
-        return int(Path("/proc", pid, "statm").read_text().split()[1]) * os.sysconf("SC_PAGE_SIZE")
+        _size, pages, *_ = Path("/proc", pid, "statm").read_text().split()
     except OSError:
         return 0
+    return int(pages) * os.sysconf("SC_PAGE_SIZE")
 
 
 class Idle(Verifier[CTask]):
@@ -105,13 +111,16 @@ def further_actors(source: Path) -> None:
             "race": strategies.race,
         }
         for name, make in makers.items():
-            took = medians({str(n): partial(consult, make([Juror(Idle())] * n)) for n in (1, 1 + FURTHER)})
-            print(f"each further actor in a {name}: {(took[str(1 + FURTHER)] - took['1']) / FURTHER:.1f} ms")
+            alone = make([Juror(Idle())])
+            several = make([Juror(Idle())] * (1 + FURTHER))
+            took = medians({"alone": partial(consult, alone), "several": partial(consult, several)})
+            print(f"each further actor in a {name}: {(took['several'] - took['alone']) / FURTHER:.1f} ms")
 
 
 def long_sequences(source: Path) -> None:
     """The whole command, from its start, against a shell that runs the same trivial commands."""
-    folder, true = source.parent, shutil.which("true")
+    folder = source.parent
+    true = shutil.which("true")
     (folder / "idle.toml").write_text('command = ["true"]\n[false]\noutput = "never"\n')
     (folder / "idle.yml").write_text("toolinfo_module: idle.py\narchive: {location: idle}\n")
     (folder / "idle").mkdir()
@@ -119,17 +128,18 @@ def long_sequences(source: Path) -> None:
     (folder / "idle.py").write_text(TOOL_INFO)
     commands = {"bare": ["sh", "-c", f"{true};" * STEPS]}
     for kind in ("toml", "yml"):
-        (script := folder / f"{kind}.cvt").write_text(SEQUENCE % (kind, ", ".join("v" * STEPS)))
+        script = folder / f"{kind}.cvt"
+        script.write_text(SEQUENCE % (kind, ", ".join(["v"] * STEPS)))
         commands[kind] = [sys.executable, "-m", "verijury", "run", str(script), "--input", f"path={source}", "--quiet"]
-    took = medians({name: partial(subprocess.run, c, stdout=subprocess.DEVNULL) for name, c in commands.items()})
-    for name, milliseconds in took.items():
+    for name, milliseconds in command_medians(commands).items():
         print(f"a sequence of {STEPS} trivial actors, {name}: {milliseconds:.0f} ms")
 
 
 def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         for verdict, bound in (("true", 3), ("false", 9)):
-            ours, bare = Path(folder, f"{verdict}.c"), Path(folder, "bare.c")
+            ours = Path(folder, f"{verdict}.c")
+            bare = Path(folder, "bare.c")
             ours.write_text(PROGRAM % ("", bound))
             bare.write_text(PROGRAM % ('__CPROVER_assert(0, "error");', bound))
             verify = [sys.executable, "-m", "verijury", "verify", str(ours), "--quiet", "--no-cache"]
@@ -139,7 +149,7 @@ def main() -> None:
                 "--use cbmc": [*verify, "--use", "cbmc"],
                 "auto": verify,
             }
-            took = medians({n: partial(subprocess.run, c, stdout=subprocess.DEVNULL) for n, c in commands.items()})
+            took = command_medians(commands)
             for name, command in commands.items():
                 print(f"{verdict} task, {name}: {took[name]:.0f} ms, {peak_memory(command):.0f} MB")
         further_actors(ours)

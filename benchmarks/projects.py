@@ -76,9 +76,11 @@ def cpu_time_of_children() -> float:
 
 def measured(folder: Path, arguments: list[str]) -> str:
     command = [sys.executable, "-m", "verijury", "verify", *arguments, "--json", "--no-cache", "--time", "300"]
-    start, used = time.perf_counter(), cpu_time_of_children()
+    start = time.perf_counter()
+    cpu_before = cpu_time_of_children()
     ended = subprocess.run(command, cwd=folder, capture_output=True, text=True)
-    seconds, cpu_seconds = time.perf_counter() - start, cpu_time_of_children() - used
+    seconds = time.perf_counter() - start
+    cpu_seconds = cpu_time_of_children() - cpu_before
     if not ended.stdout:
         return ended.stderr.strip()
     return f"{json.loads(ended.stdout)['verdict']} in {seconds:.1f} s, with {cpu_seconds:.1f} s of CPU time"

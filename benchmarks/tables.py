@@ -17,6 +17,7 @@ from verijury.bench.store import Key, Record, StoredTask, opened, pack_log
 RUNS = 500
 SIZES = (10_000, 100_000, 1_000_000)
 VERIFIERS = 10
+LIMIT = 900.0
 
 
 def measured(*arguments: object) -> tuple[float, float]:
@@ -36,34 +37,51 @@ def bookkeeping(folder: Path) -> None:
     for number in range(RUNS):
         (folder / "tasks" / f"{number}.c").write_text(f"int main(void) {{ return {number}; }}\n")
     (folder / "idle.toml").write_text('command = ["true", "{program}"]\n[false]\noutput = "never"\n')
-    (store := folder / "bookkeeping.db").unlink(missing_ok=True)
+    store = folder / "bookkeeping.db"
+    store.unlink(missing_ok=True)
     seconds, _ = measured("bench", folder / "tasks", "--use", folder / "idle.toml", "--jobs", 1, "--store", store)
     running = sum(row.wall_time or 0 for row in verijury.read_results(store).rows)
     print(f"Bookkeeping: {1000 * (seconds - running) / RUNS:.1f} ms for each of {RUNS} runs")
 
 
+def made_up_log(dice: random.Random) -> str:
+    return "".join(f"step {dice.getrandbits(32)} of the analysis\n" for _ in range(60))
+
+
+def made_up_run(dice: random.Random, log_seconds: float, expected: str, opposite: str) -> Record:
+    """`log_seconds` is the logarithm of the median time. One answer in a thousand is wrong."""
+    seconds = min(LIMIT, 0.1 + dice.lognormvariate(log_seconds, 2))
+    if seconds == LIMIT:
+        verdict, reason = "unknown", "timeout"
+    elif dice.random() < 0.001:
+        verdict, reason = opposite, None
+    else:
+        verdict, reason = expected, None
+    detail = f"bound {dice.randrange(999)}"
+    costs = (seconds, seconds * 1.02, dice.randrange(10**7, 10**9), seconds * 9, 10**9)
+    return Record(verdict, reason, detail, False, *costs, "1.0", "host", "", 0.0)
+
+
 def fill(path: Path, size: int) -> None:
-    draw = random.Random(0)
-    logs = [pack_log("".join(f"step {draw.getrandbits(32)} of the analysis\n" for _ in range(60))) for _ in range(999)]
+    dice = random.Random(0)
+    logs = [pack_log(made_up_log(dice)) for _ in range(999)]
     with opened(path, write=True) as store, store.transaction():
-        setups = [store.setup_id(f"verifier{n}", "1.0", {"cpu_time": 900.0}) for n in range(VERIFIERS)]
+        setups = [store.setup_id(f"verifier{number}", "1.0", {"cpu_time": LIMIT}) for number in range(VERIFIERS)]
         for number in range(size // VERIFIERS):
-            name, hardness = f"family{number % 97}/task_{number}.yml", draw.gauss(0, 3)
-            expected, opposite = draw.sample(["true", "false"], 2)
+            name = f"family{number % 97}/task_{number}.yml"
+            hardness = dice.gauss(0, 3)
+            expected, opposite = dice.sample(["true", "false"], 2)
             task = store.task_id(StoredTask(name, "unreach-call", str(number), name, expected, 0.0))
-            for place, setup in enumerate(setups):
-                seconds = min(900.0, 0.1 + draw.lognormvariate(hardness + place / 2, 2))
-                verdict = "unknown" if seconds == 900 else opposite if draw.random() < 0.001 else expected
-                reason, detail = "timeout" if seconds == 900 else None, f"bound {draw.randrange(999)}"
-                costs = (seconds, seconds * 1.02, draw.randrange(10**7, 10**9), seconds * 9, 10**9)
-                record = Record(verdict, reason, detail, False, *costs, "1.0", "host", "", 0.0)
-                store.add(Key(task, setup, 1), record, draw.choice(logs))
+            for slowness, setup in enumerate(setups):
+                record = made_up_run(dice, hardness + slowness / 2, expected, opposite)
+                store.add(Key(task, setup, 1), record, dice.choice(logs))
 
 
 def scaling(folder: Path) -> None:
     print("| Runs | `--json` | `--html` | Page |\n|---|---|---|---|")
     for size in SIZES:
-        store, page = folder / f"{size}.db", folder / f"{size}.html"
+        store = folder / f"{size}.db"
+        page = folder / f"{size}.html"
         if not store.exists():
             fill(store.with_suffix(".part"), size)
             store.with_suffix(".part").rename(store)
@@ -73,6 +91,7 @@ def scaling(folder: Path) -> None:
 
 
 if __name__ == "__main__":
-    (place := Path(sys.argv[1])).mkdir(parents=True, exist_ok=True)
+    place = Path(sys.argv[1])
+    place.mkdir(parents=True, exist_ok=True)
     bookkeeping(place)
     scaling(place)

@@ -12,46 +12,63 @@ import subprocess
 import tempfile
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import suppress
 from pathlib import Path
 
 import verijury
 from verijury.c.definition import define
 from verijury.c.tools import CBMC, ESBMC
 from verijury.tools.find import require
+from verijury.tools.tool import Tool
 
 SECONDS = 10
 COLUMNS = ("task", "producer", "result", "cpu_time", "detail")
 PRODUCERS = ("verijury", "cbmc graphml", "esbmc graphml", "esbmc 2.x")
 
 
-def tool(name: str, arguments: list[str], folder: Path) -> str:
-    with suppress(subprocess.TimeoutExpired):
-        command = [*require({"cbmc": CBMC, "esbmc": ESBMC}[name]).argv, *arguments]
-        ended = subprocess.run(command, cwd=folder, capture_output=True, timeout=SECONDS / 2)
-        return (ended.stdout + ended.stderr).decode(errors="replace")
-    return ""
+def output_of(tool: Tool, arguments: list[str], folder: Path) -> str:
+    """It is empty if the tool takes too long."""
+    try:
+        ended = subprocess.run([*require(tool).argv, *arguments], cwd=folder, capture_output=True, timeout=SECONDS / 2)
+    except subprocess.TimeoutExpired:
+        return ""
+    return (ended.stdout + ended.stderr).decode(errors="replace")
+
+
+def reaches_the_error(output: str) -> bool:
+    _, _, violation = output.partition("Violated property")
+    return "function reach_error" in violation
+
+
+def verijury_witness(task: Path, folder: Path) -> Path | None:
+    result = verijury.verify(task, property="unreach-call", time=SECONDS)
+    if not result.confirmed:
+        return None
+    result.save_witness(folder / "own.yml")
+    return folder / "own.yml"
+
+
+def cbmc_witness(program: list[str], folder: Path) -> Path | None:
+    """The bound grows until CBMC finds a failure or gives no answer."""
+    for bound in ("3", "12", "60"):
+        flags = ["--no-unwinding-assertions", "--unwind", bound, "--graphml-witness", "c"]
+        output = output_of(CBMC, [*program, *flags], folder)
+        if "VERIFICATION SUCCESSFUL" not in output:
+            return folder / "c" if reaches_the_error(output) else None
+    return None
 
 
 def witnesses(task: Path, folder: Path) -> Iterator[tuple[str, Path | None]]:
-    source, model, _, *_ = define(task, verijury.Options(property="unreach-call"))
-    program = [str(source), "--32" if model == "ILP32" else "--64", "--no-standard-checks"]
-    result = verijury.verify(task, property="unreach-call", time=SECONDS)
-    if result.confirmed:
-        result.save_witness(folder / "own.yml")
-    yield "verijury", folder / "own.yml" if result.confirmed else None
-    said = ""
-    for bound in ("3", "12", "60"):
-        said = tool(
-            "cbmc", [*program, "--no-unwinding-assertions", "--unwind", bound, "--graphml-witness", "c"], folder
-        )
-        if "VERIFICATION SUCCESSFUL" not in said:
-            break
-    yield "cbmc graphml", folder / "c" if "function reach_error" in said.partition("Violated property")[2] else None
-    said = tool("esbmc", [*program, "--force-malloc-success", "--incremental-bmc", "--witness-output", "e"], folder)
-    found = "function reach_error" in said.partition("Violated property")[2]
-    for producer, name in (("esbmc graphml", "e.graphml"), ("esbmc 2.x", "e.yml")):
-        yield producer, folder / name if found and (folder / name).exists() else None
+    """Each of the `PRODUCERS`, with its witness if it has one."""
+    definition = define(task, verijury.Options(property="unreach-call"))
+    program = [str(definition.source), "--32" if definition.data_model == "ILP32" else "--64", "--no-standard-checks"]
+    yield "verijury", verijury_witness(task, folder)
+    yield "cbmc graphml", cbmc_witness(program, folder)
+    # One run of ESBMC writes both formats.
+    output = output_of(
+        ESBMC, [*program, "--force-malloc-success", "--incremental-bmc", "--witness-output", "e"], folder
+    )
+    for producer, witness in (("esbmc graphml", folder / "e.graphml"), ("esbmc 2.x", folder / "e.yml")):
+        yield producer, witness if reaches_the_error(output) and witness.exists() else None
 
 
 def measure(data: Path, task: str) -> Iterator[dict[str, str]]:

@@ -41,8 +41,8 @@ def download(path: str, sha256: str | None = None) -> bytes:
 
 def signed_index(suite: str) -> dict[str, dict[str, str]]:
     """The fields of each package. Of two versions, the index lists the newer last."""
-    checking = ["gpgv", "--keyring", KEYRING, "--output", "-"]
-    release = subprocess.run(checking, input=download(f"dists/{suite}/InRelease"), capture_output=True, check=True)
+    gpgv = ["gpgv", "--keyring", KEYRING, "--output", "-"]
+    release = subprocess.run(gpgv, input=download(f"dists/{suite}/InRelease"), capture_output=True, check=True)
     (sha256,) = re.findall(rf"(?m)^ ([0-9a-f]{{64}}) +\d+ {INDEX}$", release.stdout.decode())
     stanzas = lzma.decompress(download(f"dists/{suite}/{INDEX}", sha256)).decode().strip().split("\n\n")
     packages = (dict(re.findall(r"(?m)^([\w-]+): (.*)", stanza)) for stanza in stanzas)
