@@ -2,7 +2,7 @@
 
 import math
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import reduce
 from itertools import accumulate, combinations, permutations
 from operator import or_
@@ -22,7 +22,9 @@ def cost(cell: Row | None, limit: float) -> float:
     """The time of a solved task, the limit for an unsolved one, and twice the limit for a wrong answer."""
     if cell is None or (cell.cpu_time or 0) > limit:
         return limit
-    return (cell.cpu_time or 0.0) if cell.solved else 2 * limit if cell.category is Category.WRONG else limit
+    if cell.solved:
+        return cell.cpu_time or 0.0
+    return 2 * limit if cell.category is Category.WRONG else limit
 
 
 def winner(table: Table, names: Sequence[str], tasks: Sequence[int], limit: float) -> str:
@@ -30,47 +32,71 @@ def winner(table: Table, names: Sequence[str], tasks: Sequence[int], limit: floa
     return min(names, key=lambda name: math.fsum(cost(table.columns[name][task], limit) for task in tasks))
 
 
+class _Ending(NamedTuple):
+    """How a verifier's run on a task ends if it is not stopped."""
+
+    seconds: float
+    is_answer: bool
+    #: What an answer that does not solve the task costs in the place of its time. 0 for any other ending.
+    penalty: float
+
+
+class _Switch(NamedTuple):
+    total_cost: float
+    moment: float
+
+
 def two_steps(table: Table, names: Sequence[str], limit: float) -> tuple[Turn, Turn]:
-    """The pair, and the moment to switch, with the lowest mean cost. Every moment that matters is tried."""
-    ends = {name: list(map(duration, table.columns[name])) for name in names[:TWO_STEP_LIMIT]}
-    worth = {name: [_worth(cell) for cell in table.columns[name]] for name in ends}
-    found = []
-    for order, (first, second) in enumerate(permutations(ends, 2)):
-        total, moment = _best_moment(
-            list(zip(ends[first], worth[first], ends[second], worth[second], strict=True)), limit
-        )
-        found.append((total, order, Turn(first, moment), Turn(second)))
-    return min(found)[2:]
+    """The pair, and the moment to switch, with the lowest mean cost. Of equal pairs, the first."""
+    endings = {name: [_ending(cell, limit) for cell in table.columns[name]] for name in names[:TWO_STEP_LIMIT]}
+    switches = {
+        (first, second): _best_switch(endings[first], endings[second], limit)
+        for first, second in permutations(endings, 2)
+    }
+    first, second = min(switches, key=lambda pair: switches[pair].total_cost)
+    return Turn(first, switches[first, second].moment), Turn(second)
 
 
-def _worth(cell: Row | None) -> int | None:
-    """How many limits an answer costs in the place of its time. None if there is no answer."""
+def _ending(cell: Row | None, limit: float) -> _Ending:
     if cell is None or not cell.answered:
-        return None
-    return 0 if cell.solved else 2 if cell.category is Category.WRONG else 1
+        return _Ending(duration(cell), is_answer=False, penalty=0)
+    if cell.solved:
+        return _Ending(duration(cell), is_answer=True, penalty=0)
+    return _Ending(duration(cell), is_answer=True, penalty=2 * limit if cell.category is Category.WRONG else limit)
 
 
-def _best_moment(tasks: list[tuple[float, int | None, float, int | None]], limit: float) -> tuple[float, float]:
-    """A task's cost is linear in the moment between two or three points, so the sum is swept in one pass."""
-    moments = sorted({0.0, *(end for end, worth, _, _ in tasks if worth is not None and end <= limit)})
-    #: From each moment on: the change of the constant part of the sum, and of the number of times it has the moment.
-    constant, slope = [0.0] * (len(moments) + 1), [0] * (len(moments) + 1)
-    for end, worth, other_end, other_worth in tasks:
-        ended = bisect_left(moments, end)
-        helped = 0 if other_worth is None else min(ended, bisect_right(moments, limit - other_end))
-        if helped:
-            constant[0] += (early := other_worth * limit if other_worth else other_end)
-            constant[helped] -= early
-            slope[0] += not other_worth
-            slope[helped] -= not other_worth
-        constant[helped] += limit
-        if ended < len(moments):
-            if worth is not None:
-                constant[ended] += (worth * limit or end) - limit
-            elif other_worth is not None and end + other_end <= limit:
-                constant[ended] += (other_worth * limit or end + other_end) - limit
-    sums = zip(accumulate(constant), accumulate(slope), moments, strict=False)
-    return min((round(fixed + times * moment, 6), moment) for fixed, times, moment in sums)
+def _best_switch(firsts: list[_Ending], seconds: list[_Ending], limit: float) -> _Switch:
+    """Only the moments at which the first verifier answers matter, and all of them are tried in one sweep.
+
+    As the moment grows, a task goes through three stretches. In each, its cost is constant or grows with the moment:
+    1. The first verifier is stopped, and the second has time to answer. That costs the moment plus the second's time.
+    2. The first is stopped, and the second has too little time. That costs the limit.
+    3. The first ends by itself, and the moment no longer matters.
+    """
+    moments = sorted({0.0, *(first.seconds for first in firsts if first.is_answer and first.seconds <= limit)})
+    # The total is `constant + slope * moment`. These are the changes of the two at each moment.
+    constant_changes = [0.0] * (len(moments) + 1)
+    slope_changes = [0] * (len(moments) + 1)
+    for first, second in zip(firsts, seconds, strict=True):
+        third_begins = bisect_left(moments, first.seconds)
+        second_begins = min(third_begins, bisect_right(moments, limit - second.seconds)) if second.is_answer else 0
+        if second_begins > 0:
+            early_cost = second.penalty or second.seconds
+            constant_changes[0] += early_cost
+            constant_changes[second_begins] -= early_cost
+            if not second.penalty:
+                slope_changes[0] += 1
+                slope_changes[second_begins] -= 1
+        constant_changes[second_begins] += limit
+        if third_begins == len(moments):
+            continue
+        if first.is_answer:
+            constant_changes[third_begins] += (first.penalty or first.seconds) - limit
+        elif second.is_answer and first.seconds + second.seconds <= limit:
+            constant_changes[third_begins] += (second.penalty or first.seconds + second.seconds) - limit
+    lines = zip(accumulate(constant_changes), accumulate(slope_changes), moments, strict=False)
+    # Rounding keeps the noise of the running sums from choosing among equal moments.
+    return _Switch(*min((round(constant + slope * moment, 6), moment) for constant, slope, moment in lines))
 
 
 class Subset(NamedTuple):
@@ -85,25 +111,36 @@ def best_subsets(table: Table, names: Sequence[str], limit: float, largest: int)
     """For each size, the verifiers that solve most between them, with the most successful first."""
 
     def solved_by(name: str) -> int:
+        """A bit for each task."""
         flags = (cell is not None and cell.solved and (cell.cpu_time or 0) <= limit for cell in table.columns[name])
-        return int("".join("01"[flag] for flag in flags), 2)
+        return int("".join("1" if is_solved else "0" for is_solved in flags), 2)
+
+    bits = {name: solved_by(name) for name in names}
 
     def covered(subset: Sequence[str]) -> int:
         return reduce(or_, map(bits.__getitem__, subset)).bit_count()
 
-    bits = {name: solved_by(name) for name in names}
-    names = sorted(names, key=lambda name: -bits[name].bit_count())
-    everything = covered(names)
+    ranked = sorted(names, key=lambda name: -bits[name].bit_count())
+    solvable = covered(ranked)
     best: tuple[str, ...] = ()
-    for size in range(1, min(largest, len(names)) + 1):
-        best = max(((*best, name) for name in names if name not in best), key=covered)
-        exact = covered(best) == everything
-        if not exact and (exact := math.comb(len(names), size) <= EXHAUSTIVE_LIMIT):
-            best = max(combinations(names, size), key=covered)
-        while not exact:
-            swaps = ((*best[:i], name, *best[i + 1 :]) for i in range(size) for name in names if name not in best)
-            if covered(better := max(swaps, key=covered)) <= covered(best):
-                break
-            best = better
-        best = tuple(sorted(best, key=names.index))
-        yield Subset(best, covered(best), exact)
+    for size in range(1, min(largest, len(ranked)) + 1):
+        best = max(((*best, name) for name in ranked if name not in best), key=covered)
+        is_exact = True
+        if covered(best) < solvable:
+            is_exact = math.comb(len(ranked), size) <= EXHAUSTIVE_LIMIT
+            best = max(combinations(ranked, size), key=covered) if is_exact else _after_swaps(best, ranked, covered)
+        best = tuple(sorted(best, key=ranked.index))
+        yield Subset(best, covered(best), is_exact)
+
+
+def _after_swaps(
+    subset: tuple[str, ...], names: Sequence[str], covered: Callable[[Sequence[str]], int]
+) -> tuple[str, ...]:
+    """A local search: one member is swapped for another verifier for as long as that solves more."""
+    while True:
+        others = [name for name in names if name not in subset]
+        swaps = ((*subset[:place], name, *subset[place + 1 :]) for place in range(len(subset)) for name in others)
+        better = max(swaps, key=covered)
+        if covered(better) <= covered(subset):
+            return subset
+        subset = better

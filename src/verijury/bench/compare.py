@@ -34,18 +34,21 @@ def compare(
     compared = [_compared(table, old, new, max_slowdown) for old, new in pairs]
     unpaired = [name for name in table.setups if not any(name in pair for pair in pairs)]
     old_sources = {table.setups[old].source for old, _ in pairs} - {table.setups[new].source for _, new in pairs}
-    lacks = any(pair["only_old"] for pair in compared) or any(table.setups[n].source in old_sources for n in unpaired)
-    regressed = any(pair["regressed"] for pair in compared) or (strict and lacks)
+    lacks_a_task = any(pair["only_old"] for pair in compared)
+    lacks_a_verifier = any(table.setups[name].source in old_sources for name in unpaired)
+    regressed = any(pair["regressed"] for pair in compared) or (strict and (lacks_a_task or lacks_a_verifier))
     return {"format": FORMAT, "regressed": regressed, "pairs": compared, "unpaired": unpaired}
 
 
 def _pairs(table: Table) -> list[tuple[str, str]]:
-    versions = defaultdict(list)
+    has_every_source = len({setup.source for setup in table.setups.values()}) == len(table.sources)
+    if len(table.setups) == 2 and has_every_source:
+        old, new = table.setups
+        return [(old, new)]
+    columns_by_verifier = defaultdict(list)
     for name, setup in table.setups.items():
-        versions[setup.verifier].append(name)
-    is_pair = len(table.setups) == 2 and len({setup.source for setup in table.setups.values()}) == len(table.sources)
-    groups = [list(table.setups)] if is_pair else list(versions.values())
-    if pairs := [(names[0], names[-1]) for names in groups if len(names) > 1]:
+        columns_by_verifier[setup.verifier].append(name)
+    if pairs := [(names[0], names[-1]) for names in columns_by_verifier.values() if len(names) > 1]:
         return pairs
     raise UsageError(
         "no verifier has two measurements of the same tasks; give two sources, or name two columns with --use OLD,NEW"
@@ -58,15 +61,22 @@ def _compared(table: Table, old: str, new: str, max_slowdown: float | None) -> J
     if not both:
         raise UsageError(f"{old} and {new} have no task in common")
     changes = [
-        {"task": after.task, "change": kind, "old": before.status, "new": after.status}
-        | {"expected": after.expected and after.expected.value}
+        {
+            "task": after.task,
+            "change": kind,
+            "old": before.status,
+            "new": after.status,
+            "expected": after.expected.value if after.expected else None,
+        }
         for before, after in both
         if (kind := _change(before, after))
     ]
     times = [timed for before, after in both if (timed := _timed(before, after))]
-    speedup = _spread([one["speedup"] for one in times])
+    speedup = _spread([timed["speedup"] for timed in times])
     if speedup:
-        speedup["total"] = _ratio(*(math.fsum(one[side] for one in times) for side in ("old", "new")))
+        speedup["total"] = _ratio(
+            math.fsum(timed["old"] for timed in times), math.fsum(timed["new"] for timed in times)
+        )
     too_slow = bool(max_slowdown and speedup and speedup["geometric_mean"] * max_slowdown < 1)
     return {
         "old": old,
@@ -78,7 +88,7 @@ def _compared(table: Table, old: str, new: str, max_slowdown: float | None) -> J
         "too_slow": too_slow,
         "changes": sorted(changes, key=lambda change: change["change"] not in _REGRESSIONS),
         "speedup": speedup,
-        "times": sorted(times, key=lambda one: one["speedup"]),
+        "times": sorted(times, key=lambda timed: timed["speedup"]),
     }
 
 
@@ -91,12 +101,14 @@ def _change(before: Row, after: Row) -> str | None:
         return "wrong"
     if before.category is Category.WRONG:
         return "fixed"
-    if before.answered and after.answered and before.solved != after.solved:
-        return "gained" if after.solved else "lost"
     if before.answered and after.answered:
-        return None if None in (before.verdict, after.verdict) else "opposite"
-    if before.answered or after.verdict is Verdict.CONFLICT:
-        return "lost" if before.answered else "opposite"
+        if before.solved != after.solved:
+            return "gained" if after.solved else "lost"
+        return "opposite" if before.verdict and after.verdict else None
+    if before.answered:
+        return "lost"
+    if after.verdict is Verdict.CONFLICT:
+        return "opposite"
     return "gained" if after.answered else None
 
 
@@ -107,8 +119,8 @@ def _timed(before: Row, after: Row) -> Json | None:
         "task": after.task,
         "old": before.cpu_time,
         "new": after.cpu_time,
-        "old_deviation": before.spread and before.spread.cpu_time,
-        "new_deviation": after.spread and after.spread.cpu_time,
+        "old_deviation": before.spread.cpu_time if before.spread else None,
+        "new_deviation": after.spread.cpu_time if after.spread else None,
         "speedup": _ratio(before.cpu_time, after.cpu_time),
     }
 

@@ -13,12 +13,22 @@ from verijury.files.read import read_raw
 from verijury.files.xml_text import Element, parse_xml
 
 _SIZE_LIMIT = 10_000_000
-_LIMITS: dict[str, tuple[str, Mapping[str, float], str]] = {
-    "hardtimelimit": ("cpu_time", SECONDS, "s"),
-    "timelimit": ("cpu_time", SECONDS, "s"),
-    "walltimelimit": ("time", SECONDS, "s"),
-    "memlimit": ("memory", BYTES, "mb"),
-    "cpuCores": ("cores", {"": 1}, ""),
+_BLOCK_TAGS = ("tasks", "sourcefiles")
+
+
+class _Limit(NamedTuple):
+    option: str
+    units: Mapping[str, float]
+    default_unit: str
+
+
+#: By BenchExec's attributes. `timelimit` comes after `hardtimelimit`, and so replaces it.
+_LIMITS = {
+    "hardtimelimit": _Limit("cpu_time", SECONDS, "s"),
+    "timelimit": _Limit("cpu_time", SECONDS, "s"),
+    "walltimelimit": _Limit("time", SECONDS, "s"),
+    "memlimit": _Limit("memory", BYTES, "mb"),
+    "cpuCores": _Limit("cores", {"": 1}, ""),
 }
 
 
@@ -34,64 +44,93 @@ def read_definition(path: Path, finder: Finder) -> Definition:
     if root.tag != "benchmark":
         hint = "; results go to `verijury report`" if root.tag == "result" else ""
         raise InputError(f"expected BenchExec's <benchmark>, not <{root.tag[:40]}>{hint}", str(path), root.line)
-    limits: dict[str, Any] = {}
-    for attribute, (option, units, unit) in _LIMITS.items():
-        text = root.attributes.get(attribute, "")
-        try:
-            if text.strip() != "-1" and (value := quantity(text, units, unit)):
-                limits[option] = value if units is SECONDS else int(value)
-        except BadCell as error:
-            raise InputError(f"`{attribute}`: {error}", str(path), root.line) from None
+    limits = _limits(root, path)
     entries: list[Entry] = []
-    for definition in root.all("rundefinition") or [Element("", {}, 0, [], [])]:
-        for tasks in (one for parent in (root, definition) for one in parent.children if one.tag in _TASKS):
-            entries += _entries(path, tasks, definition, root, finder)
+    for run_definition in root.all("rundefinition") or [Element("rundefinition", {}, 0, [], [])]:
+        for child in root.children + run_definition.children:
+            if child.tag in _BLOCK_TAGS:
+                entries += _Block(path, child, run_definition, root, finder).entries()
     if not entries:
         raise InputError(" ".join(["it names no task that exists.", *finder.notes[:1]]), str(path), root.line)
-    if root.attributes.get("tool") != "verijury.benchexec_tool" or any(_has_options(root)):
+    if root.attributes.get("tool") != "verijury.benchexec_tool" or _has_options(root):
         finder.notes.append(f"{path} gives the tasks and limits. Its tool and options are not used: --use chooses.")
     return Definition(entries, limits)
 
 
-_TASKS = ("tasks", "sourcefiles")
+def _limits(root: Element, path: Path) -> dict[str, Any]:
+    limits: dict[str, Any] = {}
+    for attribute, limit in _LIMITS.items():
+        text = root.attributes.get(attribute, "")
+        is_unlimited = text.strip() == "-1"
+        try:
+            value = None if is_unlimited else quantity(text, limit.units, limit.default_unit)
+        except BadCell as error:
+            raise InputError(f"`{attribute}`: {error}", str(path), root.line) from None
+        if value:
+            limits[limit.option] = value if limit.units is SECONDS else int(value)
+    return limits
 
 
-def _has_options(element: Element) -> Iterator[bool]:
-    return (child.tag == "option" or any(_has_options(child)) for child in element.children)
+def _has_options(element: Element) -> bool:
+    return any(child.tag == "option" or _has_options(child) for child in element.children)
 
 
-def _entries(path: Path, tasks: Element, definition: Element, root: Element, finder: Finder) -> Iterator[Entry]:
-    variables = {
-        **dict.fromkeys(("benchmark_path", "benchmark_path_abs"), str(path.absolute().parent)),
-        **dict.fromkeys(("rundefinition_name", "test_name"), definition.attributes.get("name", "")),
-        "benchmark_name": path.stem,
-    }
+class _Block(NamedTuple):
+    """A `<tasks>` element, under one run definition."""
 
-    def filled(element: Element, more: dict[str, str]) -> str:
-        def value(found: re.Match[str]) -> str:
-            if found[1] not in (known := variables | more):
-                raise InputError(f"the variable {found[0]} is not supported here", str(path), element.line)
-            return known[found[1]]
+    file: Path
+    tasks: Element
+    run_definition: Element
+    root: Element
+    finder: Finder
+
+    def entries(self) -> Iterator[Entry]:
+        for child in self.tasks.children:
+            if child.tag in ("withoutfile", "append"):
+                raise InputError(f"<{child.tag}> is not supported: a task is one file", str(self.file), child.line)
+        property_file = self._property_file()
+        excluded = set(map(os.path.abspath, self._paths("exclude", "excludesfile")))
+        for task in self._paths("include", "includesfile"):
+            if os.path.abspath(task) in excluded:
+                continue
+            if property_file is None or not property_file.text:
+                yield Entry(task)
+            else:
+                path = self.file.parent / self._expanded(property_file, task)
+                yield Entry(task, property_file=path, wanted_verdict=property_file.attributes.get("expectedverdict"))
+
+    def _property_file(self) -> Element | None:
+        """The innermost one holds."""
+        for parent in (self.tasks, self.run_definition, self.root):
+            if elements := parent.all("propertyfile"):
+                return elements[0]
+        return None
+
+    def _paths(self, pattern_tag: str, set_tag: str) -> Iterator[Path]:
+        for element in self.tasks.all(pattern_tag):
+            yield from (entry.path for entry in self.finder.matching(self._expanded(element), self.file))
+        for element in self.tasks.all(set_tag):
+            set_files = self.finder.paths(self._expanded(element), self.file)
+            if not set_files:
+                self.finder.note_no_match(f"{self.file}:{element.line}", element.text)
+            for set_file in set_files:
+                yield from (entry.path for entry in self.finder.listed(set_file))
+
+    def _expanded(self, element: Element, task: Path | None = None) -> str:
+        """The element's text, with values for BenchExec's variables."""
+        if "${" not in element.text:
+            return element.text
+        variables = {"benchmark_name": self.file.stem}
+        variables["benchmark_path"] = variables["benchmark_path_abs"] = str(self.file.absolute().parent)
+        variables["rundefinition_name"] = variables["test_name"] = self.run_definition.attributes.get("name", "")
+        if task:
+            for kind in ("inputfile", "taskdef"):
+                variables[f"{kind}_name"] = task.name
+                variables[f"{kind}_path"] = variables[f"{kind}_path_abs"] = str(task.absolute().parent)
+
+        def value(variable: re.Match[str]) -> str:
+            if variable[1] not in variables:
+                raise InputError(f"the variable {variable[0]} is not supported here", str(self.file), element.line)
+            return variables[variable[1]]
 
         return re.sub(r"\$\{(\w+)\}", value, element.text)
-
-    def found(tag: str) -> Iterator[Path]:
-        for element in tasks.all(tag):
-            yield from (entry.path for entry in finder.matching(filled(element, {}), path))
-        for element in tasks.all(f"{tag}sfile"):
-            if not (sets := finder.paths(filled(element, {}), path)):
-                finder.notes.append(f"{path}:{element.line}: nothing matches {element.text}")
-            yield from (entry.path for file in sets for entry in finder.listed(file))
-
-    if unsupported := next((child for child in tasks.children if child.tag in ("withoutfile", "append")), None):
-        raise InputError(f"<{unsupported.tag}> is not supported: a task is one file", str(path), unsupported.line)
-    wanted = next((one for parent in (tasks, definition, root) for one in parent.all("propertyfile")), None)
-    excluded = set(map(os.path.abspath, found("exclude")))
-    for task in (task for task in found("include") if os.path.abspath(task) not in excluded):
-        if wanted is None or not wanted.text:
-            yield Entry(task)
-            continue
-        folder = str(task.absolute().parent)
-        places = {"name": task.name, "path": folder, "path_abs": folder}
-        own = {f"{kind}_{key}": value for kind in ("inputfile", "taskdef") for key, value in places.items()}
-        yield Entry(task, False, path.parent / filled(wanted, own), wanted.attributes.get("expectedverdict"))

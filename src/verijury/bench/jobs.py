@@ -3,12 +3,13 @@
 import os
 import sys
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from contextlib import ExitStack
 from pathlib import Path
-from typing import Any, NamedTuple, Protocol
+from typing import NamedTuple, Protocol
 
 from verijury.bench.machine import failed_run
+from verijury.bench.messages import Fault, Reply, Request, TaskRequest, VerifierRequest
 from verijury.bench.rows import TIMEOUT
 from verijury.core.budget import Budget
 from verijury.core.verdict import Reason, Undecided
@@ -16,10 +17,6 @@ from verijury.process.pool import scratch_folder
 from verijury.process.sandbox import Confinement
 from verijury.process.service import Service
 
-#: A worker answers with one of these keys: `version`; `record` and `log`; `skipped`, if this run cannot be made
-#: there; or `fault`, if no run can.
-Reply = dict[str, Any]
-Request = dict[str, Any]
 #: A worker that has not answered so long after the wall limit is killed.
 GRACE_SECONDS = 30
 
@@ -27,9 +24,13 @@ GRACE_SECONDS = 30
 class Job(NamedTuple):
     """`task` is None in a job that only asks for the version. `files` are those that the two parts name."""
 
-    verifier: Request
-    task: Request | None
+    verifier: VerifierRequest
+    task: TaskRequest | None
     files: tuple[Path, ...]
+
+
+def with_memory(task: TaskRequest | None, memory: int) -> TaskRequest | None:
+    return None if task is None else task | {"memory": memory}
 
 
 class Runner(Protocol):
@@ -52,55 +53,74 @@ class Worker:
     """
 
     def __init__(self, module: str, folder: Path, cpus: frozenset[int] | None = None) -> None:
-        self._module, self._folder, self._cpus = module, folder, cpus
+        self._module = module
+        self._folder = folder
+        self._cpus = cpus
         self._cleanup = ExitStack()
         self._services: dict[str, Service] = {}
-        self._versions: dict[str, Reply] = {}
+        #: For each verifier that the process has made ready, its version or the fault that it met.
+        self._introductions: dict[str, Reply] = {}
 
-    def do(self, verifier: Request, task: Request | None, budget: Budget) -> Reply:
+    def do(self, verifier: VerifierRequest, task: TaskRequest | None, budget: Budget) -> Reply:
         """Raises `Undecided` if the budget is cancelled. A run that kills the worker twice is a crash."""
-        for is_last in (False, True):
-            started, described = time.time(), None
-            try:
-                if verifier["name"] not in self._versions:
-                    self._versions[verifier["name"]] = self._ask({"verifier": verifier}, budget)
-                described = self._versions[verifier["name"]]
-                if task is None or "fault" in described:
-                    return described
-                patience = Budget(verifier["options"]["time"] + GRACE_SECONDS, parent=budget)
-                return self._ask({"verifier": verifier, "task": task}, patience)
-            except Undecided as why:
-                self.close()
-                budget.check()
-                if described is None and is_last:
-                    return {"fault": f"a worker process cannot start: {why.detail}"}
-                if described and (is_last or why.reason is Reason.TIMEOUT):
-                    is_late = why.reason is Reason.TIMEOUT
-                    detail = "it did not stop at its limit" if is_late else f"it killed its worker: {why.detail}"
-                    reason = TIMEOUT if is_late else Reason.CRASH.value
-                    return failed_run(reason, detail, described["version"], started)
-        raise AssertionError
+        return self._attempt(verifier, task, budget, may_retry=True)
 
-    def _ask(self, request: Mapping[str, Any], budget: Budget) -> Reply:
-        """A verifier from files has a process of its own, as two may import other modules of one name."""
-        key = request["verifier"]["digest"] and request["verifier"]["name"]
+    def _attempt(
+        self, verifier: VerifierRequest, task: TaskRequest | None, budget: Budget, *, may_retry: bool
+    ) -> Reply:
+        started = time.time()
+        version = None
+        try:
+            introduction = self._introduction(verifier, budget)
+            if task is None or "version" not in introduction:
+                return introduction
+            version = introduction["version"]
+            patience = Budget(verifier["options"]["time"] + GRACE_SECONDS, parent=budget)
+            return self._ask(Request(verifier=verifier, task=task), patience)
+        except Undecided as ending:
+            self.close()
+            budget.check()
+            if version is not None and ending.reason is Reason.TIMEOUT:
+                return failed_run(TIMEOUT, "it did not stop at its limit", version, started)
+            if may_retry:
+                return self._attempt(verifier, task, budget, may_retry=False)
+            if version is None:
+                return Fault(fault=f"a worker process cannot start: {ending.detail}")
+            return failed_run(Reason.CRASH.value, f"it killed its worker: {ending.detail}", version, started)
+
+    def _introduction(self, verifier: VerifierRequest, budget: Budget) -> Reply:
+        if verifier["name"] not in self._introductions:
+            self._introductions[verifier["name"]] = self._ask(Request(verifier=verifier, task=None), budget)
+        return self._introductions[verifier["name"]]
+
+    def _ask(self, request: Request, budget: Budget) -> Reply:
+        # A verifier from files has a process of its own, as two may import other modules of one name.
+        key = request["verifier"]["name"] if request["verifier"]["digest"] else ""
         if key not in self._services:
-            scratch = self._cleanup.enter_context(scratch_folder())
-            # -P keeps a file of the working folder from standing in for a module.
-            argv = [sys.executable, "-P", "-m", self._module, str(scratch)]
-            # It confines each of its own commands, and runs outside tools, which a sandbox around it would confine too.
-            self._services[key] = Service(argv, scratch, self._folder, self._cpus, _environment(), Confinement.NONE)
-            self._cleanup.callback(self._services[key].close)
+            self._services[key] = self._start()
         reply: Reply = self._services[key].ask(request, budget)
         return reply
 
+    def _start(self) -> Service:
+        scratch = self._cleanup.enter_context(scratch_folder())
+        # -P keeps a file of the working folder from standing in for a module.
+        argv = [sys.executable, "-P", "-m", self._module, str(scratch)]
+        # It confines each of its own commands, and runs external tools, which a sandbox around it would confine too.
+        service = Service(argv, scratch, self._folder, self._cpus, _environment(), Confinement.NONE)
+        self._cleanup.callback(service.close)
+        return service
+
     def close(self) -> None:
         self._cleanup.close()
-        self._services, self._versions = {}, {}
+        self._services = {}
+        self._introductions = {}
 
 
 def _environment() -> dict[str, str]:
     """The worker must find this copy of Verijury, and name files in the same encoding."""
-    home = str(Path(__file__).parents[2])
     paths = [os.path.abspath(path) for path in os.environ.get("PYTHONPATH", "").split(os.pathsep) if path]
-    return {"PYTHONPATH": os.pathsep.join(paths + [home] * (not home.endswith("-packages"))), "PYTHONUTF8": "1"}
+    home = str(Path(__file__).parents[2])
+    # Python looks in site-packages and dist-packages anyway.
+    if not home.endswith("-packages"):
+        paths.append(home)
+    return {"PYTHONPATH": os.pathsep.join(paths), "PYTHONUTF8": "1"}

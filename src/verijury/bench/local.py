@@ -3,18 +3,24 @@
 import os
 import queue
 import threading
+import traceback
 from collections.abc import Callable
 from pathlib import Path
 
-from verijury.bench.jobs import Job, Reply, Request, Worker
+from verijury.bench.jobs import Job, Worker, with_memory
+from verijury.bench.machine import memory_share
+from verijury.bench.messages import Fault, Reply, Request
 from verijury.core.budget import Budget
+from verijury.core.errors import VerijuryError
 from verijury.core.verdict import Undecided
 from verijury.process.memory import total_memory
 
 
 def jobs_that_fit(cores: int, memory: int | None) -> int:
-    by_memory = total_memory() // memory if memory else 1 << 20
-    return max(1, min(len(os.sched_getaffinity(0)) // cores, by_memory))
+    jobs = len(os.sched_getaffinity(0)) // cores
+    if memory:
+        jobs = min(jobs, total_memory() // memory)
+    return max(1, jobs)
 
 
 class LocalPool:
@@ -23,11 +29,13 @@ class LocalPool:
     def __init__(self, module: str, jobs: int, cores: int) -> None:
         self._waiting: queue.SimpleQueue[tuple[Job, Callable[[Reply], None]] | None] = queue.SimpleQueue()
         self._budget = Budget()
-        self._memory = total_memory() * 3 // 4 // jobs
+        self._memory = memory_share(total_memory(), jobs)
         available = sorted(os.sched_getaffinity(0))
-        own = [frozenset(available[i * cores : (i + 1) * cores]) for i in range(jobs)]
-        workers = [Worker(module, Path.cwd(), cpus if jobs * cores == len(available) else None) for cpus in own]
-        self._threads = [threading.Thread(target=self._work, args=(worker,), daemon=True) for worker in workers]
+        fills_machine = jobs * cores == len(available)
+        self._threads = []
+        for first in range(0, jobs * cores, cores):
+            worker = Worker(module, Path.cwd(), frozenset(available[first : first + cores]) if fills_machine else None)
+            self._threads.append(threading.Thread(target=self._work, args=(worker,), daemon=True))
         for thread in self._threads:
             thread.start()
 
@@ -39,14 +47,16 @@ class LocalPool:
 
     def _work(self, worker: Worker) -> None:
         try:
-            while taken := self._waiting.get():
-                job, done = taken
+            for job, done in iter(self._waiting.get, None):
                 try:
-                    done(worker.do(job.verifier, job.task and job.task | {"memory": self._memory}, self._budget))
+                    done(worker.do(job.verifier, with_memory(job.task, self._memory), self._budget))
                 except Undecided:
                     return
-                except Exception as error:
-                    done({"fault": f"a worker process cannot be used: {error}"})
+                except (OSError, VerijuryError) as error:
+                    done(Fault(fault=f"a worker process cannot be used: {error}"))
+                except Exception:
+                    # The benchmark would wait for ever for the reply of a thread that has died.
+                    done(Fault(fault=f"internal fault: {traceback.format_exc()}"))
         finally:
             worker.close()
 
@@ -68,8 +78,8 @@ class InProcess:
         return 1
 
     def submit(self, job: Job, done: Callable[[Reply], None]) -> None:
-        task = job.task and job.task | {"memory": total_memory() * 3 // 4}
-        done(self._answer({"verifier": job.verifier, "task": task}))
+        task = with_memory(job.task, memory_share(total_memory(), jobs=1))
+        done(self._answer(Request(verifier=job.verifier, task=task)))
 
     def close(self) -> None:
         pass

@@ -10,7 +10,9 @@ from verijury.core.events import Event, Executed
 #: The most characters of a log.
 ROOM = 24_000
 _OUTPUT_ROOM = 3_000
-_FIRST, _LAST = 4, 12
+#: So many commands are kept from the start of a run, and from its end.
+_FIRST = 4
+_LAST = 12
 
 
 class Transcript:
@@ -27,7 +29,10 @@ class Transcript:
             outputs = (event.stderr,) if event.actor == "verijury" else (event.stdout, event.stderr)
             printed = (shortened(output, _OUTPUT_ROOM).rstrip() for output in outputs)
             lines = (f"$ {shlex.join(event.argv)[:1000]}", *filter(None, printed), f"[{event.actor}: {event.status}]")
-            (self._first if len(self._first) < _FIRST else self._last).append("\n".join(lines))
+            if len(self._first) < _FIRST:
+                self._first.append("\n".join(lines))
+            else:
+                self._last.append("\n".join(lines))
             self._count += 1
 
     def text(self, heading: str) -> str:
@@ -41,18 +46,21 @@ def shortened(output: bytes, room: int) -> str:
     """The start, and more of the end, where tools give their verdicts."""
     if len(output) > room:
         gap = f"\n[{len(output) - room:,} bytes are left out]\n".encode()
-        output = output[: room // 3] + gap + output[room // 3 - room :]
+        head = room // 3
+        tail = room - head
+        output = output[:head] + gap + output[-tail:]
     return output.decode(errors="replace").replace("\0", "\ufffd")
 
 
 def logs_of(rows: Iterable[Row]) -> dict[Row, str]:
     """The logs of those rows that have one."""
-    wanted: dict[Sheet, list[tuple[Row, int | str]]] = defaultdict(list)
+    keys_by_sheet: dict[Sheet, dict[Row, int | str]] = defaultdict(dict)
     for row in rows:
         if row.log:
-            wanted[row.log[0]].append((row, row.log[1]))
+            sheet, key = row.log
+            keys_by_sheet[sheet][row] = key
     logs = {}
-    for sheet, pairs in wanted.items():
-        found = sheet.read_logs([key for _, key in pairs])
-        logs.update({row: found[key] for row, key in pairs if key in found})
+    for sheet, keys in keys_by_sheet.items():
+        texts = sheet.read_logs(list(keys.values()))
+        logs.update({row: texts[key] for row, key in keys.items() if key in texts})
     return logs

@@ -18,47 +18,66 @@ class Turn(NamedTuple):
     seconds: float | None = None
 
 
+class _Result(NamedTuple):
+    """How a portfolio ends on one task."""
+
+    #: The member's run whose answer stands.
+    answer: Row | None
+    #: Whether a member ran out of time.
+    was_stopped: bool
+    cpu_time: float
+    wall_time: float
+
+
 def sequential(table: Table, turns: Sequence[Turn], budget: float) -> Column:
     """Each member runs until it ends or its slice does. The first answer stands, right or wrong."""
+    # From each turn on: the seconds that slices take, and how many members share the rest.
     reserved = [sum(turn.seconds or 0 for turn in turns[index:]) for index in range(len(turns))]
     sharing = [sum(turn.seconds is None for turn in turns[index:]) for index in range(len(turns))]
-    column: Column = []
-    for cells in zip(*(table.columns[turn.name] for turn in turns), strict=True):
+
+    def result(cells: Sequence[Row | None]) -> _Result:
         cpu = wall = 0.0
-        winner, was_cut = None, False
+        was_stopped = False
         for index, (turn, cell) in enumerate(zip(turns, cells, strict=True)):
             left = budget - cpu
             share = max(0.0, left - reserved[index]) / sharing[index] if turn.seconds is None else turn.seconds
-            took, allowed = duration(cell), min(share, left)
-            cpu += min(took, allowed)
-            wall += min(took, allowed) * _pace(cell)
-            if cell and cell.answered and took <= allowed:
-                winner = cell
-                break
-            was_cut = was_cut or took > allowed
-        column.append(_cell(cells, winner, was_cut, cpu, wall))
-    return column
+            needed = duration(cell)
+            spent = min(needed, share, left)
+            cpu += spent
+            wall += spent * _pace(cell)
+            if spent < needed:
+                was_stopped = True
+            elif cell and cell.answered:
+                return _Result(cell, was_stopped, cpu, wall)
+        return _Result(None, was_stopped, cpu, wall)
+
+    return [_cell(cells, result(cells)) for cells in zip(*(table.columns[turn.name] for turn in turns), strict=True)]
 
 
 def parallel(table: Table, names: Sequence[str], budget: float, wall_limit: float = math.inf) -> Column:
     """Each member has a processor, and all draw on one CPU budget. The first answer stands, right or wrong."""
-    column: Column = []
-    for cells in zip(*(table.columns[name] for name in names), strict=True):
-        ends = sorted(((duration(cell) * _pace(cell), index) for index, cell in enumerate(cells)))
-        rate = sum(1 / _pace(cell) for cell in cells)
+
+    def result(cells: Sequence[Row | None]) -> _Result:
+        paces = list(map(_pace, cells))
+        wall_ends = sorted((duration(cell) * paces[index], index) for index, cell in enumerate(cells))
+        # The CPU time that the running members use in each second of wall time.
+        rate = sum(1 / pace for pace in paces)
         cpu = wall = 0.0
-        winner, was_cut = None, False
-        for end, index in ends:
-            last = min(wall_limit, wall + (budget - cpu) / rate)
-            was_cut = end > last
-            cpu, wall = cpu + (min(end, last) - wall) * rate, min(end, last)
-            cell = cells[index]
-            if was_cut or (cell and cell.answered):
-                winner = None if was_cut else cell
+        was_stopped = False
+        for end, index in wall_ends:
+            deadline = min(wall_limit, wall + (budget - cpu) / rate)
+            was_stopped = end > deadline
+            reached = min(end, deadline)
+            cpu += (reached - wall) * rate
+            wall = reached
+            if was_stopped:
                 break
-            rate -= 1 / _pace(cell)
-        column.append(_cell(cells, winner, was_cut, cpu, wall))
-    return column
+            if (cell := cells[index]) and cell.answered:
+                return _Result(cell, was_stopped, cpu, wall)
+            rate -= 1 / paces[index]
+        return _Result(None, was_stopped, cpu, wall)
+
+    return [_cell(cells, result(cells)) for cells in zip(*(table.columns[name] for name in names), strict=True)]
 
 
 def duration(cell: Row | None) -> float:
@@ -67,18 +86,24 @@ def duration(cell: Row | None) -> float:
 
 
 def _pace(cell: Row | None) -> float:
-    """Wall time for each second of CPU time."""
-    return min(max(cell.wall_time / cell.cpu_time, 1e-3), 1e3) if cell and cell.wall_time and cell.cpu_time else 1.0
+    """Wall time for each second of CPU time. The bounds keep it, and its inverse, from 0."""
+    if cell and cell.wall_time and cell.cpu_time:
+        return min(max(cell.wall_time / cell.cpu_time, 1e-3), 1e3)
+    return 1.0
 
 
-def _cell(cells: Sequence[Row | None], winner: Row | None, was_cut: bool, cpu: float, wall: float) -> Row | None:
-    some = winner or next(filter(None, cells), None)
-    if some is None:
+def _cell(cells: Sequence[Row | None], result: _Result) -> Row | None:
+    """None if no member has a run on the task."""
+    run = result.answer or next(filter(None, cells), None)
+    if run is None:
         return None
-    row = Row(some.task, some.property_name, _SIMULATED, Verdict.UNKNOWN, Category.UNSOLVED, some.expected)
-    row.cpu_time, row.wall_time = cpu, wall
-    if winner:
-        row.verdict, row.category, row.confirmed = winner.verdict, winner.category, winner.confirmed
-    elif was_cut:
+    row = Row(run.task, run.property_name, _SIMULATED, Verdict.UNKNOWN, Category.UNSOLVED, run.expected)
+    row.cpu_time = result.cpu_time
+    row.wall_time = result.wall_time
+    if result.answer:
+        row.verdict = run.verdict
+        row.category = run.category
+        row.confirmed = run.confirmed
+    elif result.was_stopped:
         row.reason = TIMEOUT
     return row

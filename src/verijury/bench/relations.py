@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Mapping
 from itertools import compress
 
+from verijury.bench.limits import guessed_in_reading
 from verijury.bench.rows import TIMEOUT, Category, Row
 from verijury.bench.summary import Json, standings, tally
 from verijury.bench.table import Column, Table
@@ -19,7 +20,7 @@ VIRTUAL_BEST = "virtual best"
 
 def summarize(table: Table) -> Json:
     """Everything that `verijury report --json` prints."""
-    verifiers, best = standings(table), table.virtual_best()
+    verifiers = standings(table)
     solvers = _solvers(table, list(verifiers))
     alone: dict[str, list[str]] = {name: [] for name in verifiers}
     for task, names in zip(table.tasks, solvers, strict=True):
@@ -31,18 +32,21 @@ def summarize(table: Table) -> Json:
     notes = list(table.notes)
     if len(paired) < len(verifiers):
         notes.append(f"Pairs are made of the best {PAIRED_LIMIT} verifiers; choose others with --use.")
-    if lacking := sum(len(table.tasks) - one["tasks"] for one in verifiers.values()):
+    if lacking := sum(len(table.tasks) - figures["tasks"] for figures in verifiers.values()):
         notes.append(f"{lacking:,} of the {len(table.tasks) * len(verifiers):,} cells of the table have no run.")
-    if any(one["unchecked"] for one in verifiers.values()):
+    if any(figures["unchecked"] for figures in verifiers.values()):
         notes.append("An answer to a task without an expected verdict is unchecked: it is solved, but has no points.")
+    # A verifier may have that name too.
+    best_name = f"{VIRTUAL_BEST}*" if VIRTUAL_BEST in paired else VIRTUAL_BEST
     return {
         "format": FORMAT,
         "sources": table.sources,
         "tasks": len(table.tasks),
         "runs": len(table.rows),
+        "guessed_cpu_limit": guessed_in_reading(table),
         "verifiers": verifiers,
-        "virtual_best": tally(best),
-        "pairwise": _pairwise({VIRTUAL_BEST + "*" * (VIRTUAL_BEST in paired): best, **paired}),
+        "virtual_best": tally(table.virtual_best()),
+        "pairwise": _pairwise({best_name: table.virtual_best(), **paired}),
         "solved_by": [{"verifiers": list(names), "tasks": count} for names, count in Counter(solvers).most_common()],
         "alone": alone,
         "disagreements": _disagreements(table),
@@ -56,44 +60,49 @@ def summarize(table: Table) -> Json:
     }
 
 
-def as_bits(flags: list[bool]) -> int:
+def _as_bits(flags: list[bool]) -> int:
     """A set of tasks as a number. It has a byte for each task, which is the quickest to make."""
     return int.from_bytes(bytes(flags), "little")
 
 
+def _solved_flags(column: Column) -> list[bool]:
+    return [cell is not None and cell.solved for cell in column]
+
+
 def _solvers(table: Table, names: list[str]) -> list[tuple[str, ...]]:
-    solved = [[cell is not None and cell.solved for cell in table.columns[name]] for name in names]
+    """For each task, the verifiers that solve it."""
+    solved = [_solved_flags(table.columns[name]) for name in names]
     return [tuple(compress(names, flags)) for flags in zip(*solved, strict=True)]
 
 
 def _pairwise(columns: Mapping[str, Column]) -> Json:
     """Matrices by `names`. `cpu_time[i][j]` is what i took on the tasks that both i and j solve."""
-    timeouts = [as_bits([cell is not None and cell.reason == TIMEOUT for cell in c]) for c in columns.values()]
-    solved = [[cell is not None and cell.solved for cell in column] for column in columns.values()]
-    bits = list(map(as_bits, solved))
-    times = []
-    for column, own in zip(columns.values(), solved, strict=True):
-        seconds = [(cell.cpu_time if cell and flag else 0.0) for cell, flag in zip(column, own, strict=True)]
-        known = array("d", [second for second in seconds if second is not None])
+    timeouts = [[cell is not None and cell.reason == TIMEOUT for cell in column] for column in columns.values()]
+    solved = list(map(_solved_flags, columns.values()))
+    times: list[list[float | None]] = []
+    for column, flags in zip(columns.values(), solved, strict=True):
+        seconds = [cell.cpu_time if cell and is_solved else 0.0 for cell, is_solved in zip(column, flags, strict=True)]
+        known = array("d", [time for time in seconds if time is not None])
         is_timed = len(known) == len(seconds)
-        times.append([math.fsum(compress(known, theirs)) if is_timed else None for theirs in solved])
-    return {
-        "names": list(columns),
-        "timeouts": [[(mine & theirs).bit_count() for theirs in timeouts] for mine in timeouts],
-        "solved": [[(mine & theirs).bit_count() for theirs in bits] for mine in bits],
-        "cpu_time": times,
-    }
+        times.append([math.fsum(compress(known, others)) if is_timed else None for others in solved])
+    return {"names": list(columns), "timeouts": _overlaps(timeouts), "solved": _overlaps(solved), "cpu_time": times}
+
+
+def _overlaps(flags: list[list[bool]]) -> list[list[int]]:
+    """For each pair of lists, on how many tasks both are true."""
+    sets = list(map(_as_bits, flags))
+    return [[(first & second).bit_count() for second in sets] for first in sets]
 
 
 def _disagreements(table: Table) -> list[Json]:
     """The tasks on which answers oppose each other or the expected verdict, in any repetition."""
-    true = {row.task for row in table.rows if row.verdict is Verdict.TRUE}
+    proved = {row.task for row in table.rows if row.verdict is Verdict.TRUE}
     disputed: dict[str, list[Row]] = {
         row.task: []
         for row in table.rows
         if row.category is Category.WRONG
         or row.verdict is Verdict.CONFLICT
-        or (row.verdict is Verdict.FALSE and row.task in true)
+        or (row.verdict is Verdict.FALSE and row.task in proved)
     }
     for row in table.rows:
         if row.task in disputed:

@@ -9,8 +9,9 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from verijury.bench.jobs import Reply, Request, Worker
-from verijury.bench.machine import host
+from verijury.bench.jobs import Worker, with_memory
+from verijury.bench.machine import host, memory_share
+from verijury.bench.messages import Fault, Reply, TaskRequest, VerifierRequest, refusal
 from verijury.core.budget import Budget
 from verijury.core.verdict import Undecided
 from verijury.core.version import __version__
@@ -19,6 +20,8 @@ from verijury.process.pool import scratch_folder
 
 #: A worker process that has had no job for so long is ended.
 _IDLE_SECONDS = 5
+#: The client and the workers may have different versions of Python, whose own formats may differ.
+_MARSHAL_FORMAT = 4
 
 
 class Parcel(NamedTuple):
@@ -29,15 +32,22 @@ class Parcel(NamedTuple):
 
     version: str
     module: str
+    #: Differs for each benchmark, as two must not share a worker process.
     benchmark: str
+    #: The client's working folder.
     folder: str
-    verifier: Request
-    task: Request | None
+    verifier: VerifierRequest
+    task: TaskRequest | None
     files: dict[str, tuple[bytes, bool, float]]
 
     def packed(self) -> bytes:
         """Dask looks into the lists and texts of an argument for keys of its own, but not into bytes."""
-        return marshal.dumps(tuple(self), 4)
+        fields: list[Any] = list(self)
+        return marshal.dumps(fields, _MARSHAL_FORMAT)
+
+
+class _AboveTheRoot(Exception):
+    """A file's copy would lie outside the station's folder."""
 
 
 class _Station:
@@ -54,20 +64,23 @@ class _Station:
         self.timer: threading.Timer | None = None
 
 
+#: The stations without a job, each with its benchmark.
 _idle: dict[_Station, str] = {}
 _lock = threading.Lock()
 
 
 def run_remotely(packed: bytes) -> Reply:
-    from distributed import get_worker
+    from distributed import Reschedule, get_worker
 
     fields = marshal.loads(packed)
-    if fields[0] != __version__:
-        return {"fault": f"{host()[0]} has Verijury {__version__}, but the benchmark is run by {fields[0]}"}
+    # Another version's parcel may have other fields after this one.
+    version, *_ = fields
+    if version != __version__:
+        return Fault(fault=f"{host().name} has Verijury {__version__}, but the benchmark is run by {version}")
     parcel = Parcel(*fields)
     dask: Any = get_worker()
     state = dask.state.tasks[dask.get_current_task()]
-    memory = (dask.memory_manager.memory_limit or total_memory()) * 3 // 4 // dask.state.nthreads
+    memory = memory_share(dask.memory_manager.memory_limit or total_memory(), dask.state.nthreads)
 
     def is_cancelled() -> bool:
         return state.state == "cancelled" or dask.status.name in ("closing", "closed", "failed")
@@ -75,27 +88,19 @@ def run_remotely(packed: bytes) -> Reply:
     # Dask cannot stop a thread. It marks the job, and may even want it again, so a cancelled job leaves no result.
     try:
         with _station(parcel) as station, _watched(is_cancelled) as budget, _unpacked(parcel, station.root):
-            there = {"root": str(station.root)}
-            task = parcel.task and parcel.task | there | {"memory": memory}
-            return station.worker.do(parcel.verifier | there, task, budget)
+            verifier = parcel.verifier | {"root": str(station.root)}
+            return station.worker.do(verifier, with_memory(parcel.task, memory), budget)
     except Undecided:
-        from distributed import Reschedule
-
         raise Reschedule from None
-    except ValueError as error:
-        return {"skipped" if parcel.task else "fault": str(error)}
+    except (_AboveTheRoot, UnicodeError) as error:
+        return refusal(parcel.task, str(error))
     except OSError as error:
-        return {"fault": f"on {host()[0]}: {error}"}
+        return Fault(fault=f"on {host().name}: {error}")
 
 
 @contextmanager
 def _station(parcel: Parcel) -> Iterator[_Station]:
-    with _lock:
-        station = next((one for one, benchmark in _idle.items() if benchmark == parcel.benchmark), None)
-        if station and station.timer:
-            station.timer.cancel()
-            del _idle[station]
-    station = station or _Station(parcel)
+    station = _take_idle(parcel.benchmark) or _Station(parcel)
     try:
         yield station
     finally:
@@ -104,6 +109,17 @@ def _station(parcel: Parcel) -> Iterator[_Station]:
             station.timer = threading.Timer(_IDLE_SECONDS, _retire, (station,))
             station.timer.daemon = True
             station.timer.start()
+
+
+def _take_idle(benchmark: str) -> _Station | None:
+    with _lock:
+        for station in list(_idle):
+            if _idle[station] == benchmark:
+                assert station.timer is not None, "a station gets its timer as it becomes idle"
+                station.timer.cancel()
+                del _idle[station]
+                return station
+    return None
 
 
 def _retire(station: _Station) -> None:
@@ -115,7 +131,8 @@ def _retire(station: _Station) -> None:
 
 @contextmanager
 def _watched(is_cancelled: Callable[[], bool]) -> Iterator[Budget]:
-    budget, ended = Budget(), threading.Event()
+    budget = Budget()
+    ended = threading.Event()
 
     def watch() -> None:
         while not ended.wait(0.1):
@@ -137,7 +154,7 @@ def _unpacked(parcel: Parcel, root: Path) -> Iterator[None]:
             path = root / name.lstrip("/")
             steps = (os.path.normpath(step) for step in (path, *path.parents) if step.is_relative_to(root))
             if not all(Path(step).is_relative_to(root) for step in steps):
-                raise ValueError(f"{name} cannot be sent to the cluster, as its path climbs above the root")
+                raise _AboveTheRoot(f"{name} cannot be sent to the cluster, as its path climbs above the root")
             path.parent.mkdir(parents=True, exist_ok=True)
             written.append(path)
             path.write_bytes(zlib.decompress(content))

@@ -23,13 +23,17 @@ class Keeper:
     """Puts each run in the store, or else in the reserve."""
 
     def __init__(self, store: Store, descriptor: int) -> None:
-        self.store, self._descriptor, self._used, self._size = store, descriptor, 0, 0
+        self.store = store
+        self._descriptor = descriptor
+        self._used = 0
+        self._size = 0
         #: Set once the store has failed. No more runs should then be started.
         self.failure: Exception | None = None
 
     def make_room(self, runs: int) -> None:
         """For so many runs under way."""
-        if (size := (runs + 1) * _RUN_BYTES) > self._size and not self.failure:
+        size = (runs + 1) * _RUN_BYTES
+        if size > self._size and not self.failure:
             try:
                 os.posix_fallocate(self._descriptor, 0, size)
                 self._size = size
@@ -44,7 +48,7 @@ class Keeper:
                 return
             except sqlite3.Error as error:
                 self.failure = failure(self.store.path, error)
-        short = record._replace(detail=record.detail and record.detail[:100])
+        short = record._replace(detail=record.detail[:100]) if record.detail else record
         line = json.dumps([key, short]).encode() + b"\n"
         try:
             self._used += os.pwrite(self._descriptor, line, self._used)
@@ -58,6 +62,7 @@ def reserved_runs(store: Path) -> list[tuple[Key, Record]]:
     runs = []
     with suppress(OSError), _reserve_of(store).open("rb") as file:
         for line in file:
+            # The room that is not used is NUL bytes, and a kill may have cut a line short.
             with suppress(ValueError, TypeError):
                 key, record = json.loads(line)
                 runs.append((Key(*key), Record(*record)))

@@ -9,7 +9,8 @@ from verijury.core.verdict import Reason, Verdict
 
 #: The reason of a run whose task could not be read, or of another tool's run that failed in some way.
 ERROR = "error"
-TIMEOUT, OUT_OF_MEMORY = Reason.TIMEOUT.value, Reason.OUT_OF_MEMORY.value
+TIMEOUT = Reason.TIMEOUT.value
+OUT_OF_MEMORY = Reason.OUT_OF_MEMORY.value
 RESOURCES = ("cpu_time", "wall_time", "memory", "energy")
 
 
@@ -35,6 +36,8 @@ class Setup:
     cpu_limit: float | None = None
     source: str = ""
     name: str = ""
+    #: The time that was taken for a timeout, in a source that states no limit.
+    guessed_limit: float | None = None
 
 
 class Spread(NamedTuple):
@@ -53,7 +56,7 @@ class Spread(NamedTuple):
 class Row:
     """Times are seconds, memory is bytes and energy is joules. Each is None if it was not measured.
 
-    `verdict` is None if the source says only that the task was solved. `log` is a key of its sheet.
+    `verdict` is None if the source says only that the task was solved. `log` is its sheet, and its key there.
     """
 
     task: str
@@ -73,6 +76,11 @@ class Row:
     host: str | None = None
     log: tuple["Sheet", int | str] | None = field(default=None, repr=False)
     spread: Spread | None = None
+
+    @property
+    def bare_task(self) -> str:
+        """The task's name without the property that a table may have added."""
+        return self.task.removesuffix(f" [{self.property_name}]")
 
     @property
     def solved(self) -> bool:
@@ -95,12 +103,22 @@ class Row:
     @property
     def outcome(self) -> str:
         """The verdict, in a word."""
-        return self.verdict.value if self.verdict else "solved" if self.category is not Category.WRONG else "wrong"
+        if self.verdict:
+            return self.verdict.value
+        return "wrong" if self.category is Category.WRONG else "solved"
 
     @property
     def status(self) -> str:
         """The verdict, or the reason for having none."""
         return self.reason if self.reason and self.verdict is Verdict.UNKNOWN else self.outcome
+
+    def time_out(self, detail: str | None) -> None:
+        """Make it a timeout, whatever it answered."""
+        self.verdict = Verdict.UNKNOWN
+        self.category = Category.UNSOLVED
+        self.reason = TIMEOUT
+        self.detail = detail
+        self.confirmed = False
 
 
 @dataclass(eq=False)
@@ -111,6 +129,8 @@ class Sheet:
     rows: list[Row] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     read_logs: Callable[[list[int | str]], Mapping[int | str, str]] = lambda keys: {}
+    #: Whether a time alone stands for a solved task, so that a timeout may look like one.
+    has_bare_times: bool = False
 
 
 def judge(verdict: Verdict | None, expected: Verdict | None) -> Category:
@@ -126,5 +146,5 @@ def judge(verdict: Verdict | None, expected: Verdict | None) -> Category:
 def late_answer(verdict: Verdict | None, cpu_time: float | None, limit: float | None) -> str | None:
     """An answer after the CPU limit is a timeout, as in BenchExec. This gives the detail of such a run."""
     if verdict in (Verdict.TRUE, Verdict.FALSE, None) and cpu_time and limit and cpu_time > limit:
-        return f"it answered{f' {verdict.value}' if verdict else ''}, but after the limit"
+        return f"it answered {verdict.value}, but after the limit" if verdict else "it answered, but after the limit"
     return None

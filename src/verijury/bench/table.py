@@ -2,10 +2,11 @@
 
 import math
 import re
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from difflib import get_close_matches
+from statistics import mode
 
 from verijury.bench.naming import align_tasks, name_setups
 from verijury.bench.rows import RESOURCES, TIMEOUT, Category, Row, Setup, Sheet, Spread, judge
@@ -14,6 +15,8 @@ from verijury.core.verdict import Verdict
 
 CELL_LIMIT = 20_000_000
 Column = list[Row | None]
+#: The setup of the virtual best's cell for a task that no verifier solves.
+_NOBODY = Setup("")
 
 
 class Table:
@@ -23,7 +26,9 @@ class Table:
     """
 
     def __init__(self, rows: list[Row], sources: Sequence[str] = (), notes: Sequence[str] = ()) -> None:
-        self.rows, self.sources, self.notes = rows, list(sources), list(notes)
+        self.rows = rows
+        self.sources = list(sources)
+        self.notes = list(notes)
         self.tasks = sorted({row.task for row in rows})
         self.setups = {setup.name: setup for setup in dict.fromkeys(row.setup for row in rows)}
         if len(self.tasks) * len(self.setups) > CELL_LIMIT:
@@ -55,48 +60,50 @@ class Table:
         """Raises `UsageError` unless it is the name of a column."""
         if name in self.setups:
             return name
-        alike = [one for one, setup in self.setups.items() if setup.verifier == name]
+        alike = self._columns_of(name)
         shown = alike or get_close_matches(name, self.setups, 3) or list(self.setups)[:20]
         raise UsageError(f"the table has no verifier {name!r}; it has {', '.join(map(repr, shown))}")
 
+    def _columns_of(self, verifier: str) -> list[str]:
+        return [name for name, setup in self.setups.items() if setup.verifier == verifier]
+
     def names_in(self, listed: str | Iterable[str]) -> list[str]:
-        return [self.name_of(name) for name in (self.split(listed) if isinstance(listed, str) else listed)]
+        names = self.split(listed) if isinstance(listed, str) else listed
+        return [self.name_of(name) for name in names]
 
     def split(self, listed: str) -> list[str]:
-        """The parts between commas. A name with a comma in it stays whole."""
-        pieces, parts = listed.split(","), []
+        """The parts between commas. A name with a comma in it stays whole, even with a `:SLICE` after it."""
+
+        def is_name(part: str) -> bool:
+            return part in self.setups or re.sub(":[^:,]*$", "", part) in self.setups
+
+        pieces = listed.split(",")
+        parts = []
         while pieces:
-            joined = (",".join(pieces[:count]).strip() for count in range(len(pieces), 0, -1))
-            whole = (name for name in joined if name in self.setups or re.sub(":[^:,]*$", "", name) in self.setups)
-            parts.append(next(whole, pieces[0].strip()))
-            del pieces[: parts[-1].count(",") + 1]
+            count = len(pieces)
+            while count > 1 and not is_name(",".join(pieces[:count]).strip()):
+                count -= 1
+            parts.append(",".join(pieces[:count]).strip())
+            del pieces[:count]
         return parts
 
     def only(self, names: str | Iterable[str]) -> "Table":
         """The same table with some of its verifiers. One that has several columns stands for them all."""
         wanted = []
-        for given in self.split(names) if isinstance(names, str) else names:
-            columns = [name for name, setup in self.setups.items() if setup.verifier == given]
-            wanted += columns if columns and given not in self.setups else [self.name_of(given)]
+        for name in self.split(names) if isinstance(names, str) else names:
+            if name not in self.setups and (columns := self._columns_of(name)):
+                wanted += columns
+            else:
+                wanted.append(self.name_of(name))
         order = {name: index for index, name in enumerate(wanted)}
         rows = sorted((row for row in self.rows if row.setup.name in order), key=lambda row: order[row.setup.name])
         return Table(rows, self.sources, self.notes)
 
-    def cpu_limit(self) -> float | None:
-        """The highest limit of a column. One that states none is taken to have that of its median timeout."""
-        limits = [setup.cpu_limit or _seeming_limit(self.columns[name]) for name, setup in self.setups.items()]
-        return max(filter(None, limits), default=None)
-
     def virtual_best(self) -> Column:
         """For each task, the best run of any verifier."""
-        self._best = self._best or [_best([*filter(None, cells)]) for cells in zip(*self.columns.values(), strict=True)]
+        if not self._best:
+            self._best = [_best(list(filter(None, cells))) for cells in zip(*self.columns.values(), strict=True)]
         return self._best
-
-
-def _seeming_limit(column: Column) -> float | None:
-    timeouts = sorted(cell.cpu_time for cell in column if cell and cell.reason == TIMEOUT and cell.cpu_time)
-    longest = max((cell.cpu_time for cell in column if cell and cell.answered and cell.cpu_time), default=0)
-    return max(float(f"{timeouts[len(timeouts) // 2]:.2g}"), longest) if timeouts else None
 
 
 def _best(cells: list[Row]) -> Row:
@@ -113,43 +120,55 @@ def _best(cells: list[Row]) -> Row:
     return Row(first.task, first.property_name, _NOBODY, Verdict.UNKNOWN, Category.UNSOLVED, first.expected, reason)
 
 
-_NOBODY = Setup("")
-
-
 def _one_for_all(runs: list[Row]) -> Row:
-    """One wrong repetition makes the cell wrong. An answer counts if most gave it and none gave the opposite."""
+    """The cell for the repetitions of a run. Its costs are the means of the repetitions that decide it."""
     runs.sort(key=lambda run: run.repetition)
-    answered = [run for run in runs if run.answered]
-    opposed = len({run.verdict for run in answered}) > 1
-    alike = [run for run in runs if run.category is Category.WRONG]
-    if alike or 2 * len(answered) > len(runs):
-        alike, opposed = alike or answered, opposed and not alike
-    else:
-        usual = Counter(run.status for run in runs if not run.answered).most_common(1)[0][0]
-        alike = [run for run in runs if not run.answered and run.status == usual]
-    cell = replace(alike[0], confirmed=any(run.confirmed for run in alike))
-    if opposed:
-        cell.verdict, cell.category, cell.confirmed = Verdict.CONFLICT, Category.UNSOLVED, False
-    deviations: list[float | None] = []
+    deciding = _deciding(runs)
+    cell = replace(deciding[0], confirmed=any(run.confirmed for run in deciding))
+    are_opposed = len({run.verdict for run in runs if run.answered}) > 1
+    if are_opposed and cell.category is not Category.WRONG:
+        cell.verdict = Verdict.CONFLICT
+        cell.category = Category.UNSOLVED
+        cell.confirmed = False
+    deviations = {}
     for resource in RESOURCES:
-        values = [value for run in alike if (value := getattr(run, resource)) is not None]
-        mean = math.fsum(values) / len(values) if values else None
-        setattr(cell, resource, mean)
-        squares = sum((value - mean) ** 2 for value in values)
-        deviations.append(math.sqrt(squares / (len(values) - 1)) if len(values) > 1 else None)
-    cell.spread = Spread(tuple(run.outcome for run in runs), *deviations[:2])
+        values = [value for run in deciding if (value := getattr(run, resource)) is not None]
+        setattr(cell, resource, math.fsum(values) / len(values) if values else None)
+        deviations[resource] = _deviation(values)
+    cell.spread = Spread(tuple(run.outcome for run in runs), deviations["cpu_time"], deviations["wall_time"])
     return cell
+
+
+def _deciding(runs: list[Row]) -> list[Row]:
+    """The wrong answers if there are any, else the answers if most runs gave one, else the commonest failure."""
+    if wrong := [run for run in runs if run.category is Category.WRONG]:
+        return wrong
+    answers = [run for run in runs if run.answered]
+    if 2 * len(answers) > len(runs):
+        return answers
+    failures = [run for run in runs if not run.answered]
+    commonest = mode(run.status for run in failures)
+    return [run for run in failures if run.status == commonest]
+
+
+def _deviation(values: list[float]) -> float | None:
+    """That of a sample. `statistics.stdev` computes with exact fractions, which is too slow for a large table."""
+    if len(values) < 2:
+        return None
+    mean = math.fsum(values) / len(values)
+    return math.sqrt(sum((value - mean) ** 2 for value in values) / (len(values) - 1))
 
 
 def _share_labels(rows: list[Row]) -> list[str]:
     """A run without an expected verdict is judged by the one that other runs of its task have."""
-    labels: defaultdict[Verdict | None, set[str]] = defaultdict(set)
+    tasks_by_label: defaultdict[Verdict | None, set[str]] = defaultdict(set)
     for row in rows:
-        labels[row.expected].add(row.task)
-    true, false = labels[Verdict.TRUE], labels[Verdict.FALSE]
-    if lacking := labels[None] & (true ^ false):
+        tasks_by_label[row.expected].add(row.task)
+    true, false = tasks_by_label[Verdict.TRUE], tasks_by_label[Verdict.FALSE]
+    with_one_label = true ^ false
+    if partly_labelled := tasks_by_label[None] & with_one_label:
         for row in rows:
-            if row.expected is None and row.task in lacking:
+            if row.expected is None and row.task in partly_labelled:
                 row.expected = Verdict.TRUE if row.task in true else Verdict.FALSE
                 if row.category is Category.UNCHECKED:
                     row.category = judge(row.verdict, row.expected)

@@ -5,6 +5,7 @@ import argparse
 from verijury.cli import flags
 from verijury.report.escaping import json_line
 from verijury.report.results.progress import bench_display
+from verijury.report.results.summary_text import describe_benchmark
 from verijury.studies.benchmark.run import benchmark
 
 _EXIT_CODES = "exit codes: 0 every run is stored, 2 bad usage or it had to stop, 3 some runs could not be made"
@@ -26,20 +27,29 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
     flag("--shard", metavar="I/N", help="run only the Ith of N parts of the tasks")
     flag("--label", metavar="TEXT", help="keep these runs apart from others with the same options")
     flag("--retry", metavar="REASON,...", help="make the runs again that are unknown for such a reason, as crash")
-    memory, time = "3/4 of the machine's, shared among the jobs", "twice the CPU limit, and at least 60"
-    flags.add_options(parser, "each run", memory, "1", time)
+    flags.add_options(
+        parser,
+        "each run",
+        memory="3/4 of the machine's, shared among the jobs",
+        cores="1",
+        time="twice the CPU limit, and at least 60",
+    )
     flags.add_output(parser)
 
 
 def run(arguments: argparse.Namespace) -> int:
-
-    own = {key: getattr(arguments, key) for key in ("repeat", "jobs", "scheduler", "shard", "label", "retry")}
-    with bench_display(arguments.quiet) as display:
-        done = benchmark(arguments.tasks, arguments.store, observer=display, **own, **flags.given_options(arguments))
-    if arguments.json:
-        print(json_line(done.to_json()))
-    else:
-        from verijury.report.results.summary_text import describe_benchmark
-
-        print(describe_benchmark(done))
+    with bench_display(quiet=arguments.quiet) as display:
+        done = benchmark(
+            arguments.tasks,
+            arguments.store,
+            repeat=arguments.repeat,
+            jobs=arguments.jobs,
+            scheduler=arguments.scheduler,
+            shard=arguments.shard,
+            label=arguments.label,
+            retry=arguments.retry,
+            observer=display,
+            **flags.given_options(arguments),
+        )
+    print(json_line(done.to_json()) if arguments.json else describe_benchmark(done))
     return 3 if done.skipped else 0

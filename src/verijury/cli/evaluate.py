@@ -2,7 +2,7 @@
 
 import argparse
 
-from verijury.cli import train
+from verijury.cli import learning
 from verijury.report.learning.training import describe_evaluation
 from verijury.studies.learning.train import evaluate
 
@@ -11,11 +11,10 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
     parser.set_defaults(run=run)
     flag = parser.add_argument
     flag("results", nargs="+", metavar="SOURCE", help="a store, or other results as for `report`")
-    flag("--selectors", metavar="NAME,...", help=f"some of {train.SELECTORS} (default: all that can be trained)")
+    flag("--selectors", metavar="NAME,...", help=f"some of {learning.SELECTORS} (default: all that can be trained)")
     flag("--folds", type=int, metavar="N", help="unless the source has its own (default: 10)")
-    train.add_shared(parser)
+    learning.add_training_flags(parser)
 
 
 def run(arguments: argparse.Namespace) -> int:
-
-    return train.answer(arguments, evaluate, describe_evaluation)
+    return learning.answer(arguments, evaluate, describe_evaluation)

@@ -6,11 +6,13 @@ import sys
 from pathlib import Path
 
 from verijury.cli import flags, language_flags
+from verijury.cli.exit_codes import BAD_USAGE
+from verijury.core.errors import InputError
 from verijury.core.options import Scope
 from verijury.report.escaping import json_line, one_line
 from verijury.report.learning.features import describe_features
 from verijury.report.progress import PlainProgress
-from verijury.studies.learning.survey import Counted, counted, save_features
+from verijury.studies.learning.survey import counted, save_features
 
 
 def add_flags(parser: argparse.ArgumentParser) -> None:
@@ -28,18 +30,20 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-
     # Counting makes many small objects and no cycles.
     gc.set_threshold(200_000)
-    rows, has_failed = [], False
+    rows = []
+    has_failed = False
     for row in counted(arguments.tasks, flags.given_options(arguments), PlainProgress(quiet=True)):
-        if not isinstance(row, Counted):
+        if isinstance(row, InputError):
             has_failed = True
             print(one_line(f"verijury: error: {row}"), file=sys.stderr)
             continue
         rows.append(row)
-        if arguments.json or not arguments.csv:
-            print(json_line(row.to_json()) if arguments.json else describe_features(row.task, row.features))
+        if arguments.json:
+            print(json_line(row.to_json()))
+        elif not arguments.csv:
+            print(describe_features(row.task, row.features))
     if arguments.csv and rows:
         save_features(rows, Path(arguments.csv))
-    return 2 if has_failed else 0
+    return BAD_USAGE if has_failed else 0

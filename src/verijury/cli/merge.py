@@ -14,7 +14,6 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-
     added = merge_stores(arguments.sources, arguments.store)
     print(joined([f"Added {counted(added, 'run')} to {arguments.store}."]))
     return 0

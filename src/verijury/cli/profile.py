@@ -2,7 +2,7 @@
 
 import argparse
 
-from verijury.cli import train
+from verijury.cli import learning, tables
 from verijury.report.learning.profile import describe_profile
 from verijury.studies.learning.profile import profile
 
@@ -12,7 +12,8 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
     flag = parser.add_argument
     flag("results", nargs="*", metavar="SOURCE", help="a store, other results, or a profile's folder (default: .learn)")
     flag("--use", metavar="NAME,...", help="only these verifiers")
-    flag("--tasks", metavar="FOLDER", help=train.TASKS)
+    flag("--tasks", metavar="FOLDER", help=learning.TASKS)
+    tables.add_cpu_limit(parser)
     flag("--learn", action="store_true", help="add the source's runs to the profile in .learn")
     flag("--profile", metavar="FOLDER", help="add them to the profile in this folder")
     flag("--fraction", type=float, metavar="F", help="how far each run moves a unit time (default: 0.25)")
@@ -22,5 +23,4 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-
-    return train.answer(arguments, profile, describe_profile)
+    return learning.answer(arguments, profile, describe_profile)

@@ -4,12 +4,15 @@ import argparse
 import sys
 from collections.abc import Iterator
 
+from verijury.bench.compare import compare
+from verijury.bench.relations import summarize
+from verijury.bench.rows import Category
+from verijury.bench.summary import Json
+from verijury.bench.table import Table
 from verijury.cli import tables
-
-TYPE_CHECKING = False
-if TYPE_CHECKING:
-    from verijury.bench.summary import Json
-    from verijury.bench.table import Table
+from verijury.core.errors import UsageError
+from verijury.report.escaping import json_line, one_line
+from verijury.report.results import summary_text
 
 _EXIT_CODES = "exit codes: 0 done, 1 a regression under --compare or a wrong answer under --fail-on-wrong, 2 bad input"
 
@@ -38,37 +41,46 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    from verijury.bench.compare import compare
-    from verijury.bench.relations import summarize
-    from verijury.bench.rows import Category
-    from verijury.core.errors import UsageError
-    from verijury.report.escaping import json_line, one_line
-    from verijury.report.results import summary_text
-
     if (arguments.scatter or arguments.plot_format) and not arguments.plots:
         raise UsageError("--scatter and --plot-format are for the files of --plots FOLDER")
     table = tables.table_of(arguments)
-    is_compared = arguments.compare or arguments.strict or arguments.max_slowdown is not None
-    names = list(table.setups)
-    pairs = [(names[0], names[1])] if arguments.use and len(names) == 2 else None
-    comparison = compare(table, pairs, arguments.max_slowdown, arguments.strict) if is_compared else None
-    written = False
-    for written_file in _saved(table, comparison, arguments):
-        print(one_line(f"Wrote {written_file}"), file=sys.stderr)
-        written = True
+    comparison = _comparison(table, arguments)
+    writes_files = any((arguments.plots, arguments.html, arguments.csv, arguments.xml))
+    if writes_files:
+        for file in _saved(table, comparison, arguments):
+            print(one_line(f"Wrote {file}"), file=sys.stderr)
     if arguments.log is not None:
         print(summary_text.describe_logs(table, arguments.log))
     elif arguments.json:
-        print(json_line(summarize(table) | ({"comparison": comparison} if comparison else {})))
+        summary = summarize(table)
+        if comparison:
+            summary["comparison"] = comparison
+        print(json_line(summary))
     elif comparison:
         print(summary_text.describe_comparison(comparison, table.notes))
-    elif not written or arguments.pairwise:
-        print(summary_text.describe_summary(summarize(table), arguments.pairwise))
-    is_wrong = arguments.fail_on_wrong and any(row.category is Category.WRONG for row in table.rows)
-    return int(is_wrong or bool(comparison and comparison["regressed"]))
+    elif arguments.pairwise or not writes_files:
+        print(summary_text.describe_summary(summarize(table), pairwise=arguments.pairwise))
+    else:
+        # The files rest on whatever was guessed in reading the table, and only a page says so itself.
+        for note in table.notes:
+            print(one_line(f"Note: {note}"), file=sys.stderr)
+    has_failed = arguments.fail_on_wrong and any(row.category is Category.WRONG for row in table.rows)
+    has_regressed = comparison is not None and comparison["regressed"]
+    return 1 if has_failed or has_regressed else 0
 
 
-def _saved(table: "Table", comparison: "Json | None", arguments: argparse.Namespace) -> Iterator[object]:
+def _comparison(table: Table, arguments: argparse.Namespace) -> Json | None:
+    if not (arguments.compare or arguments.strict or arguments.max_slowdown is not None):
+        return None
+    pairs = None
+    if arguments.use and len(table.setups) == 2:
+        old, new = table.setups
+        pairs = [(old, new)]
+    return compare(table, pairs, arguments.max_slowdown, strict=arguments.strict)
+
+
+def _saved(table: Table, comparison: Json | None, arguments: argparse.Namespace) -> Iterator[object]:
+    """Each file, once it is written."""
     from verijury.report.results import save
 
     if arguments.plots:

@@ -23,8 +23,14 @@ def add_flags(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-
-    asked = {key: getattr(arguments, key) for key in ("cpu_time", "time", "subsets", "against")}
-    answer = simulate(tables.table_of(arguments), sequences=arguments.sequence, parallels=arguments.parallel, **asked)
+    answer = simulate(
+        tables.table_of(arguments),
+        sequences=arguments.sequence,
+        parallels=arguments.parallel,
+        cpu_time=arguments.cpu_time,
+        time=arguments.time,
+        subsets=arguments.subsets,
+        against=arguments.against,
+    )
     print(json_line(answer) if arguments.json else describe_simulation(answer))
     return 0

@@ -87,6 +87,19 @@ def test_a_changed_header_has_its_task_run_again_and_a_changed_label_does_not(tm
     assert verijury.read_results("s.db").rows[0].category is verijury.Category.CORRECT
 
 
+def test_another_stack_has_runs_of_its_own_beside_the_others(tmp_path):
+    (tmp_path / "t.c").write_text("int main(void) { return 0; }\n")
+    command = ("bench", "t.c", "--use", "cbmc", "--property", "valid-memsafety", "--jobs", 1)
+    for flags in ([], ["--stack", "1MiB"]):
+        done = answer(*command, *flags)
+        assert (done["made"], done["skipped"]) == (1, 0)
+    assert [(row.task, row.status) for row in verijury.read_results("results.db").rows] == [
+        ("t.c [valid-memsafety]", "true"),
+        ("t.c [valid-memsafety (stack 1048576)]", "true"),
+    ]
+    assert verijury.profile("results.db")["verifiers"]["cbmc"]["tasks"] == 2
+
+
 def test_files_that_a_task_or_a_verifier_names_in_passing_are_followed(tmp_path):
     task(tmp_path, "t", "#define S(x) #x\n#include S(limit.h)\n" + SAFE)
     (tmp_path / "tool.toml").write_text('command = ["cat", "{here}/said.cfg", "{program}"]\n[true]\noutput = "PROVED"')

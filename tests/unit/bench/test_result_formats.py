@@ -3,6 +3,7 @@
 import bz2
 import contextlib
 import csv
+import re
 import zipfile
 
 import pytest
@@ -117,12 +118,40 @@ def test_a_column_for_each_verifier(tmp_path, text, rows):
         ("task,x,y / a,1.5,9000 / b,9000,2.5", "solved timeout timeout solved", "taken for timeouts"),
         ("task,oracle,x,x_time / a,true,false,2.5 / b,true,true,3", "false! true", None),
         ("task,x,y / a,true,crashed", "true error", None),
+        ("result,tool,task / ok,x,a / solved,x,b", "solved solved", None),
+        ("task,tool,result / a,x,true / sum,x,true", "true true", None),
+        ("task,x,y / a,1,0 / Total,1,0 / b,1,0", "solved solved unknown unknown", "line 3 is taken"),
+        ("a,true,true / b,true,false", "true false", "line 1 is taken for the header"),
+        ("task,tool,result / a,x,true / b,X,true", "true true", "'X' and 'x' are taken for two"),
+        ("task;x (a, b) / a;true", "true", None),
     ],
 )
 def test_tables_that_are_easily_misread(tmp_path, text, rows, note):
     table = table_of(tmp_path, text.replace(" / ", "\n"))
     assert " ".join(row.status + "!" * (row.category.value == "wrong") for row in table.rows) == rows
     assert note in " ".join(table.notes) if note else not table.notes
+
+
+@pytest.mark.parametrize(
+    ("cells", "seconds"),
+    [
+        ("1.200;7", [1.2, 7]),
+        ("1,200;0,5", [1.2, 0.5]),
+        ("1.200;0,5", [1200, 0.5]),
+        ("1.200;1.234.567", [1200, 1234567]),
+        ("1,200;1,234.5", [1200, 1234.5]),
+        ("1\u00a0200,5;1'200", [1200.5, 1200]),
+    ],
+)
+def test_the_other_numbers_show_what_a_mark_means(tmp_path, cells, seconds):
+    table = table_of(tmp_path, f"task;tool;version;result;cpu_time;wall_time\na;x;6.1;true;{cells}")
+    assert [table.rows[0].cpu_time, table.rows[0].wall_time] == seconds
+
+
+def test_xml_is_read_in_the_encoding_that_it_declares(tmp_path):
+    text = XML.replace('"1.0"?>', '"1.0" encoding="ISO-8859-1"?>').replace("a.yml", "größe.yml")
+    (tmp_path / "t.xml").write_bytes(text.encode("latin-1"))
+    assert verijury.read_results(tmp_path / "t.xml").rows[0].task == "../c/größe.yml"
 
 
 def test_the_file_of_a_block_is_left_out_beside_that_of_all_blocks(tmp_path):
@@ -144,10 +173,15 @@ def test_exports_keep_repetitions_and_versions(tmp_path):
 
 SAVED = {
     "BOM and CRLF": lambda text: b"\xef\xbb\xbf" + text.replace("\n", "\r\n").encode(),
-    "Latin-1": lambda text: text.encode("latin-1"),
     "UTF-16 with tabs": lambda text: text.replace(",", "\t").encode("utf-16"),
     "semicolons and decimal commas": lambda text: text.replace(",", ";").replace(".", ",").encode(),
     "empty rows and a title": lambda text: ("My results,,,\n\n" + text.replace("\n", "\n,,,,,,,\n")).encode(),
+    "bars": lambda text: text.replace(",", "|").encode(),
+    "a title with a comma over semicolons": lambda text: ("Results, May\n" + text.replace(",", ";")).encode(),
+    "details of the export": lambda text: ("Benchmark,SV-COMP\n# by me, today\n" + text).encode(),
+    "Excel's line for the delimiter": lambda text: ("sep=;\n" + text.replace(",", ";")).encode(),
+    "a remark and a total": lambda text: (text + "Total,,,,62.5\n# more, later\n").encode(),
+    "every cell in quotes": lambda text: re.sub(r"[^,\n]+", r'"\g<0>"', text).encode(),
     "spaces and capitals": lambda text: (
         text.replace(",", " , ").replace("true", "TRUE").replace("task", "Task").encode()
     ),
@@ -173,6 +207,17 @@ def test_csv_as_people_save_it(tmp_path, form):
         ("t.csv", b'n,m,task,tool,result,time\n1,7,a,x,true,"1,234"\n', "a fraction or thousands"),
         ("t.csv", b"task,x,tokens\na,0,17\nb,1,5\n", "`x` has 1 and 0, but `tokens`"),
         ("t.csv", b"task,tool,config,result\na,x,p,true\na,x,q,true\n", "t.csv:3:3: .*another `config`"),
+        ("t.csv", SMALL.replace("slow", "zäh").encode("latin-1"), "t.csv:7: .*0xE4.*save the file as UTF-8"),
+        ("t.arff", ARFF.replace("c,1", "é,1").encode("latin-1"), "t.arff:11: .*save the file as UTF-8"),
+        (
+            "t.csv",
+            b'task,tool,result,note\na,x,true,"5 inch\nb,x,true,\n',
+            "t.csv:2: not valid CSV: .*must end with one",
+        ),
+        ("t.csv", b"task,tool,result,time\na,x,true,1,5\n", "t.csv:2: expected 4 cells .*'5'.*needs quotes"),
+        ("t.csv", b"task,tool,result,time\n,,,s\na,x,true,1\n", "t.csv:2: the task is empty beside 's'.*unit"),
+        ("t.csv", b"task,tool,result,time (us)\na,x,true,1\n", "t.csv:1:4: the unit 'us' is not known"),
+        ("t.csv", b"task;x\na;0,5\nb;0.5\nc;1.200\n", "t.csv:4:2: '1.200' may be a fraction or thousands"),
         ("t.csv", SMALL.encode()[:-20], "t.csv:16: .*cut off"),
         ("t.xml", XML.encode()[:400], r"t.xml:\d"),
         ("t.xml", b"<benchmark/>", "goes to `verijury bench`"),
@@ -232,4 +277,4 @@ def test_a_damaged_file_is_read_or_refused(tmp_path_factory, sample, data):
     with contextlib.suppress(verijury.InputError):
         table = verijury.read_results(path)
         assert verijury.summarize(table)["runs"] == len(table.rows) > 0
-        assert verijury.simulate(table)["tasks"] == len(table.tasks)
+        assert verijury.simulate(verijury.read_results(path, cpu_limit=900))["tasks"] == len(table.tasks)

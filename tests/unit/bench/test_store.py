@@ -9,6 +9,7 @@ from support import ROOT, cli
 from support.benching import StandIn, tasks
 
 import verijury
+from verijury.bench.store import Key, Record, StoredTask, opened
 
 
 @pytest.fixture
@@ -69,3 +70,27 @@ def test_a_store_of_format_1_opens_whole(tmp_path):
         (row.task, row.setup.name, row.status, row.category.value, row.cpu_time, row.confirmed) for row in rows
     ] == [("safe.yml", "cbmc", "true", "correct", 0.25, False), ("unsafe.c", "cbmc", "false", "unchecked", 0.5, True)]
     assert "VERIFICATION SUCCESSFUL" in cli("report", tmp_path / "s.db", "--log", "safe.yml").stdout
+
+
+@pytest.mark.parametrize(
+    ("digests", "properties"),
+    [
+        (["a LP64", "b LP64"], {1: "p"}),
+        (["a LP64", "a LP64 stack 64"], {0: "p", 1: "p (stack 64)"}),
+        (["a LP64 stack 64", "a LP64"], {0: "p (stack 64)", 1: "p"}),
+        (["a LP64 stack 64", "a LP64 stack 32"], {0: "p (LP64 stack 64)", 1: "p (LP64 stack 32)"}),
+        (["a LP64", "a LP64 stack 64", "b LP64 stack 64"], {2: "p"}),
+        (["error: no main", "error: no file"], {1: "p"}),
+    ],
+)
+def test_only_other_files_make_a_run_outdated(tmp_path, digests, properties):
+    """Each digest is seen after the one before it. Its run takes as many seconds as its place in the list."""
+    with opened(tmp_path / "s.db", write=True) as store, store.transaction():
+        setup = store.setup_id("v", "", {})
+        for place, digest in enumerate(digests):
+            task = store.task_id(StoredTask("t.c", "p", digest, "t.c", None, float(place)))
+            store.add(Key(task, setup, 1), Record("true", None, None, False, place, *[None] * 4, "", "", "", 0), None)
+    table = verijury.read_results(tmp_path / "s.db")
+    assert {row.cpu_time: row.property_name for row in table.rows} == properties
+    assert len(table.tasks) == len(properties)
+    assert bool(table.notes) == (len(properties) < len(digests))

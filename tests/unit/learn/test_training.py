@@ -227,8 +227,39 @@ def test_features_as_a_spreadsheet_saves_them_give_the_same_arrays(tmp_path):
         for row in clean
     )
     (tmp_path / "my export.txt").write_bytes(saved.encode("latin-1"))
+    with pytest.raises(verijury.InputError, match=r"my export\.txt:1: .*save the file as UTF-8"):
+        dataset(tmp_path, features=tmp_path / "my export.txt")
+    (tmp_path / "my export.txt").write_bytes(saved.encode("utf-8-sig"))
     plain, exported = dataset(tmp_path), dataset(tmp_path, features=tmp_path / "my export.txt")
     assert (plain.names, plain.features.tolist()) == (exported.names, exported.features.tolist())
+
+
+def test_features_and_families_may_have_a_title_and_a_total(tmp_path):
+    clean = dataset(planted(tmp_path, count=6))
+    text = (tmp_path / "features.csv").read_text()
+    (tmp_path / "features.csv").write_text(f"My features,,,\n\n{text}Total,1,2,3\n")
+    lines = "".join(f"family{n}/t{n}.c;{n % 2}\n" for n in range(6))
+    (tmp_path / "families.txt").write_text(f"Families, by hand\ntask;family\n{lines}Total;2\n")
+    tables = Tables(Source(tmp_path, families=tmp_path / "families.txt"), ignore)
+    data = tables.dataset()
+    assert (data.names, data.features.tolist()) == (clean.names, clean.features.tolist())
+    assert data.families.tolist() == [0, 1] * 3
+    assert sum("line 9 is taken for a summary" in note or "line 10 is taken" in note for note in tables.notes) == 2
+
+
+def test_a_guessed_limit_is_named_with_its_flag(tmp_path):
+    runs = planted(tmp_path, count=8) / "runs.csv"
+    runs.write_text(runs.read_text().replace("cpu_limit", "unused"))
+    asked = {"selectors": "hardness", "folds": 2}
+    for answer in (verijury.train(runs, tmp_path / "m.json", selector="hardness"), verijury.evaluate(runs, **asked)):
+        assert answer["cpu_limit"] == answer["guessed_cpu_limit"] == LIMIT
+        assert any("taken to be 100 s; --cpu-limit" in note for note in answer["notes"])
+    for flag in ("cpu_limit", "cpu_time"):
+        answer = verijury.evaluate(runs, **asked, **{flag: 50})
+        assert (answer["cpu_limit"], answer["guessed_cpu_limit"]) == (50, None)
+    runs.write_text(runs.read_text().replace("timeout,100", "timeout,"))
+    with pytest.raises(verijury.UsageError, match=r"states no CPU limit.*--cpu-limit"):
+        verijury.evaluate(runs, **asked)
 
 
 def test_odd_runs_are_noted_and_spoil_no_others(tmp_path):

@@ -45,8 +45,8 @@ def test_the_summary(small, tmp_path):
 
 
 def test_a_quantile_curve_starts_at_the_penalty_and_ends_at_the_score(small):
-    assert quantile_curves(small.columns["fast"], True)["cpu_time"] == [(-32, 1), (-30, 1), (-29, 2)]
-    assert quantile_curves(small.columns["slow"], False)["memory"] == [(0, 2), (1, 2), (2, 4), (3, 9)]
+    assert quantile_curves(small.columns["fast"], by_score=True)["cpu_time"] == [(-32, 1), (-30, 1), (-29, 2)]
+    assert quantile_curves(small.columns["slow"], by_score=False)["memory"] == [(0, 2), (1, 2), (2, 4), (3, 9)]
 
 
 @pytest.mark.parametrize(

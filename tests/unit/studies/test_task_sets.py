@@ -27,6 +27,9 @@ def test_folders_globs_and_sets(tmp_path):
     assert found("**/*.yml") == ["a/deep/other.yml", "a/t00.yml", "a/t01.yml"]
     (tmp_path / "a" / "some.set").write_bytes(b"\xef\xbb\xbf# remark\r\n\r\n t01.* \r\ndeep\\plain.c\r\n")
     assert found("a/some.set", "a/t01.yml") == ["a/deep/plain.c", "a/t01.yml"]
+    (tmp_path / "latin.set").write_bytes("a/t01.yml\ngröße.c".encode("latin-1"))
+    with pytest.raises(verijury.InputError, match=r"latin\.set:2: .*save the file as UTF-8"):
+        found("latin.set")
     (tmp_path / "loop.set").write_text("loop.set")
     with pytest.raises(verijury.InputError, match="circle"):
         found("loop.set")

@@ -4,13 +4,13 @@ import io
 import re
 import zipfile
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from datetime import datetime
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
 from verijury.bench.formats.cells import UNNAMED
 from verijury.bench.logs import logs_of
-from verijury.bench.rows import ERROR, OUT_OF_MEMORY, TIMEOUT, Category, Row
+from verijury.bench.rows import ERROR, OUT_OF_MEMORY, TIMEOUT, Category, Row, Setup
 from verijury.bench.table import Table
 from verijury.core.verdict import Reason, Verdict
 from verijury.core.version import __version__
@@ -20,48 +20,63 @@ _DOCTYPE = (
     b'<!DOCTYPE result PUBLIC "+//IDN sosy-lab.org//DTD BenchExec result 3.0//EN"'
     b' "https://www.sosy-lab.org/benchexec/result-3.0.dtd">\n'
 )
-_MEASURES = (("cputime", "cpu_time", "s"), ("walltime", "wall_time", "s"), ("memory", "memory", "B"))
+#: XML has no way to write these characters.
+_NOT_IN_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 _FAILURES = {TIMEOUT: "TIMEOUT", OUT_OF_MEMORY: "OUT OF MEMORY", ERROR: "ERROR", Reason.CRASH.value: "ERROR (crash)"}
 
 
 def as_benchexec(table: Table) -> Iterator[tuple[str, bytes]]:
     """The files, by name."""
+    stems: set[str] = set()
+    for (name, repetition), rows in _by_repetition(table).items():
+        stem = _file_stem(name, repetition)
+        # Some file systems take two names that differ in case for one.
+        while stem.lower() in stems:
+            stem += "_"
+        stems.add(stem.lower())
+        logs = logs_of(rows)
+        log_files = {row: f"{stem}.logfiles/{number}.log" for number, row in enumerate(rows, 1) if row in logs}
+        root = _result(name, repetition, rows[0].setup)
+        for row in rows:
+            root.append(_run(row, log_files.get(row)))
+        indent(root)
+        yield f"{stem}.results.xml", _DOCTYPE + tostring(root, encoding="unicode").encode() + b"\n"
+        if logs:
+            yield f"{stem}.logfiles.zip", _zipped({log_files[row]: text for row, text in logs.items()})
+
+
+def _by_repetition(table: Table) -> dict[tuple[str, int], list[Row]]:
+    """By a column's name and N, the Nth runs of its tasks. A result file may have each task only once."""
     groups: dict[tuple[str, int], list[Row]] = defaultdict(list)
     counts: dict[tuple[str, str], int] = defaultdict(int)
     for row in sorted(table.rows, key=lambda row: (row.repetition, row.task)):
         counts[row.setup.name, row.task] += 1
         groups[row.setup.name, counts[row.setup.name, row.task]].append(row)
-    taken: set[str] = set()
-    for (name, repetition), rows in groups.items():
-        stem = re.sub(r"[^\w+-]+", "_", name, flags=re.ASCII).strip("_-")[:100] or "verifier"
-        stem += f".{repetition}" if repetition > 1 else ""
-        while stem.lower() in taken:
-            stem += "_"
-        taken.add(stem.lower())
-        logs = {row: f"{stem}.logfiles/{number}.log" for number, row in enumerate(rows, 1)}
-        found, archive = logs_of(rows), io.BytesIO()
-        with zipfile.ZipFile(archive, "w", zipfile.ZIP_DEFLATED) as packed:
-            for row, text in found.items():
-                packed.writestr(logs[row], text)
-        root = _result(name, repetition, rows[0])
-        for row in rows:
-            _add_run(root, row, logs[row] if row in found else None)
-        indent(root)
-        yield f"{stem}.results.xml", _DOCTYPE + tostring(root, encoding="unicode").encode() + b"\n"
-        if found:
-            yield f"{stem}.logfiles.zip", archive.getvalue()
+    return groups
+
+
+def _file_stem(name: str, repetition: int) -> str:
+    stem = re.sub(r"[^\w+-]+", "_", name, flags=re.ASCII).strip("_-")[:100] or "verifier"
+    return f"{stem}.{repetition}" if repetition > 1 else stem
+
+
+def _zipped(files: Mapping[str, str]) -> bytes:
+    content = io.BytesIO()
+    with zipfile.ZipFile(content, "w", zipfile.ZIP_DEFLATED) as archive:
+        for name, text in files.items():
+            archive.writestr(name, text)
+    return content.getvalue()
 
 
 def is_own_export(start: bytes) -> bool:
-    return b'generator="Verijury ' in start or (
-        start.startswith(b"PK") and bool(re.search(rb"logfiles/\d+\.log", start))
-    )
+    is_own_archive = start.startswith(b"PK") and bool(re.search(rb"logfiles/\d+\.log", start))
+    return is_own_archive or b'generator="Verijury ' in start
 
 
-def _result(name: str, repetition: int, first: Row) -> Element:
-    setup, now = first.setup, datetime.now().astimezone()
+def _result(name: str, repetition: int, setup: Setup) -> Element:
+    now = datetime.now().astimezone()
     memory = setup.settings.get("memory")
-    about = {
+    attributes = {
         "generator": f"Verijury {__version__}",
         "benchmarkname": name,
         "name": f"repetition{repetition}" if repetition > 1 else None,
@@ -70,12 +85,12 @@ def _result(name: str, repetition: int, first: Row) -> Element:
         "version": setup.version.removeprefix(f"{setup.verifier} "),
         "date": now.strftime("%Y-%m-%d %H:%M:%S %Z"),
         "starttime": now.isoformat(),
-        "timelimit": setup.cpu_limit and f"{setup.cpu_limit:g}s",
+        "timelimit": f"{setup.cpu_limit:g}s" if setup.cpu_limit else None,
         "memlimit": f"{round(memory)}B" if isinstance(memory, int | float) else None,
         "cpuCores": setup.settings.get("cores"),
         "options": setup.settings.get("options"),
     }
-    root = _element(None, "result", about)
+    root = _element("result", attributes)
     columns = SubElement(root, "columns")
     for title in ("status", "category", "cputime", "walltime"):
         SubElement(columns, "column", title=title)
@@ -87,50 +102,55 @@ def _result(name: str, repetition: int, first: Row) -> Element:
     return root
 
 
-def _add_run(root: Element, row: Row, log: str | None) -> None:
-    name = row.task.removesuffix(f" [{row.property_name}]")
-    about = {
-        "name": name,
-        "files": f"[{name}]",
+def _run(row: Row, log_file: str | None) -> Element:
+    attributes = {
+        "name": row.bare_task,
+        "files": f"[{row.bare_task}]",
         "properties": row.property_name or UNNAMED,
         "propertyFile": f"{row.property_name or UNNAMED}.prp",
-        "expectedVerdict": row.expected and row.expected.value,
-        "logfile": log,
+        "expectedVerdict": row.expected.value if row.expected else None,
+        "logfile": log_file,
     }
-    run = _element(root, "run", about)
+    run = _element("run", attributes)
     status = _status(row)
-    category = "missing" if row.category is Category.UNCHECKED else row.category.value
-    if not row.answered:
-        category = "unknown" if status.startswith("unknown") else "error"
-    shown = {
+    values = {
         "status": status,
-        "category": category,
+        "category": _category(row, status),
         "host": row.host,
         "cpuenergy": None if row.energy is None else f"{row.energy:f}J",
+        "cputime": None if row.cpu_time is None else f"{row.cpu_time:.9f}s",
+        "walltime": None if row.wall_time is None else f"{row.wall_time:.9f}s",
+        "memory": None if row.memory is None else f"{row.memory:.0f}B",
     }
-    for title, field, unit in _MEASURES:
-        value = getattr(row, field)
-        shown[title] = None if value is None else f"{value:.{0 if unit == 'B' else 9}f}{unit}"
-    hidden = {"confirmed": "true" if row.confirmed else None}
-    for title, value in (shown | hidden).items():
+    for title, value in values.items():
         if value is not None:
-            _element(run, "column", {"title": title, "value": value, "hidden": "true" if title in hidden else None})
+            run.append(_element("column", {"title": title, "value": value}))
+    if row.confirmed:
+        SubElement(run, "column", title="confirmed", value="true", hidden="true")
+    return run
 
 
 def _status(row: Row) -> str:
     if row.answered:
-        is_reach = row.verdict is Verdict.FALSE and row.property_name == "unreach-call"
-        return row.outcome if row.verdict is None else row.verdict.value + "(unreach-call)" * is_reach
+        is_reached = row.verdict is Verdict.FALSE and row.property_name == "unreach-call"
+        return "false(unreach-call)" if is_reached else row.outcome
     if row.verdict is Verdict.CONFLICT:
         return "unknown (conflict)"
-    return _FAILURES.get(row.reason or "", f"unknown ({row.reason})" if row.reason else "unknown")
+    if not row.reason:
+        return "unknown"
+    return _FAILURES.get(row.reason, f"unknown ({row.reason})")
 
 
-def _element(parent: Element | None, tag: str, about: "dict[str, object] | dict[str, str | None]") -> Element:
-    """XML has no way to write most control characters."""
-    attributes = {
-        key: re.sub(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]", lambda m: ascii(m[0])[1:-1], str(value))
-        for key, value in about.items()
-        if value is not None
-    }
-    return Element(tag, attributes) if parent is None else SubElement(parent, tag, attributes)
+def _category(row: Row, status: str) -> str:
+    if not row.answered:
+        return "unknown" if status.startswith("unknown") else "error"
+    return "missing" if row.category is Category.UNCHECKED else row.category.value
+
+
+def _element(tag: str, attributes: Mapping[str, object]) -> Element:
+    """An attribute that is None is left out."""
+    return Element(tag, {key: _escaped(str(value)) for key, value in attributes.items() if value is not None})
+
+
+def _escaped(text: str) -> str:
+    return _NOT_IN_XML.sub(lambda character: ascii(character[0])[1:-1], text)

@@ -14,23 +14,17 @@ SIZE_LIMIT = 500_000_000
 UNNAMED = "unnamed"
 SECONDS = {"": 1, "s": 1, "sec": 1, "seconds": 1, "ms": 1e-3, "min": 60, "h": 3600, "d": 86400}
 BYTES = {
-    "": 1,
-    "b": 1,
-    "bytes": 1,
-    "kb": 1e3,
-    "mb": 1e6,
-    "gb": 1e9,
-    "tb": 1e12,
-    "kib": 2**10,
-    "mib": 2**20,
-    "gib": 2**30,
-}
+    "": 1, "b": 1, "bytes": 1,
+    "kb": 1e3, "mb": 1e6, "gb": 1e9, "tb": 1e12,
+    "kib": 2**10, "mib": 2**20, "gib": 2**30,
+}  # fmt: skip
 JOULES = {"": 1, "j": 1, "kj": 1e3}
+#: By the fields of `Row`.
 UNITS: Mapping[str, Mapping[str, float]] = {
-    "cpu_time": SECONDS, "wall_time": SECONDS, "cpu_limit": SECONDS, "memory": BYTES, "energy": JOULES,
+    "cpu_time": SECONDS, "wall_time": SECONDS, "memory": BYTES, "energy": JOULES,
 }  # fmt: skip
 _ABSENT = {"", "-", "?", "na", "n/a", "#n/a", "nan", "none", "null", "inf", "+inf", "-inf", "infinity"}
-_QUANTITY = re.compile(r"\+?((?:\d+\.?\d*|\.\d+)(?:e[+-]?\d+)?)\s*([a-z]*)", re.ASCII)
+_QUANTITY = re.compile(r"\+?(?P<number>(?:\d+\.?\d*|\.\d+)(?:e[+-]?\d+)?)\s*(?P<unit>[a-z]*)", re.ASCII)
 #: A spreadsheet writes the two verdicts as truth values, in its own language.
 _TRUE = {"true", "safe", "wahr", "vrai", "verdadero", "verdadeiro", "vero", "waar"}
 _FALSE = {"false", "unsafe", "falsch", "faux", "falso", "onwaar"}
@@ -39,6 +33,7 @@ _TRUE |= {"unsat", "verified", "proved", "verification successful"}
 _FALSE |= {"sat", "violated", "verification failed"}
 _SOLVED = {"ok", "solved", "correct", "1", "1.0"}
 _WRONG = {"wrong", "incorrect"}
+_UNSOLVED = {"unknown", "unsolved", "done", "0", "0.0", "other"}
 _REASONS = {
     **{reason.value: reason.value for reason in Reason},
     **dict.fromkeys(("to", "t/o", "time-out", "time out", "timed out"), TIMEOUT),
@@ -47,6 +42,7 @@ _REASONS = {
 }
 _FAILURES = ("error", "abort", "segmentation", "exception", "crash", "killed")
 _CATEGORIES = {category.value: category for category in Category} | {"missing": Category.UNCHECKED}
+_OPPOSITE = {Verdict.TRUE: Verdict.FALSE, Verdict.FALSE: Verdict.TRUE}
 
 
 class BadCell(ValueError):
@@ -54,16 +50,17 @@ class BadCell(ValueError):
 
 
 class Status(NamedTuple):
-    """`part` is the property that an alarm names. `is_known` is false for words that are only taken for an error."""
-
+    #: None if the cell says only that the task was solved, or was answered wrongly.
     verdict: Verdict | None
     reason: str | None = None
-    part: str | None = None
+    #: The property that an alarm names, as in `false(valid-free)`.
+    subproperty: str | None = None
+    #: False for words that are only taken for an error.
     is_known: bool = True
 
     @property
     def is_verdict(self) -> bool:
-        return self.verdict in (Verdict.TRUE, Verdict.FALSE)
+        return self.verdict in _OPPOSITE
 
 
 def is_absent(text: str) -> bool:
@@ -74,12 +71,12 @@ def quantity(text: str, units: Mapping[str, float], unit: str = "") -> float | N
     """A number with the unit that follows it, or else with `unit`."""
     if (text := text.strip().lower()) in _ABSENT:
         return None
-    found = _QUANTITY.fullmatch(text)
-    if not found or (found[2] or unit) not in units or float(found[1]) > 1e18:
-        raise BadCell(
-            f"expected a number from 0 up, perhaps with one of {', '.join(filter(None, units))}: {text[:40]!r}"
-        )
-    return float(found[1]) * units[found[2] or unit]
+    if parts := _QUANTITY.fullmatch(text):
+        number, unit = float(parts["number"]), parts["unit"] or unit
+        # A store takes a larger number for damage.
+        if unit in units and number <= 1e18:
+            return number * units[unit]
+    raise BadCell(f"expected a number from 0 up, perhaps with one of {', '.join(filter(None, units))}: {text[:40]!r}")
 
 
 @lru_cache(4096)
@@ -88,7 +85,7 @@ def status(text: str) -> Status:
     if word in _TRUE:
         return Status(Verdict.TRUE)
     if alarm := re.fullmatch(r"false ?\((.*)\)|false[-_]([a-z-]+)", word):
-        return Status(Verdict.FALSE, part=alarm[1] or alarm[2])
+        return Status(Verdict.FALSE, subproperty=alarm[1] or alarm[2])
     if word in _FALSE:
         return Status(Verdict.FALSE)
     if word in _SOLVED or word in _WRONG:
@@ -99,65 +96,93 @@ def status(text: str) -> Status:
         return Status(Verdict.UNKNOWN, TIMEOUT)
     if re.match(r"out of (\w+ )?memory", word):
         return Status(Verdict.UNKNOWN, OUT_OF_MEMORY)
-    if why := re.fullmatch(r"(?:unknown|error) ?\((.*)\)", word):
-        return Status(Verdict.UNKNOWN, _REASONS.get(why[1], ERROR if word.startswith("error") else None))
-    if word in ("unknown", "unsolved", "done", "0", "0.0", "other") or word in _REASONS:
+    if explained := re.fullmatch(r"(?:unknown|error) ?\((.*)\)", word):
+        return Status(Verdict.UNKNOWN, _REASONS.get(explained[1], ERROR if word.startswith("error") else None))
+    if word in _UNSOLVED or word in _REASONS:
         return Status(Verdict.UNKNOWN, _REASONS.get(word))
     return Status(Verdict.UNKNOWN, ERROR, is_known=word.startswith(_FAILURES))
 
 
-def as_flag(text: str) -> str | None:
-    """The status that a cell stands for if it says whether a task was solved."""
-    word = re.sub(r"(?<=^[01])[.,]0+$", "", text.lower())
-    if word in ("1", "yes", "y") or status(word).verdict is Verdict.TRUE:
-        return "solved"
-    return "unknown" if word in ("0", "no", "n") or status(word).verdict is Verdict.FALSE else None
+@lru_cache(4096)
+def yes_or_no(text: str) -> bool | None:
+    """None if the cell says neither."""
+    if re.fullmatch(r"1([.,]0+)?|yes|y", text.lower()) or status(text).verdict is Verdict.TRUE:
+        return True
+    if re.fullmatch(r"0([.,]0+)?|no|n", text.lower()) or status(text).verdict is Verdict.FALSE:
+        return False
+    return None
 
 
-def strange_words(file: str, cells: Iterable[str]) -> list[str]:
-    """A note on the statuses that are not understood."""
-    strange = [
-        (text, n) for text, n in Counter(cells).most_common() if not is_absent(text) and not status(text).is_known
-    ]
-    listed = ", ".join(f"{text[:40]!r} ({count:,})" for text, count in strange[:8]) + " and more" * (len(strange) > 8)
-    return [f"{file}: these statuses are not understood, and count as errors: {listed}."] if strange else []
+def flag_as_status(text: str) -> str:
+    """For a column that says whether a task was solved. There, `false` is no alarm."""
+    return {True: "solved", False: "unknown", None: text}[yes_or_no(text)]
 
 
-def label(text: str) -> Status | None:
+def unknown_statuses(cells: Iterable[str]) -> str | None:
+    """A note on the statuses that are not understood, if there are any."""
+    counts = Counter(cells).most_common()
+    unknown = [f"{text[:40]!r} ({count:,})" for text, count in counts if not (is_absent(text) or status(text).is_known)]
+    if not unknown:
+        return None
+    more = " and more" if len(unknown) > 8 else ""
+    return f"these statuses are not understood, and count as errors: {', '.join(unknown[:8])}{more}"
+
+
+def _label(text: str) -> Status | None:
     """An expected verdict."""
-    said = status(text)
-    if said.verdict in (Verdict.TRUE, Verdict.FALSE):
-        return said
+    if status(text).is_verdict:
+        return status(text)
     if is_absent(text) or text.strip().lower() == "unknown":
         return None
     raise BadCell(f"the expected verdict must be true, false or empty, not {text[:40]!r}")
 
 
-def judged(task: str, property_name: str, setup: Setup, said: str, expected: str = "", category: str = "") -> Row:
-    """A row without its costs. A category that the source gives stands, and tells the expected verdict."""
-    answer, wanted = status(said), label(expected)
-    property_name = (
-        property_name.rpartition("/")[2].removesuffix(".prp") if property_name.endswith(".prp") else property_name
-    )
-    property_name = "" if property_name == UNNAMED else property_name
-    verdict, truth = answer.verdict, wanted and wanted.verdict
-    given = Category.WRONG if said.strip().lower() in _WRONG else _CATEGORIES.get(category.strip().lower())
-    if said.strip().lower() == "done" and given in (Category.CORRECT, Category.WRONG):
+class _Judgement(NamedTuple):
+    """The fields of `Row` that follow its setup."""
+
+    verdict: Verdict | None
+    category: Category
+    expected: Verdict | None
+    reason: str | None = None
+    detail: str | None = None
+
+
+def judged(task: str, property_name: str, setup: Setup, answer: str, expected: str = "", category: str = "") -> Row:
+    """A row without its costs, from the texts of its cells. Raises `BadCell` for a bad expected verdict."""
+    if property_name.endswith(".prp"):
+        property_name = property_name.rpartition("/")[2].removesuffix(".prp")
+    if property_name == UNNAMED:
+        property_name = ""
+    return Row(task, property_name, setup, *_judgement(answer.strip(), expected, category.strip().lower()))
+
+
+@lru_cache(4096)
+def _judgement(answer_text: str, expected_text: str, category_word: str) -> _Judgement:
+    word, answer, label = answer_text.lower(), status(answer_text), _label(expected_text)
+    verdict = answer.verdict
+    expected = label.verdict if label else None
+    stated = Category.WRONG if word in _WRONG else _CATEGORIES.get(category_word)
+    if word == "done" and stated in (Category.CORRECT, Category.WRONG):
         verdict = None
-    is_answer = verdict in (Verdict.TRUE, Verdict.FALSE, None)
-    # BenchExec counts an alarm about another part of the property as no answer.
-    other_part = verdict is Verdict.FALSE and wanted and wanted.part not in (None, answer.part)
-    if is_answer and (category.strip().lower() in ("unknown", "error", "unsolved") or (other_part and not given)):
-        verdict = Verdict.UNKNOWN
-    elif is_answer and given in (Category.CORRECT, Category.UNCONFIRMED, Category.WRONG):
-        if verdict is None and truth:
-            verdict = Verdict.TRUE if (truth is Verdict.TRUE) == (given is not Category.WRONG) else Verdict.FALSE
-        if truth is None and verdict:
-            truth = Verdict.TRUE if (verdict is Verdict.TRUE) == (given is not Category.WRONG) else Verdict.FALSE
-        return Row(task, property_name, setup, verdict, given, truth)
-    if verdict is None and truth:
-        verdict = truth
-    row = Row(task, property_name, setup, verdict, judge(verdict, truth), truth, answer.reason)
-    if verdict is Verdict.UNKNOWN and said.strip().lower() not in (row.status, "0", ""):
-        row.detail = said.strip()
-    return row
+    if verdict is None or answer.is_verdict:
+        # BenchExec counts an alarm about another subproperty as no answer.
+        is_other_alarm = verdict is Verdict.FALSE and label and label.subproperty not in (None, answer.subproperty)
+        if category_word in ("unknown", "error", "unsolved") or (is_other_alarm and not stated):
+            verdict = Verdict.UNKNOWN
+        elif stated in (Category.CORRECT, Category.UNCONFIRMED, Category.WRONG):
+            return _by_stated_category(verdict, expected, stated)
+    if verdict is None:
+        verdict = expected
+    adds_something = verdict is Verdict.UNKNOWN and word not in (answer.reason or "unknown", "0", "")
+    return _Judgement(
+        verdict, judge(verdict, expected), expected, answer.reason, answer_text if adds_something else None
+    )
+
+
+def _by_stated_category(verdict: Verdict | None, expected: Verdict | None, category: Category) -> _Judgement:
+    """A category that the source gives stands. With it, the verdict tells the expected verdict, and the reverse."""
+    if verdict is None and expected:
+        verdict = _OPPOSITE[expected] if category is Category.WRONG else expected
+    if expected is None and verdict:
+        expected = _OPPOSITE[verdict] if category is Category.WRONG else verdict
+    return _Judgement(verdict, category, expected)

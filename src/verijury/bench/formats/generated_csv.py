@@ -1,76 +1,84 @@
 """The CSV of BenchExec's table-generator: three header lines, then a group of columns for each run set."""
 
-from itertools import islice
+from typing import NamedTuple
 
-from verijury.bench.formats.cells import BadCell, is_absent, judged, status
-from verijury.bench.formats.delimited import Lines, title
+from verijury.bench.formats.cells import UNITS, is_absent, judged, status
+from verijury.bench.formats.delimited import TOP, Grid, Line, fit_to_header
+from verijury.bench.formats.numerals import Numerals
+from verijury.bench.formats.titles import Field, title
 from verijury.bench.rows import Setup, Sheet
-from verijury.core.errors import InputError
-from verijury.core.verdict import Verdict
 
-#: BenchExec's names for what it measures.
+#: BenchExec's names for what it measures, with the fields of `Row`.
 MEASURES = {
     "cputime": "cpu_time", "walltime": "wall_time", "memory": "memory", "memusage": "memory", "cpuenergy": "energy",
 }  # fmt: skip
 
 
-def header_of(lines: Lines) -> list[tuple[int, list[str]]] | None:
-    """The lines of tools, run sets and titles, if the file has them."""
-    start = list(islice(lines, 20))
-    for index in range(len(start) - 2):
-        if title(start[index][1][0])[0] == "tool" and _is_run_set(start[index + 1][1]):
-            return start[index : index + 3]
+class Header(NamedTuple):
+    tools: Line
+    run_sets: Line
+    titles: Line
+
+
+class _RunSet(NamedTuple):
+    setup: Setup
+    #: By BenchExec's names for the columns.
+    fields: dict[str, Field]
+
+
+def generated_header(lines: list[Line]) -> Header | None:
+    top = lines[:TOP]
+    for header in map(Header, top, top[1:], top[2:]):
+        if title(header.tools.cells[0]).name == "tool" and title(header.run_sets.cells[0]).name == "runset":
+            return header
     return None
 
 
-def _is_run_set(cells: list[str]) -> bool:
-    return title(cells[0])[0] == "runset"
-
-
-def read_generated(lines: Lines, header: list[tuple[int, list[str]]]) -> Sheet:
-    tools, run_sets, titles = (cells + [""] * (len(header[2][1]) - len(cells)) for _, cells in header)
-    first = next((index for index, name in enumerate(titles) if index and name), len(titles))
-    groups: list[tuple[Setup, dict[str, tuple[int, str]]]] = []
-    for index in range(first, len(titles)):
-        name, unit = title(titles[index])
-        is_next = not groups or (tools[index], run_sets[index]) != (tools[index - 1], run_sets[index - 1])
-        if name and (is_next or name in groups[-1][1]):
-            groups.append((Setup(run_sets[index] or tools[index], tools[index], source=lines.file), {}))
-        if name:
-            groups[-1][1][name] = (index, unit)
-    if not groups or not all("status" in columns for _, columns in groups):
-        raise InputError("expected a column `status` for each run set", lines.file, header[2][0])
-    body = [(at, cells) for at, cells in lines if at > header[2][0] and cells[0]]
+def read_generated(lines: list[Line], header: Header, file: str) -> Sheet:
+    grid = Grid(file, header.titles, [line for line in lines if line.number > header.titles.number and line.cells[0]])
+    run_sets = _run_sets(header, file)
+    if not run_sets or not all("status" in run_set.fields for run_set in run_sets):
+        raise grid.error("expected a column `status` for each run set", grid.header)
+    fit_to_header(grid)
     # After the task's name come those of its property, expected verdict and run set that differ between lines.
-    filled = {i: {cells[i] for _, cells in body if i < len(cells) and cells[i]} for i in range(1, first)}
-    expected = next((i for i, texts in filled.items() if texts and all(map(_is_label, texts))), None)
-    named = [index for index in filled if index != expected]
-    sheet = Sheet(lines.file)
-    for at, cells in body:
-        if len(cells) <= groups[-1][1]["status"][0] and at == body[-1][0] and len(cells) < len(body[0][1]):
-            raise InputError("the last line has too few cells; the file seems to be cut off", lines.file, at)
-        cells += [""] * (len(titles) - len(cells))
-        property_name = " ".join(filter(None, (cells[index] for index in named)))
-        for setup, columns in groups:
-            said = {name: cells[index] for name, (index, _) in columns.items()}
-            if is_absent(said["status"]):
+    of_tasks = range(1, min(field.column for field in run_sets[0].fields.values()))
+    label_column = next((column for column in of_tasks if _has_only_verdicts(grid.cells(column))), None)
+    measured = [field.column for _, fields in run_sets for name, field in fields.items() if name in MEASURES]
+    numerals = Numerals(grid, measured)
+    sheet = Sheet(file)
+    for line in grid.body:
+        task = line.cells[0]
+        property_name = " ".join(filter(None, (line.cells[column] for column in of_tasks if column != label_column)))
+        expected = "" if label_column is None else line.cells[label_column]
+        for setup, fields in run_sets:
+            run = {name: line.cells[field.column] for name, field in fields.items()}
+            if is_absent(run["status"]):
                 continue
-            wanted = cells[expected] if expected else ""
-            row = judged(cells[0], property_name, setup, said["status"], wanted, said.get("category", ""))
-            row.host = said.get("host") or None
-            for name in MEASURES.keys() & said.keys():
-                index, unit = columns[name]
-                try:
-                    setattr(row, MEASURES[name], lines.number(said[name], MEASURES[name], unit))
-                except BadCell as error:
-                    raise InputError(str(error), lines.file, at, index + 1) from None
+            row = judged(task, property_name, setup, run["status"], expected, run.get("category", ""))
+            row.host = run.get("host") or None
+            for name, resource in MEASURES.items():
+                if name in fields:
+                    setattr(row, resource, numerals.quantity(line, fields[name], UNITS[resource]))
             sheet.rows.append(row)
-    if expected is None and not any("category" in columns for _, columns in groups):
-        sheet.notes.append(
-            f"{lines.file} has neither expected verdicts nor a column `category`, so no answer is checked."
-        )
+    if label_column is None and not any("category" in run_set.fields for run_set in run_sets):
+        sheet.notes.append(f"{file} has neither expected verdicts nor a column `category`, so no answer is checked.")
     return sheet
 
 
-def _is_label(text: str) -> bool:
-    return status(text).verdict in (Verdict.TRUE, Verdict.FALSE)
+def _run_sets(header: Header, file: str) -> list[_RunSet]:
+    """A run set begins where the tool or its name changes, or where a title comes again."""
+    padding = [""] * len(header.titles.cells)
+    owners = list(zip(header.tools.cells + padding, header.run_sets.cells + padding, strict=False))
+    run_sets: list[_RunSet] = []
+    for column, (name, unit) in enumerate(map(title, header.titles.cells)):
+        if column == 0 or not name:
+            continue
+        if not run_sets or owners[column] != owners[column - 1] or name in run_sets[-1].fields:
+            tool, run_set = owners[column]
+            run_sets.append(_RunSet(Setup(run_set or tool, tool, source=file), {}))
+        run_sets[-1].fields[name] = Field(column, unit)
+    return run_sets
+
+
+def _has_only_verdicts(cells: list[str]) -> bool:
+    return any(cells) and all(status(text).is_verdict for text in cells if text)

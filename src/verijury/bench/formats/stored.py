@@ -5,19 +5,20 @@ import os
 import sys
 import zlib
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from itertools import chain
 from pathlib import Path
 from typing import Any
 
+from verijury.bench.feature_sheet import TaskKey
 from verijury.bench.reserve import reserved_runs
 from verijury.bench.rows import Row, Setup, Sheet, judge
 from verijury.bench.store import MAGIC, Store, StoredTask, opened, unpack_log
 from verijury.core.verdict import Verdict
 
 _VERDICTS = {verdict.value: verdict for verdict in Verdict}
-_RUNS = """SELECT id, task, setup, repetition, verdict, reason, detail, confirmed, cpu_time, wall_time, memory, energy,
-    version, host FROM runs ORDER BY setup, id"""
+_MEASURED = ("verdict", "reason", "detail", "confirmed", "cpu_time", "wall_time", "memory", "energy", "version", "host")
+_RUNS = f"SELECT id, task, setup, repetition, {', '.join(_MEASURED)} FROM runs ORDER BY setup, id"
 
 
 def read_store(path: Path) -> Sheet:
@@ -27,52 +28,89 @@ def read_store(path: Path) -> Sheet:
     return sheet
 
 
+def _current_keys(stored: dict[int, StoredTask]) -> dict[int, TaskKey]:
+    """By their numbers, the tasks whose files are as they were last seen, each with its name in a table."""
+    last_seen = {task.name: task for task in sorted(stored.values(), key=lambda task: task.seen)}
+    variants: dict[TaskKey, dict[int, StoredTask]] = defaultdict(dict)
+    for number, task in stored.items():
+        last = last_seen[task.name]
+        if task.seen == last.seen or (task.was_readable and task.files_digest == last.files_digest):
+            variants[TaskKey(task.name, task.property)][number] = task
+    keys = {}
+    for key, tasks in variants.items():
+        if len(tasks) == 1:
+            keys.update(dict.fromkeys(tasks, key))
+        else:
+            keys.update(_told_apart(key, {number: task.rules for number, task in tasks.items()}))
+    return keys
+
+
+def _told_apart(key: TaskKey, rules: dict[int, list[str]]) -> dict[int, TaskKey]:
+    """One property of one file, asked under several sets of rules, as `unreach-call (stack 1048576)`.
+
+    If all the others only add to one set, that keeps the plain name, and so still meets the runs of other sources.
+    """
+    plainest = min(rules.values(), key=len)
+    is_shared = all(words[: len(plainest)] == plainest for words in rules.values())
+    keys = {}
+    for number, words in rules.items():
+        added = words[len(plainest) :] if is_shared else words
+        keys[number] = TaskKey(key.task, f"{key.property} ({' '.join(added)})") if added else key
+    return keys
+
+
 def _sheet(store: Store) -> Sheet:
     sheet = Sheet(str(store.path))
     stored = store.tasks()
-    latest = {(task.name, task.property): number for number, task in sorted(stored.items(), key=lambda t: t[1].seen)}
-    # A digest begins with that of the files. Once they change, the runs on every property are out of date.
-    last = {task.name: task for task in sorted(stored.values(), key=lambda task: task.seen)}
-    for (name, named), number in list(latest.items()):
-        if stored[number].digest.split()[:1] != last[name].digest.split()[:1] and stored[number].seen < last[name].seen:
-            del latest[name, named]
-    tasks = {number: (*key, _VERDICTS.get(stored[number].expected or "")) for key, number in latest.items()}
+    tasks = {
+        number: (key.task, key.property, _VERDICTS.get(stored[number].expected or ""))
+        for number, key in _current_keys(stored).items()
+    }
     setups = {}
     for number, verifier, version, text in store.query("SELECT id, verifier, version, settings FROM setups"):
         settings = json.loads(text)
         setups[number] = Setup(verifier, version, settings, settings.get("cpu_time"), sheet.path)
-    waiting = reserved_runs(store.path)
-    present = store.keys() if waiting else set()
-    spare: list[Any] = [
-        (None, *key, *record[:8], record.version, record.host)
-        for key, record in waiting
-        if key not in present and key.setup in setups and record.verdict in _VERDICTS
-    ]
     by_setup: dict[int, list[Row]] = {number: [] for number in setups}
-    strays = defaultdict(set)
+    other_versions = defaultdict(set)
     outdated = 0
-    for run in chain(store.query(_RUNS), spare):
-        number, task, setup, repetition, said, reason, detail, confirmed, cpu, wall, memory, energy, version, host = run
+    for run in chain(store.query(_RUNS), _runs_in_reserve(store, setups)):
+        number, task, setup, repetition, word, reason, detail, confirmed, cpu, wall, memory, energy, version, host = run
         if task not in tasks:
             outdated += 1
             continue
         name, property_name, expected = tasks[task]
-        verdict = _VERDICTS[said]
+        verdict = _VERDICTS[word]
+        # Most runs repeat the texts of others, so a large table keeps one copy of each.
+        if reason:
+            reason = sys.intern(reason)
+        if detail:
+            detail = sys.intern(detail)
         by_setup[setup].append(
             Row(
-                name, property_name, setups[setup], verdict, judge(verdict, expected), expected,
-                reason and sys.intern(reason), detail and sys.intern(detail), cpu, wall, memory, energy,
-                bool(confirmed), repetition, sys.intern(host), (sheet, number) if number else None,
+                name, property_name, setups[setup], verdict, judge(verdict, expected), expected, reason, detail,
+                cpu, wall, memory, energy, bool(confirmed), repetition, sys.intern(host),
+                (sheet, number) if number else None,
             )
         )  # fmt: skip
         if version != setups[setup].version:
-            strays[setups[setup]].add(version)
+            other_versions[setups[setup]].add(version)
     sheet.rows = list(chain.from_iterable(by_setup.values()))
     if outdated:
         sheet.notes.append(f"{sheet.path}: {outdated:,} runs are left out, as their tasks have since been changed.")
-    for mixed, versions in strays.items():
+    for mixed, versions in other_versions.items():
         sheet.notes.append(f"Some runs of {mixed.verifier} had another version: {'; '.join(sorted(versions))}.")
     return sheet
+
+
+def _runs_in_reserve(store: Store, setups: Container[int]) -> list[Any]:
+    """As rows of the query `_RUNS`. They have no number, and no log."""
+    waiting = reserved_runs(store.path)
+    present = store.keys() if waiting else set()
+    return [
+        (None, *key, *(getattr(record, name) for name in _MEASURED))
+        for key, record in waiting
+        if key not in present and key.setup in setups and record.verdict in _VERDICTS
+    ]
 
 
 def _logs(path: Path, keys: list[int | str]) -> dict[int | str, str]:
@@ -87,13 +125,14 @@ def _logs(path: Path, keys: list[int | str]) -> dict[int | str, str]:
     return logs
 
 
-def stored_places(sources: Sequence[str]) -> dict[tuple[str, str], StoredTask]:
-    """By name and property, the tasks of those sources that are stores, as they were last seen."""
-    found: dict[tuple[str, str], StoredTask] = {}
+def stored_tasks(sources: Sequence[str]) -> dict[TaskKey, StoredTask]:
+    """The current tasks of those sources that are stores."""
+    tasks: dict[TaskKey, StoredTask] = {}
     for path in filter(os.path.isfile, map(Path, sources)):
         with path.open("rb") as file:
             if file.read(len(MAGIC)) != MAGIC:
                 continue
         with opened(path, was_checked=True) as store:
-            found |= {(one.name, one.property): one for one in sorted(store.tasks().values(), key=lambda t: t.seen)}
-    return found
+            stored = store.tasks()
+        tasks |= {key: stored[number] for number, key in _current_keys(stored).items()}
+    return tasks

@@ -1,10 +1,9 @@
-"""What the titles of a plain CSV file's columns stand for."""
+"""What the titles of a CSV file's columns stand for."""
 
 import re
+from typing import NamedTuple
 
-from verijury.bench.formats.delimited import title
-
-#: The titles that each field may have, the most telling first.
+#: The titles that each field may have. Of two in one header, the earlier in this list holds the field.
 TITLES = {
     "task": "task taskname instance instanceid benchmark program problem file filename path key name id",
     "verifier": "verifier tool algorithm solver checker prover engine configuration config runset",
@@ -16,18 +15,42 @@ TITLES = {
     "energy": "energy cpuenergy",
     "cpu_limit": "cpulimit timelimit cutoff",
     "repetition": "repetition repeat",
-    "property": "property",
     "detail": "detail note notes comment",
-    **{name: name for name in ("reason", "category", "confirmed", "host", "version", "settings", "column")},
+    **{name: name for name in ("property", "reason", "category", "confirmed", "host", "version", "settings", "column")},
 }
-#: For each field that a header has: its column and unit.
-Fields = dict[str, tuple[int, str]]
+_UNIT_IN_BRACKETS = re.compile(r"[(\[](\w*)[)\]]$")
+_UNIT_AS_SUFFIX = re.compile(r"[_ ](ms|s|sec|[kmg]i?b|bytes|j)$", re.IGNORECASE)
 
 
-def fields_of(header: list[str]) -> Fields:
-    found: Fields = {}
-    for index, text in reversed(list(enumerate(header))):
-        name, unit = title(re.sub(r"(?i)[_ ](ms|s|sec|[kmg]i?b|bytes|j)$", r"(\1)", text))
-        found[name] = (index, unit)
-    pairs = ((field, name) for field, names in TITLES.items() for name in reversed(names.split()))
-    return {field: found[name] for field, name in pairs if name in found}
+class Title(NamedTuple):
+    """`CPU time (s)` has the name `cputime` and the unit `s`."""
+
+    name: str
+    unit: str
+
+
+class Field(NamedTuple):
+    """Where a header has a field. The first column is 0."""
+
+    column: int
+    unit: str = ""
+
+
+def title(text: str) -> Title:
+    text, unit = text.strip().lower(), ""
+    if brackets := _UNIT_IN_BRACKETS.search(text):
+        text, unit = text[: brackets.start()], brackets[1]
+    return Title(re.sub(r"[\W_]+", "", text), unit)
+
+
+def fields_of(header: list[str]) -> dict[str, Field]:
+    """By the keys of `TITLES`. Here a unit may also follow an underscore, as in `time_ms`."""
+    by_name: dict[str, Field] = {}
+    for column, text in enumerate(header):
+        name, unit = title(_UNIT_AS_SUFFIX.sub(r"(\1)", text))
+        by_name.setdefault(name, Field(column, unit))
+    fields = {}
+    for field, names in TITLES.items():
+        if present := [name for name in names.split() if name in by_name]:
+            fields[field] = by_name[present[0]]
+    return fields

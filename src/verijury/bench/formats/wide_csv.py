@@ -3,110 +3,145 @@
 import re
 from collections import Counter
 from collections.abc import Iterator
+from enum import Enum
+from typing import NamedTuple
 
-from verijury.bench.formats.cells import UNITS, BadCell, as_flag, is_absent, judged, status, strange_words
-from verijury.bench.formats.delimited import Line, Lines, from_cell, title
-from verijury.bench.formats.titles import Fields, fields_of
-from verijury.bench.rows import TIMEOUT, Category, Row, Setup
-from verijury.core.errors import InputError
-from verijury.core.verdict import Verdict
+from verijury.bench.formats import cells
+from verijury.bench.formats.cells import SECONDS, BadCell, is_absent, judged, status, yes_or_no
+from verijury.bench.formats.delimited import Grid, from_cell
+from verijury.bench.formats.numerals import Numerals, readings
+from verijury.bench.formats.titles import Field, fields_of, title
+from verijury.bench.rows import TIMEOUT, Row, Setup, Sheet
 
 #: Columns that say something about the task, in words that a result could have.
 _ABOUT_THE_TASK = re.compile(r"solvable|split|fold|family|group|size|lines|loc|year|index|id|nr?|vbs|unnamed\d*|")
+#: `X_time`, `X seconds` and `time X` have the times of the verifier X.
 _TIME_OF = re.compile(r"(.+?)(?:cpu)?(?:time|seconds)|(?:cpu)?time(.+)")
-FLAGS, TIMES, WORDS = "1 and 0", "times", "words"
 
 
-def read_wide(lines: Lines, header: Line, body: list[Line], notes: list[str]) -> list[Row]:
-    """A cell is a status, a 1 or 0 for solved or not, or else the CPU time of a solved task."""
-    titles, fields = header[1], {"task": (0, "")} | fields_of(header[1])
-    about = {fields[field][0] for field in ("task", "expected", "property") if field in fields}
-    others = [index for index, name in enumerate(titles) if index not in about and name]
-    names = {title(titles[i])[0]: i for i in others if not _ABOUT_THE_TASK.fullmatch(title(titles[i])[0])}
-    owners = ((found[1] or found[2], index) for name, index in names.items() if (found := _TIME_OF.fullmatch(name)))
-    clocks = {names[owner]: index for owner, index in owners if owner in names}
-    candidates = (i for i in others if title(titles[i])[0] in names and i not in clocks.values())
-    kinds = _agreed({i: kind for i in candidates if (kind := _kind(lines, body, i))}, lines, header, body)
-    if ignored := [titles[index] for index in others if index not in kinds and index not in clocks.values()]:
-        notes.append(f"{lines.file}: these columns are not taken for verifiers: {', '.join(ignored)}.")
-    rows = [row for i, kind in kinds.items() for row in _column(lines, titles, body, fields, i, kind, clocks.get(i))]
-    words = (cells[i] for i, kind in kinds.items() for _, cells in body if kind != FLAGS and not _is_time(cells[i]))
-    notes += strange_words(lines.file, words)
-    return rows if TIMES not in kinds.values() else _without_penalties(rows, lines.file, notes)
+class _Kind(Enum):
+    """What the cells of a verifier's column are."""
+
+    #: 1 and 0, for solved or not.
+    FLAGS = "flags"
+    #: The CPU time of a solved task, and a status for any other.
+    TIMES = "times"
+    STATUSES = "statuses"
 
 
-def _is_time(text: str) -> bool:
+class _Verifier(NamedTuple):
+    column: int
+    kind: _Kind
+    #: The other column that has its times, if there is one.
+    time_column: int | None
+
+
+def read_wide(grid: Grid) -> Sheet:
+    verifiers = _verifiers(grid)
+    timed = [verifier.column for verifier in verifiers if verifier.kind is _Kind.TIMES]
+    time_columns = [verifier.time_column for verifier in verifiers if verifier.time_column is not None]
+    numerals = Numerals(grid, timed + time_columns)
+    rows = [row for verifier in verifiers for row in _rows(grid, verifier, numerals)]
+    worded = [verifier.column for verifier in verifiers if verifier.kind is not _Kind.FLAGS]
+    words = (text for column in worded for text in grid.cells(column) if not _begins_as_number(text))
+    if note := cells.unknown_statuses(words):
+        grid.note(note)
+    return Sheet(grid.file, rows, grid.notes, has_bare_times=bool(timed))
+
+
+def _verifiers(grid: Grid) -> list[_Verifier]:
+    fields = fields_of(grid.titles)
+    of_tasks = {grid.task_column} | {fields[name].column for name in ("expected", "property") if name in fields}
+    others = {column: title(text).name for column, text in enumerate(grid.titles) if text and column not in of_tasks}
+    by_name = {name: column for column, name in others.items() if not _ABOUT_THE_TASK.fullmatch(name)}
+    time_columns = {}
+    for name, column in by_name.items():
+        if (parts := _TIME_OF.fullmatch(name)) and (owner := parts[1] or parts[2]) in by_name:
+            time_columns[by_name[owner]] = column
+    kinds = {}
+    for column, name in others.items():
+        if name in by_name and column not in time_columns.values() and (kind := _kind(grid.cells(column))):
+            kinds[column] = kind
+    if not kinds:
+        expected = "expected the columns task, verifier and verdict, or a column of results for each verifier"
+        raise grid.error(expected, grid.header)
+    if ignored := [column for column in others if column not in kinds and column not in time_columns.values()]:
+        grid.note(f"these columns are not taken for verifiers: {', '.join(grid.titles[column] for column in ignored)}")
+    _settle_flags_and_times(grid, kinds)
+    return [_Verifier(column, kind, time_columns.get(column)) for column, kind in kinds.items()]
+
+
+def _begins_as_number(text: str) -> bool:
     return text.lstrip(">+-. ")[:1].isdigit()
 
 
-def _kind(lines: Lines, body: list[Line], index: int) -> str | None:
-    filled = Counter(cells[index] for _, cells in body if not is_absent(cells[index]))
-    if filled and all(as_flag(text) and not status(text).is_verdict for text in filled):
-        return FLAGS
-    times = sum(count for text, count in filled.items() if _is_number(lines, text.lstrip("> ")))
-    words = sum(count for text, count in filled.items() if not _is_time(text) and status(text).is_known)
-    if 2 * (times + words) <= filled.total():
-        return None
-    is_flagged = any(text.strip("0.") == "" for text in filled) and all(map(as_flag, filter(_is_time, filled)))
-    return FLAGS if is_flagged else TIMES if times else WORDS
-
-
-def _is_number(lines: Lines, text: str) -> bool:
+def _is_seconds(text: str) -> bool:
     try:
-        return _is_time(text) and lines.number(text.replace(",", "."), "cpu_time") is not None
+        return any(cells.quantity(number.lstrip("> "), SECONDS) is not None for number in readings(text).values())
     except BadCell:
         return False
 
 
-def _agreed(kinds: dict[int, str], lines: Lines, header: Line, body: list[Line]) -> dict[int, str]:
-    """A 0 is either a failure or no time at all, so a table may not have both flags and times."""
-    if not kinds:
-        expected = "expected the columns task, verifier and verdict, or a column of results for each verifier"
-        raise InputError(expected, lines.file, header[0])
-    timed = [index for index, kind in kinds.items() if kind == TIMES]
-    flagged = [i for i, kind in kinds.items() if kind == FLAGS and any(as_flag(c[i]) == "unknown" for _, c in body)]
-    if timed and flagged:
-        cause = f"`{header[1][flagged[0]]}` has {FLAGS}, but `{header[1][timed[0]]}` has other numbers"
-        raise InputError(f"{cause}; remove the columns that are not results", lines.file, header[0], timed[0] + 1)
-    return {index: TIMES if timed and kind == FLAGS else kind for index, kind in kinds.items()}
+def _kind(column: list[str]) -> _Kind | None:
+    """None unless most of the filled cells are results."""
+    filled = Counter(text for text in column if not is_absent(text))
+    if filled and all(yes_or_no(text) is not None and not status(text).is_verdict for text in filled):
+        return _Kind.FLAGS
+    numbers = [text for text in filled if _begins_as_number(text)]
+    times = sum(filled[text] for text in numbers if _is_seconds(text))
+    statuses = sum(count for text, count in filled.items() if not _begins_as_number(text) and status(text).is_known)
+    if 2 * (times + statuses) <= filled.total():
+        return None
+    answers = set(map(yes_or_no, numbers))
+    if False in answers and None not in answers:
+        # Such as 1, 0 and `timeout`.
+        return _Kind.FLAGS
+    return _Kind.TIMES if times else _Kind.STATUSES
 
 
-def _column(
-    lines: Lines, titles: list[str], body: list[Line], fields: Fields, index: int, kind: str, clock: int | None
-) -> Iterator[Row]:
-    unit = title(titles[index if clock is None else clock])[1]
-    unit = unit if unit in UNITS["cpu_time"] and (kind == TIMES or clock is not None) else ""
-    name = titles[index][: -len(unit) - 2].strip() if unit and clock is None else titles[index]
-    setup = Setup(from_cell(name), source=lines.file)
-    for at, cells in body:
-        said, seconds = cells[index], None
-        task, expected, named = (cells[fields[f][0]] if f in fields else "" for f in ("task", "expected", "property"))
+def _settle_flags_and_times(grid: Grid, kinds: dict[int, _Kind]) -> None:
+    """Beside a column of times, a 1 is a second. A 0 is either a failure or no time at all, so it is refused."""
+    timed = [column for column, kind in kinds.items() if kind is _Kind.TIMES]
+    for column, kind in kinds.items():
+        if timed and kind is _Kind.FLAGS:
+            if False in map(yes_or_no, grid.cells(column)):
+                cause = f"`{grid.titles[column]}` has 1 and 0, but `{grid.titles[timed[0]]}` has other numbers"
+                raise grid.error(f"{cause}; remove the columns that are not results", grid.header, timed[0])
+            kinds[column] = _Kind.TIMES
+
+
+def _rows(grid: Grid, verifier: _Verifier, numerals: Numerals) -> Iterator[Row]:
+    name, unit = grid.titles[verifier.column], ""
+    # Other words in brackets are part of the name, as in `cbmc (new)`.
+    if verifier.time_column is not None:
+        if title(grid.titles[verifier.time_column]).unit in SECONDS:
+            unit = title(grid.titles[verifier.time_column]).unit
+    elif verifier.kind is _Kind.TIMES and title(name).unit and title(name).unit in SECONDS:
+        unit = title(name).unit
+        name = name[: -len(f"({unit})")].strip()
+    setup = Setup(from_cell(name), source=grid.file)
+    fields = fields_of(grid.titles)
+    for line in grid.body:
+        answer, seconds = line.cells[verifier.column], None
+        if answer.startswith(">"):
+            setup.cpu_limit = numerals.quantity(line, Field(verifier.column, unit), SECONDS, prefix=">")
+            answer = TIMEOUT
+        elif answer.lower() in ("inf", "+inf", "infinity"):
+            answer = TIMEOUT
+        elif is_absent(answer):
+            continue
+        elif verifier.kind is _Kind.FLAGS:
+            answer = cells.flag_as_status(answer)
+        elif _begins_as_number(answer):
+            seconds = numerals.quantity(line, Field(verifier.column, unit), SECONDS)
+            answer = "solved"
+        if verifier.time_column is not None:
+            seconds = numerals.quantity(line, Field(verifier.time_column, unit), SECONDS)
+        property_name = line.cells[fields["property"].column] if "property" in fields else ""
+        expected = line.cells[fields["expected"].column] if "expected" in fields else ""
         try:
-            if not task:
-                raise BadCell("the task is empty")
-            if said.startswith(">"):
-                said, setup.cpu_limit = TIMEOUT, lines.number(said[1:].strip(), "cpu_time", unit)
-            elif said.lower() in ("inf", "+inf", "infinity"):
-                said = TIMEOUT
-            elif is_absent(said):
-                continue
-            elif kind == FLAGS:
-                said = as_flag(said) or said
-            elif _is_time(said):
-                said, seconds = "solved", lines.number(said, "cpu_time", unit)
-            row = judged(from_cell(task), named, setup, said, expected)
-            row.cpu_time = seconds if clock is None else lines.number(cells[clock], "cpu_time", unit)
+            row = judged(from_cell(line.cells[grid.task_column]), property_name, setup, answer, expected)
         except BadCell as error:
-            raise InputError(str(error), lines.file, at, index + 1) from None
+            raise grid.error(str(error), line, fields["expected"].column) from None
+        row.cpu_time = seconds
         yield row
-
-
-def _without_penalties(rows: list[Row], file: str, notes: list[str]) -> list[Row]:
-    """In a table of nothing but times, a round maximum that recurs stands for a timeout."""
-    longest = max((row.cpu_time or 0 for row in rows), default=0)
-    late = [row for row in rows if row.cpu_time == longest]
-    if longest and not longest % 10 and len(late) > 1 and all(row.answered for row in rows):
-        notes.append(f"{file}: its {len(late):,} cells of {longest:g} s are taken for timeouts.")
-        for row in late:
-            row.verdict, row.category, row.reason, row.cpu_time = Verdict.UNKNOWN, Category.UNSOLVED, TIMEOUT, None
-    return rows

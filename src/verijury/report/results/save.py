@@ -46,7 +46,8 @@ def save_plots(table: Table, folder: Place, *, format: str = "svg", scatter: Seq
 
 
 def _save(table: Table, files: Iterable[tuple[Path, bytes]], kind: str, is_own: Callable[[bytes], bool]) -> list[Path]:
-    sources, written = set(map(os.path.realpath, table.sources)), []
+    sources = set(map(os.path.realpath, table.sources))
+    written = []
     for path, content in files:
         if os.path.realpath(path) in sources:
             raise UsageError(f"{path} is a source of this report; choose another name")

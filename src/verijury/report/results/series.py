@@ -14,11 +14,11 @@ from verijury.bench.table import Column
 _POINTS = 600
 #: Colours that most colour-blind readers can tell apart, then others.
 COLOURS = (
-    *("#0072b2", "#e69f00", "#009e73", "#cc79a7", "#d55e00", "#56b4e9"),
-    *("#7b52ab", "#8c6d31", "#a3a800", "#e7298a", "#17a5a5", "#7f7f7f"),
-)
-#: So many verifiers are plotted unless others are chosen.
-PLOTTED = 8
+    "#0072b2", "#e69f00", "#009e73", "#cc79a7", "#d55e00", "#56b4e9",
+    "#7b52ab", "#8c6d31", "#a3a800", "#e7298a", "#17a5a5", "#7f7f7f",
+)  # fmt: skip
+#: Of more verifiers than there are colours, so many are plotted.
+_PLOTTED = 8
 Curve = list[tuple[int, float]]
 
 
@@ -40,51 +40,74 @@ RESOURCES = {
 }
 
 
+class Axis(NamedTuple):
+    """One of a parallel-coordinates plot, with a value for each verifier. Lower is better."""
+
+    title: str
+    values: list[float | None]
+
+
+def plotted(names: list[str]) -> list[str]:
+    return names if len(names) <= len(COLOURS) else names[:_PLOTTED]
+
+
 def is_scored(summary: Json) -> bool:
     """Whether plots go by the score. They count solved tasks if most answers have no label or no verdict."""
     best = summary["virtual_best"]
     return bool(best["correct_proofs"] + best["correct_alarms"] > best["solved"] / 2)
 
 
-def quantile_curves(column: Column, by_score: bool) -> dict[str, Curve]:
+def quantile_curves(column: Column, *, by_score: bool) -> dict[str, Curve]:
     """By resource. A point says that the runs which need at most y score x. Wrong answers count from the start."""
-    counting = [cell for cell in column if cell and (cell.category is Category.CORRECT if by_score else cell.solved)]
-    gains = [cell.score if by_score else 1 for cell in counting]
-    start = sum(cell.score for cell in column if cell and cell.category is Category.WRONG) if by_score else 0
+    if by_score:
+        counting = [cell for cell in column if cell and cell.category is Category.CORRECT]
+        gains = [cell.score for cell in counting]
+        start = sum(cell.score for cell in column if cell and cell.category is Category.WRONG)
+    else:
+        counting = [cell for cell in column if cell and cell.solved]
+        gains = [1] * len(counting)
+        start = 0
     curves: dict[str, Curve] = {}
     for key, resource in RESOURCES.items():
-        values = list(map(attrgetter(key), counting))
-        curves[key] = []
-        if values and None not in values:
-            order = sorted(range(len(values)), key=values.__getitem__)
-            sums = list(accumulate(map(gains.__getitem__, order), initial=start))
-            heights = [values[order[0]], *map(values.__getitem__, order)]
-            curves[key] = [(sums[place], heights[place] / resource.size) for place in _thinned(heights)]
+        costs = list(map(attrgetter(key), counting))
+        if not costs or None in costs:
+            curves[key] = []
+            continue
+        cheapest_first = sorted(range(len(costs)), key=costs.__getitem__)
+        sums = list(accumulate(map(gains.__getitem__, cheapest_first), initial=start))
+        heights = list(map(costs.__getitem__, cheapest_first))
+        # The point at the start is as high as the cheapest run.
+        heights.insert(0, heights[0])
+        curves[key] = [(sums[place], heights[place] / resource.size) for place in _thinned(heights)]
     return curves
 
 
 def _thinned(heights: list[float]) -> Iterator[int]:
     """The places of the points that show: some at even steps, the last, and each that rises by 3%."""
-    place, step = 0, len(heights) // _POINTS + 1
-    while place < len(heights) - 1:
+    step = len(heights) // _POINTS + 1
+    last = len(heights) - 1
+    place = 0
+    while place < last:
         yield place
-        place = bisect_right(heights, 1.03 * heights[place], place, min(place + step, len(heights) - 1))
+        place = bisect_right(heights, 1.03 * heights[place], lo=place, hi=min(place + step, last))
     yield place
 
 
-def coordinates(summary: Json, names: list[str]) -> list[tuple[str, list[float | None]]]:
-    """The axes of a parallel-coordinates plot, with a value for each name. Lower is better on all."""
-    tallies, by_score = [summary["verifiers"][name] for name in names], is_scored(summary)
-    axes: list[tuple[str, list[float | None]]] = [
-        ("Unsolved tasks", [summary["tasks"] - one["solved"] for one in tallies])
-    ]
-    if any(one["wrong"] for one in tallies):
-        axes.insert(0, ("Wrong answers", [one["wrong"] for one in tallies]))
+def coordinates(summary: Json, names: list[str]) -> list[Axis]:
+    tallies = [summary["verifiers"][name] for name in names]
+    axes = []
+    if any(tally["wrong"] for tally in tallies):
+        axes.append(Axis("Wrong answers", [tally["wrong"] for tally in tallies]))
+    axes.append(Axis("Unsolved tasks", [summary["tasks"] - tally["solved"] for tally in tallies]))
     for key, resource in RESOURCES.items():
-        means = [None if one["total"][key] is None else one["total"][key] / one["solved"] for one in tallies]
-        values = [
-            resource.scaled(value) for value in ([one["per_point"][key] for one in tallies] if by_score else means)
-        ]
-        if any(value is not None for value in values):
-            axes.append((f"{resource.title} ({resource.unit} per {'point' if by_score else 'solved task'})", values))
+        if is_scored(summary):
+            per = "point"
+            costs = [tally["per_point"][key] for tally in tallies]
+        else:
+            per = "solved task"
+            costs = [
+                None if tally["total"][key] is None else tally["total"][key] / tally["solved"] for tally in tallies
+            ]
+        if any(cost is not None for cost in costs):
+            axes.append(Axis(f"{resource.title} ({resource.unit} per {per})", list(map(resource.scaled, costs))))
     return axes

@@ -10,19 +10,31 @@ _TITLES = ("Solved", "Wrong", "Score", "CPU (s)")
 
 
 def describe_simulation(answer: Json) -> str:
-    limit = f", at {answer['cpu_limit']:g} s of CPU time each" if answer["cpu_limit"] else ""
-    chosen = answer["winner_per_property"]["verifiers"]
-    rows = [[one["kind"], *_figures(one), _members(one)] for one in answer["portfolios"]]
+    heading = counted(answer["tasks"], "task")
+    if answer["cpu_limit"]:
+        heading += f", at {answer['cpu_limit']:g} s of CPU time each"
+        if answer["cpu_limit"] == answer["guessed_cpu_limit"]:
+            heading += " (a guess)"
+    lines = [heading, "", *_overview(answer)]
+    if "against" in answer:
+        lines += _against(answer["against"])
+    lines += _subsets(answer["subsets"])
+    return joined(lines + remarks(answer["notes"]))
+
+
+def _overview(answer: Json) -> Iterator[str]:
+    rows = [[portfolio["kind"], *_figures(portfolio), _members(portfolio)] for portfolio in answer["portfolios"]]
     rows.append(["winner takes all", *_figures(answer["winner"]), answer["winner"]["verifier"]])
-    if len(chosen) > 1:
-        winners = ", ".join(f"{verifier} for {name or 'the rest'}" for name, verifier in chosen.items())
+    by_property = answer["winner_per_property"]["verifiers"]
+    if len(by_property) > 1:
+        winners = ", ".join(f"{verifier} for {name or 'the rest'}" for name, verifier in by_property.items())
         rows.append(["winner per property", *_figures(answer["winner_per_property"]), winners])
     if answer["q"]:
         rows.append(["two steps (Q)", *_figures(answer["q"]), _members(answer["q"])])
-    rows.append(["virtual best", *_figures(answer["virtual_best"])[:-1], None, ""])
-    lines = [counted(answer["tasks"], "task") + limit, "", *grid([["", *_TITLES, "Verifiers"], *rows], texts=(0, 5))]
-    against = _against(answer["against"]) if "against" in answer else ()
-    return joined([*lines, *against, *_subsets(answer["subsets"]), *remarks(answer["notes"])])
+    # The virtual best spends no time that could be measured on a task that nobody solves.
+    rows.append(["virtual best", *_figures(answer["virtual_best"] | {"cpu_time_spent": None}), ""])
+    titles = ["", *_TITLES, "Verifiers"]
+    return grid([titles, *rows], texts=(0, len(titles) - 1))
 
 
 def _figures(tally: Json) -> list[float | None]:
@@ -38,17 +50,14 @@ def _members(portfolio: Json) -> str:
 
 def _subsets(subsets: list[Json]) -> Iterator[str]:
     """The list ends at the first subset that solves all that any does."""
-    most = max(subset["solved"] for subset in subsets)
-    shown = subsets[: [subset["solved"] for subset in subsets].index(most) + 1]
+    solved = [subset["solved"] for subset in subsets]
+    shown = subsets[: solved.index(max(solved)) + 1]
     kinds = [kind for kind in ("sequence", "parallel") if shown[0][kind]]
-    rows = [
-        [
-            *(f"{subset['size']}{'' if subset['exact'] else '*'}", subset["solved"]),
-            *(subset[kind]["solved"] for kind in kinds),
-            ", ".join(subset["members"]),
-        ]
-        for subset in shown
-    ]
+    rows = []
+    for subset in shown:
+        size = str(subset["size"]) if subset["exact"] else f"{subset['size']}*"
+        by_portfolios = [subset[kind]["solved"] for kind in kinds]
+        rows.append([size, subset["solved"], *by_portfolios, ", ".join(subset["members"])])
     yield from ("", "Tasks solved by the best subset of each size:")
     titles = ["Size", "By any", *(f"In {kind}" for kind in kinds), "Verifiers"]
     yield from grid([titles, *rows], texts=(0, len(titles) - 1))
@@ -62,5 +71,5 @@ def _against(against: Json) -> Iterator[str]:
     common = against["commonly_solved"]
     times = f"{number(common['simulated_cpu_time'])} s simulated and {number(common['real_cpu_time'])} s real"
     yield f"CPU time on the {counted(common['tasks'], 'task')} that both solve: {times}."
-    lines = [f"{one['task']}: simulated {one['simulated']}, real {one['real']}" for one in against["differences"]]
+    lines = ["{task}: simulated {simulated}, real {real}".format_map(other) for other in against["differences"]]
     yield from listing("Other verdicts", lines)

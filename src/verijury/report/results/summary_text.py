@@ -17,40 +17,48 @@ from verijury.report.results.wording import counted, grid, listing, number, rema
 if TYPE_CHECKING:
     from verijury.studies.benchmark.run import Benchmarked
 
-#: Each count with its title, and whether it is shown even if it is 0 for all.
-_COUNTS = (
-    ("score", "Score", True),
-    ("correct", "Correct", True),
-    ("correct_proofs", "proofs", False),
-    ("correct_alarms", "alarms", False),
-    ("wrong", "Wrong", True),
-    ("wrong_proofs", "proofs", False),
-    ("wrong_alarms", "alarms", False),
-    ("correct_unconfirmed", "Unconfirmed", False),
-    ("unchecked", "Unchecked", False),
-    ("unknown", "Unknown", True),
-    ("timeouts", "timeouts", False),
-    ("errors", "errors", False),
-    ("alone", "Alone", False),
-    ("flips", "Flips", False),
-)
-_STATISTICS = (("total", "total"), ("median", "median"), ("per_point", "per point"))
+#: The counts with their titles.
+_COUNTS = {
+    "score": "Score",
+    "correct": "Correct",
+    "correct_proofs": "proofs",
+    "correct_alarms": "alarms",
+    "wrong": "Wrong",
+    "wrong_proofs": "proofs",
+    "wrong_alarms": "alarms",
+    "correct_unconfirmed": "Unconfirmed",
+    "unchecked": "Unchecked",
+    "unknown": "Unknown",
+    "timeouts": "timeouts",
+    "errors": "errors",
+    "alone": "Alone",
+    "flips": "Flips",
+}
+#: Any other count is left out if it is 0 for all verifiers.
+_ALWAYS_SHOWN = ("score", "correct", "wrong", "unknown")
+_MATRICES = {
+    "timeouts": "Tasks on which both time out",
+    "solved": "Tasks that both solve",
+    "cpu_time": "CPU seconds of the row's verifier on the tasks that both solve",
+}
 
 
-def describe_summary(summary: Json, pairwise: bool = False) -> str:
-    lines = [*_scores(summary), *_resources(_tallies(summary))]
-    lines += _matrices(summary["pairwise"]) if pairwise else []
+def describe_summary(summary: Json, *, pairwise: bool = False) -> str:
+    lines = _scores(summary) + _resources(summary)
+    if pairwise:
+        lines += _matrices(summary["pairwise"])
     lines += listing("Disagreements", list(map(_disagreement, summary["disagreements"])))
     flips = [f"{flip['task']}: {flip['verifier']} said {', '.join(flip['verdicts'])}" for flip in summary["flips"]]
-    return joined([*lines, *listing("Verdicts that flip", flips), *remarks(summary["notes"])])
+    lines += listing("Verdicts that flip", flips)
+    return joined(lines + remarks(summary["notes"]))
 
 
 def describe_benchmark(done: "Benchmarked") -> str:
-    lines = [
-        f"{done.store} has {done.earlier + done.made:,} of the {counted(done.total, 'run')}; {done.made:,} are new."
-    ]
-    lines += [f"{done.skipped:,} could not be made. The same command tries them again."] * bool(done.skipped)
-    if done.earlier + done.made:
+    stored = done.earlier + done.made
+    lines = [f"{done.store} has {stored:,} of the {counted(done.total, 'run')}; {done.made:,} are new."]
+    if done.skipped:
+        lines.append(f"{done.skipped:,} could not be made. The same command tries them again.")
+    if stored:
         table = read_results(done.store)
         lines += ["", *_scores(summarize(table)), *remarks(table.notes)]
         lines += ["", f"To see more: verijury report {shlex.quote(done.store)} --html report.html"]
@@ -73,57 +81,79 @@ def describe_logs(table: Table, task: str) -> str:
     return joined(lines).rstrip()
 
 
+def _tallies(summary: Json) -> list[tuple[str, Json]]:
+    tallies = list(summary["verifiers"].items())
+    if len(tallies) > 1:
+        tallies.append((VIRTUAL_BEST, summary["virtual_best"]))
+    return tallies
+
+
 def _scores(summary: Json) -> list[str]:
     tallies = _tallies(summary)
-    shown = [(key, title) for key, title, always in _COUNTS if always or any(one.get(key) for _, one in tallies)]
-    rows = [[name, *(one.get(key) for key, _ in shown)] for name, one in tallies]
-    sizes = map(counted, (len(summary["verifiers"]), summary["tasks"], summary["runs"]), ("verifier", "task", "run"))
-    return [", ".join(sizes), "", *grid([["", *(title for _, title in shown)], *rows])]
+    shown = [key for key in _COUNTS if key in _ALWAYS_SHOWN or any(tally.get(key) for _, tally in tallies)]
+    titles = ["", *(_COUNTS[key] for key in shown)]
+    rows = [[name, *(tally.get(key) for key in shown)] for name, tally in tallies]
+    sizes = [
+        counted(len(summary["verifiers"]), "verifier"),
+        counted(summary["tasks"], "task"),
+        counted(summary["runs"], "run"),
+    ]
+    return [", ".join(sizes), "", *grid([titles, *rows])]
 
 
-def _tallies(summary: Json) -> list[tuple[str, Json]]:
-    return [*summary["verifiers"].items(), *[(VIRTUAL_BEST, summary["virtual_best"])] * (len(summary["verifiers"]) > 1)]
-
-
-def _resources(tallies: list[tuple[str, Json]]) -> Iterator[str]:
-    columns: list[list[str | float | None]] = [["", "On solved tasks", *(name for name, _ in tallies)]]
+def _resources(summary: Json) -> list[str]:
+    """Each column has two lines of titles."""
+    names, tallies = zip(*_tallies(summary), strict=True)
+    columns: list[list[str | float | None]] = []
     for key, resource in RESOURCES.items():
-        for statistic, title in _STATISTICS if any(one["total"][key] is not None for _, one in tallies) else ():
-            values = [resource.scaled(one[statistic][key]) for _, one in tallies]
-            columns.append([f"{resource.short} ({resource.unit})" if statistic == "total" else "", title, *values])
-            deviations = [one["cpu_time_deviation"] for _, one in tallies]
-            if (key, statistic) == ("cpu_time", "total") and any(value is not None for value in deviations):
-                columns.append(["", "deviation", *deviations])
-    if len(columns) > 1:
-        yield from ("", *grid(zip(*columns, strict=True)))
+        totals = [resource.scaled(tally["total"][key]) for tally in tallies]
+        if all(total is None for total in totals):
+            continue
+        columns.append([f"{resource.short} ({resource.unit})", "total", *totals])
+        deviations = [tally["cpu_time_deviation"] for tally in tallies]
+        if key == "cpu_time" and any(deviation is not None for deviation in deviations):
+            columns.append(["", "deviation", *deviations])
+        columns.append(["", "median", *(resource.scaled(tally["median"][key]) for tally in tallies)])
+        columns.append(["", "per point", *(resource.scaled(tally["per_point"][key]) for tally in tallies)])
+    if not columns:
+        return []
+    return ["", *grid(zip(["", "On solved tasks", *names], *columns, strict=True))]
 
 
 def _matrices(pairwise: Json) -> Iterator[str]:
-    titles = {
-        "timeouts": "Tasks on which both time out",
-        "solved": "Tasks that both solve",
-        "cpu_time": "CPU seconds of the row's verifier on the tasks that both solve",
-    }
-    places = [str(place) for place in range(len(pairwise["names"]))]
-    for key, title in titles.items():
-        rows = [[*row, *values] for *row, values in zip(places, pairwise["names"], pairwise[key], strict=True)]
-        yield from ("", f"{title}:", *grid([["", "", *places], *rows], texts=(1,)))
+    """The columns go by the numbers of the rows."""
+    names = pairwise["names"]
+    titles = ["", "", *map(str, range(len(names)))]
+    for key, heading in _MATRICES.items():
+        rows = [[str(place), name, *pairwise[key][place]] for place, name in enumerate(names)]
+        yield from ("", f"{heading}:")
+        yield from grid([titles, *rows], texts=(1,))
 
 
-def _disagreement(one: Json) -> str:
-    def named(names: list[str]) -> str:
-        return ", ".join(names) if len(names) <= 4 else f"{', '.join(names[:3])} and {len(names) - 3} more"
-
-    sides = [f"{verdict} from {named(one[verdict])}" for verdict in ("true", "false", "conflict") if one[verdict]]
-    sides += ["the failure is confirmed"] * one["confirmed"]
-    return f"{one['task']}: " + "; ".join([f"expected {one['expected']}"] * bool(one["expected"]) + sides)
+def _disagreement(disagreement: Json) -> str:
+    parts = []
+    if disagreement["expected"]:
+        parts.append(f"expected {disagreement['expected']}")
+    for verdict in ("true", "false", "conflict"):
+        names = disagreement[verdict]
+        if len(names) > 4:
+            parts.append(f"{verdict} from {', '.join(names[:3])} and {len(names) - 3} more")
+        elif names:
+            parts.append(f"{verdict} from {', '.join(names)}")
+    if disagreement["confirmed"]:
+        parts.append("the failure is confirmed")
+    return f"{disagreement['task']}: {'; '.join(parts)}"
 
 
 def describe_comparison(comparison: Json, notes: list[str]) -> str:
-    lines = [line for pair in comparison["pairs"] for line in (*_pair(pair), "")]
-    lines += [f"Not compared: {', '.join(comparison['unpaired'])}"] if comparison["unpaired"] else []
-    lines += ["There is a regression." if comparison["regressed"] else "There is no regression."]
-    return joined([*lines, *remarks(notes)])
+    lines: list[str] = []
+    for pair in comparison["pairs"]:
+        lines += _pair(pair)
+        lines.append("")
+    if comparison["unpaired"]:
+        lines.append(f"Not compared: {', '.join(comparison['unpaired'])}")
+    lines.append("There is a regression." if comparison["regressed"] else "There is no regression.")
+    return joined(lines + remarks(notes))
 
 
 def _pair(pair: Json) -> Iterator[str]:
@@ -131,7 +161,8 @@ def _pair(pair: Json) -> Iterator[str]:
     if pair["only_old"] or pair["only_new"]:
         yield f"  Left out: {pair['only_old']:,} tasks without a new run, and {pair['only_new']:,} without an old."
     if speedup := pair["speedup"]:
-        spread = f" (deviation: a factor of {number(factor)})" if (factor := speedup["geometric_deviation"]) else ""
+        factor = speedup["geometric_deviation"]
+        spread = f" (deviation: a factor of {number(factor)})" if factor else ""
         solved = counted(speedup["tasks"], "task")
         yield f"  Speed-up in CPU time, on {solved} that both solve: {number(speedup['geometric_mean'])}{spread}"
         low, middle, high = map(number, speedup["quartiles"])
@@ -139,7 +170,7 @@ def _pair(pair: Json) -> Iterator[str]:
         yield f"  Median {middle}, quartiles {low} and {high}, {ends}; of the totals {number(speedup['total'])}"
     if pair["too_slow"]:
         yield "  This is slower than --max-slowdown allows."
-    changes = [f"{one['change']:8}  {one['task']}: {one['old']} -> {one['new']}" for one in pair["changes"]]
+    changes = ["{change:8}  {task}: {old} -> {new}".format_map(change) for change in pair["changes"]]
     yield from (f"  {line}" for line in listing("Changed verdicts", changes) if line)
     if not changes:
         yield "  No verdict has changed."

@@ -12,29 +12,33 @@ def number(value: float | None) -> str:
     """Three digits that matter, or all before the point."""
     if value is None:
         return "-"
+    # Each bound is the least number that is rounded up to a power of ten.
     if isinstance(value, int) or abs(value) >= 99.95 or not value:
         return f"{value:,.0f}"
-    return f"{value:.{1 if abs(value) >= 9.995 else 2 if abs(value) >= 0.09995 else 3}f}"
+    if abs(value) >= 9.995:
+        return f"{value:.1f}"
+    return f"{value:.2f}" if abs(value) >= 0.09995 else f"{value:.3f}"
 
 
 def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
+    return f"1 {noun}" if count == 1 else f"{count:,} {noun}s"
 
 
 def duration(seconds: float) -> str:
-    for unit, size in (("days", 86400), ("h", 3600), ("min", 60)):
-        if seconds >= 1.5 * size:
-            return f"{seconds / size:.{int(seconds < 10 * size and size > 60)}f} {unit}"
-    return f"{max(seconds, 1):.0f} s"
+    """In the largest unit of which it has one and a half."""
+    for unit, amount in (("days", seconds / 86400), ("h", seconds / 3600)):
+        if amount >= 1.5:
+            return f"{amount:.1f} {unit}" if amount < 10 else f"{amount:.0f} {unit}"
+    return f"{seconds / 60:.0f} min" if seconds >= 90 else f"{max(seconds, 1):.0f} s"
 
 
 def grid(rows: Iterable[Sequence[str | float | None]], texts: Sequence[int] = (0,)) -> Iterator[str]:
     """Columns are set to the right, but for `texts`."""
-    cells = [[one_line(c) if isinstance(c, str) else number(c) for c in row] for row in rows]
+    cells = [[one_line(cell) if isinstance(cell, str) else number(cell) for cell in row] for row in rows]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
+    justify = [str.ljust if column in texts else str.rjust for column in range(len(widths))]
     for row in cells:
-        padded = (cell.ljust(widths[i]) if i in texts else cell.rjust(widths[i]) for i, cell in enumerate(row))
-        yield "  ".join(padded).rstrip()
+        yield "  ".join(justify[column](cell, widths[column]) for column, cell in enumerate(row)).rstrip()
 
 
 def listing(heading: str, lines: Sequence[str]) -> Iterator[str]:

@@ -2,6 +2,7 @@
 
 import os
 import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
@@ -15,19 +16,29 @@ from verijury.registry.languages import Member, Options
 
 _DESCRIPTIONS = (".toml", ".cvt", ".yml", ".yaml", ".py", ".prp")
 _DESCRIPTION_LIMIT = 1_000_000
+#: The `:NAME` of `FILE.py:NAME`.
+_OBJECT_NAME = re.compile(r"(?<=\.py):\w+$")
+#: A text in quotes, or a value of YAML. The lookahead lets texts overlap, so an apostrophe cannot hide the next one.
+_TEXT = re.compile(r"""(?=["']([^"'\n\0]{1,300})["'])|(?:!include|:)[ \t]+([^\s"'\0]{1,300})""")
+#: A path after `{here}/`, unless a shell writes to it with `>`.
+_HERE = re.compile(r"""(?<!>)(?<!> )\{here\}/([^\s"';|&<>()\0]{1,300})""")
+_IMPORT = re.compile(r"^\s*(?:from|import) (\w+)", re.MULTILINE)
+
+
+class Descriptions(NamedTuple):
+    """The files that describe some verifiers, and a digest of what is in them."""
+
+    files: tuple[Path, ...] = ()
+    digest: str = ""
 
 
 class Contestant(NamedTuple):
-    """`members` is None for the default jury, and `strategy` is None for a verifier alone.
-
-    `files` are those that describe its members, and `digest` stands for what is in them.
-    """
-
     name: str
+    #: None for the default jury.
     members: "list[Member] | None"
+    #: None for a verifier alone.
     strategy: str | None
-    files: tuple[Path, ...] = ()
-    digest: str = ""
+    descriptions: Descriptions = Descriptions()
     #: The user's model, for the strategy `select`.
     model: str | None = None
 
@@ -39,11 +50,11 @@ def contestants(options: Options) -> list[Contestant]:
         raise UsageError("expected at least one verifier")
     columns = split_members(strategy if options.use is None else options.use)
     chosen = [_with_model(_contestant(column, strategy), options.model) for column in columns]
-    if options.model is not None and not any(one.model for one in chosen):
+    if options.model is not None and not any(contestant.model for contestant in chosen):
         raise UsageError("--model is for a column that selects, such as `select` or select:A+B")
-    names = [one.name for one in chosen]
-    if twice := next((name for name in names if names.count(name) > 1), None):
-        raise UsageError(f"two of the verifiers are named {twice!r}; give one another name")
+    for name, count in Counter(contestant.name for contestant in chosen).items():
+        if count > 1:
+            raise UsageError(f"two of the verifiers are named {name!r}; give one another name")
     return chosen
 
 
@@ -54,50 +65,75 @@ def _with_model(contestant: Contestant, name: str | os.PathLike[str] | None) -> 
     from verijury.jury.selection import model_file
     from verijury.learn.models.stored import SHIPPED, read_model
 
-    read_model(file := model_file(name))
-    return contestant._replace(model=os.fspath(name), files=contestant.files + (file,) * (file not in SHIPPED.values()))
+    file = model_file(name)
+    # A bad model is refused before any run.
+    read_model(file)
+    files, digest = contestant.descriptions
+    # A worker has the shipped models itself.
+    if file not in SHIPPED.values():
+        files += (file,)
+    return contestant._replace(model=os.fspath(name), descriptions=Descriptions(files, digest))
 
 
-def _contestant(given: "Member", strategy: str) -> Contestant:
-    if not isinstance(given, str | os.PathLike):
-        return Contestant(resolve(given).name, [given], None)
-    word = os.fspath(given)
-    if word in STRATEGIES:
-        return Contestant(word, None, word)
-    stated, _, rest = word.partition(":")
-    if stated in STRATEGIES:
-        strategy, word = stated, rest
-    words = [word] if _file_of(word) else list(dict.fromkeys(part.strip() for part in word.split("+")))
-    name = "+".join(resolve(one).name for one in words)
-    files, digest = described(words)
-    if len(words) == 1:
-        return Contestant(name, [word], None, files, digest)
-    return Contestant(name if strategy == "auto" else f"{strategy}:{name}", [*words], strategy, files, digest)
+def _contestant(column: "Member", strategy: str) -> Contestant:
+    if not isinstance(column, str | os.PathLike):
+        return Contestant(resolve(column).name, [column], None)
+    text = os.fspath(column)
+    if text in STRATEGIES:
+        return Contestant(text, None, text)
+    prefix, _, rest = text.partition(":")
+    if prefix in STRATEGIES:
+        strategy = prefix
+        text = rest
+    # A file may have a plus sign in its name.
+    members = [text] if _file_of(text) else list(dict.fromkeys(part.strip() for part in text.split("+")))
+    name = "+".join(resolve(member).name for member in members)
+    if len(members) == 1:
+        return Contestant(name, [text], None, descriptions_of(members))
+    if strategy != "auto":
+        name = f"{strategy}:{name}"
+    return Contestant(name, list(members), strategy, descriptions_of(members))
 
 
-def described(words: Sequence[str]) -> tuple[tuple[Path, ...], str]:
-    """The files that describe some verifiers, and a digest of them."""
-    found = {word: with_mentioned(file, _DESCRIPTION_LIMIT, _mentions) for word in words if (file := _file_of(word))}
-    marks = (digest[:12] + "".join(re.findall(r"(?<=\.py):\w+$", word)) for word, (_, digest) in found.items())
-    return tuple(file for files, _ in found.values() for file in files), " ".join(marks)
+def descriptions_of(members: Sequence[str]) -> Descriptions:
+    all_files: list[Path] = []
+    digests = []
+    for member in members:
+        if file := _file_of(member):
+            files, digest = with_mentioned(file, _DESCRIPTION_LIMIT, _mentions)
+            all_files += files
+            object_name = _OBJECT_NAME.search(member)
+            digests.append(digest[:12] + object_name[0] if object_name else digest[:12])
+    return Descriptions(tuple(all_files), " ".join(digests))
 
 
-def _file_of(word: str) -> Path | None:
-    file = Path(re.sub(r"(?<=\.py):\w+$", "", word))
+def _file_of(member: str) -> Path | None:
+    file = Path(_OBJECT_NAME.sub("", member))
     return file if file.suffix.lower() in _DESCRIPTIONS and os.path.isfile(file) else None
 
 
 def _mentions(file: Path, content: bytes) -> Iterator[Path]:
     """Descriptions, modules and small programs beside it. Other files may be ones that the verifier writes."""
-    text = as_text(content) if file.suffix.lower() in _DESCRIPTIONS else ""
-    quoted = re.findall(r"""(?=["']([^"'\n\0]{1,300})["'])|(?:!include|:)[ \t]+([^\s"'\0]{1,300})""", text)
-    modules = re.findall(r"^\s*(?:from|import) (\w+)", text, re.MULTILINE) if file.suffix == ".py" else []
-    beside = re.findall(r"""(?<!>)(?<!> )\{here\}/([^\s"';|&<>()\0]{1,300})""", text)
-    packaged = (inner for module in modules for inner in sorted((file.parent / module).rglob("*.py")))
-    names = [*map("".join, quoted), *beside, *(f"{module}.py" for module in modules)]
-    for name in [*names, *(str(inner.relative_to(file.parent)) for inner in packaged)]:
-        name = re.sub(r"^\{here\}/|(?<=\.py):\w+$", "", name)
+    if file.suffix.lower() not in _DESCRIPTIONS:
+        return
+    text = as_text(content)
+    after_here = _HERE.findall(text)
+    names = [quoted or value for quoted, value in _TEXT.findall(text)] + after_here
+    if file.suffix == ".py":
+        names += _files_of_modules(_IMPORT.findall(text), file.parent)
+    for name in names:
+        name = _OBJECT_NAME.sub("", name.removeprefix("{here}/"))
         path = file.parent / name
-        is_small = not os.path.isabs(name) and os.path.isfile(path) and os.path.getsize(path) <= _DESCRIPTION_LIMIT
-        if is_small and (name in beside or path.suffix.lower() in (*_DESCRIPTIONS, ".sh") or os.access(path, os.X_OK)):
+        if os.path.isabs(name) or not os.path.isfile(path) or os.path.getsize(path) > _DESCRIPTION_LIMIT:
+            continue
+        is_program = path.suffix.lower() == ".sh" or os.access(path, os.X_OK)
+        if is_program or name in after_here or path.suffix.lower() in _DESCRIPTIONS:
             yield path
+
+
+def _files_of_modules(modules: Sequence[str], folder: Path) -> list[str]:
+    """Each may be one file or a package."""
+    names = [f"{module}.py" for module in modules]
+    for module in modules:
+        names += [str(file.relative_to(folder)) for file in sorted((folder / module).rglob("*.py"))]
+    return names

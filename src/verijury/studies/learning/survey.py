@@ -29,41 +29,43 @@ class Counted(NamedTuple):
     features: Mapping[str, float]
 
     def to_json(self) -> dict[str, Any]:
-        return {"format": FORMAT, **dict(zip(_TITLES, self[:4], strict=True)), "features": self.features}
+        about = dict(zip(_TITLES, (self.task, self.property, self.kind, self.seconds), strict=True))
+        return {"format": FORMAT, **about, "features": self.features}
 
 
 def counted(words: Sequence[str], given: Mapping[str, Any], observer: Observer) -> Iterator[Counted | InputError]:
-    """Files are taken as `verify` takes them. Folders, globs and set files are searched as by `bench`."""
-    suffixes = tuple(suffix for language in languages() for suffix in language.suffixes)
-    if all(word.lower().endswith(suffixes) and "*" not in word for word in words):
-        tasks = [(one.task, one.options) for one in assignments(words, given, config=True)]
-    else:
-        from verijury.studies.benchmark.task_set import name_of, task_set
-
-        if "function" in given:
-            raise UsageError("--function is for files that are named one by one")
-        found = task_set(words, Options(**given), None)
-        tasks = [(name_of(one.path), one.options) for one in found.tasks]
-        for note in found.notes:
-            observer(Notice(note))
-    for task, options in tasks:
+    """Each task's features, or why it has none."""
+    for task, options in _tasks(words, given, observer):
         try:
-            kind, seconds, features = describe(Path(task), options, _timed_features, observer)
-            yield Counted(
-                " ".join(filter(None, (task, options.function))),
-                _property(Path(task), options),
-                kind,
-                seconds,
-                features,
-            )
+            yield _counted(task, options, observer)
         except InputError as error:
             yield error
 
 
-def _timed_features(description: Description) -> tuple[str, float, Mapping[str, float]]:
-    before = time.thread_time()
-    features = description.features()
-    return description.kind, round(time.thread_time() - before, 4), features
+def _tasks(words: Sequence[str], given: Mapping[str, Any], observer: Observer) -> list[tuple[str, Options]]:
+    """Files are taken as `verify` takes them. Folders, globs and set files are searched as by `bench`."""
+    suffixes = tuple(suffix for language in languages() for suffix in language.suffixes)
+    if all(word.lower().endswith(suffixes) and "*" not in word for word in words):
+        return [(assignment.task, assignment.options) for assignment in assignments(words, given, config=True)]
+    from verijury.studies.benchmark.task_set import name_of, task_set
+
+    if "function" in given:
+        raise UsageError("--function is for files that are named one by one")
+    tasks, _, notes = task_set(words, Options(**given), shard=None)
+    for note in notes:
+        observer(Notice(note))
+    return [(name_of(task.path), task.options) for task in tasks]
+
+
+def _counted(task: str, options: Options, observer: Observer) -> Counted:
+    def timed(description: Description) -> tuple[str, float, Mapping[str, float]]:
+        before = time.thread_time()
+        features = description.features()
+        return description.kind, round(time.thread_time() - before, 4), features
+
+    kind, seconds, features = describe(Path(task), options, timed, observer)
+    name = f"{task} {options.function}" if options.function else task
+    return Counted(name, _property(Path(task), options), kind, seconds, features)
 
 
 def _property(path: Path, options: Options) -> str:
@@ -77,11 +79,12 @@ def _property(path: Path, options: Options) -> str:
 def save_features(rows: Sequence[Counted], path: Path) -> None:
     from verijury.bench.formats.delimited import as_cell
 
-    names = list({name: 0 for row in rows for name in row.features})
+    names = list(dict.fromkeys(name for row in rows for name in row.features))
     out = io.StringIO()
     writer = csv.writer(out, lineterminator="\n")
     writer.writerow([*_TITLES, *names])
     for row in rows:
-        writer.writerow([*map(as_cell, row[:3]), row.seconds, *(row.features.get(name, "") for name in names)])
+        values = [row.features.get(name, "") for name in names]
+        writer.writerow([as_cell(row.task), as_cell(row.property), as_cell(row.kind), row.seconds, *values])
     content = out.getvalue().encode(errors="backslashreplace")
     write_file(path, content, "a table of features", lambda start: ",".join(_TITLES).encode() in start[:60])

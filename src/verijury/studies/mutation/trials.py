@@ -22,6 +22,7 @@ from verijury.jury.session import session
 from verijury.jury.verifier import Verifier
 from verijury.registry.languages import Options
 from verijury.studies.mutation.journal import Journal
+from verijury.studies.mutation.results import Trial
 from verijury.studies.versions import version_of
 
 #: The options in the key of a journal's entry. Their order is part of the journal's format.
@@ -42,8 +43,8 @@ _TERMS = (
     "define",
     "compile_commands",
 )
-#: For each property, `true`, `false`, `unconfirmed`, `conflict`, or the reason for no answer. And the CPU time.
-Trial = dict[str, Any]
+#: The wall time for reading a variant. The option `time` is only for the runs of verifiers.
+READING_SECONDS = 60
 
 
 class Trials:
@@ -53,7 +54,9 @@ class Trials:
         self, language: Language[Any], subject: Mutable, options: Options, journal: Journal, digest: str
     ) -> None:
         self._language = language
-        self._subject, self._options, self._journal = subject, options, journal
+        self._subject = subject
+        self._options = options
+        self._journal = journal
         terms = [getattr(options, name) for name in _TERMS]
         # Any other option of a language is in the key only if it is given, so a new option changes no key.
         terms += [(name, value) for name, value in options.given().items() if name not in _TERMS]
@@ -70,7 +73,7 @@ class Trials:
         return hashlib.sha256(repr([self._terms, text, *terms]).encode()).hexdigest()[:32]
 
     @contextmanager
-    def _setting(self, options: Options) -> Iterator[Context]:
+    def _session(self, options: Options) -> Iterator[Context]:
         """What is measured while the study is being stopped is not kept."""
         with session(options, self._subject.file, ignore) as context:
             self._running.add(context.budget)
@@ -87,44 +90,57 @@ class Trials:
         """What `check` or the compiler says against it. Raises `InputError` if the original cannot be read."""
 
         def measure() -> list[str]:
-            with self._setting(replace(self._options, time=60, cpu_time=None)) as context:
+            with self._session(replace(self._options, time=READING_SECONDS, cpu_time=None)) as context:
                 try:
                     return self._subject.flaws(loaded(self._subject.ask(text)[0], context), context)
                 except InputError as error:
                     if text == self._subject.text:
                         raise
                     return [error.cause]
-                except Undecided as why:
-                    return [why.detail]
+                except Undecided as undecided:
+                    return [undecided.detail]
 
-        return list(self._journal.measured(self._key(text), measure))
+        return self._journal.measured(self._key(text), measure)
 
     def run(self, text: str, jury: Sequence[Verifier[Any]], seed: int, only: Sequence[str] = ()) -> Trial:
         """`only` are properties of which any failure will do, which saves time where several are asked together."""
 
         def measure() -> Trial:
-            with self._setting(replace(self._options, seed=seed)) as context:
-                tasks = {
-                    question.property: loaded_or_undecided(question, context) for question in self._subject.ask(text)
-                }
-                for name, task in tasks.items():
-                    if isinstance(task, Task) and text != self._subject.text:
-                        task.content = self._subject.encoded(text)
-                    if only and isinstance(task, JointTask):
-                        tasks[name] = task = copy.copy(task)
-                        task.asked, task.is_one_enough = tuple(only), True
-                runs = consult_on_each(self._language, jury, tasks, context)
-            answers = {name: _word(part) for name, part in JointOutcome(runs).parts.items()}
-            return {"properties": answers, "cpu_time": round(context.budget.cpu_time, 3)}
+            with self._session(replace(self._options, seed=seed)) as context:
+                runs = consult_on_each(self._language, jury, self._tasks(text, only, context), context)
+            answers = {name: _answer(part) for name, part in JointOutcome(runs).parts.items()}
+            return Trial(properties=answers, cpu_time=round(context.budget.cpu_time, 3))
 
+        names = [verifier.name for verifier in jury]
         version = version_of(jury, "", self._options)
-        return dict(self._journal.measured(self._key(text, [one.name for one in jury], version, seed, only), measure))
+        return self._journal.measured(self._key(text, names, version, seed, only), measure)
+
+    def _tasks(self, text: str, only: Sequence[str], context: Context) -> dict[str, Task | Undecided]:
+        """By property."""
+        tasks = {}
+        for question in self._subject.ask(text):
+            task = loaded_or_undecided(question, context)
+            if isinstance(task, Task) and text != self._subject.text:
+                task.content = self._subject.encoded(text)
+            if only and isinstance(task, JointTask):
+                task = copy.copy(task)
+                task.asked = tuple(only)
+                task.is_one_enough = True
+            tasks[question.property] = task
+        return tasks
 
 
-def _word(part: Outcome) -> str:
-    if part.overruled:
+def _answer(outcome: Outcome) -> str:
+    """As `Trial` has it."""
+    if outcome.overruled:
         return "conflict"
-    if part.verdict is not Verdict.UNKNOWN:
-        return "unconfirmed" if part.verdict is Verdict.FALSE and not part.confirmed else part.verdict.value
-    reasons = [run.reason for run in part.runs if run.reason]
-    return min(reasons, key=lambda one: (one is not Reason.REFUTED, list(Reason).index(one))).value
+    if outcome.verdict is Verdict.FALSE and not outcome.confirmed:
+        return "unconfirmed"
+    if outcome.verdict is not Verdict.UNKNOWN:
+        return outcome.verdict.value
+    reasons = [run.reason for run in outcome.runs if run.reason]
+    # A refuted alarm is a disagreement, so no other member's reason may hide it.
+    if Reason.REFUTED in reasons:
+        return Reason.REFUTED.value
+    first: Reason = min(reasons, key=list(Reason).index)
+    return first.value

@@ -15,15 +15,16 @@ _SCRIPTS = ("parts", "charts", "summary", "plots", "relations", "comparison", "r
 
 def as_page(table: Table, comparison: Json | None = None, title: str | None = None) -> bytes:
     """Users' text is only ever in the JSON. The page may run its own script, and may fetch nothing."""
-    own = files(__name__)
-    script = "\n".join((own / f"{name}.js").read_text("utf-8") for name in _SCRIPTS)
+    folder = files(__name__)
+    script = "\n".join((folder / f"{name}.js").read_text("utf-8") for name in _SCRIPTS)
     data = json.dumps(page_data(table, comparison, title), separators=(",", ":"), allow_nan=False)
     return (
-        Template((own / "page.html").read_text("utf-8"))
+        Template((folder / "page.html").read_text("utf-8"))
         .substitute(
-            style=(own / "page.css").read_text("utf-8"),
+            style=(folder / "page.css").read_text("utf-8"),
             script=script,
             digest=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
+            # A name with `</script>` in it must not end the element that holds the JSON.
             data=data.replace("<", "\\u003c"),
         )
         .encode()
