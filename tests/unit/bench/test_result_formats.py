@@ -148,6 +148,11 @@ def test_the_other_numbers_show_what_a_mark_means(tmp_path, cells, seconds):
     assert [table.rows[0].cpu_time, table.rows[0].wall_time] == seconds
 
 
+def test_spaces_inside_quotes_are_kept(tmp_path):
+    table = table_of(tmp_path, 'task,tool,result\n"a ""b"" , c" ,x,true\nd "e" f,x,true')
+    assert table.tasks == ['a "b" , c', 'd "e" f']
+
+
 def test_xml_is_read_in_the_encoding_that_it_declares(tmp_path):
     text = XML.replace('"1.0"?>', '"1.0" encoding="ISO-8859-1"?>').replace("a.yml", "größe.yml")
     (tmp_path / "t.xml").write_bytes(text.encode("latin-1"))
@@ -182,6 +187,8 @@ SAVED = {
     "Excel's line for the delimiter": lambda text: ("sep=;\n" + text.replace(",", ";")).encode(),
     "a remark and a total": lambda text: (text + "Total,,,,62.5\n# more, later\n").encode(),
     "every cell in quotes": lambda text: re.sub(r"[^,\n]+", r'"\g<0>"', text).encode(),
+    "spaces after quotes": lambda text: re.sub(r"[^,\n]+", r'"\g<0>"  ', text).encode(),
+    "a total with a count": lambda text: (text + "Total (15 runs),,,,62.5\n").encode(),
     "spaces and capitals": lambda text: (
         text.replace(",", " , ").replace("true", "TRUE").replace("task", "Task").encode()
     ),

@@ -17,7 +17,9 @@ from verijury.files.read import as_text, exact_text
 TOP = 20
 _DELIMITERS = ",;\t|"
 _ANY_DELIMITER = re.compile(f"[{_DELIMITERS}]")
-_TOTAL = re.compile(r"(grand |sub)?totals?:?", re.IGNORECASE)
+#: A text in quotes, with any spaces between it and the end of its cell.
+_QUOTED = re.compile(rf'("[^"]*")(?: +(?![^{_DELIMITERS}\n]))?')
+_TOTAL = re.compile(r"(grand |sub)?totals?:?( \(.*\))?", re.IGNORECASE)
 #: These may also be names of tasks, so they stand for a summary only at the end of a table.
 _STATISTIC = re.compile(r"(sum|mean|average|median|solved|count):?", re.IGNORECASE)
 
@@ -62,6 +64,9 @@ def read_lines(data: bytes, file: str) -> list[Line]:
 def split_lines(text: str, file: str) -> Iterator[Line]:
     """Empty rows are left out."""
     # A reader that is not strict takes the rest of the file for one cell if a quote is never closed.
+    # A strict one refuses spaces after a closing quote, which people type to line up their columns.
+    if '" ' in text:
+        text = _QUOTED.sub(r"\1", text)
     reader = csv.reader(io.StringIO(text), delimiter=_delimiter(text), skipinitialspace=True, strict=True)
     number = 1
     try:
