@@ -30,8 +30,8 @@ class Answer:
         return Answer(run.verdict, run.reason, run.detail, run, task)
 
     @staticmethod
-    def undecided(why: Undecided) -> "Answer":
-        return Answer(Verdict.UNKNOWN, why.reason, why.detail)
+    def undecided(cause: Undecided) -> "Answer":
+        return Answer(Verdict.UNKNOWN, cause.reason, cause.detail)
 
     @property
     def confirmed(self) -> bool:
@@ -44,9 +44,12 @@ class Answer:
         return hash(self.verdict)
 
     def __str__(self) -> str:
-        run = self.run
-        why = ": ".join(filter(None, [self.reason and self.reason.value, self.detail]))
-        if run and run.counterexample:
-            why = "confirmed" if run.confirmed else f"not confirmed: {run.counterexample.note}"
-        about = ", ".join(filter(None, [run.verifier if run else "", why]))
-        return self.verdict.value + (f" ({about})" if about else "")
+        verifier = self.run.verifier if self.run else ""
+        remarks = ", ".join(filter(None, [verifier, self._explanation()]))
+        return f"{self.verdict.value} ({remarks})" if remarks else self.verdict.value
+
+    def _explanation(self) -> str:
+        if self.run and self.run.counterexample:
+            return "confirmed" if self.run.confirmed else f"not confirmed: {self.run.counterexample.note}"
+        reason = self.reason.value if self.reason else ""
+        return ": ".join(filter(None, [reason, self.detail]))

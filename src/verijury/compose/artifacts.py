@@ -3,7 +3,7 @@
 import hashlib
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import ClassVar, Self
@@ -25,8 +25,9 @@ class Document:
         self, path: str | os.PathLike[str] | None = None, *, content: bytes | str = b"", name: str | None = None
     ) -> None:
         self.path = Path(path) if path else None
-        made = content.encode() if isinstance(content, str) else content
-        self.content = read_raw(self.path, SIZE_LIMIT) if self.path else made
+        if self.path:
+            content = read_raw(self.path, SIZE_LIMIT)
+        self.content = content.encode() if isinstance(content, str) else content
         self.name = Path(name or self.path or self.default_name).name
 
     def file(self, scratch: Path) -> Path:
@@ -51,7 +52,9 @@ class Document:
         return hash(self.content)
 
     def __str__(self) -> str:
-        return str(self.path or (f"{self.name}, {len(self.content):,} bytes" if self else "none"))
+        if self.path:
+            return str(self.path)
+        return f"{self.name}, {len(self.content):,} bytes" if self.content else "none"
 
     def __repr__(self) -> str:
         return f"<{type(self).__name__} {self}>"
@@ -95,8 +98,8 @@ class Witness(Document):
     default_name = "witness.yml"
 
     def join(self, other: Self) -> Self:
-        """Two witnesses describe different runs or proofs, so the later one stands."""
-        return other or self
+        """Two witnesses describe different runs or proofs, so the later one stands, unless it is empty."""
+        return other if other.content else self
 
 
 class TestGoals(Document):
@@ -112,8 +115,8 @@ class TestGoals(Document):
         return hash(frozenset(self.content.split()))
 
     def join(self, other: Self) -> Self:
-        lines = dict.fromkeys(line for goals in (self, other) for line in goals.content.splitlines() if line.strip())
-        return type(self)(content=b"".join(line + b"\n" for line in lines))
+        lines = dict.fromkeys(self.content.splitlines() + other.content.splitlines())
+        return type(self)(content=b"".join(line + b"\n" for line in lines if line.strip()))
 
 
 class Predicates(Document):
@@ -122,24 +125,36 @@ class Predicates(Document):
     default_name = "predmap.txt"
 
     def join(self, other: Self) -> Self:
-        if not self or not other:
-            return self or other
-        blocks: dict[str, dict[str, None]] = {"": {}}
+        """The declarations of both, and for each place the assertions of both."""
+        if not self.content:
+            return other
+        if not other.content:
+            return self
+        # The declarations come before any place, so they are the block without one.
+        blocks: dict[str, list[str]] = {"": []}
         for predicates in (self, other):
-            place, names = "", dict[str, str]()
-            for line in filter(str.strip, as_text(predicates.content).splitlines()):
-                # Each file numbers its abbreviations anew, so they are named after what they stand for.
-                if defined := re.match(r"\(define-fun (\.\w+) (.*)", line):
-                    meaning = _renamed(defined[2], names).encode()
-                    names[defined[1]] = ".def_" + hashlib.sha256(meaning).hexdigest()[:16]
+            place = ""
+            for line in predicates._canonical_lines():
                 if line.rstrip().endswith(":"):
                     place = line
-                blocks.setdefault(place, {})[_renamed(line, names)] = None
-        return type(self)(content="\n".join("\n".join([*lines, ""]) for lines in blocks.values()).encode())
+                blocks.setdefault(place, []).append(line)
+        texts = ["".join(f"{line}\n" for line in dict.fromkeys(lines)) for lines in blocks.values()]
+        return type(self)(content="\n".join(texts))
+
+    def _canonical_lines(self) -> Iterator[str]:
+        """Each file numbers its abbreviations anew, so here they are named after what they stand for."""
+        new_names: dict[str, str] = {}
+        for line in as_text(self.content).splitlines():
+            if definition := re.match(r"\(define-fun (?P<name>\.\w+) (?P<meaning>.*)", line):
+                meaning = _renamed(definition["meaning"], new_names)
+                new_names[definition["name"]] = ".def_" + hashlib.sha256(meaning.encode()).hexdigest()[:16]
+            if line.strip():
+                yield _renamed(line, new_names)
 
 
-def _renamed(line: str, names: Mapping[str, str]) -> str:
-    return re.sub(r"(?<![^\s(])\.\w+", lambda name: names.get(name[0], name[0]), line)
+def _renamed(line: str, new_names: Mapping[str, str]) -> str:
+    """An abbreviation starts with a dot, after a space or a bracket."""
+    return re.sub(r"(?<![^\s(])\.\w+", lambda name: new_names.get(name[0], name[0]), line)
 
 
 class ConditionAutomaton(Document):

@@ -13,7 +13,10 @@ from verijury.core.actor import Actor, Artifacts, Context
 from verijury.core.budget import Budget
 from verijury.core.errors import CompositionError
 
+#: Each member is a thread.
 WIDTH_LIMIT = 256
+#: Seconds between two looks at the deadline, while no member ends.
+_TICK = 0.05
 
 
 class Parallel(Composition):
@@ -23,26 +26,31 @@ class Parallel(Composition):
         super().__init__("parallel", members)
         _check_width(members)
         givers: dict[str, Actor] = {}
-        for member, port in ((one, port) for one in members for port in one.outputs):
-            if port in givers:
-                raise CompositionError(f"{givers[port].name} and {member.name} both give {port!r}; rename one")
-            givers[port] = member
+        for member in members:
+            for port in member.outputs:
+                if port in givers:
+                    raise CompositionError(f"{givers[port].name} and {member.name} both give {port!r}; rename one")
+                givers[port] = member
         self.inputs = all_inputs(ends(member, member.inputs) for member in members)
         self.outputs = {port: member.outputs[port] for port, member in givers.items()}
-        self.passes = {out: port for member in members for out, port in member.passes.items()}
+        self.passes = {output: port for member in members for output, port in member.passes.items()}
 
     def act(self, artifacts: Artifacts, context: Context) -> Artifacts:
-        results = _together(self.parts, artifacts, context, lambda outputs: math.inf)
-        made = {port: artifact for outputs in results for port, artifact in outputs.items()}
-        return {port: made[port] for port in self.outputs}
+        results = _together(self.parts, artifacts, context, grace=lambda outputs: math.inf)
+        merged = {port: artifact for outputs in results for port, artifact in outputs.items()}
+        # In the order of the members, and not in the order in which they ended.
+        return {port: merged[port] for port in self.outputs}
 
 
 class Portfolio(Composition):
     """All members at once, until one's outputs meet `success`. The others are then cancelled and awaited.
 
-    The result is `join` of all members' outputs, where the one that succeeded or else ended last comes last.
-    By default that one is the result. `patience` may say, of outputs that are no success, for how many more
-    seconds the others may run. With `jointly`, it is the `join` of all outputs so far that must meet `success`.
+    `join` makes the result from the list of all members' outputs. The winner's come last in that list. If no member
+    succeeds, the winner is the last that ended before the rest were cancelled. By default, its outputs are the result.
+
+    `patience` is asked about outputs that are no success. It says for how many more seconds the others may run.
+
+    With `jointly`, `success` and `patience` are asked about the `join` of all outputs so far.
     """
 
     def __init__(
@@ -55,7 +63,9 @@ class Portfolio(Composition):
     ) -> None:
         super().__init__("portfolio", members)
         _check_width(members)
-        self._success, self._join, self._patience = Condition.of(success), join, patience
+        self._success = Condition.of(success)
+        self._join = join
+        self._patience = patience
         self._jointly = jointly
         self.inputs = all_inputs(ends(member, member.inputs) for member in members)
         self.outputs = same_outputs(members)
@@ -68,12 +78,14 @@ class Portfolio(Composition):
                 )
 
     def act(self, artifacts: Artifacts, context: Context) -> Artifacts:
-        seen: list[Artifacts] = []
+        so_far: list[Artifacts] = []
 
         def grace(outputs: Artifacts) -> float:
-            seen.append(outputs)
-            outputs = self._join(seen) if self._jointly else outputs
-            return 0 if self._success({**artifacts, **outputs}) else self._patience(outputs, context.budget)
+            so_far.append(outputs)
+            judged = self._join(so_far) if self._jointly else outputs
+            if self._success({**artifacts, **judged}):
+                return 0
+            return self._patience(judged, context.budget)
 
         return self._join(_together(self.parts, artifacts, context, grace))
 
@@ -86,7 +98,11 @@ def _check_width(members: Sequence[Actor]) -> None:
 def _together(
     members: Sequence[Actor], artifacts: Artifacts, context: Context, grace: Callable[[Artifacts], float]
 ) -> list[Artifacts]:
-    """Every member's outputs. After each, `grace` says how long the rest may run; the last one asked comes last."""
+    """Run the members in threads, and give the outputs of all. An exception in a member is raised here.
+
+    Whenever a member ends, `grace` is given its outputs, and says for how many more seconds the others may run.
+    The outputs that it was given last come last in the result, even after those of the members that were cancelled.
+    """
     # Members check their answers under `whole`. A loser's check is left to end, as it may overrule the winner.
     inner = context._replace(budget=context.budget.part(), whole=context.whole.part())
     ended: queue.SimpleQueue[Artifacts | BaseException] = queue.SimpleQueue()
@@ -105,7 +121,7 @@ def _together(
             thread.start()
         while len(results) < len(threads) and time.monotonic() < deadline:
             try:
-                results.append(_unwrap(ended.get(timeout=0.05)))
+                results.append(_unwrap(ended.get(timeout=_TICK)))
             except queue.Empty:
                 continue
             deadline = min(deadline, time.monotonic() + grace(results[-1]))
@@ -113,13 +129,16 @@ def _together(
         for thread in threads:
             thread.join()
     finally:
+        # After an exception or an interrupt no result is wanted, so the checks are cancelled too.
         inner.budget.cancel()
         inner.whole.cancel()
         for thread in threads:
-            if thread.ident:
+            has_started = thread.ident is not None
+            if has_started:
                 thread.join()
-    late = [_unwrap(ended.get()) for _ in range(len(threads) - len(results))]
-    return results[:-1] + late + results[-1:]
+    cancelled = [_unwrap(ended.get()) for _ in range(len(threads) - len(results))]
+    *earlier, winner = results
+    return [*earlier, *cancelled, winner]
 
 
 def _unwrap(result: Artifacts | BaseException) -> Artifacts:

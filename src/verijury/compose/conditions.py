@@ -17,7 +17,9 @@ class Condition:
     def __init__(self, test: Test, needs: Ports | None = None) -> None:
         self._test = test
         self.needs: Ports = needs or {}
-        self._depth, self._size = 0, 1
+        #: How deep it nests and how many parts it has, counted as for a composition.
+        self._depth = 0
+        self._size = 1
 
     @staticmethod
     def of(test: Test) -> "Condition":
@@ -31,8 +33,8 @@ class Condition:
     def __call__(self, artifacts: Artifacts) -> bool:
         for port, kind in self.needs.items():
             if not isinstance(artifacts[port], kind):
-                found = type(artifacts[port]).__name__
-                raise CompositionError(f"the condition needs {port!r} as {kind.__name__}, but was given {found}")
+                given = type(artifacts[port]).__name__
+                raise CompositionError(f"the condition needs {port!r} as {kind.__name__}, but was given {given}")
         return bool(self._test(artifacts))
 
     def __bool__(self) -> bool:
@@ -50,7 +52,8 @@ class Condition:
 
 def _combined(test: Test, *parts: Condition) -> Condition:
     whole = Condition(test, all_inputs(part.ends() for part in parts))
-    whole._depth, whole._size = 1 + max(part._depth for part in parts), 1 + sum(part._size for part in parts)
+    whole._depth = 1 + max(part._depth for part in parts)
+    whole._size = 1 + sum(part._size for part in parts)
     if whole._depth > DEPTH_LIMIT or whole._size > SIZE_LIMIT:
         raise CompositionError(f"a condition is past the limits of {DEPTH_LIMIT} levels and {SIZE_LIMIT:,} parts")
     return whole

@@ -10,17 +10,24 @@ from verijury.core.budget import Budget
 from verijury.core.errors import CompositionError
 from verijury.core.options import parse_size
 
+#: Seconds between two looks at the budget, while a delayed actor waits.
+_TICK = 0.005
+
 
 class Named(Composition):
-    """An actor under another name."""
+    """An actor under another name, or with None under its own."""
 
     def __init__(self, name: str | None, actor: Actor) -> None:
         super().__init__(type(self).__name__.lower(), [actor])
         self.name = name or actor.name
-        self.inputs, self.outputs, self.passes = actor.inputs, actor.outputs, actor.passes
+        self.inputs = actor.inputs
+        self.outputs = actor.outputs
+        self.passes = actor.passes
 
     def act(self, artifacts: Artifacts, context: Context) -> Artifacts:
-        return self.parts[0].act(artifacts, context)
+        # Not by `perform`, which would give the actor a second step in the trace.
+        (actor,) = self.parts
+        return actor.act(artifacts, context)
 
 
 class Rationed(Named):
@@ -46,19 +53,24 @@ class Limit(Rationed):
         cpu_seconds: float | None = None,
         memory: int | str | None = None,
     ) -> None:
-        for name, value, most in (
-            ("seconds", seconds, math.inf),
-            ("cpu_seconds", cpu_seconds, math.inf),
-            ("share", share, 1),
-        ):
-            if value is not None and not (isinstance(value, int | float) and 0 < value <= most):
-                raise CompositionError(f"{name} must be above 0{' and at most 1' * (most == 1)}, not {value!r}")
+        _check_limit("seconds", seconds)
+        _check_limit("cpu_seconds", cpu_seconds)
+        _check_limit("share", share, most=1)
+        wall = math.inf if seconds is None else seconds
+        cpu = math.inf if cpu_seconds is None else cpu_seconds
         size = math.inf if memory is None else parse_size(memory)
 
         def part(budget: Budget, artifacts: Artifacts) -> Budget:
-            return Budget(seconds or math.inf, cpu_seconds or math.inf, size, budget.part(share=share))
+            return Budget(wall, cpu, size, budget.part(share=share))
 
         super().__init__(actor, part)
+
+
+def _check_limit(name: str, value: object, most: float = math.inf) -> None:
+    if value is None or (isinstance(value, int | float) and 0 < value <= most):
+        return
+    bounds = "above 0" if most == math.inf else f"above 0 and at most {most}"
+    raise CompositionError(f"{name} must be {bounds}, not {value!r}")
 
 
 class Delay(Named):
@@ -71,5 +83,5 @@ class Delay(Named):
     def act(self, artifacts: Artifacts, context: Context) -> Artifacts:
         start = time.monotonic() + self._seconds
         while time.monotonic() < start and not context.budget.stop():
-            time.sleep(0.005)
+            time.sleep(_TICK)
         return super().act(artifacts, context)

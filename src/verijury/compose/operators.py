@@ -1,7 +1,6 @@
 """The operators that run one actor at a time."""
 
-import itertools
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 
 from verijury.compose.answer import Answer
 from verijury.compose.conditions import Condition, Test
@@ -19,7 +18,9 @@ class Function(Actor):
         for port, kind in (*inputs.items(), *outputs.items()):
             if not isinstance(kind, type):
                 raise CompositionError(f"{name} must give a class as the type of {port!r}, not {kind!r}")
-        self.name, self.inputs, self.outputs = name, dict(inputs), dict(outputs)
+        self.name = name
+        self.inputs = dict(inputs)
+        self.outputs = dict(outputs)
         self._function = function
 
     def act(self, artifacts: Artifacts, context: Context) -> Artifacts:
@@ -32,19 +33,21 @@ class Sequence(Composition):
     def __init__(self, *steps: Actor) -> None:
         super().__init__("sequence", steps)
         inputs: dict[str, End] = {}
+        # The outputs of the previous step, and for each that is an input of the sequence unchanged, that input's name.
         given: dict[str, End] = {}
-        passed: dict[str, str] = {}
+        origins: dict[str, str] = {}
         for step in steps:
+            sources = _sources(step, given, origins)
             for port, needed in ends(step, step.inputs).items():
                 if port in given:
                     connect(port, given[port], needed)
-                if port in passed or port not in given:
-                    demand(inputs, passed.get(port, port), needed)
-            # What a step only hands on keeps its type, and the name of the actor that made it.
-            handed_on = {out: given[port] for out, port in step.passes.items() if port in given}
-            passed = {o: passed.get(p, p) for o, p in step.passes.items() if p in passed or p not in given}
-            given = ends(step, step.outputs) | {out: end for out, end in handed_on.items() if end.kind is not object}
-        self.inputs, self.outputs, self.passes = kinds(inputs), kinds(given), passed
+                if port in sources:
+                    demand(inputs, sources[port], needed)
+            origins = {output: sources[port] for output, port in step.passes.items() if port in sources}
+            given = _outputs_after(step, given)
+        self.inputs = kinds(inputs)
+        self.outputs = kinds(given)
+        self.passes = origins
 
     def act(self, artifacts: Artifacts, context: Context) -> Artifacts:
         outputs: Artifacts = {}
@@ -53,20 +56,44 @@ class Sequence(Composition):
         return outputs
 
 
+def _sources(step: Actor, given: Mapping[str, End], origins: Mapping[str, str]) -> dict[str, str]:
+    """For each artifact that a step gets from the inputs of its sequence, the name of that input.
+
+    It gets one directly if the previous step gives nothing of that name, or else if that step has only passed it on.
+    """
+    direct = {port: port for port in (*step.inputs, *step.passes.values()) if port not in given}
+    return {**direct, **origins}
+
+
+def _outputs_after(step: Actor, given: Mapping[str, End]) -> dict[str, End]:
+    """What a step only passes on keeps its type, and the name of the actor that made it."""
+    outputs = ends(step, step.outputs)
+    for output, port in step.passes.items():
+        if port in given and given[port].kind is not object:
+            outputs[output] = given[port]
+    return outputs
+
+
 class Ite(Composition):
-    """If the condition holds `then`, else `otherwise`. Without the latter, inputs are passed on."""
+    """If the condition holds `then`, else `otherwise`. Without `otherwise`, inputs are passed on as the outputs."""
 
     def __init__(self, condition: Test, then: Actor, otherwise: Actor | None = None) -> None:
         super().__init__("ite", [then] if otherwise is None else [then, otherwise])
-        self._condition, self._otherwise = Condition.of(condition), otherwise
+        self._condition = Condition.of(condition)
+        self._then = then
+        self._otherwise = otherwise
         self.outputs = same_outputs(self.parts)
-        passed_on = ends(then, self.outputs) if otherwise is None else {}
-        needs = [*(ends(arm, arm.inputs) for arm in self.parts), passed_on, self._condition.ends()]
-        self.inputs = all_inputs(needs)
+        needs = [ends(arm, arm.inputs) for arm in self.parts]
+        if otherwise is None:
+            needs.append(ends(then, self.outputs))
+        self.inputs = all_inputs([*needs, self._condition.ends()])
 
     def act(self, artifacts: Artifacts, context: Context) -> Artifacts:
-        arm = self.parts[0] if self._condition(artifacts) else self._otherwise
-        return perform(arm, artifacts, context) if arm else {port: artifacts[port] for port in self.outputs}
+        if self._condition(artifacts):
+            return perform(self._then, artifacts, context)
+        if self._otherwise is not None:
+            return perform(self._otherwise, artifacts, context)
+        return {port: artifacts[port] for port in self.outputs}
 
 
 class Repeat(Composition):
@@ -80,32 +107,48 @@ class Repeat(Composition):
         super().__init__("repeat", [actor])
         if rounds is not None and not (isinstance(rounds, int) and rounds > 0):
             raise CompositionError(f"rounds must be a whole number above 0, not {rounds!r}")
-        self._until, self._rounds = Condition.of(until), rounds
+        self._until = Condition.of(until)
+        self._rounds = rounds
         given = ends(actor, actor.outputs)
-        if not given.keys() & actor.inputs.keys():
+        actor_needs = ends(actor, actor.inputs)
+        condition_needs = self._until.ends()
+        if given.keys().isdisjoint(actor_needs):
             raise CompositionError(
                 f"{actor.name} gives {sorted(actor.outputs)} and needs {sorted(actor.inputs)}, "
                 "so repeat has nothing to feed back"
             )
-        for needs in (ends(actor, actor.inputs), self._until.ends()):
-            for port in needs.keys() & given.keys():
-                connect(port, given[port], needs[port])
-        others = {port: end for port, end in self._until.ends().items() if port not in given}
-        self.inputs, self.outputs = all_inputs([ends(actor, actor.inputs), others]), actor.outputs
+        for port, needed in (*actor_needs.items(), *condition_needs.items()):
+            if port in given:
+                connect(port, given[port], needed)
+        # The condition is tested after a round, so it needs no input for what the actor gives.
+        not_given = {port: needed for port, needed in condition_needs.items() if port not in given}
+        self.inputs = all_inputs([actor_needs, not_given])
+        self.outputs = actor.outputs
 
     def act(self, artifacts: Artifacts, context: Context) -> Artifacts:
-        for round_ in itertools.count(1):
-            outputs = perform(self.parts[0], artifacts, context)
+        (actor,) = self.parts
+        rounds = 0
+        while True:
+            outputs = perform(actor, artifacts, context)
+            rounds += 1
             artifacts = {**artifacts, **outputs}
             if self._until(artifacts):
                 return outputs
-            if (stop := context.budget.stop()) or round_ == self._rounds:
-                break
-        why = stop or Undecided(Reason.INCONCLUSIVE, f"the condition did not hold after {round_:,} rounds")
-        return unfinished(outputs, why)
+            if stop := context.budget.stop():
+                return unfinished(outputs, stop)
+            if rounds == self._rounds:
+                detail = f"the condition did not hold after {rounds:,} rounds"
+                return unfinished(outputs, Undecided(Reason.INCONCLUSIVE, detail))
 
 
-def unfinished(outputs: Artifacts, why: Undecided) -> Artifacts:
-    """The outputs of a loop that was cut short."""
-    answers = {port: made for port, made in outputs.items() if isinstance(made, Answer) and made != Verdict.UNKNOWN}
-    return {**outputs, **{port: Answer.undecided(why) for port, made in answers.items() if not made.confirmed}}
+def unfinished(outputs: Artifacts, stop: Undecided) -> Artifacts:
+    """The outputs of a loop that was cut short.
+
+    A verdict from an intermediate round may rest on a bound or an abstraction that a later round would have changed.
+    So it becomes unknown, unless it is a confirmed failure.
+    """
+    result = dict(outputs)
+    for port, artifact in outputs.items():
+        if isinstance(artifact, Answer) and artifact.verdict is not Verdict.UNKNOWN and not artifact.confirmed:
+            result[port] = Answer.undecided(stop)
+    return result

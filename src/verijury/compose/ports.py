@@ -6,8 +6,11 @@ from typing import NamedTuple
 from verijury.core.actor import Actor, Ports
 from verijury.core.errors import CompositionError
 
+#: A composition runs by recursion, and Python's stack is limited.
 DEPTH_LIMIT = 100
+#: An actor counts each time that it is used, so a few lines can describe any number.
 SIZE_LIMIT = 100_000
+#: In the name of a composition, the names of its parts are cut to so many characters.
 _NAME_LENGTH = 80
 
 
@@ -36,7 +39,9 @@ class Composition(Actor):
         if self.size > SIZE_LIMIT:
             raise CompositionError(f"the composition has more than the limit of {SIZE_LIMIT:,} actors")
         names = ", ".join(part.name for part in parts)
-        self.name = f"{operator}({names if len(names) <= _NAME_LENGTH else names[:_NAME_LENGTH] + '...'})"
+        if len(names) > _NAME_LENGTH:
+            names = names[:_NAME_LENGTH] + "..."
+        self.name = f"{operator}({names})"
 
 
 def ends(actor: Actor, ports: Ports) -> dict[str, End]:
@@ -44,6 +49,7 @@ def ends(actor: Actor, ports: Ports) -> dict[str, End]:
 
 
 def connect(port: str, given: End, needed: End) -> None:
+    """Raises `CompositionError` unless what is given fits. What is given as `object` is checked when it is there."""
     if given.kind is not object and not issubclass(given.kind, needed.kind):
         raise CompositionError(
             f"{given.owner} gives {port!r} as {given.kind.__name__}, but {needed.owner} needs {needed.kind.__name__}"
@@ -62,9 +68,11 @@ def demand(inputs: dict[str, End], port: str, needed: End) -> None:
 
 
 def all_inputs(needs: Iterable[Mapping[str, End]]) -> Ports:
+    """The inputs of a composition that hands them to each of several actors or conditions."""
     inputs: dict[str, End] = {}
-    for port, needed in (item for some in needs for item in some.items()):
-        demand(inputs, port, needed)
+    for needs_of_a_part in needs:
+        for port, needed in needs_of_a_part.items():
+            demand(inputs, port, needed)
     return kinds(inputs)
 
 
@@ -74,19 +82,29 @@ def kinds(ports: Mapping[str, End]) -> Ports:
 
 def same_outputs(parts: Sequence[Actor]) -> Ports:
     """The outputs of actors of which any one may give the result."""
-    first, outputs = parts[0], ends(parts[0], parts[0].outputs)
-    for part in parts[1:]:
+    first, *others = parts
+    outputs = ends(first, first.outputs)
+    for part in others:
         if part.outputs.keys() != outputs.keys():
             raise CompositionError(
                 f"{first.name} gives {sorted(outputs)} and {part.name} gives {sorted(part.outputs)}, "
                 "but they must give the same artifacts"
             )
-        for port, kind in part.outputs.items():
-            known = outputs[port]
-            if known.kind is object or (kind is not object and issubclass(known.kind, kind)):
-                outputs[port] = End(kind, part.name)
-            elif kind is not object and not issubclass(kind, known.kind):
-                raise CompositionError(
-                    f"{known.owner} gives {port!r} as {known.kind.__name__}, but {part.name} gives {kind.__name__}"
-                )
+        for port, given in ends(part, part.outputs).items():
+            outputs[port] = _wider(port, outputs[port], given)
     return kinds(outputs)
+
+
+def _wider(port: str, first: End, second: End) -> End:
+    """The end whose type includes the other's. `object` says that the type is not known, so it yields to any other."""
+    if first.kind is object:
+        return second
+    if second.kind is object:
+        return first
+    if issubclass(first.kind, second.kind):
+        return second
+    if issubclass(second.kind, first.kind):
+        return first
+    raise CompositionError(
+        f"{first.owner} gives {port!r} as {first.kind.__name__}, but {second.owner} gives {second.kind.__name__}"
+    )

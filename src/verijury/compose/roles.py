@@ -34,8 +34,12 @@ class Role(NamedTuple):
 
 
 def _role(name: str, signature: str) -> Role:
-    inputs, outputs = ({port: _TYPES[port] for port in side.split()} for side in signature.split("->"))
-    return Role(name, inputs, outputs)
+    inputs, outputs = signature.split("->")
+    return Role(name, _ports(inputs), _ports(outputs))
+
+
+def _ports(names: str) -> Ports:
+    return {name: _TYPES[name] for name in names.split()}
 
 
 ROLES: Mapping[str, Role] = {

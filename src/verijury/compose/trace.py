@@ -12,7 +12,10 @@ from verijury.files.write import write_file
 
 FORMAT = 1
 STEP_LIMIT = 100_000
+#: An artifact is described in at most so many characters.
 _TEXT_LIMIT = 500
+#: Times are rounded to so many decimals.
+_DECIMALS = 4
 
 
 class Step(NamedTuple):
@@ -40,18 +43,25 @@ class Trace:
         self._parents: set[int | None] = set()
 
     def __call__(self, event: Event) -> None:
-        if isinstance(event, Acted):
-            # A step ends before its parent, which is kept even past the limit.
-            if len(self._steps) < STEP_LIMIT or event.step in self._parents:
-                times = (round(t, 4) for t in (event.started - self._began, event.wall_time, event.cpu_time))
-                start, wall, cpu = times
-                inputs, outputs = _described(event.inputs), _described(event.outputs)
-                self._steps.append(
-                    Step(event.step, event.parent, event.actor, start, wall, cpu, event.memory, inputs, outputs)
-                )
-                self._parents.add(event.parent)
-            else:
-                self.omitted += 1
+        if not isinstance(event, Acted):
+            return
+        # A step ends before its parent, which is kept even past the limit.
+        if len(self._steps) >= STEP_LIMIT and event.step not in self._parents:
+            self.omitted += 1
+            return
+        step = Step(
+            id=event.step,
+            parent=event.parent,
+            actor=event.actor,
+            start=round(event.started - self._began, _DECIMALS),
+            wall_time=round(event.wall_time, _DECIMALS),
+            cpu_time=round(event.cpu_time, _DECIMALS),
+            memory=event.memory,
+            inputs=_described(event.inputs),
+            outputs=_described(event.outputs),
+        )
+        self._steps.append(step)
+        self._parents.add(event.parent)
 
     def before(self, observer: Observer) -> Observer:
         """An observer that records here, and passes every event on."""

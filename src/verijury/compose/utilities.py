@@ -13,7 +13,8 @@ class Rename(Actor):
 
     def __init__(self, names: Mapping[str, str], types: Ports | None = None) -> None:
         self.name = f"{type(self).__name__.lower()}({', '.join(names)})"
-        self.inputs = {old: (types or {}).get(old, object) for old in names}
+        stated_types = types or {}
+        self.inputs = {old: stated_types.get(old, object) for old in names}
         self.passes = {new: old for old, new in names.items()}
         self.outputs = {new: self.inputs[old] for new, old in self.passes.items()}
         if len(self.outputs) < len(names):
@@ -34,34 +35,49 @@ class Setter(Function):
     """Gives a fixed artifact."""
 
     def __init__(self, name: str, artifact: object) -> None:
-        super().__init__(f"setter({name})", {}, {name: type(artifact)}, lambda artifacts: {name: artifact})
+        super().__init__(
+            f"setter({name})", inputs={}, outputs={name: type(artifact)}, function=lambda artifacts: {name: artifact}
+        )
 
 
 class Joiner(Function):
     """Joins artifacts of one type, in the order of `names`."""
 
     def __init__(self, kind: type, names: Iterable[str], result: str) -> None:
-        if kind is str or not hasattr(kind, "join"):
+        if not is_joinable(kind):
             raise CompositionError(f"artifacts of the type {kind.__name__} cannot be joined")
-        super().__init__(
-            f"joiner({result})",
-            _some(names, kind),
-            {result: kind},
-            lambda artifacts: {result: reduce(lambda first, second: first.join(second), artifacts.values())},
-        )
+
+        def joined(artifacts: Artifacts) -> Artifacts:
+            return {result: reduce(lambda first, second: first.join(second), artifacts.values())}
+
+        super().__init__(f"joiner({result})", _inputs_of_type(kind, names), {result: kind}, joined)
 
 
 class Comparator(Function):
     """Gives the greatest of several artifacts of one type."""
 
     def __init__(self, kind: type, names: Iterable[str], result: str) -> None:
-        if all("__gt__" not in vars(base) for base in kind.__mro__[:-1]):
+        if not _is_ordered(kind):
             raise CompositionError(f"artifacts of the type {kind.__name__} cannot be compared")
-        inputs = _some(names, kind)
-        super().__init__(f"comparator({result})", inputs, {result: kind}, lambda given: {result: max(given.values())})
+
+        def greatest(artifacts: Artifacts) -> Artifacts:
+            return {result: max(artifacts.values())}
+
+        super().__init__(f"comparator({result})", _inputs_of_type(kind, names), {result: kind}, greatest)
 
 
-def _some(names: Iterable[str], kind: type) -> Ports:
-    if ports := dict.fromkeys(names, kind):
-        return ports
-    raise CompositionError("at least one artifact must be named")
+def is_joinable(kind: type) -> bool:
+    """Whether two artifacts of the type have a union. The `join` of a text is something else."""
+    return hasattr(kind, "join") and not issubclass(kind, str)
+
+
+def _is_ordered(kind: type) -> bool:
+    """`hasattr` would not do, as `object` itself has a `__gt__`, which compares nothing."""
+    return any("__gt__" in vars(base) for base in kind.__mro__ if base is not object)
+
+
+def _inputs_of_type(kind: type, names: Iterable[str]) -> Ports:
+    inputs = dict.fromkeys(names, kind)
+    if not inputs:
+        raise CompositionError("at least one artifact must be named")
+    return inputs

@@ -50,6 +50,26 @@ def test_an_error_has_its_line_and_column(script, text, place, message):
     assert (caught.value.line, caught.value.column) == place
 
 
+@pytest.mark.parametrize(
+    ("text", "place", "byte"),
+    [
+        ("x = 'a';\nprint(\u201ca\u201d);", (2, 7), "0x93"),
+        ("K\xf6ln = 'a';", (1, 2), "0xF6"),
+        ("x = 'a';\r\nprint('K\xf6ln.c');", (2, 9), "0xF6"),
+    ],
+)
+def test_a_byte_of_another_encoding_is_named_with_its_remedy(tmp_path, text, place, byte):
+    (tmp_path / "p.cvt").write_bytes(text.encode("cp1252"))
+    with pytest.raises(InputError, match=f"the byte {byte} is not UTF-8; save the file as UTF-8") as caught:
+        vj.run_script(tmp_path / "p.cvt", printer=len)
+    assert (caught.value.line, caught.value.column) == place
+
+
+def test_such_a_byte_is_harmless_in_a_comment_and_a_path_of_windows_is_none(tmp_path):
+    (tmp_path / "p.cvt").write_bytes(b"// K\xf6ln\nprint('suite\\x86'); /* \xe9 */")
+    assert vj.run_script(tmp_path / "p.cvt", printer=len).printed == ("suite\\x86",)
+
+
 def test_a_program_that_explodes_is_stopped(script):
     text = "fun f0() { return 'x'; }" + "".join(f"fun f{n + 1}() {{ f{n}(); f{n}(); }}" for n in range(40)) + "f40();"
     with pytest.raises(InputError, match="200,000 steps"):

@@ -2,135 +2,95 @@
 
 import os
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Mapping
+from functools import partial
 from pathlib import Path
-from typing import Any, TypeVar
 
-from verijury.compose import artifacts, goals, utilities
+from verijury.compose import goals, utilities
 from verijury.compose.answer import Answer
-from verijury.compose.artifacts import ActorDefinition, ActorDirectory, Classification
+from verijury.compose.artifacts import ActorDefinition, ActorDirectory, Classification, Document, Program
 from verijury.compose.concurrent import Parallel, Portfolio
 from verijury.compose.conditions import DECIDED, Condition
-from verijury.compose.cvt.values import KINDS, kind_of, port_type
+from verijury.compose.cvt.arguments import Arguments, BuiltIn, WrongArgument
+from verijury.compose.cvt.values import port_type
 from verijury.compose.fixed_point import FixedPoint
-from verijury.compose.operators import Ite, Repeat
-from verijury.compose.operators import Sequence as InSequence
+from verijury.compose.operators import Ite, Repeat, Sequence
 from verijury.compose.suite import TestSuite
 from verijury.core.actor import Actor, Artifacts, Context
-from verijury.core.errors import UsageError
 from verijury.core.verdict import Reason, Verdict
 from verijury.files.read import beside
 
-T = TypeVar("T")
+
+def _ite(arguments: Arguments) -> Actor:
+    arguments.expect(2, 3)
+    condition = arguments.get(0, Condition)
+    then = arguments.actor(1)
+    otherwise = arguments.actor(2) if len(arguments.values) == 3 else None
+    return Ite(condition, then, otherwise)
 
 
-class WrongArgument(UsageError):
-    def __init__(self, index: int, cause: str) -> None:
-        super().__init__(cause)
-        self.index = index
+def _repeat(arguments: Arguments) -> Actor:
+    """In the older dialect, it is given the name of an artifact in the place of a condition."""
+    arguments.expect(2)
+    if isinstance(arguments.values[0], str):
+        return FixedPoint(arguments.values[0], arguments.actor(1))
+    return Repeat(arguments.get(0, Condition), arguments.actor(1))
 
 
-class Arguments:
-    """The values of one call. `script` is the program's file."""
-
-    def __init__(self, function: str, values: Sequence[Any], script: Path) -> None:
-        self.function, self.values, self.script = function, values, script
-
-    def count(self, least: int, most: int | None = None) -> None:
-        most = least if most is None else most
-        if not least <= len(self.values) <= most:
-            wanted = f"{least} to {most}" if most > least else least
-            raise UsageError(f"{self.function} takes {wanted} argument{'s' * (most != 1)}, not {len(self.values)}")
-
-    def get(self, index: int, kind: type[T]) -> T:
-        if not isinstance(value := self.values[index], kind):
-            raise WrongArgument(index, f"{self.function} needs {KINDS[kind]} here, but was given {kind_of(value)}")
-        return value
-
-    def optional(self, index: int, kind: type[T]) -> T | None:
-        return self.get(index, kind) if index < len(self.values) else None
-
-    def actors(self, count: int | None = None) -> list[Actor]:
-        return [self.actor(index) for index in range(len(self.values))[:count]]
-
-    def actor(self, index: int) -> Actor:
-        kind: Any = Actor
-        actor: Actor = self.get(index, kind)
-        return actor
-
-    def typed_names(self, index: int) -> dict[str, type]:
-        """From `{'a', ('b', Type)}` or `{'a': Type}`. A name without a type takes any artifact."""
-        value = self.values[index]
-        items = value.items() if isinstance(value, dict) else self.get(index, list)
-        return dict(self.typed_name(index, item) for item in items)
-
-    def typed_name(self, index: int, item: object) -> tuple[str, type]:
-        match item:
-            case str():
-                return item, object
-            case (str() as name, type() as kind):
-                return name, port_type(kind)
-        raise WrongArgument(index, f"{self.function} needs names of artifacts in quotes, each perhaps with its type")
+def _portfolio(arguments: Arguments) -> Actor:
+    match arguments.values:
+        case [*members, Condition() as success]:
+            return Portfolio(*map(arguments.actor, range(len(members))), success=success)
+    return Portfolio(*arguments.actors(), success=DECIDED)
 
 
-def _ite(given: Arguments) -> Actor:
-    given.count(2, 3)
-    return Ite(given.get(0, Condition), given.actor(1), given.actor(2) if given.values[2:] else None)
+def _combining(utility: Callable[[type, list[str], str], Actor], arguments: Arguments) -> Actor:
+    arguments.expect(3)
+    kind = port_type(arguments.get(0, type))
+    return utility(kind, list(arguments.ports(1)), arguments.get(2, str))
 
 
-def _repeat(given: Arguments) -> Actor:
-    given.count(2)
-    if isinstance(given.values[0], str):
-        return FixedPoint(given.values[0], given.actor(1))
-    return Repeat(given.get(0, Condition), given.actor(1))
+def _setter(arguments: Arguments) -> Actor:
+    arguments.expect(2)
+    artifact = arguments.values[1]
+    if isinstance(artifact, str):
+        # The type of the output is the artifact's class, which for an input of the program would be `Given`.
+        artifact = str(artifact)
+    return utilities.Setter(arguments.get(0, str), artifact)
 
 
-def _portfolio(given: Arguments) -> Actor:
-    if given.values and isinstance(given.values[-1], Condition):
-        return Portfolio(*given.actors(-1), success=given.values[-1])
-    return Portfolio(*given.actors(), success=DECIDED)
+def _identity(arguments: Arguments) -> Actor:
+    """Given an actor, it passes on the inputs of that actor."""
+    arguments.expect(1)
+    (value,) = arguments.values
+    ports = value.inputs if isinstance(value, Actor) else arguments.ports(0)
+    return utilities.Identity(**ports)
 
 
-def _combining(utility: Callable[[type, list[str], str], Actor]) -> Callable[[Arguments], Actor]:
-    def make(given: Arguments) -> Actor:
-        given.count(3)
-        return utility(port_type(given.get(0, type)), list(given.typed_names(1)), given.get(2, str))
-
-    return make
-
-
-def _setter(given: Arguments) -> Actor:
-    given.count(2)
-    value = given.values[1]
-    return utilities.Setter(given.get(0, str), str(value) if isinstance(value, str) else value)
+def _rename(arguments: Arguments) -> Actor:
+    arguments.expect(1)
+    new_names = {}
+    types = {}
+    for key, value in arguments.get(0, dict).items():
+        old_name, kind = arguments.port(0, key)
+        new_name, _ = arguments.port(0, value)
+        new_names[old_name] = new_name
+        types[old_name] = kind
+    return utilities.Rename(new_names, types)
 
 
-def _identity(given: Arguments) -> Actor:
-    given.count(1)
-    value = given.values[0]
-    return utilities.Identity(**(value.inputs if isinstance(value, Actor) else given.typed_names(0)))
+def _without_arguments(utility: Callable[[], Actor], arguments: Arguments) -> Actor:
+    arguments.expect(0)
+    return utility()
 
 
-def _rename(given: Arguments) -> Actor:
-    given.count(1)
-    renames = [(given.typed_name(0, old), given.typed_name(0, new)[0]) for old, new in given.get(0, dict).items()]
-    return utilities.Rename({old: new for (old, _), new in renames}, dict(typed for typed, _ in renames))
-
-
-def _plain(utility: Callable[[], Actor]) -> Callable[[Arguments], Actor]:
-    def make(given: Arguments) -> Actor:
-        given.count(0)
-        return utility()
-
-    return make
-
-
-class _ToDefinition(Actor):
-    """A `directory` is used if there is one."""
+class _ClassificationToDefinition(Actor):
+    """The label names an actor, whose file may be in the artifact `directory`. That is optional, and so no input."""
 
     def __init__(self) -> None:
         self.name = "ClassificationToActorDefinition"
-        self.inputs, self.outputs = {"classification": Classification}, {"actordef": ActorDefinition}
+        self.inputs = {"classification": Classification}
+        self.outputs = {"actordef": ActorDefinition}
 
     def act(self, artifacts: Artifacts, context: Context) -> Artifacts:
         directory = artifacts.get("directory")
@@ -138,48 +98,63 @@ class _ToDefinition(Actor):
         return {"actordef": ActorDefinition(artifacts["classification"].label, folder)}
 
 
-def _artifact(given: Arguments) -> object:
-    given.count(1, 3)
-    kind, text, model = port_type(given.get(0, type)), given.optional(1, str) or "", given.optional(2, str)
+def create_artifact(arguments: Arguments) -> object:
+    """From a type, a text that is mostly a path, and for a program a data model."""
+    arguments.expect(1, 3)
+    kind = port_type(arguments.get(0, type))
+    text = arguments.optional(1, str) or ""
+    data_model = arguments.optional(2, str)
     if kind is Answer:
         return _answer(text)
     if kind is ActorDefinition:
         return ActorDefinition(text)
-    path = Path(text) if text else None
-    if path and not os.path.exists(path) and os.path.exists(beside(given.script, text)):
-        path = beside(given.script, text)
+    path = _located(text, arguments.script) if text else None
     if kind is ActorDirectory:
-        return ActorDirectory(path or given.script.parent)
-    if kind is artifacts.Program:
-        return artifacts.Program(path, model.upper() if model else None)
-    if kind is TestSuite or issubclass(kind, artifacts.Document):
+        return ActorDirectory(path or arguments.script.parent)
+    if kind is Program:
+        return Program(path, data_model.upper() if data_model else None)
+    if kind is TestSuite or issubclass(kind, Document):
         return kind(path)
     raise WrongArgument(0, "an artifact of this type can only be made by an actor")
 
 
+def _located(name: str, script: Path) -> Path:
+    """A file is looked for in the working folder, and then beside the program."""
+    beside_script = beside(script, name)
+    if not os.path.exists(Path(name)) and os.path.exists(beside_script):
+        return beside_script
+    return Path(name)
+
+
 def _answer(text: str) -> Answer:
-    word = re.match(r"\s*(?:(true)\s*$|(false)\b|(timeout)|(error))?", text.lower())
-    assert word
-    if word[1] or word[2]:
-        return Answer(Verdict.TRUE if word[1] else Verdict.FALSE)
-    reason = Reason.TIMEOUT if word[3] else Reason.CRASH if word[4] else Reason.INCONCLUSIVE
-    return Answer(Verdict.UNKNOWN, reason, text or None)
+    """From a result as BenchExec words it, such as `true`, `false(unreach-call)` or `TIMEOUT`."""
+    result = text.strip().lower()
+    if result == "true":
+        return Answer(Verdict.TRUE)
+    if re.match(r"false\b", result):
+        return Answer(Verdict.FALSE)
+    if result.startswith("timeout"):
+        return Answer(Verdict.UNKNOWN, Reason.TIMEOUT, text)
+    if result.startswith("error"):
+        return Answer(Verdict.UNKNOWN, Reason.CRASH, text)
+    return Answer(Verdict.UNKNOWN, Reason.INCONCLUSIVE, text or None)
 
 
-FUNCTIONS: Mapping[str, Callable[[Arguments], object]] = {
-    "SEQUENCE": lambda given: InSequence(*given.actors()),
-    "PARALLEL": lambda given: Parallel(*given.actors()),
+FUNCTIONS: Mapping[str, BuiltIn] = {
+    "SEQUENCE": lambda arguments: Sequence(*arguments.actors()),
+    "PARALLEL": lambda arguments: Parallel(*arguments.actors()),
     "ITE": _ite,
     "REPEAT": _repeat,
-    **dict.fromkeys(("PARALLEL_PORTFOLIO", "ParallelPortfolio", "PORTFOLIO"), _portfolio),
-    "Joiner": _combining(utilities.Joiner),
-    "Comparator": _combining(utilities.Comparator),
+    "PARALLEL_PORTFOLIO": _portfolio,
+    "ParallelPortfolio": _portfolio,
+    "PORTFOLIO": _portfolio,
+    "Joiner": partial(_combining, utilities.Joiner),
+    "Comparator": partial(_combining, utilities.Comparator),
     "Setter": _setter,
     "Copy": _identity,
     "Identity": _identity,
     "Rename": _rename,
-    "TestSpecToSpec": _plain(goals.TestSpecToSpec),
-    "SpecToTestSpec": _plain(goals.SpecToTestSpec),
-    "ClassificationToActorDefinition": _plain(_ToDefinition),
-    "ArtifactFactory.create": _artifact,
+    "TestSpecToSpec": partial(_without_arguments, goals.TestSpecToSpec),
+    "SpecToTestSpec": partial(_without_arguments, goals.SpecToTestSpec),
+    "ClassificationToActorDefinition": partial(_without_arguments, _ClassificationToDefinition),
 }

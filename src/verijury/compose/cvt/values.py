@@ -28,14 +28,15 @@ class VerdictClass(NamedTuple):
 
 
 class CProgram:
-    """With `JavaProgram`, a name for `Program` that only `INSTANCEOF` tells from it."""
+    """A name for `Program`. Only `INSTANCEOF` tells the two apart."""
 
 
 class JavaProgram:
-    pass
+    """A name for `Program`. Only `INSTANCEOF` tells the two apart."""
 
 
 def port_type(kind: type) -> type:
+    """The class of the artifacts that a type of the language stands for."""
     return artifacts.Program if kind in (CProgram, JavaProgram) else kind
 
 
@@ -57,8 +58,11 @@ ARTIFACT_TYPES: Mapping[str, type] = {
     "Program": artifacts.Program,
     "CProgram": CProgram,
     "JavaProgram": JavaProgram,
-    **dict.fromkeys(("Specification", "BehaviorSpecification", "SafetySpecification"), artifacts.Specification),
-    **dict.fromkeys(("Witness", "ReachabilityWitness"), artifacts.Witness),
+    "Specification": artifacts.Specification,
+    "BehaviorSpecification": artifacts.Specification,
+    "SafetySpecification": artifacts.Specification,
+    "Witness": artifacts.Witness,
+    "ReachabilityWitness": artifacts.Witness,
     "TestSpecification": artifacts.TestSpecification,
     "Verdict": Answer,
     "Predicates": artifacts.Predicates,
@@ -70,8 +74,8 @@ ARTIFACT_TYPES: Mapping[str, type] = {
     "FeatureVector": artifacts.FeatureVector,
     "ClassificationConfidence": artifacts.Classification,
 }
-CONSTANTS: Mapping[str, object] = {**VERDICT_CLASSES, **ARTIFACT_TYPES, **ROLES, **{m: m for m in DATA_MODELS}}
-#: How each class of value is called in a message.
+CONSTANTS: Mapping[str, object] = {**VERDICT_CLASSES, **ARTIFACT_TYPES, **ROLES, **{name: name for name in DATA_MODELS}}
+#: How a message asks for each class of value. A class comes before its base, as a `Role` is a tuple too.
 KINDS: Mapping[type, str] = {
     Actor: "an actor",
     Condition: "a condition",
@@ -87,26 +91,33 @@ KINDS: Mapping[type, str] = {
 
 
 def kind_of(value: object) -> str:
-    words = next((words for kind, words in KINDS.items() if isinstance(value, kind)), None)
-    return words.partition(",")[0] if words else f"an artifact of the type {type(value).__name__}"
+    """How a message calls a value that was given, which needs no example."""
+    for kind, words in KINDS.items():
+        if isinstance(value, kind):
+            return words.partition(", such as")[0]
+    return f"an artifact of the type {type(value).__name__}"
 
 
 def shown(value: object) -> str:
+    """What `print` prints. A map has a line for each entry."""
     if isinstance(value, dict):
-        return "\n".join(f"{name}: {_flat(part)}" for name, part in value.items())
-    return _flat(value)
+        return "\n".join(f"{name}: {_on_one_line(artifact)}" for name, artifact in value.items())
+    return _on_one_line(value)
 
 
-def _flat(value: object) -> str:
+def _on_one_line(value: object) -> str:
     return kind_of(value) if isinstance(value, dict | list | tuple | type | Condition | None) else str(value)
 
 
 def answer_in(value: object) -> Answer | None:
     """The verdict that a value is or holds. Of several, the one named `verdict`, or else the gravest."""
-    if not isinstance(value, dict):
-        return value if isinstance(value, Answer) else None
-    if isinstance(named := value.get("verdict"), Answer):
-        return named
-    answers = [part for part in value.values() if isinstance(part, Answer)]
-    gravest = Verdict.of_all(answer.verdict for answer in answers)
-    return next((answer for answer in answers if answer == gravest), None)
+    match value:
+        case (Answer() as answer) | {"verdict": Answer() as answer}:
+            return answer
+        case dict():
+            answers = [artifact for artifact in value.values() if isinstance(artifact, Answer)]
+            gravest = Verdict.of_all(answer.verdict for answer in answers)
+            for answer in answers:
+                if answer.verdict is gravest:
+                    return answer
+    return None
