@@ -2,10 +2,21 @@
 
 import textwrap
 from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple
 
 from verijury.core.evidence import Moment
 
-_SHOWN, _ROOM = 100, 80
+#: Of a longer run, only the start and so many of the last steps are shown.
+_SHOWN_STEPS = 100
+_WIDTH_OF_CHANGES = 80
+#: While a cell is wrapped, this stands for the spaces within a setting, so that no line ends at one.
+_UNBREAKABLE_SPACE = "\0"
+
+
+class _Row(NamedTuple):
+    number: str
+    action: str
+    changes: list[str]
 
 
 def settings(values: Mapping[str, bool | int | str]) -> list[str]:
@@ -13,22 +24,36 @@ def settings(values: Mapping[str, bool | int | str]) -> list[str]:
 
 
 def changes(earlier: Moment, step: Moment) -> list[str]:
-    """But for the one that the action names."""
+    """The settings that are new in `step`, but for the one that its action already names."""
     changed = {name: value for name, value in step.values.items() if earlier.values.get(name) != value}
     return [setting for setting in settings(changed) if setting != step.action]
 
 
 def step_table(steps: Sequence[Moment]) -> Iterator[str]:
-    """The first row has the whole state. Of a long run, only the end follows."""
-    start = max(1, len(steps) - _SHOWN)
-    rows = [("Step", "Action", ["Changes"]), ("0", steps[0].action or "start", settings(steps[0].values))]
-    if start > 1:
-        rows.append((str(start - 1), "... (--json has all)", changes(steps[0], steps[start - 1]._replace(action=""))))
-    rows += [(str(at), steps[at].action, changes(steps[at - 1], steps[at])) for at in range(start, len(steps))]
-    width = max(len(action) for _, action, _ in rows)
-    for number, action, said in rows:
-        # A setting stays on one line.
-        whole = ", ".join(one.replace(" ", "\0") for one in said)
-        for line in textwrap.wrap(whole, _ROOM, break_long_words=False, break_on_hyphens=False) or [""]:
-            yield f"{number:>4}  {action:<{width}}  {line}".replace("\0", " ").rstrip()
-            number = action = ""
+    rows = list(_rows(steps))
+    width = max(len(row.action) for row in rows)
+    for row in rows:
+        first_line, *further_lines = _wrapped(row.changes)
+        yield f"{row.number:>4}  {row.action:<{width}}  {first_line}".rstrip()
+        for line in further_lines:
+            yield f"{'':>4}  {'':<{width}}  {line}".rstrip()
+
+
+def _rows(steps: Sequence[Moment]) -> Iterator[_Row]:
+    """The start has the whole state. The steps that are left out share one row, with all that they change."""
+    start = steps[0]
+    yield _Row("Step", "Action", ["Changes"])
+    yield _Row("0", start.action or "start", settings(start.values))
+    first_shown = max(1, len(steps) - _SHOWN_STEPS)
+    if first_shown > 1:
+        last_omitted = Moment("", steps[first_shown - 1].values)
+        yield _Row(str(first_shown - 1), "... (--json has all)", changes(start, last_omitted))
+    for index in range(first_shown, len(steps)):
+        yield _Row(str(index), steps[index].action, changes(steps[index - 1], steps[index]))
+
+
+def _wrapped(cell: Sequence[str]) -> list[str]:
+    """At least one line."""
+    text = ", ".join(setting.replace(" ", _UNBREAKABLE_SPACE) for setting in cell)
+    lines = textwrap.wrap(text, _WIDTH_OF_CHANGES, break_long_words=False, break_on_hyphens=False)
+    return [line.replace(_UNBREAKABLE_SPACE, " ") for line in lines] or [""]

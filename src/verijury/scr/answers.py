@@ -1,7 +1,8 @@
-"""What a verifier says of one property, before the simulator has judged it."""
+"""What a verifier says of one property, before the machine has replayed it."""
 
 from typing import NamedTuple
 
+from verijury.core.verdict import GaveUp
 from verijury.scr.spec import State
 
 
@@ -10,10 +11,15 @@ class Proved(NamedTuple):
 
 
 class Hint(NamedTuple):
-    """Why there is no answer."""
+    """Why there is neither a proof nor a trace."""
 
     detail: str
 
 
-#: A list is a trace that is said to violate the property.
-Answer = Proved | Hint | list[State]
+#: The states of a run that is said to violate the property.
+Trace = list[State]
+Answer = Proved | Hint | Trace
+
+
+class SolverGaveUp(GaveUp):
+    """Z3 has no answer, or one that does not pass its check."""

@@ -15,12 +15,24 @@ ALL = "all"
 SIZE_LIMIT = 2_000_000
 
 
-def chosen(options: BaseOptions, usual: Sequence[str], further: Sequence[str], path: Path) -> list[str]:
-    """`all` stands for the `usual` ones. Raises `NotAsked` for a name that the file lacks."""
-    given, known = os.fspath(ALL if options.property is None else options.property), [*usual, *further]
-    words = [given] if given in known else [word.strip() for word in given.split(",")]
-    if stray := next(([word] for word in words if word not in (*known, ALL)), None):
-        from verijury.core.spelling import nearest
+def property_option(options: BaseOptions) -> str:
+    return os.fspath(ALL if options.property is None else options.property)
 
-        raise NotAsked(f"it has no property {stray[0]!r}{nearest(stray[0], known)}", str(path))
-    return list(dict.fromkeys(name for word in words for name in (usual if word == ALL else [word])))
+
+def chosen(options: BaseOptions, usual: Sequence[str], optional: Sequence[str], path: Path) -> list[str]:
+    """The properties that the options name. `all` stands for the `usual` ones. Raises `NotAsked`."""
+    known = [*usual, *optional]
+    option = property_option(options)
+    # A property of SMV may go by its formula, which can have a comma.
+    words = [option] if option in known else [word.strip() for word in option.split(",")]
+    names: list[str] = []
+    for word in words:
+        if word == ALL:
+            names += usual
+        elif word in known:
+            names.append(word)
+        else:
+            from verijury.core.spelling import nearest
+
+            raise NotAsked(f"it has no property {word!r}{nearest(word, known)}", str(path))
+    return list(dict.fromkeys(names))

@@ -1,21 +1,20 @@
-"""The structure of a specification, for selection and profiles."""
+"""The structure of a specification, for selection and profiles. Stored models know the features by these names."""
 
 import math
 from collections import Counter
 from collections.abc import Mapping
 
 from verijury.core.description import Constructs, Description, Outline
-from verijury.scr.expression import COMPARISONS, CONSTANTS, Expr, nodes, reads
-from verijury.scr.reading.lines import ROLES, TABLES
-from verijury.scr.spec import Spec
+from verijury.scr.expression import Constant, Expr, Op, Operation, Read, Side, Sort, nodes, variables_read
+from verijury.scr.spec import Role, Spec, TableKind
 
-_OPERATORS = (*CONSTANTS, "old", "new", "not", "and", "or", "=>", "<=>", *COMPARISONS, "+", "*", "neg")
-_KINDS = (
-    *(f"{role}.{kind}" for role in ROLES for kind in CONSTANTS),
-    *(f"{kind}.{part}" for kind in TABLES for part in ("tables", "rows")),
-    *(f"{kind}.{on}" for kind in ("assumptions", "assertions") for on in ("state", "step")),
-    *(f"expressions.{op}" for op in _OPERATORS),
+_COUNTED = (
+    *(f"{role}.{sort}" for role in Role for sort in Sort),
+    *(f"{kind}.{part}" for kind in TableKind for part in ("tables", "rows")),
+    *(f"{claims}.{subject}" for claims in ("assumptions", "assertions") for subject in ("state", "step")),
+    *(f"expressions.{label}" for label in (*Sort, *Side, *Op)),
 )
+_NONLINEAR = "expressions.nonlinear"
 
 
 class ScrDescription(Description):
@@ -23,27 +22,54 @@ class ScrDescription(Description):
 
     def __init__(self, spec: Spec) -> None:
         self._spec = spec
-        claims = [claim.on_step for claim in (*spec.assumptions, *spec.assertions)]
-        self._parts: list[list[Expr]] = [*(table.expressions for table in spec.tables), claims]
 
     def constructs(self) -> Constructs:
-        spec, everything = self._spec, list(nodes(*(expr for part in self._parts for expr in part)))
-        counts = Counter(f"expressions.{node.op}" for node in everything)
-        counts.update(f"{variable.role}.{variable.type.kind}" for variable in spec.variables)
+        spec = self._spec
+        all_nodes = list(nodes(*spec.table_expressions, *spec.claim_expressions))
+        counts = Counter(f"expressions.{_label(node)}" for node in all_nodes)
+        counts.update(f"{variable.role}.{variable.type.sort}" for variable in spec.variables)
         for table in spec.tables:
-            counts.update({f"{table.kind}.tables": 1, f"{table.kind}.rows": len(table.rows)})
-        for kind, claims in (("assumptions", spec.assumptions), ("assertions", spec.assertions)):
-            counts.update(f"{kind}.{'step' if reads(claim.step) else 'state'}" for claim in claims)
-        products = sum(node.op == "*" and sum(bool(reads(arg)) for arg in node.args) > 1 for node in everything)
-        return Constructs(dict(+counts), {"expressions.nonlinear": products} if products else {})
+            counts[f"{table.kind}.tables"] += 1
+            counts[f"{table.kind}.rows"] += len(table.rows)
+        for group, claims in (("assumptions", spec.assumptions), ("assertions", spec.assertions)):
+            counts.update(f"{group}.{'step' if variables_read(claim.step) else 'state'}" for claim in claims)
+        occurring = {name: count for name, count in counts.items() if count}
+        nonlinear = sum(map(_is_nonlinear, all_nodes))
+        return Constructs(occurring, {_NONLINEAR: nonlinear} if nonlinear else {})
 
     def features(self) -> Mapping[str, float]:
+        spec = self._spec
         counts, special = self.constructs()
-        bits = [(variable.role, math.log2(variable.type.size)) for variable in self._spec.variables]
-        found = {kind: float(counts.get(kind, 0)) for kind in _KINDS}
-        found |= {f"bits.{role}": sum(size for own, size in bits if own == role) for role in ROLES}
-        nonlinear = special.get("expressions.nonlinear", 0)
-        return found | {"bits.widest": max(size for _, size in bits), "expressions.nonlinear": nonlinear}
+        features = {name: float(counts.get(name, 0)) for name in _COUNTED}
+        bits = [math.log2(variable.type.size) for variable in spec.variables]
+        for role in Role:
+            features[f"bits.{role}"] = sum(bits[variable] for variable in spec.with_role(role))
+        features["bits.widest"] = max(bits)
+        features[_NONLINEAR] = special.get(_NONLINEAR, 0)
+        return features
 
     def outline(self) -> Outline:
-        return tuple(tuple(tuple(sorted({one.op for one in nodes(expr)})) for expr in part) for part in self._parts)
+        """Each table counts as a function, and so do the claims together. An expression counts as a statement."""
+        functions = [*(table.expressions for table in self._spec.tables), self._spec.claim_expressions]
+        return tuple(tuple(map(_labels_in, expressions)) for expressions in functions)
+
+
+def _label(node: Expr) -> str:
+    match node:
+        case Constant():
+            return node.sort.value
+        case Read():
+            return node.side.value
+        case Operation():
+            return node.op.value
+
+
+def _labels_in(expr: Expr) -> tuple[str, ...]:
+    return tuple(sorted(set(map(_label, nodes(expr)))))
+
+
+def _is_nonlinear(node: Expr) -> bool:
+    if not isinstance(node, Operation) or node.op is not Op.MULTIPLY:
+        return False
+    variable_factors = [factor for factor in node.operands if variables_read(factor)]
+    return len(variable_factors) > 1

@@ -1,56 +1,94 @@
-"""Having the worker process do a job within a budget."""
+"""The jobs that the worker process does. Each is a record that is pickled, and its `run` is called in the worker.
 
-import io
-import pickle
-import sys
-from contextlib import suppress
-from dataclasses import is_dataclass
-from typing import Any, NamedTuple
+The modules that need Z3 are imported only there, as it is slow to load, and the random search does without it.
+"""
 
-from verijury.core.actor import Context
-from verijury.core.verdict import Reason, Undecided
-from verijury.process.bytecode import compile_ahead
-from verijury.process.pool import scratch_folder
-from verijury.process.run import Command, run
-from verijury.scr.answers import Hint
-from verijury.scr.spec import Spec
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple, Protocol, TypeVar
 
+from verijury.scr.answers import Answer, Hint
+from verijury.scr.candidates import Candidate
+from verijury.scr.flaws import Flaw
+from verijury.scr.machine import Machine
+from verijury.scr.spec import Claim, Spec
+from verijury.scr.walks import search
 
-class Work(NamedTuple):
-    """`stop` says why the job did not end, and the `results` are then those that came before."""
-
-    results: list[Any]
-    stop: Undecided | None
+Result = TypeVar("Result", covariant=True)
 
 
-class _ResultReader(pickle.Unpickler):
-    """Builds only records. A pickle that could name any function would be a way out of the worker's sandbox."""
-
-    def find_class(self, module: str, name: str) -> type:
-        found = super().find_class(module, name) if module.startswith("verijury.scr.") and "." not in name else None
-        if isinstance(found, type) and (issubclass(found, tuple) or is_dataclass(found)):
-            return found
-        raise Undecided(Reason.CRASH, f"its process wrote a {module}.{name}, which is no result")
+class Job(Protocol[Result]):
+    def run(self, spec: Spec) -> Iterator[Result]:
+        """It may raise `SolverGaveUp` after some results."""
 
 
-def work(job: str, spec: Spec, context: Context, **terms: Any) -> Work:
-    compile_ahead("verijury.scr")
-    compile_ahead("z3")
-    results, stop = [], None
-    with scratch_folder(context.workspace.scratch) as folder:
-        (folder / "job").write_bytes(pickle.dumps((job, spec, terms)))
-        (folder / "results").touch()
-        try:
-            ended = run(
-                Command([sys.executable, "-P", "-m", f"{__package__}.worker", "job", "results"], folder), context
-            )
-            stop = Undecided(Reason.CRASH, f"its process failed {ended.ending}") if ended.code else None
-        except Undecided as why:
-            stop = why
-        written = io.BytesIO((folder / "results").read_bytes())
-    with suppress(EOFError, pickle.UnpicklingError):
-        while True:
-            results.append(_ResultReader(written).load())
-    if results and isinstance(results[-1], Hint):
-        stop = Undecided(Reason.INCONCLUSIVE, results.pop().detail)
-    return Work(results, stop)
+class Abandoned(NamedTuple):
+    """What the worker writes last if a job gives up."""
+
+    detail: str
+
+
+class RandomSearch(NamedTuple):
+    names: Sequence[str]
+    seed: int
+    stops_at_first_failure: bool
+
+    def run(self, spec: Spec) -> Iterator[tuple[str, Answer]]:
+        for name, answer in search(Machine(spec), self.names, self.seed):
+            yield name, answer
+            if self.stops_at_first_failure and not isinstance(answer, Hint):
+                return
+
+
+class ProveByInduction(NamedTuple):
+    names: Sequence[str]
+    proved: Sequence[str]
+
+    def run(self, spec: Spec) -> Iterator[tuple[str, Answer]]:
+        from verijury.scr.smt.induction import prove
+
+        return prove(Machine(spec), self.names, self.proved)
+
+
+class DecideByPdr(NamedTuple):
+    names: Sequence[str]
+    proved: Sequence[str]
+    seconds: float
+
+    def run(self, spec: Spec) -> Iterator[tuple[str, Answer]]:
+        from verijury.scr.smt.pdr import decide
+
+        return decide(Machine(spec), self.names, self.proved, self.seconds)
+
+
+class ProveCandidates(NamedTuple):
+    """Gives the candidate invariants that are proved, with the assertions as support."""
+
+    def run(self, spec: Spec) -> Iterator[Candidate]:
+        from verijury.scr.smt.induction import Induction
+
+        yield from Induction(Machine(spec)).strengthen_with_candidates([claim.state for claim in spec.assertions])
+
+
+class ProveClaims(NamedTuple):
+    """Gives for each claim whether it is proved."""
+
+    claims: Sequence[Claim]
+
+    def run(self, spec: Spec) -> Iterator[bool]:
+        from verijury.scr.smt.induction import are_proved
+
+        yield from are_proved(Machine(spec), self.claims)
+
+
+class NoFirstStep(NamedTuple):
+    """The initial state has no step."""
+
+
+class FindFlaws(NamedTuple):
+    def run(self, spec: Spec) -> Iterator[Flaw | NoFirstStep]:
+        from verijury.scr.smt.check import Checker
+
+        checker = Checker(spec)
+        yield from checker.flaws()
+        if not checker.can_start():
+            yield NoFirstStep()

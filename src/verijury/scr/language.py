@@ -1,4 +1,7 @@
-"""SCR, Promela and SMV as the rest of Verijury sees them. Their slow readers are imported for a task."""
+"""SCR, Promela and SMV as the rest of Verijury sees them.
+
+Every command imports this module. So the readers, which are slow to import, wait until there is a task.
+"""
 
 import hashlib
 import os
@@ -16,7 +19,7 @@ from verijury.files.read import as_text, read_text
 from verijury.jury.language import Language
 from verijury.jury.question import Question, Survey
 from verijury.jury.schedule import Capacity, Lanes
-from verijury.scr.asking import ALL, PROMELA, SCR, SIZE_LIMIT, SMV, chosen
+from verijury.scr.asking import PROMELA, SCR, SIZE_LIMIT, SMV, chosen, property_option
 from verijury.scr.options import PromelaOptions
 from verijury.scr.plain.verifiers import PlainNusmv, PlainSpin
 from verijury.scr.schedule import schedule
@@ -32,7 +35,7 @@ if TYPE_CHECKING:
     from verijury.scr.plain.promela import PromelaTask
 
 
-class _Joint(Language[Any]):
+class _JointLanguage(Language[Any]):
     """A file is one question, about all its properties."""
 
     size_limit = SIZE_LIMIT
@@ -50,7 +53,7 @@ class _Joint(Language[Any]):
         def load(folder: Path, context: Context) -> JointTask:
             return self.load(path, text, options, folder, context)
 
-        name = os.fspath(ALL if options.property is None else options.property)
+        name = property_option(options)
         return Question(name, self.needs, load, (path.absolute(), text, name))
 
     def survey(self, path: Path, options: BaseOptions) -> Survey:
@@ -59,7 +62,7 @@ class _Joint(Language[Any]):
         return Survey(name, None, (path,), digest, self.needs)
 
 
-class Scr(_Joint):
+class Scr(_JointLanguage):
     name = SCR
     suffixes = (".scr",)
     verifiers = (Induction(), Search(), Nusmv(), Pdr(), Spin())
@@ -67,11 +70,11 @@ class Scr(_Joint):
 
     def load(self, path: Path, text: str, options: BaseOptions, folder: Path, context: Context) -> JointTask:
         from verijury.scr.reading.reader import spec_of
-        from verijury.scr.spec import COVERAGE, DISJOINTNESS
+        from verijury.scr.spec import OPTIONAL_PROPERTIES
         from verijury.scr.task import ScrTask
 
         spec = spec_of(text, str(path))
-        return ScrTask(spec, chosen(options, spec.properties, (DISJOINTNESS, COVERAGE), path))
+        return ScrTask(spec, chosen(options, spec.properties, OPTIONAL_PROPERTIES, path))
 
     def schedule(self, members: Mapping[str, Actor], capacity: Capacity) -> Lanes:
         return schedule(members)
@@ -83,7 +86,7 @@ class Scr(_Joint):
         return ScrMutable(path, of_assertions, lambda text: self.question(path, text, options))
 
 
-class Promela(_Joint):
+class Promela(_JointLanguage):
     name = PROMELA
     suffixes = (".pml",)
     verifiers = (PlainSpin(),)
@@ -105,7 +108,7 @@ class Promela(_Joint):
         return task.text.text.encode()
 
 
-class Smv(_Joint):
+class Smv(_JointLanguage):
     name = SMV
     suffixes = (".smv",)
     verifiers = (PlainNusmv(),)
@@ -118,5 +121,6 @@ class Smv(_Joint):
 
 
 def _included(file: Path, content: bytes) -> Iterator[Path]:
+    """The files beside a Promela model that it includes in quotes."""
     named = (file.parent / name for name in re.findall(r'#\s*include\s*"([^"\n\0]+)"', as_text(content)))
     return filter(os.path.isfile, named)

@@ -11,11 +11,13 @@ from verijury.jury.schedule import Lanes, Slot, filled
 from verijury.jury.strategies import equal_slices
 
 _LANE = (
+    # A short turn for each.
     Slot("induction", 0.25, seconds=5),
     Slot("search", 0.15, seconds=1.5),
     Slot("nusmv", 0.25, seconds=3),
     Slot("pdr", 0.5, seconds=15),
     Slot("spin", 0.3),
+    # A longer turn for those that had only a few seconds.
     Slot("induction", 0.3),
     Slot("search", 0.2),
     Slot("nusmv", 0.5),

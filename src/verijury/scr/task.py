@@ -7,11 +7,16 @@ from verijury.core.actor import Context
 from verijury.core.description import Description
 from verijury.core.task import JointTask
 from verijury.scr.asking import SCR
+from verijury.scr.checking import NO_STEP, look_for_flaws
+from verijury.scr.description import ScrDescription
+from verijury.scr.flaws import FlawKind
 from verijury.scr.spec import Spec
 
 _WARNING_LIMIT = 20
 #: Looking for overlaps and gaps may take this share of the time.
-_CHECKING = 0.2
+_CHECKING_SHARE = 0.2
+#: What the verifiers make of each kind of flaw.
+_CONSEQUENCES = {FlawKind.OVERLAP: "so each is a possible step", FlawKind.GAP: "in which it keeps its value"}
 
 
 class ScrTask(JointTask):
@@ -20,19 +25,15 @@ class ScrTask(JointTask):
         self.spec = spec
 
     def description(self) -> Description:
-        from verijury.scr.description import ScrDescription
-
         return ScrDescription(self.spec)
 
     def warnings(self, context: Context) -> list[str]:
-        from verijury.scr.checking import NO_STEP, look_for_flaws
-
-        found = look_for_flaws(self.spec, context.within(context.budget.part(share=_CHECKING)))
-        rules = {"overlap": "so each is a possible step", "gap": "in which it keeps its value"}
-        said = [f"{flaw.message(self.spec)}, {rules[flaw.kind]}" for flaw in found.flaws]
-        if len(said) > _WARNING_LIMIT:
-            said[_WARNING_LIMIT:] = [
-                f"`verijury scr check` lists {len(said) - _WARNING_LIMIT:,} more overlaps and gaps"
-            ]
-        unfinished = [f"the search for overlaps and gaps did not end ({found.stop.detail})"] if found.stop else []
-        return [*said, *[NO_STEP] * (not found.can_start), *unfinished]
+        flaws, can_start, stop = look_for_flaws(self.spec, context.within(context.budget.part(share=_CHECKING_SHARE)))
+        warnings = [f"{flaw.message(self.spec)}, {_CONSEQUENCES[flaw.kind]}" for flaw in flaws[:_WARNING_LIMIT]]
+        if len(flaws) > _WARNING_LIMIT:
+            warnings.append(f"`verijury scr check` lists {len(flaws) - _WARNING_LIMIT:,} more overlaps and gaps")
+        if not can_start:
+            warnings.append(NO_STEP)
+        if stop:
+            warnings.append(f"the search for overlaps and gaps did not end ({stop.detail})")
+        return warnings

@@ -1,58 +1,50 @@
 """The process in which Z3 and the random walks run. It writes each result at once, so a limit loses none.
 
-Its arguments are two files of the scratch folder: the job, and where the results go.
+Its arguments are two files of the scratch folder: the job, and where the results go. An exception that is not caught
+here is a bug of Verijury's. Python then prints its traceback, which `delegation.py` reports as an internal fault.
 """
 
+import io
 import os
 import pickle
 import sys
-from collections.abc import Iterator
+from enum import Enum
 from typing import Any
 
-from verijury.scr.answers import Hint
-from verijury.scr.machine import Machine
-from verijury.scr.spec import Spec
+from verijury.scr.answers import SolverGaveUp
+from verijury.scr.jobs import Abandoned
 
 
-def results(job: str, spec: Spec, terms: dict[str, Any]) -> Iterator[Any]:
-    if job == "search":
-        from verijury.scr.walks import search
-
-        for name, found in search(Machine(spec), terms["names"], terms["seed"]):
-            yield name, Hint(found) if isinstance(found, str) else found
-            if terms["one"] and not isinstance(found, str):
-                break
-        return
-    import z3
-
-    from verijury.scr.smt.encoding import SolverGaveUp
-
-    z3.z3.Z3_DEBUG = False
-    try:
-        yield from _by_z3(job, spec, terms)
-    except SolverGaveUp as why:
-        yield Hint(f"Z3 gave up: {why}")
+class _ResultWriter(pickle.Pickler):
+    def reducer_override(self, value: object) -> Any:
+        """Early releases of Python 3.11 pickle a member of an Enum as a call of `getattr`, which the reader refuses."""
+        if isinstance(value, Enum):
+            return type(value), (value.value,)
+        return NotImplemented
 
 
-def _by_z3(job: str, spec: Spec, terms: dict[str, Any]) -> Iterator[Any]:
-    from verijury.scr.smt import check, induction, pdr
+def _pickled(result: object) -> bytes:
+    buffer = io.BytesIO()
+    _ResultWriter(buffer).dump(result)
+    return buffer.getvalue()
 
-    if job == "induction":
-        yield from induction.prove(Machine(spec), terms["names"], terms["proved"])
-    elif job == "pdr":
-        yield from pdr.decide(Machine(spec), terms["names"], terms["proved"], terms["seconds"])
-    elif job == "invariants":
-        yield from induction.Induction(Machine(spec)).invariants([claim.state for claim in spec.assertions])
-    elif job == "unreachable":
-        yield from induction.never_happen(Machine(spec), terms["claims"])
-    else:
-        checker = check.Checker(spec)
-        yield from checker.flaws()
-        yield checker.can_start()
+
+def _work(job_file: str, results_file: str) -> None:
+    with open(job_file, "rb") as source:
+        job, spec = pickle.load(source)
+    with open(results_file, "wb", buffering=0) as results:
+        try:
+            for result in job.run(spec):
+                results.write(_pickled(result))
+        except SolverGaveUp as gave_up:
+            results.write(_pickled(Abandoned(f"Z3 gave up: {gave_up}")))
 
 
 if __name__ == "__main__":
-    with open(sys.argv[1], "rb") as given, open(sys.argv[2], "wb", buffering=0) as sink:
-        for result in results(*pickle.load(given)):
-            sink.write(pickle.dumps(result))
+    try:
+        _work(*sys.argv[1:])
+    except (MemoryError, OSError) as error:
+        # A machine without memory or with a full disk is no bug, so this ends without a traceback.
+        sys.exit(repr(error))
+    # Everything is written, so there is no need to wait while Python frees Z3's terms.
     os._exit(0)

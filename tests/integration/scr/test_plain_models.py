@@ -1,5 +1,6 @@
 """Plain Promela and SMV."""
 
+import os
 import shlex
 
 import pytest
@@ -13,7 +14,8 @@ from verijury.core.budget import Budget
 from verijury.core.events import ignore
 from verijury.core.verdict import Undecided
 from verijury.process.run import run
-from verijury.scr.checkers.pan import Pan, generate
+from verijury.scr.checkers.pan import Pan
+from verijury.scr.checkers.spin import generate
 from verijury.scr.tools import NUSMV, SPIN
 from verijury.tools.cache import tool_folder
 from verijury.tools.find import in_cache, require
@@ -125,6 +127,19 @@ def test_includes_and_defines_are_followed_from_any_folder(tmp_path):
     (folder / "m.pml").write_bytes('/* K\xf6ln */\r\n#include "part.h"\r\ninit { check() }\r\n'.encode("utf-8-sig"))
     found = verijury.verify(folder / "m.pml", define=["N=3"], property="assertions").counterexample
     assert (found.confirmed, found.location.file, found.location.line) == (True, str(folder / "part.h"), 2)
+
+
+def test_the_name_of_a_folder_need_not_be_utf8(tmp_path):
+    (folder := tmp_path / os.fsdecode(b"K\xf6ln")).mkdir()
+    (folder / "headers").mkdir()
+    part = saved(folder / "headers", "inline check() {\nassert(false) }\n", "part.h")
+    model = saved(folder, '#include "part.h"\ninit { check() }\n', "m.pml")
+    found = verijury.verify(model, include=[part.parent], property="assertions").counterexample
+    assert (found.confirmed, found.location.file, found.location.line) == (True, str(part), 2)
+    part.write_text("\n\n#error unfinished\n")
+    with pytest.raises(verijury.InputError) as caught:
+        verijury.verify(model, include=[part.parent])
+    assert (caught.value.file, caught.value.line) == (str(part), 3)
 
 
 @pytest.mark.parametrize(

@@ -93,7 +93,7 @@ def test_no_value_wraps(tmp_path, top):
 
 
 def test_spin_deepens_a_search_that_is_cut_short(tmp_path, monkeypatch):
-    monkeypatch.setattr("verijury.scr.verifiers.spin._FIRST_DEPTH", 100)
+    monkeypatch.setattr("verijury.scr.verifiers.spin_search._FIRST_DEPTH", 100)
     text = "monitored m : bool = false\nterm t : 0..900 = 0\nevents t\n|event|value|\n|@C(m) when t < 900|t + 1|\nassert A: t < 900"
     events = []
     result = verijury.verify(saved(tmp_path, text), use="spin", observer=events.append, time=200)
@@ -144,7 +144,7 @@ class DStepOverRows(Spin):
             def table(self, table):
                 return ["d_step {", *super().table(table), "skip };"]
 
-        return Deterministic(spec, names, once=True).text()
+        return Deterministic(spec, names, for_one_search=True).text()
 
 
 @pytest.mark.parametrize(("faulty", "text"), [(SpecForInvarspec(), DEAD_END), (DStepOverRows(), OVERLAP)])

@@ -6,7 +6,7 @@ import pytest
 from support.specs import BOILER
 
 import verijury
-from verijury.scr.reading.reader import spec_of
+from verijury.scr.reading.reader import read_spec, spec_of
 
 
 @pytest.mark.parametrize(
@@ -70,8 +70,9 @@ def test_an_error_has_its_place_and_cause(old, new, message):
             text.replace("spec Boiler", "SPEC Boiler # K\xf6ln")
             .replace("'", "\u2019")
             .replace(" = ", "\xa0=\t")
-            .encode("cp1252")
+            .encode()
         ),
+        lambda text: text.replace("spec Boiler", "spec Boiler # K\xf6ln \u2019").encode("cp1252"),
         lambda text: (
             text.replace("\n| ", "\n")
             .replace(" |\n", "\n")
@@ -83,8 +84,6 @@ def test_an_error_has_its_place_and_cause(old, new, message):
     ],
 )
 def test_a_file_as_people_save_it_reads_the_same(tmp_path, save):
-    from verijury.scr.reading.reader import read_spec
-
     def meaning(spec):
         return (
             spec.variables,
@@ -94,6 +93,24 @@ def test_a_file_as_people_save_it_reads_the_same(tmp_path, save):
 
     (tmp_path / "a b.scr").write_bytes(save(BOILER))
     assert meaning(read_spec(tmp_path / "a b.scr")) == meaning(spec_of(BOILER, ""))
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "place", "byte"),
+    [
+        ("mHeat' - mHeat", "mHeat\u2019 - mHeat", (9, 19), "0x92"),
+        ("term tAlarms", "t\xe9rm tAlarms", (7, 2), "0xE9"),
+        ("transitions mcState", "transitions mcSt\xe4te", (11, 17), "0xE4"),
+        ("| from    |", "| \xc9tat    |", (12, 3), "0xC9"),
+        ("| Cold    | @T", "| C\xf6ld    | @T", (14, 4), "0xF6"),
+    ],
+)
+def test_a_byte_of_another_encoding_is_named_with_its_remedy(tmp_path, old, new, place, byte):
+    (tmp_path / "f.scr").write_bytes(BOILER.replace(old, new, 1).encode("cp1252"))
+    with pytest.raises(verijury.InputError) as caught:
+        read_spec(tmp_path / "f.scr")
+    (error,) = caught.value.errors
+    assert ((error.line, error.column), error.cause) == (place, f"the byte {byte} is not UTF-8; save the file as UTF-8")
 
 
 def test_damaged_text_is_refused_without_another_exception():

@@ -32,24 +32,33 @@ class StrayText(Exception):
 
     def __init__(self, text: str, file: str, line: int) -> None:
         super().__init__(f"after preprocessing, the model has a stray {text!r}, which is no part of Promela")
-        self.file, self.line = file, line
+        self.file = file
+        self.line = line
 
 
 def plain_tokens(text: str) -> str:
     """The same model, line for line. Only what `printf` would print may differ. Raises `StrayText`."""
-    pieces, file, line = [], "", 1
+    pieces = []
+    file = ""
+    line = 1
     for token in _TOKEN.finditer(text):
         match token.lastgroup:
             case "marker":
-                file, line = token["file"], int(token["line"]) - 1
+                file = token["file"]
+                # The marker gives the number of the next line, and its own line break is still to come.
+                line = int(token["line"]) - 1
                 pieces.append(token[0])
             case "plain":
-                line += token[0] == "\n"
+                if token[0] == "\n":
+                    line += 1
                 pieces.append(token[0])
             case "string":
                 pieces.append(_harmless_string(token[0]))
             case "character":
                 pieces.append(_code_of(token[0]))
+            case "ident":
+                # GCC passes `#ident` on, and it means nothing to a model.
+                pass
             case "comment" | "other":
                 raise StrayText(token[0], file, line)
     return "".join(pieces)

@@ -1,4 +1,7 @@
-"""SPIN and NuSMV on models in their own languages."""
+"""SPIN and NuSMV on models in their own languages.
+
+Every command imports these verifiers. So they import their checks only once they have a task.
+"""
 
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
@@ -36,6 +39,6 @@ class PlainNusmv(JointVerifier["SmvTask"]):
     def verify_all(
         self, task: "SmvTask", names: Sequence[str], proved: Sequence[str], context: Context
     ) -> Iterator[tuple[str, Finding]]:
-        from verijury.scr.plain.smv import check_all
+        from verijury.scr.plain.smv_checks import check_all
 
         return check_all(task, names, context)

@@ -1,13 +1,13 @@
 """The grammar of one declaration or cell."""
 
-import re
 from collections.abc import Iterator
 from functools import cache
-from typing import NamedTuple
+from typing import Literal, NamedTuple, get_args
 
 from lark import Lark, Token, Tree, UnexpectedCharacters, UnexpectedToken
 
 Node = Tree[Token]
+#: Every later stage recurses over an expression, and Python's stack is limited.
 NESTING_LIMIT = 60
 _GRAMMAR = r"""
 title: NAME
@@ -21,10 +21,10 @@ cell: iff
 type: sum (".." sum)? | "{" NAME ("," NAME)* "}" -> literals
 
 ?iff: implies (IFF iff)?
-?implies: either (IMPLIES implies)?
-?either: when (OR when)*
-?when: both (WHEN both)*
-?both: negation (AND negation)*
+?implies: disjunction (IMPLIES implies)?
+?disjunction: when (OR when)*
+?when: conjunction (WHEN conjunction)*
+?conjunction: negation (AND negation)*
 ?negation: comparison | NOT negation -> prefixed
 ?comparison: sum ((EQUALS | RELATION) sum)?
 ?sum: product ((PLUS | MINUS) product)*
@@ -50,9 +50,12 @@ MINUS: "-"
 TIMES: "*"
 %ignore /\s+/
 """
-_STARTS = ["title", "constant", "named_type", "variable", "claim", "heading", "modes", "cell"]
-_WORDS = {"RPAR": "')'", "RBRACE": "'}'", "COLON": "':'", "EQUALS": "'='", "LPAR": "'('", "NAME": "a name"}
-_SPELLINGS = {"&": "write `and`", "|": "write `or`", "!": "write `not`", "@": "the events are @T, @F and @C"}
+#: The rules at which parsing can start.
+Start = Literal["title", "constant", "named_type", "variable", "claim", "heading", "modes", "cell"]
+#: How a message names the terminals that may be missing.
+_TERMINALS = {"RPAR": "')'", "RBRACE": "'}'", "COLON": "':'", "EQUALS": "'='", "LPAR": "'('", "NAME": "a name"}
+#: For characters that are operators in other languages.
+_ADVICE = {"&": "write `and`", "|": "write `or`", "!": "write `not`", "@": "the events are @T, @F and @C"}
 
 
 class Mistake(Exception):
@@ -60,7 +63,9 @@ class Mistake(Exception):
 
     def __init__(self, cause: str, line: int, column: int = 1) -> None:
         super().__init__(cause)
-        self.cause, self.line, self.column = cause, line, column
+        self.cause = cause
+        self.line = line
+        self.column = column
 
 
 class Piece(NamedTuple):
@@ -70,29 +75,30 @@ class Piece(NamedTuple):
     line: int
     column: int
 
-    def mistake(self, cause: str) -> Mistake:
-        return Mistake(cause, self.line, self.column)
+    def mistake(self, cause: str, offset: int = 0) -> Mistake:
+        return Mistake(cause, self.line, self.column + offset)
 
 
 @cache
 def _parser() -> Lark:
-    return Lark(_GRAMMAR, start=_STARTS, parser="lalr", lexer="basic")
+    return Lark(_GRAMMAR, start=list(get_args(Start)), parser="lalr", lexer="basic")
 
 
-def parse(piece: Piece, start: str) -> Node:
-    """Its tokens have their lines and columns in the file."""
+def parse(piece: Piece, start: Start) -> Node:
+    """The tokens of the tree have their lines and columns in the file. Raises `Mistake`."""
     try:
         tree = _parser().parse(piece.text, start)
     except UnexpectedCharacters as error:
-        cause = f"{error.char!r} cannot stand here" + (f"; {hint}" if (hint := _SPELLINGS.get(error.char)) else "")
-        raise Mistake(cause, piece.line, piece.column + error.column - 1) from None
+        advice = f"; {_ADVICE[error.char]}" if error.char in _ADVICE else ""
+        raise piece.mistake(f"{error.char!r} cannot stand here{advice}", error.column - 1) from None
     except UnexpectedToken as error:
         raise _unexpected(error, piece) from None
     pending: list[tuple[Node | Token, int]] = [(tree, 0)]
     while pending:
         node, depth = pending.pop()
         if isinstance(node, Token):
-            node.line, node.column = piece.line, piece.column + (node.start_pos or 0)
+            node.line = piece.line
+            node.column = piece.column + (node.start_pos or 0)
         elif depth > NESTING_LIMIT:
             raise piece.mistake(f"nested deeper than the limit of {NESTING_LIMIT}")
         else:
@@ -100,27 +106,49 @@ def parse(piece: Piece, start: str) -> Node:
     return tree
 
 
-def tokens(piece: Piece) -> Iterator[Token]:
+def parse_cell(cell: Piece) -> Node:
+    (expression,) = subtrees(parse(cell, "cell"))
+    return expression
+
+
+def subtrees(node: Node) -> list[Node]:
+    return [child for child in node.children if isinstance(child, Tree)]
+
+
+def tokens_of(node: Node) -> list[Token]:
+    """The tokens among its own children."""
+    return [child for child in node.children if isinstance(child, Token)]
+
+
+def lex(piece: Piece) -> Iterator[Token]:
+    """The places of these tokens count from the start of the piece."""
     return _parser().lex(piece.text)
 
 
 def _unexpected(error: UnexpectedToken, piece: Piece) -> Mistake:
-    token, accepted = error.token, error.accepts or error.expected
-    if "NUMBER" in accepted:
-        wanted = "a value"
-    elif "PLUS" in accepted:
-        ending = next((_WORDS[name] for name in ("RPAR",) if name in accepted), None)
-        wanted = f"an operator or {ending or ('the end' if '$END' in accepted else _WORDS['EQUALS'])}"
-    else:
-        wanted = " or ".join(word for name, word in _WORDS.items() if name in accepted) or "the end"
+    token = error.token
+    wanted = _wanted(error.accepts or error.expected)
     if token.type == "$END":
-        return Mistake(f"expected {wanted}, but nothing follows", piece.line, piece.column + len(piece.text))
-    hint = "; equality is written `=`" * bool(re.search(r"==$", piece.text[: token.end_pos]))
-    cause = f"expected {wanted}, but found {str(token)[:40]!r}{hint}"
-    return Mistake(cause, piece.line, piece.column + (token.start_pos or 0))
+        return piece.mistake(f"expected {wanted}, but nothing follows", len(piece.text))
+    cause = f"expected {wanted}, but found {str(token)[:40]!r}"
+    if piece.text[: token.end_pos].endswith("=="):
+        cause += "; equality is written `=`"
+    return piece.mistake(cause, token.start_pos or 0)
+
+
+def _wanted(terminals: set[str]) -> str:
+    """The terminals that could have come next, in few words."""
+    if "NUMBER" in terminals:
+        return "a value"
+    if "PLUS" not in terminals:
+        return " or ".join(words for name, words in _TERMINALS.items() if name in terminals) or "the end"
+    if "RPAR" in terminals:
+        return "an operator or ')'"
+    return "an operator or the end" if "$END" in terminals else "an operator or '='"
 
 
 def mistake_at(node: Node | Token, cause: str) -> Mistake:
+    """A tree has the place of its first token."""
     while isinstance(node, Tree):
         node = node.children[0]
     return Mistake(cause, node.line or 1, node.column or 1)

@@ -1,32 +1,53 @@
 """Reading a specification. Declarations may come in any order."""
 
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import cast
+from typing import NamedTuple
 
-from lark import Token
+from lark import Token, Tree
 
 from verijury.core.errors import InputError
 from verijury.core.spelling import nearest
 from verijury.files.read import read_text
 from verijury.scr.asking import SIZE_LIMIT
-from verijury.scr.machine import Machine, evaluator
-from verijury.scr.reading.grammar import Mistake, Node, mistake_at, parse
-from verijury.scr.reading.lines import ROLES, TABLES, Declaration, declarations
+from verijury.scr.expression import Expr, Sort
+from verijury.scr.machine import evaluator
+from verijury.scr.reading.grammar import Mistake, Node, Start, mistake_at, parse, subtrees, tokens_of
+from verijury.scr.reading.lines import Declaration, Keyword, declarations
 from verijury.scr.reading.scope import BOOL, NUMBER, Scope
-from verijury.scr.reading.tables import in_order, read_table
-from verijury.scr.spec import RANGE, Claim, Spec, Table, Type, Variable
+from verijury.scr.reading.tables import in_evaluation_order, read_table
+from verijury.scr.spec import RANGE, Claim, Role, Spec, Table, TableKind, Type, Variable
 
-VARIABLE_LIMIT, MISTAKE_LIMIT = 2_000, 20
-_STARTS = {"spec": "title", "const": "constant", "type": "named_type", "assume": "claim", "assert": "claim"}
-_Parsed = tuple[str, Token, list[Node]]
+VARIABLE_LIMIT = 2_000
+MISTAKE_LIMIT = 20
+_RULES: dict[Keyword, Start] = {
+    Keyword.SPEC: "title",
+    Keyword.CONST: "constant",
+    Keyword.TYPE: "named_type",
+    Keyword.ASSUME: "claim",
+    Keyword.ASSERT: "claim",
+}
 
 
 class Malformed(InputError):
-    """The first of the errors in a specification, with `all` of them."""
+    """The first of the errors in a specification. `errors` has it and the others."""
 
-    all: tuple[InputError, ...] = ()
+    errors: tuple[InputError, ...] = ()
+
+
+class _Definition(NamedTuple):
+    """A parsed declaration that is no table."""
+
+    keyword: Keyword | Role
+    name: Token
+    #: A variable's type and initial value, or the one expression or type that any other name stands for.
+    parts: list[Node]
+
+    @property
+    def line(self) -> int:
+        return self.name.line or 1
 
 
 def read_spec(path: Path) -> Spec:
@@ -39,44 +60,53 @@ def spec_of(text: str, file: str) -> Spec:
     try:
         return reader.read(text, file)
     except Mistake as last:
-        found = sorted(dict.fromkeys([*reader.mistakes, last]), key=lambda one: (one.line, one.column))
-    error = Malformed(found[0].cause, file, found[0].line, found[0].column)
-    error.all = tuple(InputError(one.cause, file, one.line, one.column) for one in found[:MISTAKE_LIMIT])
-    raise error
+        # The mistake that ends the reading may be one that was noted before.
+        mistakes = sorted(dict.fromkeys([*reader.mistakes, last]), key=lambda mistake: (mistake.line, mistake.column))
+    errors = [InputError(mistake.cause, file, mistake.line, mistake.column) for mistake in mistakes[:MISTAKE_LIMIT]]
+    malformed = Malformed(*errors[0].args)
+    malformed.errors = tuple(errors)
+    raise malformed
 
 
 class _Reader:
+    """It reads in stages, and stops after a stage with mistakes, as those would cause others in the next."""
+
     def __init__(self) -> None:
         self.mistakes: list[Mistake] = []
         self._scope = Scope()
         self._types: dict[str, Type] = {}
-        self._lines: dict[tuple[str, str], int] = {}
+        self._definitions: list[_Definition] = []
+        #: For each namespace, the line on which each name is declared. Variables share the namespace of `const`.
+        self._lines: dict[Keyword, dict[str, int]] = defaultdict(dict)
 
     def read(self, text: str, file: str) -> Spec:
-        """It stops after a stage with mistakes, as those would cause others."""
-        found = declarations(text, self.mistakes)
-        parsed: list[_Parsed] = []
-        for one in (one for one in found if one.keyword not in TABLES):
-            with self._noting():
-                name, *rest = parse(one.rest, _STARTS.get(one.keyword, "variable")).children
-                parsed.append((one.keyword, cast(Token, name), [part for part in rest if not isinstance(part, Token)]))
-                self._declare(one.keyword, parsed[-1][1])
-        self._end_stage()
-        self._read_names(parsed)
-        claims: dict[str, list[Claim]] = {"assume": [], "assert": []}
-        for keyword, name, parts in (one for one in parsed if one[0] in claims):
-            with self._noting():
-                claims[keyword].append(self._claim(name, parts[0]))
-        tables = self._tables([one for one in found if one.keyword in TABLES])
-        scope, title = self._scope, next((str(name) for key, name, _ in parsed if key == "spec"), Path(file).stem)
-        assumed, asserted = tuple(claims["assume"]), tuple(claims["assert"])
-        spec = Spec(title, file, tuple(scope.variables), tables, assumed, asserted, (*scope.codes,), scope.constants)
-        self.mistakes += _initial_mistakes(spec)
+        declared = declarations(text, self.mistakes)
+        self._parse_definitions(declared)
+        variables = [definition for definition in self._definitions if isinstance(definition.keyword, Role)]
+        _check_count(variables)
+        self._read_constants()
+        self._read_types()
+        self._read_variables(variables)
+        assumptions, assertions = self._read_claims()
+        tables = self._read_tables(declared)
+        titles = self._with_keyword(Keyword.SPEC)
+        spec = Spec(
+            name=str(titles[0].name) if titles else Path(file).stem,
+            file=file,
+            variables=tuple(self._scope.variables),
+            tables=tables,
+            assumptions=tuple(assumptions),
+            assertions=tuple(assertions),
+            literals=tuple(self._scope.codes),
+            constants=self._scope.constants,
+        )
+        self.mistakes += _initial_contradictions(spec)
         self._end_stage()
         return spec
 
     @contextmanager
-    def _noting(self) -> Iterator[None]:
+    def _noting_mistake(self) -> Iterator[None]:
+        """A mistake in the block is noted, and the stage goes on."""
         if len(self.mistakes) >= MISTAKE_LIMIT:
             self._end_stage()
         try:
@@ -88,103 +118,164 @@ class _Reader:
         if self.mistakes:
             raise self.mistakes[0]
 
-    def _declare(self, keyword: str, name: Token) -> None:
-        key = ("value" if keyword in ("const", *ROLES) else keyword, str(name) * (keyword != "spec"))
-        if key in self._lines:
-            raise mistake_at(
-                name, f"{key[1] or 'the name of the specification'} is declared on line {self._lines[key]} already"
-            )
-        if key == ("assert", RANGE) or (keyword, name.lower()) == ("type", "bool"):
-            raise mistake_at(name, f"{name} is built in; choose another name")
-        self._lines[key] = name.line or 1
+    def _with_keyword(self, *keywords: Keyword) -> list[_Definition]:
+        return [definition for definition in self._definitions if definition.keyword in keywords]
 
-    def _read_names(self, parsed: list[_Parsed]) -> None:
-        variables = [one for one in parsed if one[0] in ROLES]
-        if not variables:
-            raise Mistake("the specification declares no variable", 1)
-        if len(variables) > VARIABLE_LIMIT:
-            raise mistake_at(variables[VARIABLE_LIMIT][1], f"there are over {VARIABLE_LIMIT:,} variables, the limit")
-        for kind in ("const", "type"):
-            for _, name, (part,) in self._in_order([one for one in parsed if one[0] == kind]):
-                with self._noting():
-                    if kind == "const":
-                        self._scope.constants[str(name)] = self._scope.constant(part, NUMBER)
-                    else:
-                        self._types[str(name)] = self._type(part)
-            self._end_stage()
-        for role, name, (written, start) in variables:
-            with self._noting():
-                own = self._type(written)
-                if (initial := self._scope.constant(start, own)) not in own.values:
-                    raise mistake_at(start, f"{initial} is outside the type of {name}")
-                self._scope.add(Variable(str(name), role, own, initial, name.line or 1))
+    def _parse_definitions(self, declared: Sequence[Declaration]) -> None:
+        for keyword, rest, _ in declared:
+            if isinstance(keyword, TableKind):
+                continue
+            with self._noting_mistake():
+                tree = parse(rest, "variable" if isinstance(keyword, Role) else _RULES[keyword])
+                self._declare(_Definition(keyword, tokens_of(tree)[0], subtrees(tree)))
         self._end_stage()
 
-    def _in_order(self, own: list[_Parsed]) -> Iterator[_Parsed]:
-        """Each comes after those of its kind that it names."""
-        by_name, seen = {str(one[1]): one for one in own}, set()
-        pending = [(name, False) for name in reversed(by_name)]
-        while pending:
-            name, is_ready = pending.pop()
-            if is_ready:
-                yield by_name[name]
-            elif name not in seen:
-                seen.add(name)
-                named = (str(node.children[0]) for node in by_name[name][2][0].find_data("name"))
-                pending += [(name, True), *((other, False) for other in named if other in by_name)]
+    def _declare(self, definition: _Definition) -> None:
+        keyword, name, _ = definition
+        lines = self._lines[Keyword.CONST if isinstance(keyword, Role) else keyword]
+        # A specification has one name, so a second `spec` is refused whatever it says.
+        subject = "the name of the specification" if keyword is Keyword.SPEC else str(name)
+        if subject in lines:
+            raise mistake_at(name, f"{subject} is declared on line {lines[subject]} already")
+        if (keyword is Keyword.ASSERT and name == RANGE) or (keyword is Keyword.TYPE and name.lower() == "bool"):
+            raise mistake_at(name, f"{name} is built in; choose another name")
+        lines[subject] = definition.line
+        self._definitions.append(definition)
+
+    def _read_constants(self) -> None:
+        for _, name, (value,) in _dependencies_first(self._with_keyword(Keyword.CONST)):
+            with self._noting_mistake():
+                self._scope.constants[str(name)] = self._scope.constant(value, NUMBER)
+        self._end_stage()
+
+    def _read_types(self) -> None:
+        for _, name, (type_tree,) in _dependencies_first(self._with_keyword(Keyword.TYPE)):
+            with self._noting_mistake():
+                self._types[str(name)] = self._type(type_tree)
+        self._end_stage()
+
+    def _read_variables(self, definitions: Sequence[_Definition]) -> None:
+        for definition in definitions:
+            with self._noting_mistake():
+                name = str(definition.name)
+                type_tree, initial_tree = definition.parts
+                type_ = self._type(type_tree)
+                initial = self._scope.constant(initial_tree, type_)
+                if initial not in type_.values:
+                    raise mistake_at(initial_tree, f"{initial} is outside the type of {name}")
+                self._scope.add(Variable(name, Role(definition.keyword), type_, initial, definition.line))
+        self._end_stage()
 
     def _type(self, node: Node) -> Type:
         if node.data == "literals":
-            codes: dict[int, None] = {}
-            for word in cast(list[Token], node.children):
-                if line := self._lines.get(("value", str(word))):
-                    raise mistake_at(word, f"{word} is declared on line {line} already")
-                if (code := self._scope.codes.setdefault(str(word), len(self._scope.codes))) in codes:
-                    raise mistake_at(word, f"{word} is listed twice")
-                codes[code] = None
-            return Type("literal", tuple(codes))
-        parts = cast(list[Node], node.children)
-        if len(parts) == 2:
-            low, high = (self._scope.constant(part, NUMBER) for part in parts)
-            if low > high:
-                raise mistake_at(node, f"the type {low}..{high} has no value")
-            return Type("int", range(low, high + 1))
-        if parts[0].data != "name" or len(parts[0].children) > 1:
-            raise mistake_at(node, "expected a type: bool, LOW..HIGH, {A, B} or a type's name")
-        name = str(parts[0].children[0])
-        if name.lower() != "bool" and name not in self._types:
-            raise mistake_at(node, f"{name[:60]!r} is no type{nearest(name, ['bool', *self._types])}")
-        return self._types.get(name, BOOL)
+            return self._enumeration(tokens_of(node))
+        match subtrees(node):
+            case [low_tree, high_tree]:
+                low = self._scope.constant(low_tree, NUMBER)
+                high = self._scope.constant(high_tree, NUMBER)
+                if low > high:
+                    raise mistake_at(node, f"the type {low}..{high} has no value")
+                return Type(Sort.INT, range(low, high + 1))
+            case [Tree(data="name", children=[Token() as name])]:
+                if name.lower() == "bool":
+                    return BOOL
+                if name not in self._types:
+                    raise mistake_at(node, f"{name[:60]!r} is no type{nearest(name, ['bool', *self._types])}")
+                return self._types[name]
+        raise mistake_at(node, "expected a type: bool, LOW..HIGH, {A, B} or a type's name")
 
-    def _claim(self, name: Token, node: Node) -> Claim:
-        expr, claim = self._scope.value(node, BOOL), Claim(str(name), name.line or 1)
-        is_on_steps = any(node.scan_values(lambda token: cast(Token, token).type in ("PRIME", "EVENT")))
-        return claim._replace(step=expr) if is_on_steps else claim._replace(state=expr)
+    def _enumeration(self, literals: Sequence[Token]) -> Type:
+        """A literal gets its code where it is first listed."""
+        all_codes = self._scope.codes
+        listed: dict[str, int] = {}
+        for literal in literals:
+            if line := self._lines[Keyword.CONST].get(literal):
+                raise mistake_at(literal, f"{literal} is declared on line {line} already")
+            if literal in listed:
+                raise mistake_at(literal, f"{literal} is listed twice")
+            listed[literal] = all_codes.setdefault(str(literal), len(all_codes))
+        return Type(Sort.LITERAL, tuple(listed.values()))
 
-    def _tables(self, found: list[Declaration]) -> tuple[Table, ...]:
-        tables: dict[int, Table] = {}
-        for one in found:
-            with self._noting():
-                table = read_table(one, self._scope, self.mistakes)
-                if (first := tables.setdefault(table.variable, table)) is not table:
-                    raise one.rest.mistake(f"this variable has a table on line {first.line} already")
+    def _read_claims(self) -> tuple[list[Claim], list[Claim]]:
+        """The assumptions and the assertions. Their mistakes cause none in the tables, so the stage goes on."""
+        assumptions: list[Claim] = []
+        assertions: list[Claim] = []
+        for definition in self._with_keyword(Keyword.ASSUME, Keyword.ASSERT):
+            with self._noting_mistake():
+                claims = assumptions if definition.keyword is Keyword.ASSUME else assertions
+                claims.append(self._claim(definition))
+        return assumptions, assertions
+
+    def _claim(self, definition: _Definition) -> Claim:
+        """A claim with a prime or an event speaks of each step, and any other of each state."""
+        (tree,) = definition.parts
+        formula = self._scope.expression(tree, BOOL)
+        if any(tree.scan_values(lambda leaf: isinstance(leaf, Token) and leaf.type in ("PRIME", "EVENT"))):
+            return Claim(str(definition.name), definition.line, step=formula)
+        return Claim(str(definition.name), definition.line, state=formula)
+
+    def _read_tables(self, declared: Sequence[Declaration]) -> tuple[Table, ...]:
+        table_of: dict[int, Table] = {}
+        for declaration in declared:
+            if not isinstance(declaration.keyword, TableKind):
+                continue
+            with self._noting_mistake():
+                table = read_table(declaration, self._scope, self.mistakes)
+                if earlier := table_of.get(table.variable):
+                    raise declaration.rest.mistake(f"this variable has a table on line {earlier.line} already")
+                table_of[table.variable] = table
         self._end_stage()
         for index, variable in enumerate(self._scope.variables):
-            if variable.role != "monitored" and index not in tables:
+            if variable.role is not Role.MONITORED and index not in table_of:
                 self.mistakes.append(Mistake(f"{variable.name} has no table", variable.line))
         self._end_stage()
-        return in_order(list(tables.values()), self._scope)
+        return in_evaluation_order(list(table_of.values()), self._scope)
 
 
-def _initial_mistakes(spec: Spec) -> Iterator[Mistake]:
-    machine, step = Machine(spec._replace(tables=(), assumptions=())), spec.initial * 2
-    for claim in spec.assumptions:
-        if not evaluator(claim.state, machine.width)(step):
-            yield Mistake(f"the initial values contradict the assumption {claim.name}", claim.line)
-    for table in (table for table in spec.tables if table.kind == "conditions"):
-        variable, rows = spec.variables[table.variable], machine.enabled(table, step)
-        values = [evaluator(row.value, machine.width)(step) for row in rows]
+def _check_count(variables: Sequence[_Definition]) -> None:
+    if not variables:
+        raise Mistake("the specification declares no variable", line=1)
+    if len(variables) > VARIABLE_LIMIT:
+        raise mistake_at(variables[VARIABLE_LIMIT].name, f"there are over {VARIABLE_LIMIT:,} variables, the limit")
+
+
+def _dependencies_first(definitions: Sequence[_Definition]) -> Iterator[_Definition]:
+    """Each definition comes after those that it names. In a cycle, the first to come names one that is not declared.
+
+    This is a depth-first search without recursion, as a chain of constants may be long.
+    """
+    by_name = {str(definition.name): definition for definition in definitions}
+    entered = set()
+    pending = [(name, False) for name in reversed(by_name)]
+    while pending:
+        name, are_dependencies_done = pending.pop()
+        if are_dependencies_done:
+            yield by_name[name]
+        elif name not in entered:
+            entered.add(name)
+            pending.append((name, True))
+            (tree,) = by_name[name].parts
+            mentioned = (str(node.children[0]) for node in tree.find_data("name"))
+            pending += [(dependency, False) for dependency in mentioned if dependency in by_name]
+
+
+def _initial_contradictions(spec: Spec) -> Iterator[Mistake]:
+    """The proofs take the assumptions and the conditions tables to hold in every state, and so in the initial one."""
+    # A conditions table reads the new state, and an assumption on states the old one.
+    step = spec.initial + spec.initial
+
+    def initially(expr: Expr) -> int:
+        return evaluator(expr, len(spec.variables))(step)
+
+    for assumption in spec.assumptions:
+        if not initially(assumption.state):
+            yield Mistake(f"the initial values contradict the assumption {assumption.name}", assumption.line)
+    for table in spec.condition_tables:
+        variable = spec.variables[table.variable]
+        rows = [row for row in table.rows if initially(row.guard)]
+        values = [initially(row.value) for row in rows]
         if values and variable.initial not in values:
-            start, given = (spec.spelled(table.variable, value) for value in (variable.initial, values[0]))
-            cause = f"the initial value {start} of {variable.name} contradicts the row on line {rows[0].line}"
+            declared = spec.spelled(table.variable, variable.initial)
+            given = spec.spelled(table.variable, values[0])
+            cause = f"the initial value {declared} of {variable.name} contradicts the row on line {rows[0].line}"
             yield Mistake(f"{cause}, which gives {given}", variable.line)

@@ -2,39 +2,33 @@
 
 import graphlib
 from collections.abc import Sequence
-from contextlib import suppress
-from typing import cast
 
 from lark import Token
 
 from verijury.core.spelling import nearest
-from verijury.scr.expression import after, all_of, any_of, of, old, reads
-from verijury.scr.reading.grammar import Mistake, Node, Piece, mistake_at, parse
+from verijury.scr.expression import TRUE, Expr, Side, after, all_of, any_of, equal, old, variables_read
+from verijury.scr.reading.grammar import Mistake, Piece, mistake_at, parse, parse_cell, subtrees, tokens_of
 from verijury.scr.reading.lines import Declaration, is_rule
-from verijury.scr.reading.scope import BOOL, Scope
-from verijury.scr.spec import Row, Table
+from verijury.scr.reading.scope import BOOL, OneState, Scope
+from verijury.scr.spec import Role, Row, Table, TableKind, Type
 
+#: The labels of the columns. A table without a mode class lacks the first.
 _LABELS = {
-    "transitions": ("from", "event", "to"),
-    "events": ("modes", "event", "value"),
-    "conditions": ("modes", "condition", "value"),
+    TableKind.TRANSITIONS: ("from", "event", "to"),
+    TableKind.EVENTS: ("modes", "event", "value"),
+    TableKind.CONDITIONS: ("modes", "condition", "value"),
 }
 
 
 def read_table(declaration: Declaration, scope: Scope, mistakes: list[Mistake]) -> Table:
-    """A mistake in a row is added to `mistakes`, and one in the heading is raised."""
-    kind, line = declaration.keyword, declaration.rest.line
-    name, *rest = cast(list[Token], parse(declaration.rest, "heading").children)
-    if rest and (kind == "transitions" or rest[0].lower() != "by"):
-        raise mistake_at(rest[0], f"expected {'' if kind == 'transitions' else '`by` or '}the end of the heading")
-    own = _variable(name, scope, ("mode",) if kind == "transitions" else ("mode", "term", "controlled"))
-    by = own if kind == "transitions" else _variable(rest[1], scope, ("mode",)) if rest else None
-    table, rows = Table(kind, own, by, (), line), []
+    """A mistake in the heading is raised. A mistake in the header or in a row is added to `mistakes`."""
+    table = _heading(declaration, scope)
     try:
         body = _body(declaration, table, scope)
     except Mistake as mistake:
         mistakes.append(mistake)
         return table
+    rows = []
     for cells in body:
         try:
             rows.append(_row(cells, table, scope))
@@ -43,65 +37,120 @@ def read_table(declaration: Declaration, scope: Scope, mistakes: list[Mistake]) 
     return table._replace(rows=tuple(rows))
 
 
-def _variable(name: Token, scope: Scope, roles: tuple[str, ...]) -> int:
+def _heading(declaration: Declaration, scope: Scope) -> Table:
+    """The table without its rows, from `NAME` or `NAME by MODECLASS`."""
+    kind = TableKind(declaration.keyword)
+    name, *by_clause = tokens_of(parse(declaration.rest, "heading"))
+    mode_class: int | None = None
+    if kind is TableKind.TRANSITIONS:
+        if by_clause:
+            raise mistake_at(by_clause[0], "expected the end of the heading")
+        variable = mode_class = _mode_class(name, scope)
+    else:
+        if by_clause and by_clause[0].lower() != "by":
+            raise mistake_at(by_clause[0], "expected `by` or the end of the heading")
+        roles = (Role.MODE, Role.TERM, Role.CONTROLLED)
+        variable = _variable(name, scope, roles, "a mode class, a term or a controlled variable")
+        if by_clause:
+            mode_class = _mode_class(by_clause[1], scope)
+    return Table(kind, variable, mode_class, rows=(), line=declaration.rest.line)
+
+
+def _mode_class(name: Token, scope: Scope) -> int:
+    return _variable(name, scope, (Role.MODE,), "a mode class")
+
+
+def _variable(name: Token, scope: Scope, roles: Sequence[Role], wanted: str) -> int:
     fitting = [variable.name for variable in scope.variables if variable.role in roles]
-    if name in fitting:
-        return scope.numbers[name]
-    what = "a mode class" if len(roles) == 1 else "a mode class, a term or a controlled variable"
-    raise mistake_at(name, f"{name[:60]!r} is not {what}{nearest(name, fitting)}")
+    if name not in fitting:
+        raise mistake_at(name, f"{name[:60]!r} is not {wanted}{nearest(name, fitting)}")
+    return scope.indices[name]
 
 
 def _labels(table: Table) -> tuple[str, ...]:
-    return _LABELS[table.kind][table.by is None :]
+    labels = _LABELS[table.kind]
+    return labels[1:] if table.mode_class is None else labels
 
 
 def _body(declaration: Declaration, table: Table, scope: Scope) -> list[list[Piece]]:
-    """A first row that may be meant as data is never dropped as the header."""
-    wanted = f"expected the header row | {' | '.join(_labels(table))} |"
+    """The rows below the header. Raises `Mistake` unless the first row is plainly a header, so that none is lost."""
+    labels = _labels(table)
+    cause = f"expected the header row | {' | '.join(labels)} |"
     if not declaration.rows:
-        raise declaration.rest.mistake(f"{wanted} below this heading")
-    header, *rest = declaration.rows
-    has_rule = bool(rest) and is_rule(rest[0])
-    given, labels = [cell.text.lower().rstrip("s") for cell in header], [one.rstrip("s") for one in _labels(table)]
-    if given != labels:
-        is_data = any("@" in cell.text for cell in header)
-        for cell, own in zip(header[::-1], (scope.variables[table.variable].type, BOOL), strict=False):
-            with suppress(Mistake):
-                is_data = is_data or bool(scope.value(cast(Node, parse(cell, "cell").children[0]), own))
-        if is_data or not has_rule or len(given) != len(labels) or sorted(given) == sorted(labels):
-            by = "; a column of modes needs `by MODECLASS` in the heading" * (len(given) > len(labels) == 2)
-            raise header[0].mistake(wanted + by)
-    return rest[has_rule:]
+        raise declaration.rest.mistake(f"{cause} below this heading")
+    header, *rows = declaration.rows
+    has_rule = bool(rows) and is_rule(rows[0])
+    # Each label may be in the singular or the plural.
+    written = [cell.text.lower().rstrip("s") for cell in header]
+    usual = [label.rstrip("s") for label in labels]
+    # A header may have labels of its own above a rule. The usual labels in another order mean that columns are swapped.
+    has_own_labels = has_rule and len(written) == len(usual) and sorted(written) != sorted(usual)
+    if written != usual and (not has_own_labels or _may_be_data(header, table, scope)):
+        if table.mode_class is None and len(written) > len(usual):
+            cause += "; a column of modes needs `by MODECLASS` in the heading"
+        raise header[0].mistake(cause)
+    return rows[1:] if has_rule else rows
+
+
+def _may_be_data(cells: list[Piece], table: Table, scope: Scope) -> bool:
+    def is_expression(cell: Piece, type_: Type) -> bool:
+        try:
+            scope.expression(parse_cell(cell), type_)
+        except Mistake:
+            return False
+        return True
+
+    *_, guard, value = cells
+    has_event = any("@" in cell.text for cell in cells)
+    return has_event or is_expression(value, scope.variables[table.variable].type) or is_expression(guard, BOOL)
 
 
 def _row(cells: list[Piece], table: Table, scope: Scope) -> Row:
-    if len(cells) != len(labels := _labels(table)):
-        raise cells[0].mistake(f"expected {len(labels)} cells ({', '.join(labels)}), but found {len(cells)}")
+    labels = _labels(table)
+    first_cell = cells[0]
+    if len(cells) != len(labels):
+        raise first_cell.mistake(f"expected {len(labels)} cells ({', '.join(labels)}), but found {len(cells)}")
     modes: tuple[int, ...] = ()
-    guards = []
-    if table.by is not None and cells[0].text != "*":
-        kind = scope.variables[table.by].type
-        listed = cast(list[Node], parse(cells[0], "modes").children)
-        modes = tuple(scope.constant(node, kind) for node in listed)
-        if stray := next((node for node, mode in zip(listed, modes, strict=True) if mode not in kind.values), None):
-            raise mistake_at(stray, f"this is no mode of {scope.variables[table.by].name}")
-        guards.append(any_of(of("=", old(table.by), kind.constant(mode)) for mode in modes))
-    place = "a conditions table" * (table.kind == "conditions")
-    test, result = (cast(Node, parse(cell, "cell").children[0]) for cell in cells[-2:])
-    guard = all_of([*guards, scope.value(test, BOOL, place)])
-    value = scope.value(result, scope.variables[table.variable].type, place)
-    guard, value = (after(guard), after(value)) if place else (guard, value)
-    return Row(guard, value, cells[0].line, modes, " ".join(cells[-2].text.split()))
+    in_mode: Expr = TRUE
+    if table.mode_class is not None and first_cell.text != "*":
+        modes = _modes(first_cell, table.mode_class, scope)
+        mode_type = scope.variables[table.mode_class].type
+        in_mode = any_of(equal(old(table.mode_class), mode_type.constant(mode)) for mode in modes)
+    *_, guard_cell, value_cell = cells
+    guard_tree = parse_cell(guard_cell)
+    value_tree = parse_cell(value_cell)
+    place = OneState.CONDITIONS_TABLE if table.is_conditions else None
+    guard = all_of((in_mode, scope.expression(guard_tree, BOOL, place)))
+    value = scope.expression(value_tree, scope.variables[table.variable].type, place)
+    if table.is_conditions:
+        # Its names have no primes, but mean the new state.
+        guard = after(guard)
+        value = after(value)
+    return Row(guard, value, first_cell.line, modes, text=" ".join(guard_cell.text.split()))
 
 
-def in_order(tables: Sequence[Table], scope: Scope) -> tuple[Table, ...]:
-    owners = {table.variable: table for table in tables}
-    needs = {own: [one for one in reads(*t.expressions, states=("new",)) if one in owners] for own, t in owners.items()}
+def _modes(cell: Piece, mode_class: int, scope: Scope) -> tuple[int, ...]:
+    variable = scope.variables[mode_class]
+    listed = subtrees(parse(cell, "modes"))
+    modes = tuple(scope.constant(node, variable.type) for node in listed)
+    for node, mode in zip(listed, modes, strict=True):
+        if mode not in variable.type.values:
+            raise mistake_at(node, f"this is no mode of {variable.name}")
+    return modes
+
+
+def in_evaluation_order(tables: Sequence[Table], scope: Scope) -> tuple[Table, ...]:
+    """Each table comes after those whose new values it reads. Raises `Mistake` for a cycle."""
+    table_of = {table.variable: table for table in tables}
+    dependencies = {}
+    for table in tables:
+        read = variables_read(*table.expressions, side=Side.NEW)
+        dependencies[table.variable] = [variable for variable in read if variable in table_of]
     try:
-        return tuple(owners[own] for own in graphlib.TopologicalSorter(needs).static_order())
+        return tuple(table_of[variable] for variable in graphlib.TopologicalSorter(dependencies).static_order())
     except graphlib.CycleError as error:
+        # The error lists each variable before the one that depends on it.
         cycle = error.args[1][::-1]
-        names = " -> ".join(scope.variables[own].name for own in cycle)
-        raise Mistake(
-            f"a cycle: each table reads the new value of the next in {names}", owners[cycle[0]].line
-        ) from None
+        names = " -> ".join(scope.variables[variable].name for variable in cycle)
+        cause = f"a cycle: each table reads the new value of the next in {names}"
+        raise Mistake(cause, table_of[cycle[0]].line) from None

@@ -1,54 +1,113 @@
-"""The values that each expression can have, so that a translation's types are wide enough."""
+"""The values that each expression can have, so that a translation's types are wide enough.
 
-from verijury.scr.expression import CONSTANTS, Expr, nodes
-from verijury.scr.spec import Spec, Type
+A value that wrapped round could turn a violation of `range` into a state, or a false comparison into a true one.
+"""
+
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from verijury.core.verdict import Reason, Undecided
+from verijury.scr.expression import Constant, Expr, Op, Operation, Read, Side, Sort, nodes
+from verijury.scr.spec import Claim, Spec, Table, Type
 
 #: SPIN and NuSMV both compute in C's `int`.
 INT_LIMIT = 2**31 - 1
+_ARITHMETIC = (Op.ADD, Op.MULTIPLY, Op.NEGATE)
 
 
-class Intervals:
-    """`types` are those of the new values, which may lie outside the declared ones."""
+class _Interval(NamedTuple):
+    low: int
+    high: int
 
+
+def widened_types(spec: Spec, claims: Iterable[Claim], tool: str) -> list[Type]:
+    """For each variable, a type with every value that a row can give it, even outside the declared type.
+
+    Raises `Undecided` if the tables, the assumptions or the claims could compute a value that `int` does not hold.
+    """
+    analysis = _IntervalAnalysis(spec)
+    formulas = [claim.on_step for claim in (*claims, *spec.assumptions)]
+    for node in nodes(*formulas, *spec.table_expressions):
+        if _is_number(node):
+            analysis.interval_of(node)
+    # The size of a type must fit too, as an input is built up from its lowest value in Promela.
+    largest_size = max(type_.size for type_ in analysis.new_types)
+    if max(analysis.largest_magnitude, largest_size) > INT_LIMIT:
+        raise Undecided(Reason.UNSUPPORTED, f"some values need more than the 32 bits that {tool} has", "")
+    return analysis.new_types
+
+
+def _is_number(expr: Expr) -> bool:
+    """Variables are left out, as the ends of their types are noted anyway."""
+    if isinstance(expr, Operation):
+        return expr.op in _ARITHMETIC
+    return isinstance(expr, Constant) and expr.sort is Sort.INT
+
+
+class _IntervalAnalysis:
     def __init__(self, spec: Spec) -> None:
-        self._spec = spec
-        self.types = [variable.type for variable in spec.variables]
-        self._largest = max(abs(end) for own in self.types for end in (own.values[0], own.values[-1]))
+        #: A step starts from a state, whose values are in the declared types.
+        self._old_types = [variable.type for variable in spec.variables]
+        self.new_types = list(self._old_types)
+        #: Of the declared types, and of every result and partial result that `interval_of` has met.
+        self.largest_magnitude = max(abs(end) for type_ in self._old_types for end in (type_.low, type_.high))
+        # A table comes after those whose new values it reads, so one pass is enough.
         for table in spec.tables:
-            own = self.types[table.variable]
-            if own.kind == "int":
-                ends = [own.values[0], own.values[-1], *(end for row in table.rows for end in self._ends(row.value))]
-                self.types[table.variable] = Type("int", range(min(ends), max(ends) + 1))
-            elif own.kind == "literal":
-                codes = (code for row in table.rows for code in self._codes(row.value))
-                self.types[table.variable] = Type("literal", tuple(dict.fromkeys([*own.values, *codes])))
+            self.new_types[table.variable] = self._widened(table)
 
-    def fit(self, *expressions: Expr) -> bool:
-        """Whether `int` holds every value that the tables and these expressions compute."""
-        for node in nodes(*expressions, *(expr for table in self._spec.tables for expr in table.expressions)):
-            if node.op in ("int", "neg", "+", "*"):
-                self._ends(node)
-        spans = (own.size for own in self.types)
-        return max(self._largest, *spans) <= INT_LIMIT
+    def _widened(self, table: Table) -> Type:
+        declared = self._old_types[table.variable]
+        match declared.sort:
+            case Sort.BOOL:
+                return declared
+            case Sort.INT:
+                ends = [declared.low, declared.high]
+                for row in table.rows:
+                    ends += self.interval_of(row.value)
+                return Type(Sort.INT, range(min(ends), max(ends) + 1))
+            case Sort.LITERAL:
+                codes = list(declared.values)
+                for row in table.rows:
+                    codes += self._codes_of(row.value)
+                return Type(Sort.LITERAL, tuple(dict.fromkeys(codes)))
 
-    def _type(self, expr: Expr) -> Type:
-        return self.types[expr.value] if expr.op == "new" else self._spec.variables[expr.value].type
+    def _type_of(self, read: Read) -> Type:
+        types = self.new_types if read.side is Side.NEW else self._old_types
+        return types[read.variable]
 
-    def _codes(self, expr: Expr) -> tuple[int, ...]:
-        return (expr.value,) if expr.op == "literal" else tuple(self._type(expr).values)
+    def _codes_of(self, expr: Expr) -> Sequence[int]:
+        assert not isinstance(expr, Operation), "no operator gives a literal"
+        return (expr.value,) if isinstance(expr, Constant) else self._type_of(expr).values
 
-    def _ends(self, expr: Expr) -> tuple[int, int]:
-        """Sums and products are computed from the left. An end past the limit is cut, as then nothing fits anyway."""
-        if expr.op in CONSTANTS:
-            return self._noted(expr.value, expr.value)
-        if not expr.args:
-            return self._type(expr).values[0], self._type(expr).values[-1]
-        (low, high), *rest = map(self._ends, expr.args)
-        for least, most in rest:
-            ends = [low + least, high + most] if expr.op == "+" else [a * b for a in (low, high) for b in (least, most)]
-            low, high = self._noted(min(ends), max(ends))
-        return (-high, -low) if expr.op == "neg" else (low, high)
+    def interval_of(self, expr: Expr) -> _Interval:
+        match expr:
+            case Constant(value=value):
+                return self._noted(value, value)
+            case Read():
+                type_ = self._type_of(expr)
+                return _Interval(type_.low, type_.high)
+            case Operation(op=Op.NEGATE):
+                operand = self.interval_of(expr.operands[0])
+                return _Interval(-operand.high, -operand.low)
+            case Operation():
+                # The tools compute from the left, and each partial result must fit.
+                result, *others = map(self.interval_of, expr.operands)
+                for operand in others:
+                    result = self._combined(expr.op, result, operand)
+                return result
 
-    def _noted(self, low: int, high: int) -> tuple[int, int]:
-        self._largest = max(self._largest, -low, high)
-        return max(min(low, INT_LIMIT), -INT_LIMIT), min(max(high, -INT_LIMIT), INT_LIMIT)
+    def _combined(self, op: Op, left: _Interval, right: _Interval) -> _Interval:
+        if op is Op.ADD:
+            return self._noted(left.low + right.low, left.high + right.high)
+        assert op is Op.MULTIPLY, op
+        corners = [x * y for x in left for y in right]
+        return self._noted(min(corners), max(corners))
+
+    def _noted(self, low: int, high: int) -> _Interval:
+        """An end past the limit is clamped, which keeps a long product small. Nothing is translated then anyway."""
+        self.largest_magnitude = max(self.largest_magnitude, -low, high)
+        return _Interval(_clamped(low), _clamped(high))
+
+
+def _clamped(number: int) -> int:
+    return max(-INT_LIMIT, min(number, INT_LIMIT))

@@ -1,14 +1,20 @@
-"""A specification in Promela: one process, whose loop makes a whole step at a time."""
+"""A specification in Promela: one process, whose loop makes a whole step at a time.
 
-from collections.abc import Iterator, Sequence
+Each variable has two copies, for before and after the step, which are equal between steps. A step computes the new
+copies. If it exists, they are copied to the old ones. If it does not, the old ones are copied back.
+"""
+
+from collections.abc import Iterable, Iterator, Sequence
 
 from verijury.core.spelling import Namer
-from verijury.scr.expression import TRUE, Expr, all_of, new
+from verijury.scr.expression import TRUE, Expr, Op, Sort, all_of, new
 from verijury.scr.spec import RANGE, Spec, Table, Type
-from verijury.scr.translate.writing import Dialect, widened
+from verijury.scr.translate.intervals import widened_types
+from verijury.scr.translate.writing import Dialect, in_ascii
 
 #: What a replay prints before the values of each state.
 STATE_MARK = "state:"
+#: The keywords of Promela, the macros that GCC predefines, and the names that the translation itself uses.
 _RESERVED = """
 active always assert atomic bit bool break byte c_code c_decl c_expr c_state c_track chan D_proctype d_step defined do
 else empty enabled equivalent eval eventually false fi for full get_priority goto hidden if implies in init inline int
@@ -16,126 +22,177 @@ len local ltl mtype nempty never next nfull notrace np_ od of pc_value pid print
 release return run scanf select set_priority short show skip stronguntil timeout trace true typedef unless unsigned
 until weakuntil xr xs linux unix scr_step scr_end scr_undo scr_done scr_holds scr_failed
 """
-_OPERATORS = {"and": "&&", "or": "||", "not": "!", "=": "==", "<=>": "==", "=>": ""}
-_LISTED, _A_D_STEP = 16, 200
+_OPERATORS = {Op.AND: "&&", Op.OR: "||", Op.NOT: "!", Op.EQ: "==", Op.IFF: "=="}
+#: An integer input with more values is chosen bit by bit, so that the text stays short.
+_LISTED_VALUES = 16
+#: SPIN refuses a `d_step` that is too long, so one has at most so many lines.
+_D_STEP_LINES = 200
 
 
 class Promela:
-    """With `once`, each property fails once at most, so that one search serves for all, and a replay prints states."""
+    """With `for_one_search`, the text is for Verijury's own use of SPIN, and not for a reader.
 
-    def __init__(self, spec: Spec, names: Sequence[str], once: bool = False) -> None:
-        self.spec, self._once, self._claims = spec, once, [spec.claim(name) for name in names]
-        self._types = widened(spec, (claim.on_step for claim in self._claims), "SPIN").types
-        name = Namer(_RESERVED.split())
-        self._old, self._new = ([name(one.name, side) for one in spec.variables] for side in ("_old", "_new"))
-        self._literals = [name(literal) for literal in spec.literals]
-        self._constants = {constant: name(constant) for constant in spec.constants}
-        self._dialect = Dialect(_OPERATORS, self._leaf)
+    Each property then fails once at most, so that one search serves for all. A replay prints each state.
+    """
+
+    def __init__(self, spec: Spec, names: Sequence[str], *, for_one_search: bool = False) -> None:
+        self.spec = spec
+        self._for_one_search = for_one_search
+        self._claims = [spec.claim(name) for name in names]
+        self._types = widened_types(spec, self._claims, "SPIN")
+        unique = Namer(_RESERVED.split())
+        self._old = [unique(variable.name, "_old") for variable in spec.variables]
+        self._new = [unique(variable.name, "_new") for variable in spec.variables]
+        literals = [unique(literal) for literal in spec.literals]
+        constants = {constant: unique(constant) for constant in spec.constants}
+        self._dialect = Dialect(_OPERATORS, self._old, self._new, literals, constants, has_implication=False)
 
     def text(self) -> str:
         return "\n".join([*self._declarations(), "", *self._process()]) + "\n"
 
-    def _leaf(self, expr: Expr) -> str:
-        if expr.op in ("old", "new"):
-            return (self._old if expr.op == "old" else self._new)[expr.value]
-        if expr.op == "int":
-            return self._constants.get(expr.name) or str(expr.value)
-        return self._literals[expr.value] if expr.op == "literal" else "true" if expr.value else "false"
-
     def _declarations(self) -> Iterator[str]:
         spec = self.spec
-        yield f"/* {Namer(())(spec.name)}, from SCR. A variable has a value before each step and one after it. */"
-        yield from (f"#define {self._constants[name]} ({value})" for name, value in spec.constants.items())
-        yield from (f"#define {name} {code}" for code, name in enumerate(self._literals))
+        yield f"/* {in_ascii(spec.name)}, from SCR. A variable has a value before each step and one after it. */"
+        for name, value in spec.constants.items():
+            yield f"#define {self._dialect.constants[name]} ({value})"
+        for code, literal in enumerate(self._dialect.literals):
+            yield f"#define {literal} {code}"
         yield ""
         for index, variable in enumerate(spec.variables):
-            start = self._leaf(variable.type.constant(variable.initial))
-            both = f"{self._old[index]} = {start}, {self._new[index]} = {start}"
-            yield f"{_storage(self._types[index])} {both}; /* {variable.role} */"
-        if self._once:
+            initial = self._dialect.text(variable.type.constant(variable.initial))
+            copies = f"{self._old[index]} = {initial}, {self._new[index]} = {initial}"
+            yield f"{_storage(self._types[index])} {copies}; /* {variable.role} */"
+        if self._for_one_search:
             yield f"hidden byte scr_holds, scr_failed[{len(self._claims)}];"
 
     def _process(self) -> Iterator[str]:
         yield "active proctype scr_step() {"
-        initial = [(nth, claim.state) for nth, claim in enumerate(self._claims) if claim.name != RANGE]
-        yield from _indented(self._together(self._checks([one for one in initial if one[1] != TRUE])) or ["skip;"])
-        if inputs := [index for index in self.spec.monitored if self.spec.variables[index].type.size > 1]:
-            yield from ("scr_end:", "  do", "  :: atomic {")
-            yield from _indented(_indented(self._step(inputs)))
-            yield from ("  }", "  od")
+        initial_checks = [
+            self._check(number, claim.state)
+            for number, claim in enumerate(self._claims)
+            if claim.name != RANGE and claim.state != TRUE
+        ]
+        yield from _indented(self._without_choice(initial_checks) or ["skip;"])
+        if self.spec.changeable_inputs:
+            yield "scr_end:"
+            yield "  do"
+            yield "  :: atomic {"
+            yield from _indented(_indented(self._step()))
+            yield "  }"
+            yield "  od"
         yield "}"
 
-    def _step(self, inputs: list[int]) -> Iterator[str]:
-        spec, text = self.spec, self._dialect.text
-        yield from ("/* One monitored variable changes. */", "if")
-        yield from (line for index in inputs for line in self._input(index))
+    def _step(self) -> Iterator[str]:
+        spec = self.spec
+        yield "/* One monitored variable changes. */"
+        yield "if"
+        for monitored in spec.changeable_inputs:
+            yield from self._input_options(monitored)
         yield "fi;"
         for table in spec.tables:
-            yield from ("", f"/* {table.kind} on line {table.line} */", *self.table(table))
-        for claim in spec.assumptions:
-            yield from ("", f"/* assume {Namer(())(claim.name)} */", _only_if(text(claim.on_step)))
+            yield ""
+            yield f"/* {table.kind} on line {table.line} */"
+            yield from self.table(table)
+        for assumption in spec.assumptions:
+            yield ""
+            yield f"/* assume {in_ascii(assumption.name)} */"
+            yield _undo_unless(self._dialect.text(assumption.on_step))
         yield ""
-        narrowed = (index for index, variable in enumerate(spec.variables) if variable.type != self._types[index])
-        in_range = all_of(spec.variables[index].type.has(new(index)) for index in narrowed)
-        prints = [f'printf("{STATE_MARK}");', *(f'printf(" %d", {name});' for name in self._new), 'printf("\\n");']
-        claims = list(enumerate(self._claims))
-        yield from self._together(
-            prints * self._once + self._checks([(n, in_range) for n, c in claims if c.name == RANGE])
-        )
-        yield from [_only_if(text(in_range))] * (in_range != TRUE)
-        checks = self._checks([(nth, claim.on_step) for nth, claim in claims if claim.name != RANGE])
-        pairs = list(zip(self._old, self._new, strict=True))
-        yield from self._together([*checks, *(f"{before} = {after};" for before, after in pairs)])
+        yield from self._range_check()
+        yield from self._commit()
         yield "scr_undo: /* A step that does not exist leaves the state as it was. */"
-        yield from self._together([f"{after} = {before};" for before, after in pairs])
+        yield from self._without_choice(_assignments(self._new, self._old))
         yield "skip"
 
-    def _input(self, index: int) -> Iterator[str]:
-        own, before, after = self.spec.variables[index].type, self._old[index], self._new[index]
-        if own.size <= _LISTED or own.kind != "int":
-            values = (self._leaf(own.constant(value)) for value in own.values)
-            yield from (f":: {before} != {value} -> {after} = {value}" for value in values)
+    def _input_options(self, monitored: int) -> Iterator[str]:
+        """The options of an `if` that give the variable each value but the one that it has."""
+        type_ = self.spec.variables[monitored].type
+        old_copy = self._old[monitored]
+        new_copy = self._new[monitored]
+        if type_.sort is not Sort.INT or type_.size <= _LISTED_VALUES:
+            for value in type_.values:
+                spelled = self._dialect.text(type_.constant(value))
+                yield f":: {old_copy} != {spelled} -> {new_copy} = {spelled}"
             return
-        low, high = own.values[0], own.values[-1]
-        yield f":: {after} = {low};"
-        for bit in reversed(range((high - low).bit_length())):
-            yield f"   if :: skip :: {after} <= {high - (1 << bit)} -> {after} = {after} + {1 << bit} fi;"
-        yield f"   {_only_if(f'{after} != {before}')}"
+        yield f":: {new_copy} = {type_.low};"
+        for bit in reversed(range((type_.high - type_.low).bit_length())):
+            weight = 1 << bit
+            yield f"   if :: skip :: {new_copy} <= {type_.high - weight} -> {new_copy} = {new_copy} + {weight} fi;"
+        yield "   " + _undo_unless(f"{new_copy} != {old_copy}")
 
     def table(self, table: Table) -> list[str]:
-        """Each enabled row is a choice."""
-        text, target = self._dialect.text, self._new[table.variable]
-        rows = [f":: ({text(row.guard)}) -> {target} = ({text(row.value)})" for row in table.rows]
-        return ["if", *rows, ":: else", "fi;"] if rows else []
+        """Each enabled row is a choice. That rules out a `d_step`, which would always take the first."""
+        if not table.rows:
+            return []
+        text = self._dialect.text
+        options = [f":: ({text(row.guard)}) -> {self._new[table.variable]} = ({text(row.value)})" for row in table.rows]
+        return ["if", *options, ":: else", "fi;"]
 
-    def _checks(self, checks: list[tuple[int, Expr]]) -> list[str]:
-        text, lines = self._dialect.text, []
-        for nth, expr in checks:
-            flag = f"scr_failed[{nth}]"
-            once = f"scr_holds = ({text(expr)}); assert(scr_holds || {flag}); {flag} = {flag} || !scr_holds;"
-            lines.append(
-                f"{once if self._once else f'assert({text(expr)});'} /* {Namer(())(self._claims[nth].name)} */"
-            )
+    def _range_check(self) -> Iterator[str]:
+        """A step that violates `range` is printed and judged, and is then undone."""
+        in_range = all_of(
+            variable.type.has(new(index))
+            for index, variable in enumerate(self.spec.variables)
+            if variable.type != self._types[index]
+        )
+        statements = self._printing() if self._for_one_search else []
+        statements += [
+            self._check(number, in_range) for number, claim in enumerate(self._claims) if claim.name == RANGE
+        ]
+        yield from self._without_choice(statements)
+        if in_range != TRUE:
+            yield _undo_unless(self._dialect.text(in_range))
+
+    def _printing(self) -> list[str]:
+        values = [f'printf(" %d", {new_copy});' for new_copy in self._new]
+        return [f'printf("{STATE_MARK}");', *values, 'printf("\\n");']
+
+    def _commit(self) -> list[str]:
+        """Judge the other properties while both states are there, and then make the new state the old one."""
+        checks = [
+            self._check(number, claim.on_step) for number, claim in enumerate(self._claims) if claim.name != RANGE
+        ]
+        return self._without_choice(checks + _assignments(self._old, self._new))
+
+    def _check(self, number: int, formula: Expr) -> str:
+        """An assertion for the claim with this number. SPIN quotes it in an error, which tells the claims apart."""
+        condition = self._dialect.text(formula)
+        comment = f"/* {in_ascii(self._claims[number].name)} */"
+        if not self._for_one_search:
+            return f"assert({condition}); {comment}"
+        failed = f"scr_failed[{number}]"
+        return f"scr_holds = ({condition}); assert(scr_holds || {failed}); {failed} = {failed} || !scr_holds; {comment}"
+
+    def _without_choice(self, statements: list[str]) -> list[str]:
+        """For one search they go into `d_step`s, as backtracking over one leaves the hidden `scr_failed` as it is."""
+        if not self._for_one_search:
+            return statements
+        lines = []
+        for start in range(0, len(statements), _D_STEP_LINES):
+            # SPIN allows no jump into a `d_step`, and a label or the end of an `if` may come just before this one.
+            lines += ["skip; d_step {", *_indented(statements[start : start + _D_STEP_LINES]), "};"]
         return lines
 
-    def _together(self, statements: list[str]) -> list[str]:
-        """Statements without a choice. Backtracking over a `d_step` leaves hidden variables as they are."""
-        if not self._once:
-            return statements
-        parts = (statements[start : start + _A_D_STEP] for start in range(0, len(statements), _A_D_STEP))
-        return [line for part in parts for line in ("skip; d_step {", *_indented(part), "};")]
+
+def _assignments(targets: Sequence[str], sources: Sequence[str]) -> list[str]:
+    return [f"{target} = {source};" for target, source in zip(targets, sources, strict=True)]
 
 
-def _only_if(condition: str) -> str:
+def _undo_unless(condition: str) -> str:
     return f"if :: ({condition}) :: else -> goto scr_undo fi;"
 
 
-def _storage(own: Type) -> str:
-    if own.kind == "bool":
+def _storage(type_: Type) -> str:
+    """The narrowest type of Promela that holds every value."""
+    if type_.sort is Sort.BOOL:
         return "bool"
-    low, high = (own.values[0], own.values[-1]) if own.kind == "int" else (0, max(own.values))
-    return "byte" if low >= 0 and high < 1 << 8 else "short" if low >= -(1 << 15) and high < 1 << 15 else "int"
+    low, high = (type_.low, type_.high) if type_.sort is Sort.INT else (0, max(type_.values))
+    if low >= 0 and high < 2**8:
+        return "byte"
+    if low >= -(2**15) and high < 2**15:
+        return "short"
+    return "int"
 
 
-def _indented(lines: "Iterator[str] | Sequence[str]") -> Iterator[str]:
+def _indented(lines: Iterable[str]) -> Iterator[str]:
     return (f"  {line}" if line else line for line in lines)

@@ -1,57 +1,109 @@
-"""What the translations share: expressions with the brackets that they need, in types that are wide enough."""
+"""Writing an expression in SCR, Promela or SMV, with the brackets that it needs."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
-from verijury.core.verdict import Reason, Undecided
-from verijury.scr.expression import COMPARISONS, Expr
+from verijury.core.spelling import Namer
+from verijury.scr.expression import COMPARISONS, Constant, Expr, Op, Operation, Read, Side, Sort, not_
 from verijury.scr.spec import Spec
-from verijury.scr.translate.intervals import Intervals
 
-_LEVELS = {"<=>": 0, "=>": 0, "or": 1, "and": 1, **dict.fromkeys(COMPARISONS, 2), "+": 3, "*": 4, "not": 5, "neg": 5}
+_COMPARISON_LEVEL = 2
+#: An operator of a higher level binds tighter. Where the languages differ on the order of two, those share a level.
+_LEVELS = {
+    Op.IFF: 0,
+    Op.IMPLIES: 0,
+    Op.OR: 1,
+    Op.AND: 1,
+    **dict.fromkeys(COMPARISONS, _COMPARISON_LEVEL),
+    Op.ADD: 3,
+    Op.MULTIPLY: 4,
+    Op.NOT: 5,
+    Op.NEGATE: 5,
+}
 
 
 class Dialect(NamedTuple):
-    """`operators` are those that it spells in its own way. `leaf` spells constants and variables."""
+    """How one language spells the parts of an expression."""
 
-    operators: Mapping[str, str]
-    leaf: Callable[[Expr], str]
+    #: The operators that it spells in another way than `Op`.
+    operators: Mapping[Op, str]
+    #: For each variable, its value before a step and its value after it.
+    old_names: Sequence[str]
+    new_names: Sequence[str]
+    #: By their codes.
+    literals: Sequence[str]
+    #: By their names in SCR.
+    constants: Mapping[str, str]
+    true: str = "true"
+    false: str = "false"
+    has_implication: bool = True
 
     def text(self, expr: Expr) -> str:
-        """Operators of one level are always bracketed, as languages differ on their order."""
-        if not expr.args:
-            return self.leaf(expr)
-        sign = self.operators.get(expr.op, expr.op)
-        if expr.op in ("not", "neg"):
-            return ("-" if expr.op == "neg" else sign) + self.operand(expr.args[0], expr.op)
-        if sign == "":
-            return f"{self.text(Expr('not', expr.args[:1]))} || {self.operand(expr.args[1], 'or')}"
-        text = self.operand(expr.args[0], expr.op)
-        for arg in expr.args[1:]:
-            is_minus = expr.op == "+" and arg.op == "neg"
-            text += f" - {self.operand(arg.args[0], '+')}" if is_minus else f" {sign} {self.operand(arg, expr.op)}"
-        return text
+        match expr:
+            case Operation():
+                return self._operation(expr)
+            case Read(variable, side):
+                return self.new_names[variable] if side is Side.NEW else self.old_names[variable]
+            case Constant():
+                return self._constant(expr)
 
-    def operand(self, expr: Expr, parent: str) -> str:
-        text, level = self.text(expr), 2 if parent == "<=>" else _LEVELS[parent]
-        is_loose = expr.args and (_LEVELS[expr.op] <= level or (expr.op == "not" and parent in COMPARISONS))
-        return f"({text})" if is_loose or text.startswith("-") else text
+    def operand(self, expr: Expr, parent: Op) -> str:
+        """The text of an operand of `parent`. A minus sign at its start is bracketed, as `--` has other meanings."""
+        text = self.text(expr)
+        return f"({text})" if _needs_brackets(expr, parent) or text.startswith("-") else text
+
+    def _constant(self, constant: Constant) -> str:
+        match constant.sort:
+            case Sort.BOOL:
+                return self.true if constant.value else self.false
+            case Sort.INT:
+                return self.constants[constant.name] if constant.name else str(constant.value)
+            case Sort.LITERAL:
+                return self.literals[constant.value]
+
+    def _operation(self, expr: Operation) -> str:
+        op = expr.op
+        first, *others = expr.operands
+        if op is Op.NEGATE:
+            return "-" + self.operand(first, op)
+        if op is Op.NOT:
+            return self._sign(op) + self.operand(first, op)
+        if op is Op.IMPLIES and not self.has_implication:
+            return f"{self.text(not_(first))} {self._sign(Op.OR)} {self.operand(others[0], Op.OR)}"
+        words = [self.operand(first, op)]
+        for operand in others:
+            if op is Op.ADD and isinstance(operand, Operation) and operand.op is Op.NEGATE:
+                words += ["-", self.operand(operand.operands[0], op)]
+            else:
+                words += [self._sign(op), self.operand(operand, op)]
+        return " ".join(words)
+
+    def _sign(self, op: Op) -> str:
+        return self.operators.get(op, op)
+
+
+def _needs_brackets(operand: Expr, parent: Op) -> bool:
+    """An operand of the same level has them too, so that no language's associativity matters."""
+    if not isinstance(operand, Operation):
+        return False
+    if operand.op is Op.NOT and parent in COMPARISONS:
+        # In SCR, `not a = b` is `not (a = b)`.
+        return True
+    # Promela writes `<=>` as a comparison.
+    parent_level = _COMPARISON_LEVEL if parent is Op.IFF else _LEVELS[parent]
+    return _LEVELS[operand.op] <= parent_level
 
 
 def scr_dialect(spec: Spec) -> Dialect:
-    def leaf(expr: Expr) -> str:
-        if expr.op in ("old", "new"):
-            return spec.variables[expr.value].name + "'" * (expr.op == "new")
-        if expr.op == "int":
-            return expr.name or str(expr.value)
-        return spec.literals[expr.value] if expr.op == "literal" else "true" if expr.value else "false"
+    return Dialect(
+        operators={Op.NOT: "not "},
+        old_names=[variable.name for variable in spec.variables],
+        new_names=[f"{variable.name}'" for variable in spec.variables],
+        literals=spec.literals,
+        constants={name: name for name in spec.constants},
+    )
 
-    return Dialect({"not": "not "}, leaf)
 
-
-def widened(spec: Spec, expressions: Iterable[Expr], tool: str) -> Intervals:
-    """Raises `Undecided` if a value could wrap in the tool's arithmetic."""
-    intervals = Intervals(spec)
-    if not intervals.fit(*expressions, *(claim.on_step for claim in spec.assumptions)):
-        raise Undecided(Reason.UNSUPPORTED, f"some values need more than the 32 bits that {tool} has", "")
-    return intervals
+def in_ascii(name: str) -> str:
+    """A name that is safe in any comment. Two names may get the same spelling."""
+    return Namer(())(name)

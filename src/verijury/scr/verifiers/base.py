@@ -1,4 +1,7 @@
-"""What the five have in common: a trace counts only once the simulator has replayed it."""
+"""What the five verifiers of SCR have in common: a trace counts only once the machine has replayed it.
+
+Every command imports the verifiers. So they import the rest of the package only once they have a task.
+"""
 
 from abc import abstractmethod
 from collections.abc import Iterator, Sequence
@@ -22,7 +25,7 @@ class ScrVerifier(JointVerifier["ScrTask"]):
     def answers(
         self, task: "ScrTask", names: Sequence[str], proved: Sequence[str], context: Context
     ) -> "Iterator[tuple[str, Answer]]":
-        """It may raise `Undecided` after some."""
+        """As `verify_all`, but with traces that have not been replayed. It may raise `Undecided` after some."""
 
     def verify_all(
         self, task: "ScrTask", names: Sequence[str], proved: Sequence[str], context: Context
@@ -31,15 +34,17 @@ class ScrVerifier(JointVerifier["ScrTask"]):
         from verijury.scr.machine import Machine
         from verijury.scr.traces import confirmed
 
-        machine, assumed = Machine(task.spec), [claim.name for claim in task.spec.assumptions]
-        assumptions = (f"the environment meets {', '.join(assumed)}",) if assumed else ()
+        machine = Machine(task.spec)
+        assumed = ", ".join(assumption.name for assumption in task.spec.assumptions)
+        assumptions = (f"the environment meets {assumed}",) if assumed else ()
         for name, answer in self.answers(task, names, proved, context):
-            if isinstance(answer, Proved):
-                yield name, Proof(answer.method, assumptions)
-            elif isinstance(answer, Hint):
-                yield name, Undecided(Reason.INCONCLUSIVE, answer.detail)
-            else:
-                try:
-                    yield name, confirmed(machine, name, answer)
-                except Undecided as why:
-                    yield name, why
+            match answer:
+                case Proved(method):
+                    yield name, Proof(method, assumptions)
+                case Hint(detail):
+                    yield name, Undecided(Reason.INCONCLUSIVE, detail)
+                case trace:
+                    try:
+                        yield name, confirmed(machine, name, trace)
+                    except Undecided as refutation:
+                        yield name, refutation
