@@ -1,6 +1,6 @@
 """The mutation operators of Owen, Cukic and Menzies, on the tokens of a specification.
 
-docs/mutation.md says what each of their abbreviations stands for.
+docs/guide/mutation.md says what each of their abbreviations stands for.
 """
 
 import itertools

@@ -104,6 +104,6 @@ def test_the_translations_are_models_with_the_same_verdicts(tmp_path):
 
 
 def test_the_example_of_the_manual_holds(tmp_path):
-    text = (ROOT / "docs" / "scr.md").read_text().partition("```\nspec ")[2].partition("```")[0]
+    text = (ROOT / "docs" / "guide" / "scr.md").read_text().partition("```\nspec ")[2].partition("```")[0]
     result = verijury.verify(saved(tmp_path, f"spec {text}"))
     assert (verdicts(result), result.warnings) == ({"WornIsLit": "true", "NeverLess": "true", "range": "true"}, ())
