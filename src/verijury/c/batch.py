@@ -14,7 +14,7 @@ from verijury.core.actor import Context
 from verijury.process.pool import scratch_folder
 from verijury.process.run import Command, run
 
-#: So many outputs lie on the disk at a time.
+#: At most this many outputs lie on the disk at a time.
 BATCH_SIZE = 64
 #: In blocks of 512 bytes. A file that includes itself without end must not fill the disk.
 _LARGEST_OUTPUT = SOURCE_LIMIT // 512 + 1
@@ -36,7 +36,7 @@ class Output(NamedTuple):
 
 
 class _Outputs(dict[Job, Output | None]):
-    """Those of a run. A job has None if it failed, or if its output was taken."""
+    """The outputs of a run's jobs. A job has None if it failed, or if its output was taken."""
 
 
 def run_ahead(jobs: Sequence[Job], environment: dict[str, str], context: Context) -> None:
@@ -50,13 +50,14 @@ def run_ahead(jobs: Sequence[Job], environment: dict[str, str], context: Context
             files["batch.sh"] = os.fsencode(_script(batch, folder.absolute(), _cores(context)))
             run(Command(["/bin/sh", "batch.sh"], folder, environment, files), context)
             for number, job in enumerate(batch):
-                text, rule, done = (folder / f"{number}.{suffix}" for suffix in ("i", "d", "done"))
-                outputs[job] = Output(text.read_bytes(), rule.read_bytes()) if done.exists() else None
+                outputs[job] = _read_output(folder, number)
 
 
 def take_output(job: Job, context: Context) -> Output | None:
-    """It is given once, as the texts of a project fill much memory."""
-    outputs = _outputs(context) if context.common else {}
+    """An output is given only once, as the texts of a project fill much memory."""
+    if context.common is None:
+        return None
+    outputs = _outputs(context)
     output = outputs.get(job)
     if output:
         outputs[job] = None
@@ -73,10 +74,21 @@ def _cores(context: Context) -> int:
 
 
 def _script(jobs: Sequence[Job], folder: Path, cores: int) -> str:
-    commands = []
-    for number, job in enumerate(jobs):
-        stem, beside = shlex.quote(str(folder / str(number))), shlex.quote(str(job.path.absolute().parent))
-        gcc = f"{shlex.join(job.argv)} -MF {stem}.d <{stem}.c >{stem}.i 2>{stem}.errors"
-        commands.append(f"cd -- {beside} && {gcc} && : >{stem}.done\n")
+    """The jobs are dealt out to one background shell for each core."""
+    commands = [_command(job, folder / str(number)) for number, job in enumerate(jobs)]
     lanes = ["".join(commands[lane::cores]) for lane in range(min(cores, len(commands)))]
     return f"ulimit -f {_LARGEST_OUTPUT}\n" + "".join(f"{{\n{lane}}} &\n" for lane in lanes) + "wait\n"
+
+
+def _command(job: Job, stem: Path) -> str:
+    """-MF names the file for the rule. The file `.done` is made only if GCC succeeds."""
+    name = shlex.quote(str(stem))
+    working_folder = shlex.quote(str(job.path.absolute().parent))
+    gcc = f"{shlex.join(job.argv)} -MF {name}.d <{name}.c >{name}.i 2>{name}.errors"
+    return f"cd -- {working_folder} && {gcc} && : >{name}.done\n"
+
+
+def _read_output(folder: Path, number: int) -> Output | None:
+    if not (folder / f"{number}.done").exists():
+        return None
+    return Output(text=(folder / f"{number}.i").read_bytes(), rule=(folder / f"{number}.d").read_bytes())

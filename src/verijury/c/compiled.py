@@ -37,5 +37,6 @@ def prerequisites(rule: bytes) -> list[str]:
 
 def _unquoted(name: str) -> str:
     if "\\" in name:
+        # GCC puts a backslash before a blank, and doubles the backslashes that were there already.
         name = re.sub(r"(\\*)\1\\([ \t])", r"\1\2", name)
     return name.replace("\\#", "#").replace("$$", "$")

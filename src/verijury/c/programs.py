@@ -6,8 +6,9 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from verijury.c.definition import SOURCE_LIMIT, SOURCE_SUFFIXES, defines, without_comments
+from verijury.c.definition import SOURCE_LIMIT, SOURCE_SUFFIXES
 from verijury.c.options import defines_ndebug
+from verijury.c.unpreprocessed import defines, without_comments
 from verijury.core.errors import InputError
 from verijury.core.options import overlaid
 from verijury.files.read import read_raw

@@ -1,11 +1,9 @@
 """The properties of a C program, and the files that state them."""
 
 import re
-from pathlib import Path
 from typing import NamedTuple
 
 from verijury.core.errors import InputError
-from verijury.files.read import read_text
 
 UNREACH = "unreach-call"
 MEMORY = "valid-memsafety"
@@ -57,7 +55,8 @@ ORDINARY = tuple(record.name for record in RECORDS if record.is_default)
 #: For every property but unreach-call, this is the error function.
 FAILED_ASSERTION = "__assert_fail"
 
-_CHECK = re.compile(r"CHECK\(init\((\w+)\(\)\),LTL\((.*?)\)\)(?=CHECK|$)", re.ASCII)
+_CHECK = re.compile(r"CHECK\(init\((?P<entry>\w+)\(\)\),LTL\((?P<formula>.*?)\)\)(?=CHECK|$)", re.ASCII)
+_NEVER_CALLED = re.compile(r"G!call\((?P<function>\w+)\(\)\)", re.ASCII)
 _FORMULAS = {record.formulas: record.name for record in RECORDS if record.formulas}
 
 
@@ -66,6 +65,10 @@ class Goal(NamedTuple):
 
     name: str
     function: str = FAILED_ASSERTION
+
+
+#: What unreach-call means if no file says otherwise.
+REACH_ERROR = Goal(UNREACH, "reach_error")
 
 
 class Checks(NamedTuple):
@@ -84,17 +87,28 @@ class Checks(NamedTuple):
 
 
 def goal_in(text: str, file: str = "") -> Goal | None:
-    """None if the text is not one of the properties."""
+    """The property that the text of a property file states. None if it is not one of the `RECORDS`.
+
+    If the `file` is named, raises `InputError` for an entry point that is not supported.
+    """
     compact = "".join(text.split())
-    found = _CHECK.findall(compact)
-    if not found or _CHECK.sub("", compact):
+    checks = list(_CHECK.finditer(compact))
+    has_other_text = bool(_CHECK.sub("", compact))
+    if not checks or has_other_text:
         return None
-    call = re.fullmatch(r"G!call\((\w+)\(\)\)", found[0][1], re.ASCII) if len(found) == 1 else None
-    name = UNREACH if call else _FORMULAS.get(tuple(sorted({formula for _, formula in found})))
-    if name and file and (any(entry != "main" for entry, _ in found) or (call and call[1] == "main")):
+    goal = _goal_with([check["formula"] for check in checks])
+    if goal and file and (goal.function == "main" or any(check["entry"] != "main" for check in checks)):
         raise InputError("the entry point must be main, and the forbidden function another", file, 1)
-    return (Goal(name, call[1]) if call else Goal(name)) if name else None
+    return goal
 
 
-def goal_of(path: Path) -> Goal | None:
-    return goal_in(read_text(path), str(path))
+def _goal_with(formulas: list[str]) -> Goal | None:
+    if len(formulas) == 1 and (call := _NEVER_CALLED.fullmatch(formulas[0])):
+        return Goal(UNREACH, call["function"])
+    name = _FORMULAS.get(tuple(sorted(set(formulas))))
+    return Goal(name) if name else None
+
+
+def is_unreach_call(text: str) -> bool:
+    goal = goal_in(text)
+    return goal is not None and goal.name == UNREACH

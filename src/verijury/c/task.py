@@ -20,24 +20,40 @@ from verijury.core.task import Task
 from verijury.core.verdict import Undecided
 
 LANGUAGE = "C"
-#: The files that a harness and the models of library functions seem to be in.
-HARNESS, MODELS = "<harness>", "<verijury>"
-_IN_HARNESSES = ("__CPROVER_assume", "__CPROVER_assert", BUFFER, BYTES)
+#: The file that a harness seems to be in.
+HARNESS = "<harness>"
+#: The file that the models of library functions seem to be in.
+MODELS = "<verijury>"
+_CALLED_ONLY_BY_HARNESSES = ("__CPROVER_assume", "__CPROVER_assert", BUFFER, BYTES)
 
 
 class Harness(NamedTuple):
-    """A `main` that calls `function`. `bounds` say on which arguments, and `loops` is the length of its longest loop.
-
-    `arguments` tells from a run's inputs what the function was given.
-    """
+    """A `main` that calls `function`."""
 
     function: str
     text: str
+    #: Sentences for the user on the arguments that it passes.
     bounds: tuple[str, ...]
+    #: The number of rounds of its longest loop.
     loops: int
+    #: Tells from a run's inputs what the function was given.
     arguments: Callable[[Sequence[Input]], tuple[Argument, ...]]
     #: The arguments that it could not make.
     gaps: tuple[str, ...]
+
+
+class Origin(NamedTuple):
+    """What loading knows of a program, and its final text does not show."""
+
+    #: The program before the library's models were put in.
+    original: Program
+    harness: Harness | None = None
+    #: The built-in functions of GCC that are called without a declaration.
+    undeclared: tuple[str, ...] = ()
+    #: Why no proof of the assertions counts: the files make claims that are not in the text.
+    claims_doubt: Undecided | None = None
+    #: Why no proof at all counts: another build may link the files otherwise.
+    link_doubt: Undecided | None = None
 
 
 @dataclass
@@ -57,15 +73,12 @@ class CTask(Task):
         self,
         subject: Subject,
         program: Program,
+        checks: Checks,
+        origin: Origin,
+        *,
         compiler: Compiler,
         options: COptions,
         scratch: Path,
-        checks: Checks,
-        harness: Harness | None = None,
-        original: Program | None = None,
-        unchecked: Undecided | None = None,
-        undeclared: tuple[str, ...] = (),
-        link_doubt: Undecided | None = None,
     ) -> None:
         super().__init__(LANGUAGE, subject.path, checks.properties[0])
         self.subject = subject
@@ -74,54 +87,57 @@ class CTask(Task):
         self.options = options
         self.scratch = scratch
         self.checks = checks
-        self.harness = harness
-        #: The program before the library's models were put in.
-        self._original = original or program
-        self._unchecked, self._link_doubt = unchecked, link_doubt
-        #: The built-in functions of GCC that are called without a declaration.
-        self.undeclared = undeclared
+        self._origin = origin
+        self.harness = origin.harness
+        self.undeclared = origin.undeclared
         self.sites = find_sites(program)
         self.learnt = Learnt()
 
     def fingerprint(self) -> bytes:
         terms = (self.property_name, self.checks, self.program.error_function, self.compiler.data_model)
+        doubts = (self._origin.claims_doubt, self._origin.link_doubt)
         beside_the_text = (
             self.compiler.language_flags,
             self.compiler.has_loose_floats,
             self.compiler.drops_assertions,
-            self.harness and self.harness.bounds,
-            self._unchecked and self._unchecked.detail,
-            self._link_doubt and self._link_doubt.detail,
+            self.harness.bounds if self.harness else None,
+            *(doubt.detail if doubt else None for doubt in doubts),
         )
-        return repr((*terms, *beside_the_text)).encode() + self.program.text.encode("latin-1")
+        return repr(terms + beside_the_text).encode() + self.program.text.encode("latin-1")
 
     def unchecked(self) -> Undecided | None:
         """Why no proof counts: the files may be linked otherwise, or they make claims that are not in `program`."""
-        if self._link_doubt:
-            return self._link_doubt
-        return self._unchecked if self.property_name in (ASSERTIONS, UNREACH) else None
+        if self._origin.link_doubt:
+            return self._origin.link_doubt
+        return self._origin.claims_doubt if self.property_name in (ASSERTIONS, UNREACH) else None
 
     def called_among(self, sources: Collection[str]) -> set[str]:
-        """Those of the linked files that have a function which `main` may reach. A header's count for its includer."""
-        offsets, places = self._original.markers
-        starts = [(at, file) for at, (file, _) in zip(offsets, places, strict=True) if file in (*sources, str(self))]
-        bodies = [item.body for item in self._original.functions.values() if item.body]
-        owners = (bisect_right(starts, body, key=lambda start: start[0]) - 1 for body in bodies)
-        return {starts[index][1] for index in owners if index >= 0} & set(sources)
+        """The linked files that have a function which `main` may reach. A header counts as part of its includer."""
+        program = self._origin.original
+        units = {*sources, str(self)}
+        markers = zip(program.markers.offsets, program.markers.places, strict=True)
+        unit_from = {offset: file for offset, (file, _) in markers if file in units}
+        starts = list(unit_from)
+        called = set()
+        for function in program.functions.values():
+            if function.body and (passed := bisect_right(starts, function.body)):
+                called.add(unit_from[starts[passed - 1]])
+        return called & set(sources)
 
     def makers_of_inputs(self) -> tuple[str, ...]:
         """The functions of a harness, saved or in CBMC's style. There, a variable without a value is an input."""
-        program = self._original
-        calls = (at for name in _IN_HARNESSES for at in program.uses.get(name, ()))
-        return tuple(sorted({name for at in calls if (name := program.location(at).function)}))
+        program = self._origin.original
+        uses = (offset for name in _CALLED_ONLY_BY_HARNESSES for offset in program.uses.get(name, ()))
+        functions = {program.item_at(offset).defined_function for offset in uses}
+        return tuple(sorted(function for function in functions if function))
 
     def description(self) -> Description:
         from verijury.c.features.description import CDescription
 
-        return CDescription(self._original, self.checks, self.compiler.data_model)
+        return CDescription(self._origin.original, self.checks, self.compiler.data_model)
 
     def about(self, property_name: str) -> "CTask":
-        """Another of its `checks`. It shares all that is made `once`, its `state` and what was `learnt`."""
+        """For another property of its `checks`. It shares all that is made `once`, its `state` and `learnt`."""
         other = copy.copy(self)
         other.property_name = property_name
         other.runs = []
@@ -131,4 +147,7 @@ class CTask(Task):
         """Another preprocessed text, which GCC has accepted. The question is the same, or `only` that property."""
         program = Program(text, error_function or self.program.error_function)
         checks = self.checks._replace(properties=(only,)) if only else self.checks
-        return CTask(self.subject, program, self.compiler, self.options, scratch, checks, undeclared=self.undeclared)
+        origin = Origin(program, undeclared=self.undeclared)
+        return CTask(
+            self.subject, program, checks, origin, compiler=self.compiler, options=self.options, scratch=scratch
+        )

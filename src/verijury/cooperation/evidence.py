@@ -5,8 +5,9 @@ from typing import Any
 
 from verijury.c.evidence.checkers import SuiteChecker, WitnessChecker
 from verijury.c.evidence.jury import helping_jury
+from verijury.c.evidence.reading import read_witness
 from verijury.c.evidence.tests import write_suite
-from verijury.c.evidence.witness import Violation, read_witness
+from verijury.c.evidence.witness import Violation
 from verijury.c.native.build import build
 from verijury.c.native.execute import explore
 from verijury.c.task import CTask

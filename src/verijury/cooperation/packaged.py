@@ -5,10 +5,10 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from verijury.c.definition import TASK_SUFFIXES, define, is_unreach_call
-from verijury.c.evidence.witness import read_witness
+from verijury.c.definition import TASK_SUFFIXES, define
+from verijury.c.evidence.reading import read_witness
 from verijury.c.external.prover import ExternalProver, UnbackedAnswer
-from verijury.c.properties import UNREACH
+from verijury.c.properties import UNREACH, is_unreach_call
 from verijury.compose.answer import Answer
 from verijury.compose.artifacts import ActorDefinition, Classification, Document, Program, Specification
 from verijury.compose.goals import goal_of, unreachable

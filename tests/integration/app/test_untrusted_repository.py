@@ -257,6 +257,14 @@ def test_annotations_are_found_wherever_gcc_reads(files, place):
     assert place is None or place in run.detail
 
 
+@pytest.mark.parametrize("encoding", ["latin-1", "utf-8", "utf-16"])
+@pytest.mark.parametrize("annotation", ["/*@ assert 0; // größe\n */", "/*@\N{NO-BREAK SPACE}assert 0; */"])
+def test_annotations_are_found_in_any_encoding(annotation, encoding):
+    Path("a.c").write_bytes(f"int main(void) {{ {annotation} }}".encode(encoding))
+    (run,) = verijury.verify("a.c", **QUICK).runs
+    assert run.detail.endswith("not checked: assert (a.c:1)")
+
+
 def test_annotations_bind_outside_tools_and_compositions_but_not_a_task_of_sv_comp():
     write({"a.c": "void reach_error(void);\nint main(void) { /*@ assert 0; */ if (0) reach_error(); }"})
     examples = ROOT / "examples" / "compose"

@@ -1,1 +1,1 @@
-"""Facts about a preprocessed C program. No I/O."""
+"""What the tokens of a preprocessed C program tell, without a parser. No I/O."""

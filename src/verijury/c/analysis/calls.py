@@ -1,23 +1,50 @@
-"""The calls of a function, and the texts that calls print."""
+"""The calls of a function, and the strings that calls print."""
 
 import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
 from verijury.c.analysis import library
-from verijury.c.analysis.lexer import TYPE_WORDS, arguments_at, token_before
+from verijury.c.analysis.lexer import (
+    TYPE_WORDS,
+    Span,
+    arguments_at,
+    is_after_member_operator,
+    token_before,
+    word_before,
+)
 from verijury.c.analysis.program import Program
 
 OPENING = re.compile(r"\s*\(")
-LITERAL = re.compile(r'\s*(?:\([\w\s*]+\)\s*)*(?:"\s*+"\s*+)++')
-_CONVERSION = re.compile(r"%[-+ #0']*(\*|\d*)(?:\.(\*|\d*))?(?:hh|ll|[hlLqjzt])?(.)")
-_STREAM = re.compile(r"[\s(]*(?:stdout|stderr|(?:\(\s*void\s*\*\s*\)\s*)?0)[\s)]*")
-#: For each function that prints: the places of its text and of its stream.
+#: One or more string literals, perhaps with casts before them, in code whose literals are masked.
+_LITERAL = re.compile(r'\s*(?:\([\w\s*]+\)\s*)*(?:"\s*+"\s*+)++')
+_INSIDE_OF_A_STRING = re.compile(r'"((?:[^"\\]++|\\.)*+)"')
+_DIRECTIVE = re.compile(r"(?m)^[ \t]*#.*")
+_CONVERSION = re.compile(r"%[-+ #0']*(?:\*|\d*)(?:\.(?P<precision>\*|\d*))?(?:hh|ll|[hlLqjzt])?(?P<specifier>.)")
+#: `%n` is not among these, as it writes through its argument.
+_KNOWN_SPECIFIERS = "%mdiouxXeEfFgGaAcps"
+_SPECIFIERS_WITHOUT_ARGUMENT = "%m"
+#: A null pointer stands for all streams in `fflush`.
+_STANDARD_STREAM = re.compile(r"[\s(]*(?:stdout|stderr|(?:\(\s*void\s*\*\s*\)\s*)?0)[\s)]*")
+
+
+class _Printer(NamedTuple):
+    """Which arguments of a function that prints are its text and its stream, counting from 0."""
+
+    text: int | None = None
+    stream: int | None = None
+
+
 _PRINTERS = {
-    "printf": (0, None), "fprintf": (1, 0), "puts": (0, None), "perror": (0, None), "fputs": (0, 1),
-    "fputc": (None, 1), "putc": (None, 1), "fflush": (None, 0),
-}  # fmt: skip
-Span = tuple[int, int]
+    "printf": _Printer(text=0),
+    "fprintf": _Printer(text=1, stream=0),
+    "puts": _Printer(text=0),
+    "perror": _Printer(text=0),
+    "fputs": _Printer(text=0, stream=1),
+    "fputc": _Printer(stream=1),
+    "putc": _Printer(stream=1),
+    "fflush": _Printer(stream=0),
+}
 
 
 class Call(NamedTuple):
@@ -30,38 +57,72 @@ class Call(NamedTuple):
 
 
 def calls_of(program: Program, name: str) -> Iterator[Call]:
-    """Those by its name in the bodies of live functions."""
+    """The calls that name the function, in the bodies of live functions."""
     code = program.code
-    for at in program.uses.get(name, ()):
-        body = program.item_at(at).body
-        before, start = token_before(code, at)
-        is_declared = token_before(code, start)[0] in TYPE_WORDS if before == "*" else before in TYPE_WORDS
-        is_member = before == "." or code[start - 1 : start + 1] == "->"
-        if body is not None and at > body and OPENING.match(code, at + len(name)) and not (is_declared or is_member):
-            arguments = arguments_at(code, at)
-            yield Call(name, at, arguments[-1][1] + 1, arguments)
+    for offset in program.uses.get(name, ()):
+        body = program.item_at(offset).body
+        if body is None or offset <= body or not OPENING.match(code, offset + len(name)):
+            continue
+        if _is_after_a_type(code, offset) or is_after_member_operator(code, offset):
+            continue
+        arguments = arguments_at(code, offset)
+        _, closing_parenthesis = arguments[-1]
+        yield Call(name, offset, closing_parenthesis + 1, arguments)
+
+
+def _is_after_a_type(code: str, offset: int) -> bool:
+    """Whether the name at `offset` is being declared, as in `int f(` and `char *f(`."""
+    word, start = token_before(code, offset)
+    if word == "*":
+        word = word_before(code, start)
+    return word in TYPE_WORDS
 
 
 def printed_texts(program: Program) -> Iterator[tuple[Call, Span | None]]:
-    """The arguments other than literals that are read to their end. None stands for a read that is not understood."""
+    """Each argument that a call prints as a string, but for literals. None stands for a read that is not understood."""
     for name in program.externals & _PRINTERS.keys():
         for call in calls_of(program, name):
-            text, stream = ([*call.arguments, (0, 0), (0, 0)][n] if n is not None else None for n in _PRINTERS[name])
-            if stream and not _STREAM.fullmatch(program.code, *stream):
-                yield call, None
-            spans = _strings(program, call, text) if text and name in library.PRINTING else [text] if text else []
-            yield from ((call, span) for span in spans if not span or not LITERAL.fullmatch(program.code, *span))
+            for string in _reads(program, call):
+                if string is None or not _LITERAL.fullmatch(program.code, *string):
+                    yield call, string
 
 
-def _strings(program: Program, call: Call, text: Span) -> Iterator[Span | None]:
-    if not LITERAL.fullmatch(program.code, *text):
+def _reads(program: Program, call: Call) -> Iterator[Span | None]:
+    printer = _PRINTERS[call.name]
+    if printer.stream is not None and not _STANDARD_STREAM.fullmatch(program.code, *_argument(call, printer.stream)):
+        yield None
+    if printer.text is None:
+        return
+    if call.name in library.PRINTING:
+        yield from _reads_of_a_format(program, call, printer.text)
+    else:
+        yield _argument(call, printer.text)
+
+
+def _argument(call: Call, position: int) -> Span:
+    """An empty span if the call has too few arguments."""
+    return call.arguments[position] if position < len(call.arguments) else (0, 0)
+
+
+def _reads_of_a_format(program: Program, call: Call, position: int) -> Iterator[Span | None]:
+    """The argument of each `%s` in the format that is the argument at `position`."""
+    start, end = _argument(call, position)
+    if not _LITERAL.fullmatch(program.code, start, end):
         yield None
         return
-    values = iter(call.arguments[call.arguments.index(text) + 1 :])
-    spelled = "".join(re.findall(r'"((?:[^"\\]++|\\.)*+)"', re.sub(r"(?m)^[ \t]*#.*", "", program.text[slice(*text)])))
-    for found in _CONVERSION.finditer(spelled):
-        taken = [next(values, None) for _ in range(found[0].count("*") + (found[3] not in "%m"))]
-        if found[3] not in "%mdiouxXeEfFgGaAcps" or None in taken or found[0].endswith("ls"):
+    # A line marker between two literals has a string of its own.
+    literals = _DIRECTIVE.sub("", program.text[start:end])
+    remaining = iter(call.arguments[position + 1 :])
+    for conversion in _CONVERSION.finditer("".join(_INSIDE_OF_A_STRING.findall(literals))):
+        specifier = conversion["specifier"]
+        # A width or precision that is a `*` takes an argument too.
+        needed = conversion[0].count("*")
+        if specifier not in _SPECIFIERS_WITHOUT_ARGUMENT:
+            needed += 1
+        taken = [next(remaining, None) for _ in range(needed)]
+        is_wide_string = conversion[0].endswith("ls")
+        if specifier not in _KNOWN_SPECIFIERS or None in taken or is_wide_string:
             yield None
-        elif found[3] == "s":
-            yield taken[-1] if found[2] is None else None
+        elif specifier == "s":
+            # With a precision, the string need not be read to its end.
+            yield taken[-1] if conversion["precision"] is None else None

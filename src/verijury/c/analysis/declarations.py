@@ -7,13 +7,18 @@ import re
 from collections.abc import Iterator, Set
 from typing import NamedTuple
 
-from verijury.c.analysis.lexer import KEYWORDS, NAME, TAGS, TOKEN, closing, split, token_before
+from verijury.c.analysis.lexer import KEYWORDS, NAME, TAGS, TOKEN, closing, split, token_before, word_before
 
 _NAME = re.compile(NAME)
 _ATTRIBUTES = re.compile(r"\[\s*\[")
 _STRUCTURE = re.compile(r"[;{(=]")
+_TYPEDEF = re.compile(r"(?<![\w$])typedef(?![\w$])")
+#: As in `f(a, b) int`.
 _OLD_STYLE_HEAD = re.compile(rf"(?<![\w$])({NAME})\s*\(\s*{NAME}(?:\s*,\s*{NAME})*\s*\)\s*{NAME}")
 _RECORD = re.compile(rf"(?<![\w$])(struct|union)(?![\w$])\s*+({NAME})?\s*+\{{")
+#: A function's body follows its parameters, the brackets of a pointer to an array that it returns, or the declarations
+#: of its old-style parameters. The brace of a struct or an enumeration follows a word.
+_BEFORE_A_BODY = (")", "]", ";", "")
 
 
 class Declarator(NamedTuple):
@@ -35,6 +40,17 @@ class Item(NamedTuple):
     declarators: tuple[Declarator, ...]
     typedef: bool
 
+    @property
+    def defined_function(self) -> str | None:
+        """The name of the function, if this is its definition."""
+        return self.declarators[0].name if self.body is not None and self.declarators else None
+
+    def declarator_of(self, name: str) -> Declarator | None:
+        for declarator in self.declarators:
+            if declarator.name == name:
+                return declarator
+        return None
+
 
 class Record(NamedTuple):
     """A struct or union with its members. The span ends at the closing brace."""
@@ -52,30 +68,42 @@ def find_items(plain: str) -> tuple[list[Item], set[str]]:
     types: set[str] = set()
     for start, end, body in _spans(plain):
         if body is not None and not plain[start:body].strip():
-            # An old-style definition: what looked like declarations were its head and parameters.
-            while items and items[-1].body is None:
-                start = items.pop().start
-                head = _OLD_STYLE_HEAD.search(plain, start, body)
-                if head and head[1] not in KEYWORDS:
-                    break
-        found = tuple(declarators(plain, start, body or end, types))
-        typedef = body is None and re.search(r"(?<![\w$])typedef(?![\w$])", plain[start:end]) is not None
-        if typedef:
-            types.update(declarator.name for declarator in found)
-        items.append(Item(start, end, body, found if body is None else found[:1], typedef))
+            start = _take_back_old_style_head(plain, items, start, body)
+        declared = tuple(declarators(plain, start, body or end, types))
+        if body is not None:
+            # Any further declarators are old-style parameters.
+            declared = declared[:1]
+        is_typedef = body is None and _TYPEDEF.search(plain, start, end) is not None
+        if is_typedef:
+            types.update(declarator.name for declarator in declared)
+        items.append(Item(start, end, body, declared, is_typedef))
     return items, types
 
 
+def _take_back_old_style_head(plain: str, items: list[Item], start: int, body: int) -> int:
+    """Remove the items that were really the head of `f(a, b) int a; int b; {`, and give the start of that head."""
+    while items and items[-1].body is None:
+        start = items.pop().start
+        head = _OLD_STYLE_HEAD.search(plain, start, body)
+        if head and head[1] not in KEYWORDS:
+            break
+    return start
+
+
 def _spans(plain: str) -> Iterator[tuple[int, int, int | None]]:
+    """The start and end of each item, and the opening brace of its body if it has one."""
     start = position = 0
-    initialised = False
+    has_initialiser = False
     while match := _STRUCTURE.search(plain, position):
-        position = closing(plain, match.start()) if match[0] in "({" else match.end()
-        initialised |= match[0] == "="
-        is_body = match[0] == "{" and not initialised and token_before(plain, match.start())[0] in ")];"
-        if is_body or match[0] == ";":
+        mark = match[0]
+        position = closing(plain, match.start()) if mark in "({" else match.end()
+        if mark == "=":
+            has_initialiser = True
+        is_body = mark == "{" and not has_initialiser and word_before(plain, match.start()) in _BEFORE_A_BODY
+        if is_body or mark == ";":
             yield start, position, match.start() if is_body else None
-            start, initialised = position, False
+            start = position
+            has_initialiser = False
 
 
 def declarators(plain: str, start: int, end: int, types: Set[str]) -> Iterator[Declarator]:
@@ -94,6 +122,7 @@ def declarators(plain: str, start: int, end: int, types: Set[str]) -> Iterator[D
 
 def _declarator(plain: str, name: re.Match[str], stop: int) -> Declarator:
     before, position = name.start(), name.end()
+    # Parentheses around the bare name change nothing: `int (f)(void)` is a function, but `int (*f)(void)` is not.
     while (token := _next_token(plain, position, stop)) and token[0] == ")":
         opening, before = token_before(plain, before)
         if opening != "(":
@@ -104,7 +133,9 @@ def _declarator(plain: str, name: re.Match[str], stop: int) -> Declarator:
     while token and token[0] == "[":
         dimensions += 1
         token = _next_token(plain, closing(plain, token.start()), stop)
-    return Declarator(name[0], name.start(), following == "(", dimensions, following == ":")
+    return Declarator(
+        name[0], name.start(), function=following == "(", dimensions=dimensions, bit_field=following == ":"
+    )
 
 
 def _next_token(plain: str, position: int, stop: int) -> re.Match[str] | None:
@@ -120,4 +151,5 @@ def find_records(plain: str, item: Item, types: Set[str]) -> Iterator[Record]:
         end = closing(plain, match.end() - 1)
         parts = split(plain, match.end(), end - 1, ";")
         members = tuple(member for start, stop in parts for member in declarators(plain, start, stop, types))
-        yield Record(match[1], match[2], match.start(), end, members)
+        keyword, tag = match.groups()
+        yield Record(keyword, tag, match.start(), end, members)

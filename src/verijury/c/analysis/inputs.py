@@ -8,12 +8,15 @@ import re
 from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from verijury.c.analysis.lexer import NUMBER, QUALIFIERS, TAGS, TYPE_WORDS, Edit, token_before
+from verijury.c.analysis.lexer import NUMBER, QUALIFIERS, TAGS, TYPE_WORDS, Edit, token_before, word_before
 from verijury.c.analysis.library import ASSUME, NONDET
 from verijury.c.analysis.program import Program
 
-_CALL = re.compile(rf"(?<![\w$])({NONDET}\w+)\s*\(\s*(?:void\s*)?\)")
-_CONSTANT = re.compile(rf"(?<![\w$])(?:{NUMBER}|'0')")
+_CALL_OR_DECLARATOR = re.compile(rf"(?<![\w$])({NONDET}\w+)\s*\(\s*(?:void\s*)?\)")
+#: What `mask` leaves of any character literal.
+_MASKED_CHARACTER = "'0'"
+_CONSTANT = re.compile(rf"(?<![\w$])(?:{NUMBER}|{_MASKED_CHARACTER})")
+_PLAIN_CHARACTER = re.compile(r"'([^\\'])'")
 
 
 class Site(NamedTuple):
@@ -34,30 +37,37 @@ class Site(NamedTuple):
 
 
 def find_sites(program: Program) -> list[Site]:
+    """In the order of the text, and numbered from 1."""
     sites: list[Site] = []
     declarations: dict[str, str] = {}
-    for match in program.search(_CALL, program.plain):
-        name, item = match[1], program.item_at(match.start())
+    for match in program.search(_CALL_OR_DECLARATOR, program.plain):
+        name, offset = match[1], match.start()
         if name not in program.externals:
             continue
-        if item.body is None or match.start() < item.body:
+        body = program.item_at(offset).body
+        if body is None or offset < body:
+            # It is declared at file scope, so later sites need no declaration of their own.
             declarations[name] = ""
-        elif (start := _declaration_start(program, match.start())) is not None:
+        elif (start := _declaration_start(program, offset)) is not None:
+            # It is declared within a function, where the site's reader would not see it.
             declarations.setdefault(name, program.plain[start : match.end()] + ";")
         else:
-            sites.append(Site(len(sites) + 1, name, match.start(), declarations.get(name, f"int {name}();")))
+            implicit_declaration = f"int {name}();"
+            sites.append(Site(len(sites) + 1, name, offset, declarations.get(name, implicit_declaration)))
     return sites
 
 
 def _declaration_start(program: Program, offset: int) -> int | None:
     """Where the type before `offset` begins, if there is one."""
-    start, typed = offset, False
+    start = offset
+    has_type = False
     while True:
         word, before = token_before(program.plain, start)
-        is_type = word in TYPE_WORDS or word in program.types or token_before(program.plain, before)[0] in TAGS
+        is_type = word in TYPE_WORDS or word in program.types or word_before(program.plain, before) in TAGS
         if not (is_type or word == "*" or word in QUALIFIERS or word in TAGS):
-            return start if typed else None
-        start, typed = before, typed or is_type
+            return start if has_type else None
+        start = before
+        has_type |= is_type
 
 
 def read_through(program: Program, sites: list[Site], body: Callable[[Site], str]) -> Iterator[Edit]:
@@ -70,21 +80,26 @@ def read_through(program: Program, sites: list[Site], body: Callable[[Site], str
 
 def assumed_type(program: Program) -> str:
     """The type to which the program's declaration converts the argument of `__VERIFIER_assume`."""
-    first = program.uses[ASSUME][0]
-    declared = program.code[first : program.code.find(")", first)] if not program.item_at(first).body else ""
-    return "_Bool" if "ool" in declared else "long " * declared.count("long") + "int"
+    first_use = program.uses[ASSUME][0]
+    if program.item_at(first_use).body:
+        return "int"
+    declaration = program.code[first_use : program.code.find(")", first_use)]
+    # As in `bool` and `_Bool`.
+    if "ool" in declaration:
+        return "_Bool"
+    return "long " * declaration.count("long") + "int"
 
 
 def constants(program: Program) -> list[float]:
     """The numbers and characters that the live code mentions, in order of first use."""
-    found: dict[float, None] = {}
+    values: list[float] = []
     for match in program.search(_CONSTANT):
-        if match[0] == "'0'":
-            character = re.match(r"'([^\\'])'", program.text[match.start() : match.start() + 3])
-            found.update({ord(character[1]): None} if character else {})
+        if match[0] == _MASKED_CHARACTER:
+            if character := _PLAIN_CHARACTER.match(program.text, match.start()):
+                values.append(ord(character[1]))
         elif (value := _number(match[0].lower())) is not None:
-            found[value] = None
-    return list(found)
+            values.append(value)
+    return list(dict.fromkeys(values))
 
 
 def _number(literal: str) -> float | None:
@@ -94,6 +109,7 @@ def _number(literal: str) -> float | None:
         if not literal.startswith("0x") and ("." in literal or "e" in literal):
             return float(literal.rstrip("fl"))
         digits = literal.rstrip("ul")
-        return int(digits, 8 if digits.isdigit() and digits[0] == "0" else 0) % 2**64
+        is_octal = digits.isdigit() and digits.startswith("0")
+        return int(digits, 8 if is_octal else 0) % 2**64
     except (ValueError, OverflowError):
         return None

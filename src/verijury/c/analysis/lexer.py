@@ -3,8 +3,9 @@
 Source is held as Latin-1 text, so that an offset is a byte offset and every byte survives. Each view of it
 has the same length as the source, so an offset means the same in all of them.
 
-No limit can stop a regular expression. One that searches a program must take linear time, so it starts a word only at
-the word's first letter. It repeats a group possessively, or it would keep a hundred bytes for each round.
+No limit on time or memory can stop a regular expression. So a pattern that searches a program keeps to two rules:
+- It starts a word only at the word's first letter, so that it takes linear time.
+- It repeats a group possessively, or it would keep a hundred bytes for each round.
 """
 
 import re
@@ -17,12 +18,13 @@ NUMBER = r"\.?[0-9](?:[eEpP][+-]|[0-9A-Za-z_.])*+"
 WORD = re.compile(rf"{NUMBER}|(?:u8|[LuU])?R?[\"']|({NAME})")
 TOKEN = re.compile(rf"{NUMBER}|{NAME}|\S")
 
-#: No literal starts after a backslash. In one that is not closed, each escaped quote would start a search to its end.
+#: No literal starts after a backslash. Otherwise each escaped quote of an unclosed literal would start a new search.
 _LITERALS = r"""\"(?<!\\")(?:[^"\\\n]++|\\.)*+"|'(?<!\\')(?:[^'\\\n]++|\\.)*+'"""
-#: The second is for a text without raw strings. It is many times faster, as each of its ways begins with one character.
+#: A directive, a raw string or another literal.
 _HIDDEN = re.compile(rf"""\n[ \t]*#.*|(?<![\w$])(?:u8|[LuU])?R"([^\s()\\]{{0,16}})\((?s:.*?)\)\1"|{_LITERALS}""")
-_PLAINLY_HIDDEN = re.compile(rf"\n[ \t]*#.*|{_LITERALS}")
-_AS_SPACES = str.maketrans(dict.fromkeys("()[]{};,=<>*&|!?:/%^~", " "))
+#: This is many times faster, as each of its alternatives begins with a fixed character.
+_HIDDEN_WITHOUT_RAW_STRINGS = re.compile(rf"\n[ \t]*#.*|{_LITERALS}")
+_PUNCTUATION_AS_SPACES = str.maketrans(dict.fromkeys("()[]{};,=<>*&|!?:/%^~", " "))
 _BRACKETS = {pair[0]: re.compile(f"[{re.escape(pair)}]") for pair in ("()", "[]", "{}")}
 
 TYPE_WORDS = frozenset(
@@ -54,7 +56,7 @@ TYPE_WORDS = frozenset(
         "_Float32x",
         "_Float64x",
         "__auto_type",
-        "__t",
+        "__t",  # what `extensions.simplify` puts in the place of `typeof(...)` and `_Atomic(...)`
     ]
 )
 QUALIFIERS = frozenset(
@@ -126,6 +128,8 @@ KEYWORDS = (
     )
 )
 
+#: The offsets of source[start:end].
+Span = tuple[int, int]
 #: Replace source[start:end] by a text.
 Edit = tuple[int, int, str]
 
@@ -134,14 +138,16 @@ def mask(text: str) -> str:
     """The code alone: directives are blank, and so are the insides of string and character literals."""
 
     def hide(match: re.Match[str]) -> str:
-        found = match[0]
-        if found[0] == "\n":
-            return "\n".ljust(len(found))
-        if found[0] == "'":
-            return "'0'".ljust(len(found)) if len(found) > 2 else found
-        return '"' + " " * (len(found) - 2) + '"'
+        hidden = match[0]
+        if hidden[0] == "\n":
+            return "\n".ljust(len(hidden))
+        if hidden[0] == "'":
+            return hidden if hidden == "''" else "'0'".ljust(len(hidden))
+        return '"' + " " * (len(hidden) - 2) + '"'
 
-    return (_HIDDEN if 'R"' in text else _PLAINLY_HIDDEN).sub(hide, "\n" + text)[1:]
+    pattern = _HIDDEN if 'R"' in text else _HIDDEN_WITHOUT_RAW_STRINGS
+    # A directive is found by the line break before it, so the first line gets one too.
+    return pattern.sub(hide, "\n" + text)[1:]
 
 
 def closing(code: str, opening: int) -> int:
@@ -154,7 +160,7 @@ def closing(code: str, opening: int) -> int:
     return len(code)
 
 
-def split(code: str, start: int, end: int, separator: str) -> Iterator[tuple[int, int]]:
+def split(code: str, start: int, end: int, separator: str) -> Iterator[Span]:
     """The spans between the separators that are outside all brackets."""
     pattern = re.compile(rf"[(\[{{{separator}]")
     position = start
@@ -167,14 +173,17 @@ def split(code: str, start: int, end: int, separator: str) -> Iterator[tuple[int
     yield start, end
 
 
-def arguments_at(code: str, name: int) -> list[tuple[int, int]]:
-    """The spans of the arguments of the call whose function's name starts at `name`."""
+def arguments_at(code: str, name: int) -> list[Span]:
+    """The spans of the arguments of the call whose function's name starts at `name`. No argument is one empty span."""
     opening = code.find("(", name)
-    return list(split(code, opening + 1, closing(code, opening) - 1, ",")) if opening >= 0 else [(name, name)]
+    if opening < 0:
+        return [(name, name)]
+    return list(split(code, opening + 1, closing(code, opening) - 1, ","))
 
 
 def names_in(code: str, start: int, end: int) -> set[str]:
-    pieces = set(code[start:end].translate(_AS_SPACES).split(" "))
+    """The identifiers in a span. To split it first leaves the slower regular expression only the distinct pieces."""
+    pieces = set(code[start:end].translate(_PUNCTUATION_AS_SPACES).split(" "))
     return set(WORD.findall(" ".join(pieces))) - {""}
 
 
@@ -191,12 +200,30 @@ def token_before(code: str, offset: int) -> tuple[str, int]:
     return code[start:end], start
 
 
+def word_before(code: str, offset: int) -> str:
+    """The word or single character before `offset`. It is empty at the start of the code."""
+    word, _ = token_before(code, offset)
+    return word
+
+
+def is_after_member_operator(code: str, offset: int) -> bool:
+    """Whether `.` or `->` stands before `offset`."""
+    word, start = token_before(code, offset)
+    return word == "." or code[start - 1 : start + 1] == "->"
+
+
 def apply(text: str, edits: Iterable[Edit]) -> str:
     """The edited text. An edit that begins inside an earlier or longer one is dropped."""
     parts = []
     position = 0
-    for start, end, replacement in sorted(edits, key=lambda e: (e[0], e[1] > e[0], -e[1])):
+    for start, end, replacement in sorted(edits, key=_order_of_edit):
         if start >= position:
             parts += [text[position:start], replacement]
             position = end
     return "".join(parts) + text[position:]
+
+
+def _order_of_edit(edit: Edit) -> tuple[int, bool, int]:
+    """At one offset the insertions come first, in the given order, and then the longest replacement."""
+    start, end, _ = edit
+    return start, end > start, -end

@@ -6,24 +6,33 @@ Whatever is not listed is *opaque*: it may write anything and call anything, so 
 NONDET = "__VERIFIER_nondet_"
 ASSUME = "__VERIFIER_assume"
 ATOMIC = "__VERIFIER_atomic_"
-#: A harness's allocations, which never fail. The second is that of a buffer of bytes, which may have any alignment.
-BUFFER, BYTES = "verijury_allocate", "verijury_allocate_bytes"
-#: These begin the names of a model, of the input that makes an allocation fail, and of an input in CBMC's style.
-MODEL, FAILING, CBMC_INPUT = "__vj_m_", f"{NONDET}failing_", f"{NONDET}cbmc_"
+#: A harness's allocation, which never fails.
+BUFFER = "verijury_allocate"
+#: The same for a buffer of bytes, which may have any alignment.
+BYTES = "verijury_allocate_bytes"
+#: The prefix of a model of a library function.
+MODEL = "__vj_m_"
+#: The prefix of the input that makes an allocation fail.
+FAILING = f"{NONDET}failing_"
+#: The prefix of an input in CBMC's style.
+CBMC_INPUT = f"{NONDET}cbmc_"
 #: A harness passes each buffer of bytes through this model.
 ANYWHERE = f"{MODEL}anywhere"
-#: A private name that clashes with one of another file is followed by this and the number of its file.
+#: If two linked files have the same private name, one of them gets this suffix and the number of its file.
 UNIT = "__unit"
 ERRNO = "__errno_location"
-#: The marks before an assertion and after an assumption.
-ASSERTED, ASSUMED = "__vj_asserted", "__vj_assumed"
+#: The mark before an assertion.
+ASSERTED = "__vj_asserted"
+#: The mark after an assumption.
+ASSUMED = "__vj_assumed"
 
 
 def _names(text: str) -> frozenset[str]:
     return frozenset(text.split())
 
 
-def _real(text: str, suffixes: tuple[str, ...] = ("", "f")) -> frozenset[str]:
+def _variants(text: str, suffixes: tuple[str, ...] = ("", "f")) -> frozenset[str]:
+    """Each name with each suffix for a type. The default is for `double` and `float`."""
     return frozenset(name + suffix for name in text.split() for suffix in suffixes)
 
 
@@ -41,7 +50,8 @@ ABORTING = _names("abort __builtin_abort __builtin_trap")
 
 ALLOCATING = _names("malloc calloc realloc free alloca")
 VARIADICS = _names("va_start va_end va_copy va_arg")
-WRITING = VARIADICS | _names("memcpy memmove memset bzero strcpy strncpy strcat fesetround")
+_CHECKED_ARITHMETIC = _variants("sadd ssub smul uadd usub umul", ("_overflow", "l_overflow", "ll_overflow"))
+WRITING = VARIADICS | _CHECKED_ARITHMETIC | _names("memcpy memmove memset bzero strcpy strncpy strcat fesetround")
 READING = _names("fegetround memcmp strlen strcmp strncmp strchr")
 THREADS = _names(
     """pthread_create pthread_join pthread_exit pthread_mutex_init pthread_mutex_lock pthread_mutex_unlock
@@ -49,32 +59,25 @@ THREADS = _names(
 )
 #: What the native runtime's scheduler stands in for.
 SCHEDULED = THREADS | _names("pthread_key_create pthread_setspecific pthread_getspecific")
-#: Those on floating-point numbers whose results are exact.
+#: The functions on floating-point numbers whose results are exact.
 REAL_FUNCTIONS = (
-    _real("fabs floor ceil trunc round rint nearbyint copysign fmin fmax huge_val inf nan")
-    | _real("isnan isinf finite signbit fpclassify __isnan __isinf __finite __signbit __fpclassify", ("", "f", "l"))
+    _variants("fabs floor ceil trunc round rint nearbyint copysign fmin fmax huge_val inf nan")
+    | _variants("isnan isinf finite signbit fpclassify __isnan __isinf __finite __signbit __fpclassify", ("", "f", "l"))
     | _names("isfinite isnormal isinf_sign isgreater isgreaterequal isless islessequal islessgreater isunordered")
 )
 EXACT = (
     REAL_FUNCTIONS
-    | _real("clz ctz popcount parity ffs", ("", "l", "ll"))
+    | _variants("clz ctz popcount parity ffs", ("", "l", "ll"))
     | _names("abs labs llabs expect bswap16 bswap32 bswap64 unreachable prefetch")
 )
-_OVERFLOW = frozenset(
-    f"{sign}{operation}{width}_overflow"
-    for operation in ("add", "sub", "mul")
-    for sign in "su"
-    for width in ("", "l", "ll")
-)
-WRITING |= _OVERFLOW
-#: A prover's own model of these is used in core C. If it has none, it says so, and they count as opaque.
+#: Core C calls these, and leaves them to the prover's own models. A prover says if it has none, and they are opaque.
 PROVERS_OWN = ALLOCATING | THREADS | REAL_FUNCTIONS | {"fesetround", "fegetround"}
-#: Core C has no call of the others among these. An outside tool is trusted with them all.
+#: Core C has no call of these, but for `PROVERS_OWN`. An external tool is trusted with them all.
 MODELLED = ALLOCATING | WRITING | READING | THREADS | EXACT
 
 #: C fixes only the sign of these results, or only whether they are zero.
 SIGN_ONLY = _names("strcmp strncmp memcmp")
-TRUTH_ONLY = _real("signbit __signbit isinf __isinf", ("", "f", "l"))
+TRUTH_ONLY = _variants("signbit __signbit isinf __isinf", ("", "f", "l"))
 
 PRINTING = _names("printf fprintf")
 OUTPUT = PRINTING | _names("puts putchar fputs fputc putc fflush perror")
@@ -93,7 +96,7 @@ HARMLESS = (
     | _ENVIRONMENT
     | _names("rand srand random srandom strspn strcspn strnlen")
     | _names("atoi atol atoll toupper tolower isalpha isdigit isalnum isspace isupper islower isprint")
-    | _real(
+    | _variants(
         """sqrt cbrt pow exp exp2 expm1 log log2 log10 log1p sin cos tan asin acos atan atan2 sinh cosh tanh
         fdim hypot fmod remainder ldexp scalbn lround llround lrint llrint erf"""
     )
@@ -114,7 +117,7 @@ NATIVE = (
         isxdigit ispunct iscntrl isgraph __ctype_b_loc __ctype_tolower_loc __ctype_toupper_loc __errno_location
         fetestexcept frexp frexpf modf modff pthread_self pthread_equal"""
     )
-    | _real("fabs floor ceil trunc round sqrt pow fmod copysign", ("l",))
+    | _variants("fabs floor ceil trunc round sqrt pow fmod copysign", ("l",))
 )
 #: These run the program's functions or jump in it, so they are never assumed harmless.
 CONTROLLING = _names(
@@ -147,6 +150,7 @@ def standard_name(symbol: str) -> str:
 
 
 def unlinked(name: str) -> str:
+    """The name without the suffix that linking gave it."""
     return name.rpartition(UNIT)[0] or name
 
 

@@ -6,12 +6,13 @@ import tree_sitter_c
 from verijury.process.meter import in_pieces
 
 _LANGUAGE = tree_sitter.Language(tree_sitter_c.language())
-#: So many bytes are parsed in some hundredths of a second. More are fed in pieces, so that a limit can end the work.
+#: This many bytes are parsed in some hundredths of a second. More are fed in pieces, so that a limit can end the work.
 _AT_ONCE = 65_536
 
 
 def parse(source: str) -> tree_sitter.Node:
-    parser, content = tree_sitter.Parser(_LANGUAGE), source.encode("latin-1")
+    parser = tree_sitter.Parser(_LANGUAGE)
+    content = source.encode("latin-1")
     if len(content) <= _AT_ONCE:
         return parser.parse(content).root_node
     with in_pieces(content) as piece:

@@ -1,1 +1,1 @@
-"""Evidence that other tools read and write: violation witnesses and test suites."""
+"""Evidence that other tools read and write: violation witnesses, correctness witnesses and test suites."""

@@ -24,7 +24,8 @@ class WitnessChecker(Verifier[CTask]):
     proves = False
 
     def __init__(self, witness: Violation, jury: Jury) -> None:
-        self._witness, self._jury = witness, jury
+        self._witness = witness
+        self._jury = jury
 
     def verify(self, task: CTask, context: Context) -> Counterexample:
         finding = validate(task, self._witness, Places.in_source(task.program, task.subject), self._jury, context)
@@ -32,7 +33,9 @@ class WitnessChecker(Verifier[CTask]):
             return finding.failure
         if finding.result is Confirmation.REFUTED:
             raise Undecided(Reason.REFUTED, f"the witness is refuted: {finding.detail}")
-        raise context.budget.stop() or Undecided(Reason.INCONCLUSIVE, f"the witness is not confirmed: {finding.detail}")
+        if stop := context.budget.stop():
+            raise stop
+        raise Undecided(Reason.INCONCLUSIVE, f"the witness is not confirmed: {finding.detail}")
 
 
 class SuiteChecker(Verifier[CTask]):
@@ -45,18 +48,19 @@ class SuiteChecker(Verifier[CTask]):
         self._suite = suite
 
     def verify(self, task: CTask, context: Context) -> Counterexample:
-        unread = ""
+        errors = []
         for name, content in self._suite.tests.items():
             try:
                 values = read_test(content, name)
             except InputError as error:
-                unread = unread or f"; one could not be read: {error}"
+                errors.append(str(error))
                 continue
             report = run_test(task, build(task, context), values, context)
-            if (
-                report.ending == "failed"
-                and report.faithful
-                and (alarm := replay(task, report.inputs, context)).confirmed
-            ):
-                return alarm
-        raise Undecided(Reason.INCONCLUSIVE, f"none of {len(self._suite.tests):,} tests fails{unread}")
+            if report.ending == "failed" and report.faithful:
+                alarm = replay(task, report.inputs, context)
+                if alarm.confirmed:
+                    return alarm
+        detail = f"none of {len(self._suite.tests):,} tests fails"
+        if errors:
+            detail += f"; one could not be read: {errors[0]}"
+        raise Undecided(Reason.INCONCLUSIVE, detail)

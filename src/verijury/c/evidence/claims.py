@@ -1,10 +1,10 @@
-"""The invariants of a witness as facts. Clang reads each of them at its place in the program."""
+"""The invariants of a witness as terms. Clang reads each of them at its place in the program, as a *claim*."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from verijury.c.analysis.lexer import apply
-from verijury.c.evidence.expressions import INVARIANT_LIMIT, enclosable
+from verijury.c.evidence.expressions import enclosable
 from verijury.c.evidence.witness import Assertion
 from verijury.c.frontend.marked import CLAIM
 from verijury.c.frontend.spots import Spot
@@ -19,7 +19,9 @@ from verijury.c.task import CTask
 from verijury.core.actor import Context
 
 _PROTOTYPE = f"void {CLAIM}(int, _Bool);\n"
-#: Clang reads the program again for each invariant that it rejects, so only that many are left out.
+#: In characters, for one invariant.
+_LENGTH_LIMIT = 20_000
+#: Clang reads the program again for each invariant that it rejects, so at most this many are left out.
 _REJECTIONS = 10
 
 
@@ -29,9 +31,9 @@ class Located(NamedTuple):
 
 
 class Claims(NamedTuple):
-    """`case` is about a copy of the task with the claims in its text. `facts` says where each of its facts is from."""
-
+    #: It is about a copy of the task with the claims in its text.
     case: Case
+    #: The invariants of the case, each with its origin in the witness.
     facts: list[tuple[Located, Fact]]
     #: Why an invariant is left out, if one is.
     obstacle: str | None
@@ -39,60 +41,72 @@ class Claims(NamedTuple):
 
 def read_claims(task: CTask, located: Sequence[Located], context: Context) -> Claims:
     """Raises `Undecided` if the program itself is not understood."""
+    # A claim goes by its index in `located`. One that is left out has what is wrong with it, as in "it has ...".
     left_out: dict[int, str] = {}
-    texts: dict[int, str] = {}
+    calls: dict[int, str] = {}
     for number, (invariant, _) in enumerate(located):
-        if len(invariant.text) > INVARIANT_LIMIT:
-            left_out[number] = f"more than {INVARIANT_LIMIT:,} characters"
+        if len(invariant.text) > _LENGTH_LIMIT:
+            left_out[number] = f"more than {_LENGTH_LIMIT:,} characters"
         elif text := enclosable(invariant.text):
-            texts[number] = f"{CLAIM}({number}, ({text}))"
+            calls[number] = f"{CLAIM}({number}, ({text}))"
         else:
             left_out[number] = "more than an expression"
-    copy, unit = _accepted(task, located, texts, left_out, context)
+    copy, unit, rejected = _accepted(task, located, calls, context)
+    left_out |= rejected
     left_out |= unit.marked.impure_claims
-    plan, facts = Plan(unit, task.property_name), []
-    for number in (number for number in texts if number not in left_out):
+    plan = Plan(unit, task.property_name)
+    facts = []
+    for number in sorted(calls.keys() - left_out.keys()):
         context.budget.check()
         try:
             facts.append((located[number], _fact(plan, number)))
-        except Unreadable as why:
-            left_out[number] = why.what
-    reasons = (f"{located[n].invariant} cannot be checked, as it has {left_out[n]}" for n in sorted(left_out))
+        except Unreadable as unreadable:
+            left_out[number] = unreadable.what
+    obstacle = None
+    if left_out:
+        first = min(left_out)
+        obstacle = f"{located[first].invariant} cannot be checked, as it has {left_out[first]}"
     argument = Argument(tuple(fact for _, fact in facts))
-    return Claims(Case(copy, plan, argument, required=len(facts)), facts, next(reasons, None))
+    return Claims(Case(copy, plan, argument, required=len(facts)), facts, obstacle)
 
 
 def with_code(text: str, pieces: Sequence[tuple[Spot, str]]) -> str:
-    """Each piece is an expression. The head of a loop without a condition comes before its first statement."""
-    ordered = sorted(pieces, key=lambda piece: piece[0].start)
-    return apply(text, [(spot.at, spot.at, spot.frame.format(code)) for spot, code in ordered])
+    """The text with an expression at each spot."""
+    # The head of a loop without a condition may be at the offset of its first statement, and must come before that.
+    in_order = sorted(pieces, key=_start_of_spot)
+    return apply(text, [(spot.at, spot.at, spot.frame.format(code)) for spot, code in in_order])
+
+
+def _start_of_spot(piece: tuple[Spot, str]) -> int:
+    spot, _ = piece
+    return spot.start
 
 
 def _accepted(
-    task: CTask, located: Sequence[Located], texts: dict[int, str], left_out: dict[int, str], context: Context
-) -> tuple[CTask, Unit]:
-    """The copy with all the claims that clang accepts. The others are added to those `left_out`."""
-    rejections = 0
+    task: CTask, located: Sequence[Located], calls: Mapping[int, str], context: Context
+) -> tuple[CTask, Unit, dict[int, str]]:
+    """The copy of the task with all the claims that clang accepts, its unit, and what is wrong with the others."""
+    rejected: dict[int, str] = {}
     while True:
-        kept = {number: text for number, text in texts.items() if number not in left_out}
-        pieces = [(located[number].spot, text) for number, text in kept.items()]
+        kept = {number: call for number, call in calls.items() if number not in rejected}
+        pieces = [(located[number].spot, call) for number, call in kept.items()]
         copy = task.variant(_PROTOTYPE + with_code(task.program.text, pieces), task.scratch)
         unit = unit_or_obstacle(copy, context)
         if isinstance(unit, Unit):
-            return copy, unit
-        rejected = _claim_at(unit.at, copy.program.text, kept)
-        rejections += 1
-        if rejected is None or rejections > _REJECTIONS:
-            raise declined(copy, *unit)
-        left_out[rejected] = unit.what
+            return copy, unit, rejected
+        culprit = _claim_at(unit.at, copy.program.text, kept)
+        if culprit is None or len(rejected) == _REJECTIONS:
+            raise declined(copy, unit.at, unit.what)
+        rejected[culprit] = unit.what
 
 
-def _claim_at(offset: int, text: str, claims: dict[int, str]) -> int | None:
+def _claim_at(offset: int, text: str, calls: Mapping[int, str]) -> int | None:
+    """The number of the claim around the offset, which is negative for a finding without a place."""
     start = text.rfind(CLAIM, 0, max(offset, 0) + len(CLAIM))
-    around = (
-        number for number, claim in claims.items() if text.startswith(claim, start) and offset <= start + len(claim)
-    )
-    return next(around, None)
+    for number, call in calls.items():
+        if text.startswith(call, start) and offset <= start + len(call):
+            return number
+    return None
 
 
 def _fact(plan: Plan, number: int) -> Fact:

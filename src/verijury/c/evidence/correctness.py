@@ -4,8 +4,6 @@ It is confirmed only by a guarded proof of both. It is refuted only by a faithfu
 """
 
 import math
-from contextlib import suppress
-from functools import partial
 from pathlib import Path
 
 from verijury.c.analysis import library
@@ -17,7 +15,7 @@ from verijury.c.evidence.locations import find_spots, is_dead, spots_of
 from verijury.c.evidence.machine import machine_fault
 from verijury.c.evidence.places import Places
 from verijury.c.evidence.validation import Finding, Jury, hash_notes
-from verijury.c.evidence.witness import Violation
+from verijury.c.evidence.witness import Assertion, Correctness
 from verijury.c.frontend.passes.order import ORDER_MATTERS
 from verijury.c.invariants.argue import argue
 from verijury.c.invariants.case import Case, declined
@@ -39,55 +37,67 @@ from verijury.core.verdict import Confirmation, Reason, Undecided, Verdict
 from verijury.process.meter import interruptible
 from verijury.process.pool import scratch_folder
 
+#: The copy that asserts the invariants has a function for each, with this prefix and the invariant's index.
 _BROKEN = "__vj_broken"
-#: The error function of the copy that asserts the invariants, if the property is not about calls.
+#: The error function of that copy, if the property is not about calls.
 _VIOLATED = "__vj_violated"
 #: The seconds in which most wrong witnesses are refuted.
 _BRIEFLY = 2.5
+#: How many inputs a message shows.
+_SHOWN_INPUTS = 20
 
 
-def validate_correctness(task: CTask, witness: Violation, places: Places, jury: Jury, context: Context) -> Finding:
+def validate_correctness(task: CTask, witness: Correctness, places: Places, jury: Jury, context: Context) -> Finding:
     if witness.obstacle:
         return Finding(Confirmation.UNKNOWN, witness.obstacle)
     try:
         with interruptible(context.budget):
             finding = _Validation(task, witness, places, jury, context).decide()
-    except Undecided as why:
-        if why.reason is Reason.CANCELLED:
+    except Undecided as undecided:
+        if undecided.reason is Reason.CANCELLED:
             raise
-        finding = Finding(Confirmation.UNKNOWN, why.detail)
-    return finding._replace(notes=(*finding.notes, *hash_notes(task, witness)))
+        finding = Finding(Confirmation.UNKNOWN, undecided.detail)
+    return finding._replace(notes=(*finding.notes, *hash_notes(task, witness.metadata)))
 
 
 class _Validation:
-    def __init__(self, task: CTask, witness: Violation, places: Places, jury: Jury, context: Context) -> None:
-        self._task, self._witness, self._places, self._jury, self._context = task, witness, places, jury, context
+    def __init__(self, task: CTask, witness: Correctness, places: Places, jury: Jury, context: Context) -> None:
+        self._task = task
+        self._witness = witness
+        self._places = places
+        self._jury = jury
+        self._context = context
+        #: The invariants that could be read.
         self._given: list[tuple[Located, Fact]] = []
+        #: Why an invariant is left out. The witness can then still be refuted, but not confirmed.
+        self._obstacle: str | None = None
         #: Whether a verifier has an alarm that no replay could settle. A later proof then conflicts with it.
         self._has_open_alarm = False
 
     def decide(self) -> Finding:
-        """A witness that cannot be checked in full may still be refuted."""
-        try:
-            case, obstacle = self._case()
-        except Undecided as why:
-            if why.reason is not Reason.UNSUPPORTED:
-                raise
-            case, obstacle = None, why.detail if self._witness.invariants else None
-        if not case or obstacle:
-            steps = [partial(self._by_the_jury, 1, math.inf, obstacle)]
+        case = self._case()
+        if case is None or self._obstacle:
+            finding = self._by_the_jury(share=1)
         else:
-            steps = [partial(self._by_cutting, case, 0.3, False), partial(self._by_the_jury, 0.25, _BRIEFLY, None)]
-            steps += [partial(self._by_cutting, case, 0.7, True), partial(self._by_the_jury, 1, math.inf, None)]
-        if finding := next(filter(None, (step() for step in steps)), None):
-            if finding.result is Confirmation.CONFIRMED and (objection := self._objection()):
-                return Finding(Confirmation.UNKNOWN, f"it has a proof, but {objection}")
-            return finding
+            # The cheap attempts come first. Each has a share of the time that is left.
+            finding = (
+                self._by_cutting(case, share=0.3, may_guess=False)
+                or self._by_the_jury(share=0.25, seconds=_BRIEFLY)
+                or self._by_cutting(case, share=0.7, may_guess=True)
+                or self._by_the_jury(share=1)
+            )
+        if finding is None:
+            return Finding(Confirmation.UNKNOWN, self._why_undecided())
+        if finding.result is Confirmation.CONFIRMED and (objection := self._objection()):
+            return Finding(Confirmation.UNKNOWN, f"it has a proof, but {objection}")
+        return finding
+
+    def _why_undecided(self) -> str:
+        if self._obstacle:
+            return self._obstacle
+        detail = "it was neither proved nor seen to be wrong"
         stop = self._context.budget.stop()
-        return Finding(
-            Confirmation.UNKNOWN,
-            obstacle or "it was neither proved nor seen to be wrong" + f" ({stop and stop.detail})" * bool(stop),
-        )
+        return f"{detail} ({stop.detail})" if stop else detail
 
     def _objection(self) -> str | None:
         """Why a proof does not count. On a machine that runs no program, every alarm was lost for lack of a replay."""
@@ -97,110 +107,155 @@ class _Validation:
             return "this machine can make no run to check it"
         return None
 
-    def _case(self) -> tuple[Case, str | None]:
-        """With why one of the invariants is left out, if one is."""
-        task, obstacle, located = self._task, None, []
+    def _case(self) -> Case | None:
+        """The program with the witness's invariants. None if the program is not understood."""
         try:
-            spots = spots_of(task, self._context)
+            claims = read_claims(self._task, self._located(), self._context)
+        except Undecided as undecided:
+            if undecided.reason is not Reason.UNSUPPORTED:
+                raise
+            # A witness without invariants asks only for a proof of the program, which the jury may still find.
+            self._obstacle = undecided.detail if self._witness.invariants else None
+            return None
+        self._given = claims.facts
+        self._obstacle = self._obstacle or claims.obstacle
+        return claims.case
+
+    def _located(self) -> list[Located]:
+        """An invariant in a function that is never called holds trivially, and needs no place."""
+        program = self._task.program
+        try:
+            spots = spots_of(self._task, self._context)
         except Refused as refusal:
-            raise declined(task, *refusal.finding) from None
+            raise declined(self._task, *refusal.finding) from None
+        located = []
         for invariant in self._witness.invariants:
             self._context.budget.check()
-            if own := find_spots(invariant, spots, task.program, self._places):
-                located += [Located(invariant, spot) for spot in own]
-            elif not is_dead(invariant, task.program, self._places):
+            if its_spots := find_spots(invariant, spots, program, self._places):
+                located += [Located(invariant, spot) for spot in its_spots]
+            elif not self._obstacle and not is_dead(invariant, program, self._places):
                 what = "loop" if invariant.is_of_a_loop else "statement"
-                obstacle = obstacle or f"{invariant} cannot be tied to the start of one {what}"
-        claims = read_claims(task, located, self._context)
-        self._given = claims.facts
-        return claims.case, obstacle or claims.obstacle
+                self._obstacle = f"{invariant} cannot be tied to the start of one {what}"
+        return located
 
-    def _by_cutting(self, case: Case, share: float, may_guess: bool) -> Finding | None:
+    def _by_cutting(self, case: Case, *, share: float, may_guess: bool) -> Finding | None:
+        """Prove by induction on the invariants, to which guessed ones may be added."""
         context = self._context.within(self._context.budget.part(share=share))
-        ruling = argue(case, context)[1] if may_guess else perform(checking(), {"case": case}, context)["ruling"]
-        if not ruling.prover or self._depends_on_order():
+        if may_guess:
+            _, checked = argue(case, context)
+        else:
+            checked = perform(checking(), {"case": case}, context)["ruling"]
+        if not checked.prover or self._depends_on_order():
             return None
-        with suppress(Undecided):
-            reached = {original_name(name) for name in ruling.bodyless}
-            answer = Invariants().checked_proof(Proof(""), reached, self._task, self._context)
-            if isinstance(answer, Overruled):
-                return _failure(answer.counterexample)
-            how = "with further invariants that were guessed" if may_guess else "by induction on them"
-            return Finding(Confirmation.CONFIRMED, f"its invariants hold, and {ruling.prover} proves the program {how}")
-        return None
+        bodyless = {original_name(name) for name in checked.bodyless}
+        try:
+            answer = Invariants().checked_proof(Proof(""), bodyless, self._task, self._context)
+        except Undecided:
+            # The proof does not count, as when a guard objects to it.
+            return None
+        if isinstance(answer, Overruled):
+            return _refuted_by(answer.counterexample)
+        how = "with further invariants that were guessed" if may_guess else "by induction on them"
+        return Finding(Confirmation.CONFIRMED, f"its invariants hold, and {checked.prover} proves the program {how}")
 
     def _depends_on_order(self) -> bool:
         """Whether an invariant might hold in only one of the orders of evaluation that C allows."""
-        copy = self._asserting(self._task.scratch)
+        copy = self._asserting_copy(self._task.scratch)
         core = core_of(copy.program, copy, self._context)
         return "endless-operands" in core.findings or any(gap.what == ORDER_MATTERS for gap in core.gaps)
 
-    def _by_the_jury(self, share: float, seconds: float, obstacle: str | None) -> Finding | None:
-        """It decides a copy that asserts each invariant, and the program itself if the property is not about calls."""
-        task, context = self._task, self._context.within(self._context.budget.part(seconds, share))
-        with scratch_folder(task.scratch) as folder:
-            copy = self._asserting(folder)
-            is_all = is_about_calls((task.property_name,))
-            outcome = self._jury(copy, context if is_all else context.within(context.budget.part(share=0.5)))
-            if (failure := outcome.counterexample) and outcome.confirmed:
-                names = [frame.function or "" for frame in failure.stack if (frame.function or "").startswith(_BROKEN)]
-                if names:
-                    invariant = self._given[int(names[0].removeprefix(_BROKEN))][0].invariant
-                    inputs = ", ".join(one.value for one in failure.inputs[:20] if one.site)
-                    on = (
-                        f"on the inputs {inputs}{', ...' * (len(failure.inputs) > 20)}" if inputs else "on its only run"
-                    )
-                    return Finding(Confirmation.REFUTED, f"{invariant} is false or undefined {on}")
-                if is_all and (own := confirmed_failure(task, failure.script, self._context)):
-                    return _failure(own)
-        own_outcome = outcome if is_all else self._jury(task, context)
-        if not is_all and own_outcome.confirmed and own_outcome.counterexample:
-            return _failure(own_outcome.counterexample)
-        self._has_open_alarm |= bool(outcome.counterexample or own_outcome.counterexample)
-        is_whole = not obstacle and not any(_unchecked(fact.meaning) != fact.meaning for _, fact in self._given)
-        if is_whole and outcome.verdict is own_outcome.verdict is Verdict.TRUE:
-            prover = own_outcome.saying(Verdict.TRUE)[0].verifier
+    def _by_the_jury(self, *, share: float, seconds: float = math.inf) -> Finding | None:
+        """The jury decides a copy that asserts each invariant.
+
+        If the property is about calls, that copy fails wherever the program does. If not, the program is decided too.
+        """
+        context = self._context.within(self._context.budget.part(seconds, share))
+        copy_has_the_property = is_about_calls((self._task.property_name,))
+        with scratch_folder(self._task.scratch) as folder:
+            copy = self._asserting_copy(folder)
+            for_the_copy = context if copy_has_the_property else context.within(context.budget.part(share=0.5))
+            of_the_copy = self._jury(copy, for_the_copy)
+            if of_the_copy.confirmed and (failure := of_the_copy.counterexample):
+                if invariant := self._invariant_broken_by(failure):
+                    return Finding(Confirmation.REFUTED, f"{invariant} is false or undefined {_on_inputs(failure)}")
+                if copy_has_the_property and (replayed := confirmed_failure(self._task, failure.script, self._context)):
+                    return _refuted_by(replayed)
+        of_the_program = of_the_copy
+        if not copy_has_the_property:
+            of_the_program = self._jury(self._task, context)
+            if of_the_program.confirmed and of_the_program.counterexample:
+                return _refuted_by(of_the_program.counterexample)
+        if of_the_copy.counterexample or of_the_program.counterexample:
+            self._has_open_alarm = True
+        are_both_safe = of_the_copy.verdict is Verdict.TRUE and of_the_program.verdict is Verdict.TRUE
+        if are_both_safe and self._copy_asserts_everything():
+            prover = of_the_program.saying(Verdict.TRUE)[0].verifier
             return Finding(Confirmation.CONFIRMED, f"its invariants hold, and {prover} proves the program")
         return None
 
-    def _asserting(self, folder: Path) -> CTask:
+    def _invariant_broken_by(self, failure: Counterexample) -> Assertion | None:
+        for frame in failure.stack:
+            if frame.function and frame.function.startswith(_BROKEN):
+                located, _ = self._given[int(frame.function.removeprefix(_BROKEN))]
+                return located.invariant
+        return None
+
+    def _copy_asserts_everything(self) -> bool:
+        return not self._obstacle and all(_runnable(fact.meaning) == fact.meaning for _, fact in self._given)
+
+    def _asserting_copy(self, folder: Path) -> CTask:
         """A copy of the task that fails where an invariant does."""
-        program, error = self._task.program, _error_of_checks(self._task)
-        call, names = _failing_call(program, error), [f"{_BROKEN}{number}" for number in range(len(self._given))]
-        checks = [
-            (located.spot, f"({printed(_unchecked(fact.meaning))}) ? (void) 0 : {name}()")
-            for name, (located, fact) in zip(names, self._given, strict=True)
-        ]
-        prototypes = "".join(f"void {name}(void); " for name in names)
-        # The marker keeps their frames from being taken for those of a model, which a stack leaves out.
-        definitions = "".join(f"void {name}(void) {{ {call}; }}\n" for name in names)
+        program = self._task.program
+        error_function = _error_function_of_checks(self._task)
+        failing_call = _failing_call(program, error_function)
+        prototypes = definitions = ""
+        checks = []
+        for index, (located, fact) in enumerate(self._given):
+            name = f"{_BROKEN}{index}"
+            prototypes += f"void {name}(void); "
+            definitions += f"void {name}(void) {{ {failing_call}; }}\n"
+            checks.append((located.spot, f"({printed(_runnable(fact.meaning))}) ? (void) 0 : {name}()"))
+        # Without the line marker, these functions could pass for models, whose frames a stack leaves out.
         text = f'{prototypes}\n{with_code(program.text, checks)}\n# 1 "<witness>"\n{definitions}'
-        return self._task.variant(text, folder, error, UNREACH)
+        return self._task.variant(text, folder, error_function, only=UNREACH)
 
 
-def _error_of_checks(task: CTask) -> str:
-    """The function that a failed check calls. For other properties, to call the task's own only ends a run."""
-    error = task.program.error_function
-    is_opaque = error in task.program.externals and error not in library.HALTING
-    return error if is_opaque or is_about_calls((task.property_name,)) else _VIOLATED
+def _error_function_of_checks(task: CTask) -> str:
+    """The function that a failed check calls.
+
+    If the property is not about calls, a call of the task's own error function only ends a run, and so cannot serve.
+    """
+    error_function = task.program.error_function
+    is_opaque = error_function in task.program.externals and error_function not in library.HALTING
+    return error_function if is_opaque or is_about_calls((task.property_name,)) else _VIOLATED
 
 
-def _failing_call(program: Program, error: str) -> str:
-    """A call of the error function, with as many arguments as it is declared with."""
-    item = next((item for item in program.items if any(one.name == error for one in item.declarators)), None)
-    if item is None:
-        parameters = library.HALTING.get(error, "void")
-        count = 0 if parameters == "void" else parameters.count(",") + 1
-        return f"void {error}({parameters}); {error}({', '.join('0' * count)})"
-    name = next(one.offset for one in item.declarators if one.name == error)
-    spelled = [program.plain[a:b].strip() for a, b in arguments_at(program.plain, name)]
-    return f"{error}({', '.join('0' for one in spelled if one not in ('', 'void', '...'))})"
+def _failing_call(program: Program, function: str) -> str:
+    """A call of the function, with a 0 for each parameter. It comes with a declaration if the program has none."""
+    for item in program.items:
+        if declarator := item.declarator_of(function):
+            spans = arguments_at(program.plain, declarator.offset)
+            return _call_with_zeros(function, [program.plain[start:end] for start, end in spans])
+    parameters = library.HALTING.get(function, "void")
+    return f"void {function}({parameters}); {_call_with_zeros(function, parameters.split(','))}"
 
 
-def _unchecked(meaning: Expr) -> Expr:
-    """A native run needs no test of what a pointer leads to, as the sanitizer sees a bad read."""
-    return TRUE if meaning.op == "call" else meaning.mapped(_unchecked)
+def _call_with_zeros(function: str, parameters: list[str]) -> str:
+    zeros = ["0" for parameter in parameters if parameter.strip() not in ("", "void", "...")]
+    return f"{function}({', '.join(zeros)})"
 
 
-def _failure(failure: Counterexample) -> Finding:
+def _runnable(meaning: Expr) -> Expr:
+    """Without the tests of what a pointer leads to. A native run needs none, as the sanitizer sees a bad read."""
+    return TRUE if meaning.op == "call" else meaning.mapped(_runnable)
+
+
+def _on_inputs(failure: Counterexample) -> str:
+    values = ", ".join(read.value for read in failure.inputs[:_SHOWN_INPUTS] if read.site)
+    if not values:
+        return "on its only run"
+    return f"on the inputs {values}, ..." if len(failure.inputs) > _SHOWN_INPUTS else f"on the inputs {values}"
+
+
+def _refuted_by(failure: Counterexample) -> Finding:
     return Finding(Confirmation.REFUTED, "the program fails", failure)

@@ -3,23 +3,33 @@
 import math
 import re
 import struct
+from itertools import pairwise
 from typing import NamedTuple
 
 from verijury.c.analysis import library
 from verijury.c.analysis.lexer import NUMBER, QUALIFIERS, TAGS, TYPE_WORDS
 from verijury.c.analysis.program import Program
 
-LENGTH_LIMIT, INVARIANT_LIMIT = 2000, 20_000
+#: In characters, for an assumption or a constraint.
+LENGTH_LIMIT = 2000
+#: In characters. The largest double has 309 digits.
 _LITERAL_LIMIT = 400
+#: In tokens. Longer parentheses are not taken for a cast, so that deep nests take linear time.
+_CAST_LIMIT = 20
 RESULT = "\\result"
 _TOKEN = re.compile(
     rf"\s*({NUMBER}|[A-Za-z_]\w*|\\result\b|'(?:[ -&(-\[\]-~]|\\\w+|\\['\"\\?])'"
     r"|\+\+|--|<<=?|>>=?|[<>=!]=|&&|\|\||->|\S)",
     re.ASCII,
 )
+#: None of these has a side effect.
 _OPERATORS = frozenset([*"+-*/%&|^~!<>?:.()[]", "<<", ">>", "<=", ">=", "==", "!=", "&&", "||", "->"])
-_WHOLE = re.compile(r"(0x[0-9a-f]+|0b[01]+|\d+)(?:ul{0,2}|l{1,2}u?)?")
-_REAL = re.compile(r"((?:\d+\.?\d*|\.\d+)(?:e[+-]?\d+)?|0x[0-9a-f]*\.?[0-9a-f]*p[+-]?\d+)([fl]?)")
+_IMPURE_OPERATORS = ("=", "++", "--", ",")
+_CLOSERS = {"(": ")", "[": "]"}
+_CHARACTER = re.compile(r"'([^\\]|\\[0-7]{1,3}|\\x[0-9a-fA-F]{1,2}|\\.)'")
+_INTEGER = re.compile(r"(?P<digits>0x[0-9a-f]+|0b[01]+|\d+)(?:ul{0,2}|l{1,2}u?)?")
+_OCTAL = re.compile(r"0\d+")
+_REAL = re.compile(r"(?P<digits>(?:\d+\.?\d*|\.\d+)(?:e[+-]?\d+)?|0x[0-9a-f]*\.?[0-9a-f]*p[+-]?\d+)(?P<suffix>[fl]?)")
 _NAMED: dict[str, int | float] = {
     "true": 1,
     "false": 0,
@@ -30,7 +40,8 @@ _NAMED: dict[str, int | float] = {
     "0.0/0.0": math.nan,
 }
 _ESCAPES = dict(zip("abtnvfr'\"\\?", b"\a\b\t\n\v\f\r'\"\\?", strict=True))
-_WIDTHS = {"_Bool": 1, "char": 8, "short": 16, "long long": 64}
+#: In bits. That of `long` depends on the data model.
+_WIDTHS = {"_Bool": 1, "char": 8, "short": 16, "int": 32, "unsigned": 32, "long long": 64, "float": 32, "double": 64}
 
 
 def constant(text: str) -> int | float | None:
@@ -38,46 +49,49 @@ def constant(text: str) -> int | float | None:
     if len(text) > _LITERAL_LIMIT:
         return None
     text = text.strip().lstrip("( ").rstrip(") ")
-    if character := re.fullmatch(r"'([^\\]|\\[0-7]{1,3}|\\x[0-9a-fA-F]{1,2}|\\.)'", text):
+    if character := _CHARACTER.fullmatch(text):
         return _character(character[1])
     text = "".join(text.lower().split())
-    digits = text[1:].lstrip("(") if text[:1] in "+-" else text
-    value = _literal(digits)
-    if value is None or text[0] != "-":
+    literal = text[1:].lstrip("(") if text.startswith(("+", "-")) else text
+    value = _number(literal)
+    if value is None or not text.startswith("-"):
         return value
-    # To negate an unsigned literal does not make it negative.
-    is_unsigned = isinstance(value, int) and ("u" in digits or (digits[0] == "0" and value >= 2**31))
-    return None if is_unsigned else -value
+    # To negate an unsigned literal does not make it negative. One that is not decimal may be unsigned without a suffix.
+    may_be_unsigned = isinstance(value, int) and ("u" in literal or (literal.startswith("0") and value >= 2**31))
+    return None if may_be_unsigned else -value
 
 
-def _literal(text: str) -> int | float | None:
+def _number(literal: str) -> int | float | None:
     try:
-        if whole := _WHOLE.fullmatch(text):
-            value = int(whole[1], 8 if re.fullmatch(r"0\d+", whole[1]) else 0)
+        if integer := _INTEGER.fullmatch(literal):
+            value = int(integer["digits"], 8 if _OCTAL.fullmatch(integer["digits"]) else 0)
             return value if value < 2**128 else None
-        if real := _REAL.fullmatch(text):
-            number = float.fromhex(real[1]) if "x" in text else float(real[1])
-            return _narrowed(number) if real[2] == "f" else number
+        if real := _REAL.fullmatch(literal):
+            number = float.fromhex(real["digits"]) if "x" in literal else float(real["digits"])
+            return _as_single(number) if real["suffix"] == "f" else number
     except (ValueError, OverflowError):
         return None
-    return _NAMED.get(text)
+    return _NAMED.get(literal)
 
 
-def _character(text: str) -> int | None:
-    if len(text) == 1:
-        code = ord(text) if text.isascii() else None
+def _character(spelling: str) -> int | None:
+    """`spelling` stands between the quotes. On x86, `char` is signed."""
+    code: int | None
+    if len(spelling) == 1:
+        code = ord(spelling) if spelling.isascii() else None
+    elif spelling.startswith("\\x") and spelling != "\\x":
+        code = int(spelling[2:], 16)
+    elif spelling[1] in "01234567":
+        code = int(spelling[1:], 8)
     else:
-        code = (
-            int(text[2:], 16)
-            if text[1] == "x" and text[2:]
-            else int(text[1:], 8)
-            if text[1] in "01234567"
-            else _ESCAPES.get(text[1])
-        )
-    return None if code is None or code > 255 else code - 256 * (code > 127)
+        code = _ESCAPES.get(spelling[1])
+    if code is None or code > 255:
+        return None
+    return code - 256 if code > 127 else code
 
 
-def _narrowed(value: float) -> float:
+def _as_single(value: float) -> float:
+    """The value rounded to C's `float`."""
     try:
         return float(struct.unpack("<f", struct.pack("<f", value))[0])
     except OverflowError:
@@ -95,80 +109,121 @@ class InputType(NamedTuple):
         spelling = library.INPUT_TYPES.get(function.removeprefix(library.NONDET))
         if spelling is None or not function.startswith(library.NONDET):
             return None
-        plain = spelling.removeprefix("unsigned ")
-        is_wide = plain == "double" or (plain == "long" and data_model == "LP64")
-        return InputType(spelling, _WIDTHS.get(plain, 64 if is_wide else 32))
+        base = spelling.removeprefix("unsigned ")
+        if base == "long":
+            return InputType(spelling, 64 if data_model == "LP64" else 32)
+        return InputType(spelling, _WIDTHS[base])
 
     @property
     def is_real(self) -> bool:
         return self.spelling in ("float", "double")
 
+    @property
+    def is_unsigned(self) -> bool:
+        return self.spelling.startswith(("unsigned", "_Bool"))
+
     def bits(self, value: int | float) -> int:
         """The representation of the value after C's conversion to this type."""
         if self.is_real:
-            packed = struct.pack("<f", _narrowed(value)) if self.width == 32 else struct.pack("<d", value)
+            packed = struct.pack("<f", _as_single(value)) if self.width == 32 else struct.pack("<d", value)
             return int.from_bytes(packed, "little")
-        return int(value != 0) if self.width == 1 else int(value) % (1 << self.width)
+        if self.spelling == "_Bool":
+            return int(value != 0)
+        return int(value) % (1 << self.width)
 
     def can_equal(self, value: int | float) -> bool:
         """Whether C's `==` holds for some value of this type. NaN stands for itself."""
         if self.is_real:
-            return self.width == 64 or math.isnan(value) or value == _narrowed(value)
-        wraps = self.width == 32 and self.spelling.startswith("unsigned") and -(1 << 31) < value < 0
-        wraps |= self.width == 64 and self.spelling.startswith("unsigned") and -(1 << 63) <= value < 0
-        return isinstance(value, int) and (wraps or self.is_only(value))
+            return self.width == 64 or math.isnan(value) or value == _as_single(value)
+        return isinstance(value, int) and (self.is_exact(value) or self._wraps(value))
 
-    def is_only(self, value: int | float) -> bool:
+    def _wraps(self, value: int) -> bool:
+        """Whether `==` converts a negative value to this type, as in `u == -1`."""
+        if self.is_unsigned and self.width == 32:
+            # 2147483648 is no `int`, so `-2147483648` has a wider type.
+            return -(2**31) < value < 0
+        return self.is_unsigned and self.width == 64 and -(2**63) <= value < 0
+
+    def is_exact(self, value: int | float) -> bool:
         """Whether it surely names one value of this type. Tools round real numbers, and zero has two signs."""
-        signed = not self.spelling.startswith(("unsigned", "_Bool"))
-        return not self.is_real and 0 <= value + (signed << (self.width - 1)) < 1 << self.width
+        lowest = 0 if self.is_unsigned else -(1 << (self.width - 1))
+        return not self.is_real and lowest <= value < lowest + (1 << self.width)
 
 
 def pure(text: str, program: Program, result: str | None = None) -> str | None:
     """The expression as code, with `result` for `\\result`, if it can neither change anything nor leave its place."""
-    tokens = _TOKEN.findall(text) if len(text) <= LENGTH_LIMIT else []
-    open_: list[int] = []
-    is_cast = False
-    for index, token in enumerate(tokens):
-        before = tokens[index - 1] if index else "("
-        is_word = token[0].isascii() and (token[0].isalnum() or token[0] == "_")
-        if token.startswith(("__", "_Pragma", "_Generic")) and token not in program.uses and token not in TYPE_WORDS:
+    if len(text) > LENGTH_LIMIT:
+        return None
+    tokens = _TOKEN.findall(text)
+    for token in tokens:
+        is_allowed = _is_operand(token) or token in _OPERATORS or (token == RESULT and bool(result))
+        if not is_allowed or _is_reserved(token, program):
             return None
-        if not (
-            is_word or token in _OPERATORS or (token == RESULT and result) or (len(token) > 1 and token[0] in "'.")
-        ):
-            return None
-        if token == "(" and (before == "]" or (before == ")" and not is_cast) or before not in _OPERATORS | {"sizeof"}):
-            return None
-        if token in ("(", "["):
-            open_.append(index)
-        elif token in (")", "]"):
-            if not open_ or tokens[open_[-1]] + token not in ("()", "[]"):
-                return None
-            start = open_.pop() + 1
-            is_cast = index - start < 20 and _is_type(tokens[start:index], program)
-    return (
-        " ".join(result if token == RESULT and result else token for token in tokens) if tokens and not open_ else None
-    )
+    if not tokens or not _is_balanced(tokens) or _may_call(tokens, program):
+        return None
+    return " ".join(result if result and token == RESULT else token for token in tokens)
 
 
 def enclosable(text: str) -> str | None:
     """The text on one line, if it cannot leave parentheses around it. What it does is for the front end to say."""
-    tokens = _TOKEN.findall(text) if text.isascii() else []
-    closers: list[str] = []
+    if not text.isascii():
+        return None
+    tokens = _TOKEN.findall(text)
     for token in tokens:
-        is_operand = token[0].isalnum() or token[0] == "_" or (len(token) > 1 and token[0] in "'.")
-        if not (is_operand or token in _OPERATORS or token in ("=", "++", "--", ",")) or token.startswith("__vj_"):
+        is_allowed = _is_operand(token) or token in _OPERATORS or token in _IMPURE_OPERATORS
+        if not is_allowed or token.startswith("__vj_"):
             return None
+    return " ".join(tokens) if tokens and _is_balanced(tokens) else None
+
+
+def _is_operand(token: str) -> bool:
+    """A word, a number or a character literal."""
+    first = token[0]
+    if first in "'.":
+        return len(token) > 1
+    return first.isascii() and (first.isalnum() or first == "_")
+
+
+def _is_reserved(token: str, program: Program) -> bool:
+    """Whether it may be an extension of the compiler, or a name of Verijury's own."""
+    return token.startswith(("__", "_Pragma", "_Generic")) and token not in program.uses and token not in TYPE_WORDS
+
+
+def _is_balanced(tokens: list[str]) -> bool:
+    awaited: list[str] = []
+    for token in tokens:
+        if token in _CLOSERS:
+            awaited.append(_CLOSERS[token])
+        elif token in (")", "]") and (not awaited or awaited.pop() != token):
+            return False
+    return not awaited
+
+
+def _may_call(tokens: list[str], program: Program) -> bool:
+    """Whether a parenthesis opens after an operand. The brackets must be balanced."""
+    openings = []
+    is_after_operand = False
+    for index, token in enumerate(tokens):
+        if token == "(" and is_after_operand:
+            return True
         if token in ("(", "["):
-            closers.append(")" if token == "(" else "]")
-        elif token in (")", "]") and (not closers or closers.pop() != token):
-            return None
-    return " ".join(tokens) if tokens and not closers else None
+            openings.append(index)
+        if token in (")", "]"):
+            first = openings.pop() + 1
+            is_cast = token == ")" and index - first < _CAST_LIMIT and _is_type(tokens[first:index], program)
+            is_after_operand = not is_cast
+        else:
+            is_after_operand = token not in _OPERATORS and token != "sizeof"
+    return False
 
 
 def _is_type(tokens: list[str], program: Program) -> bool:
-    """A typedef's name counts only if nothing can hide it, as the parentheses could then hold a function."""
-    words = [word for before, word in zip(["", *tokens], tokens, strict=False) if before not in TAGS and word != "*"]
-    named = [word for word in words if word not in TYPE_WORDS | QUALIFIERS | TAGS]
-    return bool(words) and tokens[0] != "*" and (not named or (tokens[-1] == "*" and set(named) <= program.types))
+    """A typedef's name counts only in a pointer type. On its own it may be hidden, and then name a function."""
+    if not tokens or tokens[0] == "*":
+        return False
+    typedef_names = {
+        token
+        for before, token in pairwise(["", *tokens])
+        if before not in TAGS and token != "*" and token not in TYPE_WORDS | QUALIFIERS | TAGS
+    }
+    return not typedef_names or (tokens[-1] == "*" and typedef_names <= program.types)

@@ -14,12 +14,16 @@ from verijury.core.outcome import Outcome
 from verijury.jury.juror import Juror
 from verijury.jury.strategies import Slice, equal_slices, sequence
 
+#: Each verifier with its share of the time that is left. Most answers come soon, so the first turns are short.
 _TURNS = ((Cbmc, 0.1), (Search, 0.3), (Eva, 0.15), (Cbmc, 0.5), (EsbmcKind, 0.7), (Search, 1), (Cbmc, 1))
 
 
 def helping_jury(members: Sequence[Actor] = ()) -> Jury:
-    """`members` in turn, or else the built-in verifiers. Their answers are about a variant, so no one hears them."""
-    actor = sequence(equal_slices(members) or [Slice(Juror(kind()), share, retry=True) for kind, share in _TURNS])
+    """`members` in turn, or else the built-in verifiers. Their answers, being about a variant, go unreported."""
+    if members:
+        actor = sequence(equal_slices(members))
+    else:
+        actor = sequence([Slice(Juror(verifier()), share, retry=True) for verifier, share in _TURNS])
 
     def decide(task: CTask, context: Context) -> Outcome:
         def observer(event: Event) -> None:

@@ -12,10 +12,11 @@ from verijury.core.lazy import lazy
 
 
 class Points:
-    """The front end is asked for them when they are first needed."""
+    """The front end is asked for the points when they are first needed."""
 
     def __init__(self, task: CTask, context: Context) -> None:
-        self._task, self._context = task, context
+        self._task = task
+        self._context = context
         #: What the front end could not read, once it has been asked. The program then has no points.
         self.obstacle: str | None = None
 
@@ -23,27 +24,40 @@ class Points:
     def outline(self) -> Outline:
         arguments = (live_text(self._task.program), self._task.compiler.data_model)
         try:
-            found = Outline(*query("frontend.importer.points.outline", arguments, self._context))
+            outline = Outline(*query("frontend.importer.points.outline", arguments, self._context))
         except Refused as refusal:
             self.obstacle = self._task.program.describe(refusal.finding)
-            return Outline([], [], [])
-        return found._replace(points=[_point(fields) for fields in found.points])
+            return Outline(points=[], addressed_functions=[], pointer_names=[])
+        return outline._replace(points=[_point(fields) for fields in outline.points])
 
     @lazy
     def _by_offset(self) -> list[tuple[int, int]]:
-        """The anchor and the start of each point, with its place among the points."""
-        return sorted((at, n) for n, point in enumerate(self.outline.points) for at in (point.anchor, point.whole[0]))
+        """The anchor and the start of each point, each with the point's index."""
+        points = enumerate(self.outline.points)
+        return sorted((offset, index) for index, point in points for offset in (point.anchor, start_of(point)))
 
     def near(self, spans: Iterable[Span]) -> list[Point]:
-        """Those that are anchored in the spans or that start there, in the order of their anchors."""
-        numbers: set[int] = set()
+        """The points that are anchored in the spans or that start there, in the order of their anchors."""
+        indices: set[int] = set()
         for start, end in spans:
-            first, last = bisect_left(self._by_offset, (start, 0)), bisect_left(self._by_offset, (end, 0))
-            numbers.update(number for _, number in self._by_offset[first:last])
-        return [self.outline.points[number] for number in sorted(numbers)]
+            first = bisect_left(self._by_offset, (start, 0))
+            last = bisect_left(self._by_offset, (end, 0))
+            indices.update(index for _, index in self._by_offset[first:last])
+        return [self.outline.points[index] for index in sorted(indices)]
 
     def calls_of(self, function: str) -> list[Point]:
         return [point for point in self.outline.points if point.function == function]
+
+
+def start_of(point: Point) -> int:
+    """Where its whole construct starts. For a call that is the function's name, by which an input site goes too."""
+    start, _ = point.whole
+    return start
+
+
+def is_anchored_in(point: Point, span: Span) -> bool:
+    start, end = span
+    return start <= point.anchor < end
 
 
 def _point(fields: Sequence[Any]) -> Point:

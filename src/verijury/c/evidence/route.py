@@ -1,34 +1,51 @@
 """A witness tied to a program: what a run must do at which points, and what could not be tied."""
 
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, field
+from enum import StrEnum
 from functools import cache
 from typing import NamedTuple
 
+from verijury.c.analysis import library
 from verijury.c.evidence.expressions import LENGTH_LIMIT, InputType, constant
 from verijury.c.evidence.places import Places
-from verijury.c.evidence.points import Points
-from verijury.c.evidence.witness import Waypoint
+from verijury.c.evidence.points import Points, start_of
+from verijury.c.evidence.witness import Waypoint, WaypointType
 from verijury.c.frontend.outline import Point
 from verijury.c.task import CTask
 
 #: In a step's test, the value of the condition or call that is watched.
 VALUE = "__vj_m_value"
+#: A variable, an element, a member or `\result`, with `.` in the place of `->`.
+_PLAIN_OPERAND = re.compile(r"[\w$\\.\[\]*()]+")
+
+
+class When(StrEnum):
+    """When a step is taken at its point."""
+
+    #: The call of an input function, which gets its result from the step.
+    INPUT = "input"
+    BEFORE = "before"
+    AFTER = "after"
+    #: Once the condition of a branch or a switch has its value.
+    BRANCH = "branch"
+    ENTER = "enter"
+    RETURN = "return"
 
 
 class Step(NamedTuple):
-    """What is asked at whichever of `points` is reached.
+    """What is asked at whichever of `points` is reached."""
 
-    `when` is `input`, `before`, `after`, `branch`, `enter` or `return`. An input gets `value`; any other step has a
-    C expression as its `test`. A run that fails the test leaves the witness, unless the step is `patient`.
-    """
-
-    when: str
+    when: When
     points: tuple[Point, ...]
     origin: Waypoint
+    #: A C expression. An input has none.
     test: str = "1"
+    #: What an input gets.
     value: int | float = 0
-    patient: bool = False
+    #: If so, a run that fails the test may try again on a later visit. If not, that run leaves the witness.
+    is_patient: bool = False
 
 
 @dataclass
@@ -42,20 +59,28 @@ class Route:
     left_out: list[Waypoint] = field(default_factory=list)
     #: Why no run can be said to follow the witness.
     unconfirmable: str | None = None
-    #: Whether every run that follows the witness also follows the steps, or for GraphML those that give inputs.
-    covers: bool = True
+    #: Whether every run that follows the witness also follows the steps, or for GraphML the steps that give inputs.
+    #: Only then can the steps refute the witness.
+    covers_witness: bool = True
+
+    @property
+    def inputs(self) -> list[Step]:
+        return [step for step in self.steps if step.when is When.INPUT]
 
     def leave_out(self, waypoint: Waypoint) -> None:
+        """Format 2.x demands that a run passes every waypoint. An edge of GraphML may go unchecked, with a note."""
         self.left_out.append(waypoint)
-        if waypoint.kind != "edge":
-            self.misfit(waypoint)
+        if waypoint.type is not WaypointType.EDGE:
+            self.give_up_at(waypoint)
 
-    def misfit(self, waypoint: Waypoint) -> None:
-        self.unconfirmable = self.unconfirmable or f"{waypoint} cannot be checked on this program"
-        self.covers = False
+    def give_up_at(self, waypoint: Waypoint) -> None:
+        """The steps can then neither confirm nor refute the witness."""
+        if not self.unconfirmable:
+            self.unconfirmable = f"{waypoint} cannot be checked on this program"
+        self.covers_witness = False
 
     def inputs_only(self) -> "Route":
-        return Route([step for step in self.steps if step.when == "input"], covers=self.covers)
+        return Route(self.inputs, covers_witness=self.covers_witness)
 
 
 class Equation(NamedTuple):
@@ -67,38 +92,61 @@ class Equation(NamedTuple):
 
     @staticmethod
     def of(text: str) -> "Equation | None":
-        left, _, right = text.partition("=") if len(text) <= LENGTH_LIMIT else ("", "", "")
-        value, left = constant(right.removeprefix("=")), "".join(left.split())
-        is_plain = re.fullmatch(r"[\w$\\.\[\]*()]+", left.replace("->", "."))
-        return Equation(left.removeprefix("("), value, right[0] != "=") if value is not None and is_plain else None
+        if len(text) > LENGTH_LIMIT:
+            return None
+        left, _, right = text.partition("=")
+        left = "".join(left.split())
+        value = constant(right.removeprefix("="))
+        if value is None or not _PLAIN_OPERAND.fullmatch(left.replace("->", ".")):
+            return None
+        return Equation(left.removeprefix("("), value, is_assignment=not right.startswith("="))
 
 
 class Planner:
-    """What the planners of both formats share."""
+    """Makes a `route` of waypoints, one after another. This is what the planners of both formats share."""
 
     def __init__(self, task: CTask, places: Places, points: Points) -> None:
         self.route = Route()
-        self.task, self.program, self.places = task, task.program, places
-        self._sites = {site.offset for site in task.sites}
-        #: The points on a line of a file.
-        self.near = cache(lambda file, line: self._on_line(points, file, line))
+        self.task = task
+        self.program = task.program
+        self.places = places
+        self._points = points
+        self._site_offsets = {site.offset for site in task.sites}
+        # A long witness names the same few lines again and again.
+        self._on_line = cache(self._find_on_line)
 
-    def _on_line(self, points: Points, file: str | None, line: int) -> list[Point]:
-        near = points.near(self.places.spans(file, line))
-        return [p for p in near if any(self.places.is_at(at, file, line) for at in (p.anchor, p.whole[0]))]
+    def points_on_line(self, waypoint: Waypoint) -> list[Point]:
+        return self._on_line(waypoint.file, waypoint.line)
 
-    def loosely(self, candidates: list[Point]) -> tuple[Point, ...]:
-        self.route.covers &= len(candidates) < 2
+    def _find_on_line(self, file: str | None, line: int) -> list[Point]:
+        """A `#line` can give several lines of the source the same spans, so each point's own line is checked."""
+        return [
+            point
+            for point in self._points.near(self.places.spans(file, line))
+            if self.places.is_at(point.anchor, file, line) or self.places.is_at(start_of(point), file, line)
+        ]
+
+    def any_of(self, candidates: Sequence[Point]) -> tuple[Point, ...]:
+        """The points of a step for which any of the candidates will do. The witness may mean only one of them."""
+        if len(candidates) > 1:
+            self.route.covers_witness = False
         return tuple(candidates)
 
     def can_read(self, point: Point, value: int | float) -> bool:
-        kind = InputType.of(point.function, self.task.compiler.data_model)
-        return point.span[0] in self._sites and kind is not None and kind.can_equal(value)
+        """Whether the point is an input site whose result can equal the value."""
+        input_type = InputType.of(point.function, self.task.compiler.data_model)
+        return start_of(point) in self._site_offsets and input_type is not None and input_type.can_equal(value)
 
-    def give(self, waypoint: Waypoint, sites: tuple[Point, ...], value: int | float) -> None:
-        kinds = [InputType.of(site.function, self.task.compiler.data_model) for site in sites]
-        self.route.covers &= all(kind and kind.is_only(value) for kind in kinds)
-        self.route.steps.append(Step("input", sites, waypoint, value=value))
+    def give_input(self, waypoint: Waypoint, sites: tuple[Point, ...], value: int | float) -> None:
+        for site in sites:
+            input_type = InputType.of(site.function, self.task.compiler.data_model)
+            if input_type is None or not input_type.is_exact(value):
+                self.route.covers_witness = False
+        self.route.steps.append(Step(When.INPUT, sites, waypoint, value=value))
 
     def error_calls(self, waypoint: Waypoint) -> list[Point]:
-        return [p for p in self.near(waypoint.file, waypoint.line) if p.function == self.program.error_function]
+        return [point for point in self.points_on_line(waypoint) if point.function == self.program.error_function]
+
+
+def is_input_call(point: Point) -> bool:
+    return point.function.startswith(library.NONDET)

@@ -7,7 +7,7 @@ from xml.etree import ElementTree
 
 from verijury.c.definition import Subject
 from verijury.c.evidence.expressions import constant
-from verijury.c.evidence.values import written
+from verijury.c.evidence.values import exact_literal
 from verijury.compose.goals import covering
 from verijury.compose.suite import METADATA, TestSuite
 from verijury.core.errors import InputError
@@ -22,25 +22,34 @@ _HEAD = """<?xml version="1.0" encoding="UTF-8" standalone="no"?>
 
 def write_suite(subject: Subject, runs: Iterable[Iterable[Input]], goal: str | None = None) -> TestSuite:
     """One test for each run. Without a `goal`, they are runs that call the error function."""
-    metadata = ElementTree.Element("test-metadata")
-    for tag, text in {
-        "sourcecodelang": "C",
-        "producer": f"Verijury {__version__}",
-        "specification": (goal or covering(subject.error_function)).strip(),
-        "programfile": str(subject.path),
-        "programhash": hashlib.sha256(subject.raw).hexdigest(),
-        "entryfunction": "main",
-        "architecture": "32bit" if subject.data_model == "ILP32" else "64bit",
-        "creationtime": datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ"),
-    }.items():
-        ElementTree.SubElement(metadata, tag).text = "".join(c if c.isprintable() else "?" for c in text)
-    files = {METADATA: _serialised(metadata)}
-    for values in dict.fromkeys(tuple(written(one) for one in inputs if one.site) for inputs in runs):
+    files = {METADATA: _serialised(_metadata(subject, goal or covering(subject.error_function)))}
+    # An input without a site is a choice of the scheduler, which the format cannot hold.
+    tests = (tuple(exact_literal(read) for read in inputs if read.site) for inputs in runs)
+    for values in dict.fromkeys(tests):
         case = ElementTree.Element("testcase", {} if goal else {"coversError": "true"})
         for value in values:
             ElementTree.SubElement(case, "input").text = value
         files[f"testcase-{len(files)}.xml"] = _serialised(case)
     return TestSuite(files=files)
+
+
+def _metadata(subject: Subject, goal: str) -> ElementTree.Element:
+    fields = {
+        "sourcecodelang": "C",
+        "producer": f"Verijury {__version__}",
+        "specification": goal.strip(),
+        "programfile": str(subject.path),
+        "programhash": hashlib.sha256(subject.raw).hexdigest(),
+        "entryfunction": "main",
+        "architecture": "32bit" if subject.data_model == "ILP32" else "64bit",
+        "creationtime": datetime.now(UTC).strftime("%Y-%m-%dT%H:%M:%SZ"),
+    }
+    metadata = ElementTree.Element("test-metadata")
+    for tag, text in fields.items():
+        # A file's name may have characters that XML cannot hold.
+        printable = "".join(character if character.isprintable() else "?" for character in text)
+        ElementTree.SubElement(metadata, tag).text = printable
+    return metadata
 
 
 def _serialised(root: ElementTree.Element) -> bytes:

@@ -2,114 +2,166 @@
 
 import math
 import re
+from collections.abc import Sequence
+from typing import NamedTuple
 
-from verijury.c.analysis import library
 from verijury.c.evidence.expressions import RESULT, constant, pure
-from verijury.c.evidence.route import VALUE, Equation, Planner, Step
-from verijury.c.evidence.witness import Waypoint
+from verijury.c.evidence.points import is_anchored_in, start_of
+from verijury.c.evidence.route import VALUE, Equation, Planner, Step, When, is_input_call
+from verijury.c.evidence.witness import Waypoint, WaypointType
 from verijury.c.frontend.outline import Point
 
 _STATEMENTS = ("statement", "declaration")
 _LOOPS = ("while", "for", "do")
-#: For each type of waypoint, the points that it can name, and when it is evaluated there.
+_REAL_NUMBER = re.compile(r"\d\.|\.\d|\d[eE][-+]?\d")
+_TESTS_OF_A_BRANCH = {"true": VALUE, "false": f"!{VALUE}"}
+
+
+class _Meaning(NamedTuple):
+    """The kinds of point that a type of waypoint can name, and when it is evaluated there."""
+
+    kinds: tuple[str, ...]
+    when: When
+
+
 _MEANINGS = {
-    "assumption": (_STATEMENTS, "before"),
-    "branching": (("branch", "switch"), "branch"),
-    "function_enter": (("call",), "enter"),
-    "function_return": (("call",), "return"),
+    WaypointType.ASSUMPTION: _Meaning(_STATEMENTS, When.BEFORE),
+    WaypointType.BRANCHING: _Meaning(("branch", "switch"), When.BRANCH),
+    WaypointType.FUNCTION_ENTER: _Meaning(("call",), When.ENTER),
+    WaypointType.FUNCTION_RETURN: _Meaning(("call",), When.RETURN),
 }
 
 
 class WaypointPlanner(Planner):
     def add(self, waypoint: Waypoint) -> None:
-        if waypoint.kind == "target":
-            self._target(waypoint)
+        if waypoint.type is WaypointType.TARGET:
+            self._add_target(waypoint)
             return
-        kinds, when = _MEANINGS[waypoint.kind]
-        points = self._locate(waypoint, [p for p in self.near(waypoint.file, waypoint.line) if p.kind in kinds])
-        text = waypoint.constraint.replace("\\return", RESULT).strip().removesuffix(";")
-        value = _result(text) if when == "return" and waypoint.follow else None
-        if points and value is not None and all(self.can_read(p, value) and not self._is_avoided(p) for p in points):
-            self.give(waypoint, points, value)
-        elif points and (test := self._test(waypoint, points[0], text)):
-            # Tools round the real numbers that they write.
-            self.route.covers &= not re.search(r"\d\.|\.\d|\d[eE][-+]?\d", text)
-            self.route.covers &= not (when == "before" and self._may_mean_a_later_round(waypoint, points[0]))
-            self.route.steps.append(Step(when, points if when == "return" else points[:1], waypoint, test))
-        else:
+        kinds, when = _MEANINGS[waypoint.type]
+        points = self._locate(waypoint, [point for point in self.points_on_line(waypoint) if point.kind in kinds])
+        constraint = waypoint.constraint.replace("\\return", RESULT).strip().removesuffix(";")
+        value = _only_result(constraint) if when is When.RETURN and waypoint.is_followed else None
+        if not points:
             self.route.leave_out(waypoint)
+        elif value is not None and all(self.can_read(call, value) and not self._is_avoided(call) for call in points):
+            self.give_input(waypoint, points, value)
+        else:
+            self._add_test(waypoint, when, points, constraint)
+
+    def _add_test(self, waypoint: Waypoint, when: When, points: tuple[Point, ...], constraint: str) -> None:
+        test = self._test(waypoint, points[0], constraint)
+        if not test:
+            self.route.leave_out(waypoint)
+            return
+        # Tools round the real numbers that they write.
+        if _REAL_NUMBER.search(constraint):
+            self.route.covers_witness = False
+        if when is When.BEFORE and self._may_mean_a_later_round(waypoint, points[0]):
+            self.route.covers_witness = False
+        self.route.steps.append(Step(when, points if when is When.RETURN else points[:1], waypoint, test))
 
     def _may_mean_a_later_round(self, waypoint: Waypoint, statement: Point) -> bool:
         """An assumption on a loop is checked before the loop. A tool may mean its head, which each round reaches."""
-        if statement.construct not in _LOOPS:
+        if statement.construct not in _LOOPS or not waypoint.is_followed:
             return False
-        start, end = statement.whole
-        last = next((step for step in reversed(self.route.steps) if step.origin.follow), None)
-        return bool(waypoint.follow and last and any(start <= point.anchor < end for point in last.points))
+        for step in reversed(self.route.steps):
+            if step.origin.is_followed:
+                return any(is_anchored_in(point, statement.whole) for point in step.points)
+        return False
 
     def _is_avoided(self, point: Point) -> bool:
+        """Whether the current segment has a waypoint to avoid there."""
         for step in reversed(self.route.steps):
-            if step.origin.follow or point in step.points:
-                return not step.origin.follow
+            if step.origin.is_followed:
+                break
+            if point in step.points:
+                return True
         return False
 
     def _locate(self, waypoint: Waypoint, candidates: list[Point]) -> tuple[Point, ...]:
-        """The point that the waypoint names. Tools are loose with columns, so failing that, the likely ones."""
+        """The candidate that the waypoint names. Tools are loose with columns, so failing that, the likely ones."""
         columns = [self._column(point, waypoint) for point in candidates]
         if waypoint.column and waypoint.column in columns:
             return (candidates[columns.index(waypoint.column)],)
-        inputs = [point for point in candidates if point.function.startswith(library.NONDET)]
-        likely = inputs if waypoint.kind == "function_return" and inputs else candidates
-        if waypoint.column is None and all(columns) and (likely is candidates or likely == candidates[:1]):
+        inputs = list(filter(is_input_call, candidates))
+        prefers_inputs = waypoint.type is WaypointType.FUNCTION_RETURN and bool(inputs)
+        # Without a column the format means the first candidate of the line. But a tool may mean the line's input.
+        if waypoint.column is None and all(columns) and (not prefers_inputs or inputs == candidates[:1]):
             return tuple(candidates[:1])
-        self.route.covers &= likely == candidates and not (waypoint.column and any(columns))
-        later = [p for p in likely if (self.places.position(p.whole[0]).column or 0) >= (waypoint.column or 0)]
-        return self.loosely(later or likely)
+        likely = inputs if prefers_inputs else candidates
+        has_a_wrong_column = waypoint.column is not None and any(columns)
+        if likely != candidates or has_a_wrong_column:
+            self.route.covers_witness = False
+        from_its_column = [point for point in likely if self._starts_from(point, waypoint.column or 0)]
+        return self.any_of(from_its_column or likely)
+
+    def _starts_from(self, point: Point, column: int) -> bool:
+        return (self.places.position(start_of(point)).column or 0) >= column
 
     def _column(self, point: Point, waypoint: Waypoint) -> int | None:
-        position = self.places.position(point.whole[0] if waypoint.kind == "target" else point.anchor)
+        """The column by which the waypoint would name the point, if that is on its line."""
+        position = self.places.position(start_of(point) if waypoint.type is WaypointType.TARGET else point.anchor)
         return position.column if position.line == waypoint.line else None
 
-    def _test(self, waypoint: Waypoint, point: Point, text: str) -> str | None:
-        if waypoint.kind == "function_enter":
+    def _test(self, waypoint: Waypoint, point: Point, constraint: str) -> str | None:
+        """The constraint as C, or None if it cannot be checked."""
+        if waypoint.type is WaypointType.FUNCTION_ENTER:
             return "1"
         if point.kind == "branch":
-            return {"true": VALUE, "false": f"!{VALUE}"}.get(text.lower())
-        if point.kind == "switch" and text == "default":
-            if point.cases is None:
-                return None
-            return " && ".join([*(f"{VALUE} != (__typeof__({VALUE}))({case})" for case in point.cases), "1"])
+            return _TESTS_OF_A_BRANCH.get(constraint.lower())
         if point.kind == "switch":
-            return pure(f"{RESULT} == ({text})", self.program, VALUE) if isinstance(constant(text), int) else None
-        return pure(text, self.program, VALUE if point.kind == "call" else None)
+            return self._test_of_a_switch(point, constraint)
+        return pure(constraint, self.program, VALUE if point.kind == "call" else None)
 
-    def _target(self, waypoint: Waypoint) -> None:
+    def _test_of_a_switch(self, switch: Point, label: str) -> str | None:
+        if label == "default" and switch.cases is not None:
+            differences = [f"{VALUE} != (__typeof__({VALUE}))({case})" for case in switch.cases]
+            return " && ".join([*differences, "1"])
+        if isinstance(constant(label), int):
+            return pure(f"{RESULT} == ({label})", self.program, VALUE)
+        return None
+
+    def _add_target(self, target: Waypoint) -> None:
         """It should name the call of the error function. Tools also name its body, or a statement that leads to it."""
-        near, direct = self.near(waypoint.file, waypoint.line), self.error_calls(waypoint)
+        calls = [point for point in self.points_on_line(target) if point.kind == "call" and not is_input_call(point)]
+        at_its_column = [call for call in calls if target.column and self._column(call, target) == target.column]
+        error_calls = self.error_calls(target)
+        if at_its_column and at_its_column[0] in error_calls:
+            self.route.targets = tuple(at_its_column)
+        elif error_calls and not at_its_column:
+            self.route.targets = tuple(error_calls)
+            if calls != error_calls:
+                # The witness may mean another call of the line, which fails further down.
+                self.route.covers_witness = False
+        elif not self._is_in_the_error_function(target):
+            self._add_callers(target, at_its_column or calls)
+
+    def _is_in_the_error_function(self, target: Waypoint) -> bool:
         error = self.program.functions.get(self.program.error_function)
-        spans = self.places.spans(waypoint.file, waypoint.line)
-        calls = [point for point in near if point.kind == "call" and not point.function.startswith(library.NONDET)]
-        named = self._named(waypoint, calls)
-        if direct and (not named or named[0] in direct):
-            self.route.targets = tuple(named or direct)
-            self.route.covers &= bool(named) or calls == direct
-        elif not (error and any(start < error.end and error.start < end for start, end in spans)):
-            around = [
-                [p for p in near if p.kind in _STATEMENTS and p.span[0] <= c.anchor < p.span[1]] for c in named or calls
-            ]
-            simple = [found[-1] for found in around if found and not found[-1].construct]
-            self.route.callers = tuple(dict.fromkeys(simple))
-            self.route.covers &= len(simple) == len(around)
-            if not simple:
-                self.route.leave_out(waypoint)
+        spans = self.places.spans(target.file, target.line)
+        return error is not None and any(start < error.end and error.start < end for start, end in spans)
 
-    def _named(self, waypoint: Waypoint, calls: list[Point]) -> list[Point]:
-        return [call for call in calls if waypoint.column and self._column(call, waypoint) == waypoint.column]
+    def _add_callers(self, target: Waypoint, calls: Sequence[Point]) -> None:
+        """The program must fail while the statement of one of the calls runs."""
+        statements = [point for point in self.points_on_line(target) if point.kind in _STATEMENTS]
+        callers = []
+        for call in calls:
+            around = [statement for statement in statements if is_anchored_in(call, statement.span)]
+            # A call in the condition of an `if` or a loop has no statement of its own.
+            if around and not around[-1].construct:
+                callers.append(around[-1])
+            else:
+                self.route.covers_witness = False
+        self.route.callers = tuple(dict.fromkeys(callers))
+        if not callers:
+            self.route.leave_out(target)
 
 
-def _result(constraint: str) -> int | float | None:
+def _only_result(constraint: str) -> int | float | None:
     """The one value that a constraint on a result allows."""
     if "".join(constraint.split()) == f"{RESULT}!={RESULT}":
         return math.nan
     equation = Equation.of(constraint)
-    return equation.value if equation and equation.left == RESULT and not equation.is_assignment else None
+    if equation and equation.left == RESULT and not equation.is_assignment:
+        return equation.value
+    return None

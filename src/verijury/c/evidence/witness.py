@@ -1,114 +1,110 @@
-"""A witness, whatever format it came in."""
+"""What a witness says, whatever format it came in."""
 
 import re
+from enum import StrEnum
 from typing import NamedTuple
 
-from verijury.core.budget import Budget
-from verijury.core.errors import InputError
-from verijury.core.verdict import Reason, Undecided
-from verijury.files.read import as_text
-from verijury.process.meter import interruptible
-
-WAYPOINT_LIMIT = 200_000
-INVARIANT_LIMIT = 2000
 OF_CORRECTNESS = "it is a correctness witness"
 OF_TERMINATION = "it shows that the program does not terminate, which is another property"
+_CALLED_FUNCTION = re.compile(r"call\s*\(\s*([A-Za-z_]\w*)\s*\(", re.ASCII)
+#: How much of an invariant a message quotes, in characters.
+_QUOTED = 80
+
+
+class Metadata(NamedTuple):
+    """What a witness says of its task."""
+
+    specification: str = ""
+    data_model: str | None = None
+    #: Of the program's files.
+    hashes: tuple[str, ...] = ()
+
+    @property
+    def error_function(self) -> str | None:
+        call = _CALLED_FUNCTION.search(self.specification)
+        return call[1] if call else None
+
+
+class WaypointType(StrEnum):
+    """The types of format 2.x, and one for GraphML."""
+
+    ASSUMPTION = "assumption"
+    BRANCHING = "branching"
+    FUNCTION_ENTER = "function_enter"
+    FUNCTION_RETURN = "function_return"
+    TARGET = "target"
+    #: A transition of a GraphML witness.
+    EDGE = "edge"
 
 
 class Waypoint(NamedTuple):
-    """`kind` is a waypoint type of format 2.x, or `edge` for a GraphML transition.
-
-    An edge has assumptions as its `constraint`, and may have `control`. It is `binding` if a run that goes
-    the other way there leaves the witness. It is `foreign` if its file is not the one that most edges name.
-    """
-
-    kind: str
+    type: WaypointType
     file: str | None
+    #: It is 0 for an edge that names no line.
     line: int
     column: int | None = None
+    #: An edge has its assumptions here, with semicolons between them.
     constraint: str = ""
-    follow: bool = True
+    #: If not, it is to be avoided.
+    is_followed: bool = True
+
+    # Only an edge has the other fields.
+
+    #: The way that it takes at a branch.
     control: bool | None = None
-    binding: bool = True
-    function: str = ""
-    foreign: bool = False
+    #: Whether a run that goes the other way there leaves the witness.
+    is_binding: bool = True
+    #: The function whose result is `\result`.
+    result_function: str = ""
+    #: Whether its file is not the program's, which is the file that the witness or most of its edges name.
+    is_foreign: bool = False
 
     def __str__(self) -> str:
-        return f"the {self.kind}{'' if self.kind == 'edge' else ' waypoint'} at line {self.line}"
+        what = "edge" if self.type is WaypointType.EDGE else f"{self.type} waypoint"
+        return f"the {what} at line {self.line}"
+
+
+class Violation(NamedTuple):
+    """A violation witness."""
+
+    metadata: Metadata = Metadata()
+    #: In order. The waypoints to avoid come before the waypoint to follow that ends their segment.
+    waypoints: tuple[Waypoint, ...] = ()
+    is_graph: bool = False
+    #: Whether the waypoints allow every run that the witness means. A graph, for one, may have further paths.
+    is_exhaustive: bool = True
+    names_threads: bool = False
+    #: Why it cannot be validated at all.
+    obstacle: str | None = None
 
 
 class Assertion(NamedTuple):
-    """An invariant of a correctness witness. In format 0.1, that of a loop `may_be_anywhere`."""
+    """An invariant of a correctness witness."""
 
     is_of_a_loop: bool
     file: str
     line: int
     column: int | None
     text: str
+    #: In format 0.1, the invariant of a loop may be placed at any statement.
     may_be_anywhere: bool = False
 
     def __str__(self) -> str:
         text = " ".join(self.text.split())
-        return f"the invariant `{text[:80]}{'...' * (len(text) > 80)}` at line {self.line}"
+        if len(text) > _QUOTED:
+            text = text[:_QUOTED] + "..."
+        return f"the invariant `{text}` at line {self.line}"
 
 
-class Violation(NamedTuple):
-    """Waypoints in order. Those to avoid come before the one to follow that ends their segment.
+class Correctness(NamedTuple):
+    """A correctness witness."""
 
-    `obstacle` says why it cannot be validated at all. `whole` is false if the waypoints may say more than it means.
-    """
-
-    waypoints: tuple[Waypoint, ...] = ()
-    is_graph: bool = False
-    whole: bool = True
-    names_threads: bool = False
-    specification: str = ""
-    data_model: str | None = None
-    hashes: tuple[str, ...] = ()
-    obstacle: str | None = None
-    is_of_correctness: bool = False
+    metadata: Metadata = Metadata()
     invariants: tuple[Assertion, ...] = ()
-
-    @property
-    def is_about_overflow(self) -> bool:
-        return self.is_of_correctness and "G!overflow" in "".join(self.specification.split())
-
-    @property
-    def error_function(self) -> str | None:
-        found = re.search(r"call\s*\(\s*([A-Za-z_]\w*)\s*\(", self.specification, re.ASCII)
-        return found[1] if found else None
+    #: Why it cannot be validated at all.
+    obstacle: str | None = None
 
 
-def read_witness(content: bytes, file: str, budget: Budget | None = None) -> Violation:
-    """A violation witness, or one with an obstacle. Raises `InputError` if it is no witness."""
-    witness = read_any_witness(content, file, budget)
-    return witness._replace(obstacle=OF_CORRECTNESS) if witness.is_of_correctness else witness
-
-
-def read_any_witness(content: bytes, file: str, budget: Budget | None = None) -> Violation:
-    budget = budget or Budget()
-    try:
-        with interruptible(budget):
-            witness = _parsed(content, file, budget)
-    except Undecided as why:
-        limit = "within the memory limit" if why.reason is Reason.OUT_OF_MEMORY else "in time"
-        return Violation(obstacle=f"it could not be read {limit}")
-    if len(witness.waypoints) > WAYPOINT_LIMIT:
-        raise InputError(f"the witness has more than the limit of {WAYPOINT_LIMIT:,} waypoints", file)
-    if len(witness.invariants) > INVARIANT_LIMIT:
-        raise InputError(f"the witness has more than the limit of {INVARIANT_LIMIT:,} invariants", file)
-    other = re.search(r"valid-\w+|overflow|data-race|\bF\s+end\b|label\s*\(", witness.specification)
-    if other and not (witness.error_function or witness.obstacle or witness.is_about_overflow):
-        return witness._replace(obstacle=f"it is about another property: {witness.specification.strip()[:100]}")
-    return witness
-
-
-def _parsed(content: bytes, file: str, budget: Budget) -> Violation:
-    text = as_text(content)
-    if text.lstrip().startswith("<"):
-        from verijury.c.evidence.graphml import read_graphml
-
-        return read_graphml(content, file)
-    from verijury.c.evidence.sequence import read_sequence
-
-    return read_sequence(text, file, budget.check)
+def is_about_overflow(witness: Violation | Correctness) -> bool:
+    """Only a correctness witness is validated for that property."""
+    return isinstance(witness, Correctness) and "G!overflow" in "".join(witness.metadata.specification.split())

@@ -2,8 +2,9 @@
 
 from verijury.c.evidence.jury import helping_jury
 from verijury.c.evidence.places import Places
+from verijury.c.evidence.reading import read_witness
 from verijury.c.evidence.validation import validate
-from verijury.c.evidence.witness import Violation, read_witness
+from verijury.c.evidence.witness import Violation
 from verijury.c.native.replay import confirmed_failure
 from verijury.c.native.scrutiny import contradiction
 from verijury.c.task import CTask

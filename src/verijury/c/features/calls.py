@@ -1,35 +1,50 @@
 """What a call graph says of recursion and depth."""
 
-from collections.abc import Mapping, Set
+from collections.abc import Iterator, Mapping, Set
 
 
 def recursion_and_depth(callees: Mapping[str, Set[str]]) -> tuple[int, int]:
-    """How many functions lie on a cycle, and the longest chain of calls, in which a cycle counts once.
-
-    This is Tarjan's algorithm, without recursion.
-    """
-    numbers: dict[str, int] = {}
-    lowest: dict[str, int] = {}
-    depths: dict[str, int] = {}
-    unfinished: list[str] = []
+    """How many functions lie on a cycle, and the longest chain of calls, in which a cycle counts once."""
     recursive = 0
+    depths: dict[str, int] = {}
+    for component in _components(callees):
+        called = set().union(*(callees[function] for function in component))
+        deepest_callee = max((depths.get(callee, 0) for callee in called), default=0)
+        depths.update(dict.fromkeys(component, deepest_callee + 1))
+        if not called.isdisjoint(component):
+            recursive += len(component)
+    return recursive, max(depths.values(), default=0)
+
+
+def _components(callees: Mapping[str, Set[str]]) -> Iterator[list[str]]:
+    """The strongly connected components, each after all that it calls. By Tarjan's algorithm, without recursion."""
+    index: dict[str, int] = {}
+    #: Only for the functions on the `stack`, whose components are not complete.
+    low_link: dict[str, int] = {}
+    stack: list[str] = []
+    #: The functions that are being visited, each with the callees that are left.
+    path: list[tuple[str, Iterator[str]]] = []
+
+    def enter(function: str) -> None:
+        index[function] = low_link[function] = len(index)
+        stack.append(function)
+        path.append((function, iter(callees[function])))
+
     for root in callees:
-        path = [(root, iter(callees[root]))] if root not in numbers else []
+        if root not in index:
+            enter(root)
         while path:
-            name, waiting = path[-1]
-            if name not in numbers:
-                numbers[name] = lowest[name] = len(numbers)
-                unfinished.append(name)
-            if (callee := next((one for one in waiting if one not in numbers), None)) is not None:
-                path.append((callee, iter(callees[callee])))
+            function, remaining = path[-1]
+            callee = next(remaining, None)
+            if callee is not None:
+                if callee not in index:
+                    enter(callee)
                 continue
             path.pop()
-            lowest[name] = min([lowest[name], *(lowest[one] for one in callees[name] if one not in depths)])
-            if lowest[name] == numbers[name]:
-                cycle = [unfinished.pop()]
-                while cycle[-1] != name:
-                    cycle.append(unfinished.pop())
-                below = max((depths.get(one, 0) for member in cycle for one in callees[member]), default=0)
-                depths.update(dict.fromkeys(cycle, below + 1))
-                recursive += len(cycle) if len(cycle) > 1 or name in callees[name] else 0
-    return recursive, max(depths.values(), default=0)
+            low_link[function] = min(low_link[other] for other in (function, *callees[function]) if other in low_link)
+            if low_link[function] == index[function]:
+                component: list[str] = []
+                while function in low_link:
+                    component.append(stack.pop())
+                    del low_link[component[-1]]
+                yield component

@@ -33,7 +33,9 @@ class CDescription(Description):
     kind = "c/1"
 
     def __init__(self, program: Program, checks: properties.Checks, data_model: str) -> None:
-        self._program, self._checks, self._data_model = program, checks, data_model
+        self._program = program
+        self._checks = checks
+        self._data_model = data_model
         self.size = sum(item.end - item.start for item in program.live)
 
     def features(self) -> Mapping[str, float]:
@@ -43,15 +45,22 @@ class CDescription(Description):
     def _features(self) -> dict[str, float]:
         # Stored models of this kind know no defined-behaviour, and keep their meaning only if it is not counted.
         known = [name for name in properties.PROPERTIES if name != properties.DEFINED]
-        found, asked = count_features(self._program), [name for name in self._checks.properties if name in known]
-        found |= {f"property.{name}": int(name in asked) for name in known}
-        found["property.safety"] = int(properties.TERMINATION not in asked)
-        found["property.bit_vector"] = int(found["expressions.bitwise"] + found["expressions.shifts"] > 0)
+        asked = [name for name in self._checks.properties if name in known]
+        features = count_features(self._program)
+        features |= {f"property.{name}": int(name in asked) for name in known}
+        features["property.safety"] = int(properties.TERMINATION not in asked)
+        features["property.bit_vector"] = int(features["expressions.bitwise"] + features["expressions.shifts"] > 0)
         # A monitor has a state in which all is well, and one for each way to fail.
-        found["property.states"] = 1 + len(asked) + (1 + self._checks.tracks) * (properties.MEMORY in asked)
-        found["property.competition_rules"] = int(self._checks.competition)
-        found["property.pointer_bits"] = 32 if self._data_model == "ILP32" else 64
-        return dict(sorted(found.items()))
+        features["property.states"] = 1 + sum(map(self._ways_to_fail, asked))
+        features["property.competition_rules"] = int(self._checks.competition)
+        features["property.pointer_bits"] = 32 if self._data_model == "ILP32" else 64
+        return dict(sorted(features.items()))
+
+    def _ways_to_fail(self, property_name: str) -> int:
+        """Memory safety fails by an access, by a free, and perhaps by a lost block."""
+        if property_name != properties.MEMORY:
+            return 1
+        return 3 if self._checks.tracks else 2
 
     def constructs(self) -> Constructs:
         from verijury.c.features.nodes import count_nodes
@@ -74,8 +83,11 @@ def whole_program(text: str, error_function: str) -> Program:
     program = Program(text, error_function)
     if "main" in program.functions:
         return program
-    offsets, places = program.markers
-    files = ["", *(file for file, _ in places)]
-    defined = (item for item in program.items if item.body is not None and item.declarators)
-    own = (item.declarators[0].name for item in defined if not files[bisect_right(offsets, item.end)].endswith(".h"))
-    return Program(f"{text}\n;int main(void) {{ {', '.join(own)}; }}\n", error_function)
+    # By the number of line markers that come before an offset.
+    files = ["", *(file for file, _ in program.markers.places)]
+    functions = [
+        item.defined_function
+        for item in program.items
+        if item.defined_function and not files[bisect_right(program.markers.offsets, item.end)].endswith(".h")
+    ]
+    return Program(f"{text}\n;int main(void) {{ {', '.join(functions)}; }}\n", error_function)

@@ -13,6 +13,7 @@ from verijury.core.description import Outline
 _WITH_OPERATOR = {f"{kind}_expression" for kind in ("binary", "unary", "assignment", "pointer", "update", "field")}
 _SPECIFIERS = ("primitive_type", "sized_type_specifier")
 _TYPES = {"void", "char", "short", "int", "long", "unsigned", "signed", "float", "double"}
+_FLOATING = re.compile(rb"(?i)[-+]?(?:\d*\..*|\d+e.*|0x.*p.*)")
 #: These only hold other nodes together.
 _SILENT = {"compound_statement", "parenthesized_expression", "argument_list", "translation_unit", "comment"}
 
@@ -23,17 +24,21 @@ def statements(program: Program) -> Iterator[list[list[str]]]:
         if name != program.error_function:
             source = "void f()" + program.plain[item.body : item.end]
             root = parse(source)
-            yield _statements(root.children[0].child_by_field_name("body") or root)
+            body = root.children[0].child_by_field_name("body")
+            # If tree-sitter makes no function of the text, all that it has made counts.
+            yield _statements(body or root)
 
 
 def _statements(body: tree_sitter.Node) -> list[list[str]]:
-    found: list[list[str]] = [[]]
-    pending = [(body, found[0])]
+    # The first list is for the nodes that are in no statement.
+    kinds_by_statement: list[list[str]] = [[]]
+    pending = [(body, kinds_by_statement[0])]
     while pending:
         node, kinds = pending.pop()
         kind = node.type
         if kind.endswith("_statement") or kind == "declaration":
-            found.append(kinds := [])
+            kinds = []
+            kinds_by_statement.append(kinds)
         if kind in _WITH_OPERATOR and (operator := node.child_by_field_name("operator")):
             kinds.append(f"{kind}:{operator.type}")
         elif kind in _SPECIFIERS:
@@ -45,21 +50,25 @@ def _statements(body: tree_sitter.Node) -> list[list[str]]:
         elif kind not in _SILENT:
             kinds.append(kind)
         pending += [(child, kinds) for child in node.named_children]
-    return [kinds for kinds in found if kinds]
+    return [kinds for kinds in kinds_by_statement if kinds]
 
 
 def _literal(text: bytes) -> str:
-    if re.fullmatch(rb"(?i)[-+]?(?:\d*\..*|\d+e.*|0x.*p.*)", text):
+    if _FLOATING.fullmatch(text):
         return "number_literal:float"
     return "number_literal:large" if len(text.rstrip(b"uUlL")) > 3 else "number_literal"
 
 
 def outline(program: Program) -> Outline:
-    return tuple(tuple(tuple(sorted(set(kinds))) for kinds in function) for function in statements(program))
+    return tuple(tuple(map(_distinct, function)) for function in statements(program))
+
+
+def _distinct(kinds: list[str]) -> tuple[str, ...]:
+    return tuple(sorted(set(kinds)))
 
 
 def count_nodes(program: Program) -> Counter[str]:
     counts: Counter[str] = Counter()
-    for kinds in (kinds for function in statements(program) for kinds in function):
-        counts.update(kind for kind in kinds if not kind.startswith("type:"))
+    for function in statements(program):
+        counts.update(kind for kinds in function for kind in kinds if not kind.startswith("type:"))
     return counts

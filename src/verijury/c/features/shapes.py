@@ -15,6 +15,7 @@ from typing import NamedTuple
 
 from verijury.c.analysis.lexer import NUMBER, QUALIFIERS, TAGS, TYPE_WORDS
 
+#: White space at the end matches with an empty token. Otherwise the search would start again at each of its characters.
 _TOKEN = re.compile(
     r"""\s*+([;,(){}\[\]]|[A-Za-z_$\\\x80-\xff][A-Za-z0-9_$\\\x80-\xff]*+"""
     rf"""|{NUMBER}|"[^"]*"|'0'|->|\+\+|--|<<=?|>>=?|[-+*/%&|^<>=!]=|&&|\|\||\S|\Z)"""
@@ -26,8 +27,14 @@ _SPELLED = {
     "<": "< > <= >=", "e": "== !=", "A": "&&", "O": "||", "m": "*= /= %=", "u": "+= -= &= |= ^= <<= >>=", "1": "'0'",
     "T": " ".join(TYPE_WORDS), "Q": " ".join(QUALIFIERS), "U": " ".join(TAGS),
 }  # fmt: skip
-#: What an operand may end in, and what the names of variables become.
-OPERAND, VARIABLE = r'vfpasn0-9d"\])#', "vfpasn"
+#: For a character class: what the names of variables become.
+VARIABLE = "vfpasn"
+#: For a character class: what an operand may end in.
+OPERAND = rf'{VARIABLE}0-9d"\])#'
+#: A product, quotient or remainder of two operands that are no constants.
+NON_LINEAR = re.compile(r"[vfn\])][*/%m]\(*[vfna]")
+#: An assignment to an element, or its increment.
+ARRAY_WRITE = re.compile(r"\][=um#]")
 
 
 class Letters(dict[str, str]):
@@ -39,25 +46,32 @@ class Letters(dict[str, str]):
         self.largest = 0
 
     def __missing__(self, token: str) -> str:
-        letter = '"' if token[0] == '"' else "n"
-        if token[0] in "0123456789.":
-            value = integer(token)
-            self.largest = max(self.largest, value or 0)
-            letter = "d" if value is None else str(min(len(str(value)), 9) if value else 0)
+        if token[0] == '"':
+            letter = '"'
+        elif token[0] not in "0123456789.":
+            letter = "n"
+        elif (value := integer(token)) is None:
+            letter = "d"
+        else:
+            self.largest = max(self.largest, value)
+            digits = len(str(value)) if value else 0
+            letter = str(min(digits, 9))
         self[token] = letter
         return letter
 
 
 def integer(token: str) -> int | None:
+    """The value of an integer literal, up to 2 ** 64."""
     digits = token.rstrip("uUlL")
+    is_octal = digits.startswith("0") and digits.isdigit()
     try:
-        return min(int(digits, 8 if digits.startswith("0") and digits.isdigit() else 0), 1 << 64)
+        return min(int(digits, 8 if is_octal else 0), 1 << 64)
     except ValueError:
         return None
 
 
 class Code(NamedTuple):
-    """`closers` has the place of each opening bracket's partner."""
+    """A *position* is an index into both `tokens` and `shape`. `closers` has that of each opening bracket's partner."""
 
     tokens: list[str]
     shape: str
@@ -69,7 +83,8 @@ class Code(NamedTuple):
         while tokens and not tokens[-1]:
             tokens.pop()
         shape = "".join(map(letters.__getitem__, tokens))
-        closers, opened = {}, []
+        closers = {}
+        opened = []
         for bracket in _BRACKET.finditer(shape):
             if bracket[0] in "([{":
                 opened.append(bracket.start())
@@ -78,5 +93,5 @@ class Code(NamedTuple):
         return Code(tokens, shape, closers)
 
     def after(self, opening: int) -> int:
-        """The place after the bracket that closes this one."""
+        """The position after the bracket that closes the one at `opening`."""
         return self.closers.get(opening, len(self.shape)) + 1

@@ -1,150 +1,243 @@
-"""The variables that a program declares, by type and scope."""
+"""The variables that a program declares, by type and scope.
+
+The patterns are for shapes, whose letters `shapes.py` explains.
+"""
 
 import re
 from collections import Counter
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from verijury.c.features.shapes import Code, Letters, integer
 
-SCOPES = ("global", "local", "parameter")
-SCALARS = ("bool", "char", "short", "int", "long", "float", "enum")
-ELEMENTS = ("char", "int", "float", "aggregate", "pointer")
-TARGETS = (*ELEMENTS, "void", "function")
+_SCALARS = ("bool", "char", "short", "int", "long", "float", "enum")
+_ELEMENTS = ("char", "int", "float", "aggregate", "pointer")
+#: For each form of type, the bases that have features of their own.
+_COUNTED_BASES = {
+    "scalar": _SCALARS,
+    "aggregate": ("struct", "union"),
+    "array": _ELEMENTS,
+    "pointer": (*_ELEMENTS, "void", "function"),
+}
 _BASES = {"_Bool": "bool", "char": "char", "short": "short", "long": "long", "void": "void"}
 _FLOATING = re.compile(r"(?i)float|double")
-_BROAD = {"bool": "int", "short": "int", "long": "int", "enum": "int", "struct": "aggregate", "union": "aggregate"}
-_START = re.compile(r"[TQU](?:(?<=[;{}:].)|(?<=R\(.))")
-_CONSTANT = re.compile(r"[{,]n")
-_DECLARATOR = re.compile(r"([*Q]*)(\([(*Q]*)?([a-zFXYT])?(\)*)([\[(]?)")
-_SEPARATOR, _END_OF_HEAD = re.compile(r"[,;(\[{)\]}]"), re.compile(r"[=,;(\[{)\]}]")
+#: What arrays hold and pointers point to is told apart less finely.
+_COARSE = {"bool": "int", "short": "int", "long": "int", "enum": "int", "struct": "aggregate", "union": "aggregate"}
+_LETTERS = {"float": "f", "struct": "s", "union": "s"}
+#: A specifier at the start of a statement or of the head of a `for`.
+_START_OF_DECLARATION = re.compile(r"[TQU](?:(?<=[;{}:].)|(?<=R\(.))")
+_ENUMERATION_CONSTANT = re.compile(r"[{,]n")
+#: As in `*a[`, `(*f)(` or `f(`.
+_DECLARATOR = re.compile(r"(?P<stars>[*Q]*)(?P<opened>\([(*Q]*)?(?P<name>[a-zFXYT])?(?P<closed>\)*)(?P<suffix>[\[(]?)")
+_SEPARATOR = re.compile(r"[,;(\[{)\]}]")
+_SEPARATOR_OR_INITIALISER = re.compile(r"[=,;(\[{)\]}]")
+_Form = Literal["scalar", "aggregate", "pointer", "array", "function"]
 
 
 class Type(NamedTuple):
-    """`form` is scalar, aggregate, pointer, array or function. `base` is what that is of."""
-
-    form: str
+    form: _Form
+    #: Which scalar or aggregate it is, or what it holds or points to.
     base: str
-    unsigned: bool = False
+    is_unsigned: bool = False
 
-    def within(self, form: str) -> "Type":
-        inner = _BROAD.get(self.base, self.base) if self.form in ("scalar", "aggregate") else self.form
-        return Type(form, self.base if self.form == "array" else inner, self.unsigned)
+    def derived(self, form: _Form) -> "Type":
+        """An array of this type, or a pointer to it."""
+        if self.form == "array":
+            base = self.base
+        elif self.form in ("scalar", "aggregate"):
+            base = _COARSE.get(self.base, self.base)
+        else:
+            base = self.form
+        return Type(form, base, self.is_unsigned)
 
     @property
     def letter(self) -> str:
-        return self.form[0] if self.form in ("pointer", "array") else _LETTERS.get(self.base, "v")
+        """In a shape."""
+        if self.form == "pointer":
+            return "p"
+        return "a" if self.form == "array" else _LETTERS.get(self.base, "v")
 
 
-_LETTERS = {"float": "f", "struct": "s", "union": "s"}
 _INT = Type("scalar", "int")
+_FUNCTION = Type("function", "function")
+_FUNCTION_POINTER = Type("pointer", "function")
+
+
+class Locals(NamedTuple):
+    """What a function declares."""
+
+    #: Those of its parameters and local variables.
+    letters: dict[str, str]
+    parameters: int
+    #: The spans of the declarations in its body, without their initialisers.
+    heads: list[tuple[int, int]]
 
 
 class Variables:
-    """Reads a program's items in order. `counts` has what they declare, under the names of features."""
+    """Reads a program's items in order."""
 
     def __init__(self, letters: Letters) -> None:
-        self.counts: Counter[str] = Counter()
         self.longest_array = 0
         self._letters = letters
-        self._types: dict[str, Type] = {}
-        self._found: Counter[tuple[str, Type]] = Counter()
+        self._typedefs: dict[str, Type] = {}
+        self._by_scope_and_type: Counter[tuple[str, Type]] = Counter()
+        self._variable_length_arrays = 0
+        self._multidimensional_arrays = 0
         self._globals: set[str] = set()
-        #: In the last function that was read, the spans of its declarations without their initialisers.
-        self.heads: list[tuple[int, int]] = []
+        #: The spans of the declarations since the start of the last body, without their initialisers.
+        self._heads: list[tuple[int, int]] = []
 
     def read_global(self, code: Code) -> None:
-        for name, kind in self._declared(code, 0):
+        for name, type in self._declared(code, 0):
             if name not in self._globals:
                 self._globals.add(name)
-                self._found["global", kind] += 1
-                self._letters[name] = kind.letter
+                self._by_scope_and_type["global", type] += 1
+                self._letters[name] = type.letter
 
-    def read_function(self, code: Code, name: str, body: int) -> tuple[dict[str, str], int]:
-        """The letters of its variables, and the number of its parameters."""
+    def read_function(self, code: Code, name: str, body: int) -> Locals:
+        """`body` is the position of its opening brace."""
+        letters = {}
+        for parameter, type in self._parameters(code, name, body):
+            self._by_scope_and_type["parameter", type] += 1
+            letters[parameter] = type.letter
+        parameters = len(letters)
+        self._heads = []
+        # What looks like a declaration within the last head declares the members of a struct.
+        end_of_last_head = 0
+        for declaration in _START_OF_DECLARATION.finditer(code.shape, body):
+            if declaration.start() >= end_of_last_head:
+                for variable, type in self._declared(code, declaration.start()):
+                    self._by_scope_and_type["local", type] += 1
+                    letters[variable] = type.letter
+                _, end_of_last_head = self._heads[-1]
+        return Locals(letters, parameters, self._heads)
+
+    def totals(self) -> dict[str, int]:
+        """By the names of the features."""
+        counts: Counter[str] = Counter()
+        for (scope, type), count in self._by_scope_and_type.items():
+            counts[f"{scope}.all"] += count
+            counts[f"{scope}.{type.form}"] += count
+            counts[f"{scope}.{type.form}.{type.base}"] += count
+            if type.is_unsigned:
+                counts[f"{scope}.unsigned"] += count
+        totals = {name: counts[name] for name in _feature_names()}
+        totals["arrays.variable_length"] = self._variable_length_arrays
+        totals["arrays.multidimensional"] = self._multidimensional_arrays
+        return totals
+
+    def _parameters(self, code: Code, name: str, body: int) -> Iterator[tuple[str, Type]]:
         opening = code.shape.find("(", code.tokens.index(name) if name in code.tokens else 0, body)
-        own, position = {}, opening + 1
-        while opening >= 0 and position < code.after(opening) - 1:
-            for parameter, kind in self._declared(code, position, only_one=True):
-                kind = kind._replace(form="pointer") if kind.form == "array" else kind
-                self._found["parameter", kind] += 1
-                own[parameter] = kind.letter
-            position = _next_separator(code, position) + 1
-        parameters, members, self.heads = len(own), 0, []
-        for start in _START.finditer(code.shape, body):
-            if start.start() >= members:
-                for variable, kind in self._declared(code, start.start()):
-                    self._found["local", kind] += 1
-                    own[variable] = kind.letter
-                members = self.heads[-1][1] if self.heads else 0
-        return own, parameters
-
-    def totals(self) -> Counter[str]:
-        counts = Counter(self.counts)
-        for (scope, kind), count in self._found.items():
-            counts.update({f"{scope}.all": count, f"{scope}.{kind.form}": count})
-            counts[f"{scope}.{kind.form}.{kind.base}"] += count
-            counts[f"{scope}.unsigned"] += count * kind.unsigned
-        return counts
+        if opening < 0:
+            return
+        position = opening + 1
+        closing = code.after(opening) - 1
+        while position < closing:
+            for parameter, type in self._declared(code, position, only_first=True):
+                yield parameter, type._replace(form="pointer") if type.form == "array" else type
+            position = _next_outside_brackets(code, position, _SEPARATOR) + 1
 
     def _specifiers(self, code: Code, position: int) -> tuple[Type, int]:
+        """The type that the specifiers at the position give, and the position after them."""
         tokens, shape, _ = code
-        kind, is_stated, is_unsigned = _INT, False, False
+        type = _INT
+        has_a_type = is_unsigned = False
         while position < len(shape) and shape[position] in "TQU":
             word = tokens[position]
-            if word in self._types and is_stated:
+            if word in self._typedefs and has_a_type:
+                # The name of a typedef is being declared again.
                 break
             if shape[position] == "U":
-                kind = Type("scalar" if word == "enum" else "aggregate", word)
-                position += shape[position + 1 : position + 2] != "{"
-                if shape.startswith("{", position + 1):
-                    constants = _CONSTANT.finditer(shape, position, code.after(position + 1)) if word == "enum" else ()
-                    self._letters.update((tokens[found.end() - 1], "1") for found in constants)
-                    position = code.after(position + 1) - 1
-            elif word in self._types:
-                kind = self._types[word]
-            elif kind.base != "float" and (word in _BASES or _FLOATING.search(word)):
-                kind = Type("scalar", _BASES.get(word, "float"))
-            is_stated, is_unsigned = is_stated or self._letters[word] != "Q", is_unsigned or word == "unsigned"
-            position += 1
-        return kind._replace(unsigned=True) if is_unsigned else kind, position
+                type = Type("scalar" if word == "enum" else "aggregate", word)
+                position = self._pass_tag_and_members(code, position)
+            else:
+                if word in self._typedefs:
+                    type = self._typedefs[word]
+                elif type.base != "float" and (word in _BASES or _FLOATING.search(word)):
+                    type = Type("scalar", _BASES.get(word, "float"))
+                position += 1
+            if self._letters[word] != "Q":
+                has_a_type = True
+            if word == "unsigned":
+                is_unsigned = True
+        if is_unsigned:
+            type = type._replace(is_unsigned=True)
+        return type, position
 
-    def _declared(self, code: Code, start: int, only_one: bool = False) -> Iterator[tuple[str, Type]]:
+    def _pass_tag_and_members(self, code: Code, keyword: int) -> int:
+        """The position after a specifier that begins with `struct`, `union` or `enum`."""
+        has_a_tag = not code.shape.startswith("{", keyword + 1)
+        position = keyword + 2 if has_a_tag else keyword + 1
+        if not code.shape.startswith("{", position):
+            return position
+        end = code.after(position)
+        if code.tokens[keyword] == "enum":
+            # From here on, its constants count as integers of one digit.
+            for constant in _ENUMERATION_CONSTANT.finditer(code.shape, position - 1, end):
+                self._letters[code.tokens[constant.end() - 1]] = "1"
+        return end
+
+    def _declared(self, code: Code, start: int, *, only_first: bool = False) -> Iterator[tuple[str, Type]]:
         """The variables of the declaration at `start`. A typedef is remembered instead."""
         tokens, shape, _ = code
         specified, position = self._specifiers(code, start)
         is_typedef = "typedef" in tokens[start:position]
-        while found := _DECLARATOR.match(shape, position):
-            stars, inner, name, closed, suffix = found.groups("")
-            kind = specified
-            for _ in range(min(stars.count("*"), 2)) if stars else ():
-                kind = kind.within("pointer")
-            if closed and "*" in inner:
-                kind = Type("pointer", "function") if suffix == "(" else kind.within("pointer")
-            elif suffix == "[":
-                kind = (Type("pointer", "function") if "*" in inner else kind).within("array")
-                self._measure(code, found.end() - 1)
-            elif suffix:
-                kind = Type("function", "function")
-            if name and is_typedef:
-                self._types[tokens[found.start(3)]], self._letters[tokens[found.start(3)]] = kind, "T"
-            elif name and kind.form != "function":
-                yield tokens[found.start(3)], kind
-            self.heads.append((start, end := _next_separator(code, position, _END_OF_HEAD)))
-            start = position = (_next_separator(code, end) if shape.startswith("=", end) else end) + 1
-            if only_one or shape[position - 1 : position] != ",":
+        while declarator := _DECLARATOR.match(shape, position):
+            type = self._type_of(code, declarator, specified)
+            if declarator["name"]:
+                name = tokens[declarator.start("name")]
+                if is_typedef:
+                    self._typedefs[name] = type
+                    self._letters[name] = "T"
+                elif type.form != "function":
+                    yield name, type
+            end = _next_outside_brackets(code, position, _SEPARATOR_OR_INITIALISER)
+            self._heads.append((start, end))
+            if shape.startswith("=", end):
+                end = _next_outside_brackets(code, end, _SEPARATOR)
+            if only_first or not shape.startswith(",", end):
                 return
+            start = position = end + 1
 
-    def _measure(self, code: Code, opening: int) -> None:
+    def _type_of(self, code: Code, declarator: re.Match[str], specified: Type) -> Type:
+        stars, opened, _, closed, suffix = declarator.groups("")
+        type = specified
+        if stars:
+            # A third star changes nothing: the type is a pointer to a pointer.
+            for _ in range(min(stars.count("*"), 2)):
+                type = type.derived("pointer")
+        if closed and "*" in opened:
+            return _FUNCTION_POINTER if suffix == "(" else type.derived("pointer")
+        if suffix == "[":
+            self._count_array(code, declarator.start("suffix"))
+            element = _FUNCTION_POINTER if "*" in opened else type
+            return element.derived("array")
+        return _FUNCTION if suffix else type
+
+    def _count_array(self, code: Code, opening: int) -> None:
         end = code.after(opening)
-        self.counts["arrays.variable_length"] += "n" in code.shape[opening:end] or "v" in code.shape[opening:end]
-        self.counts["arrays.multidimensional"] += code.shape.startswith("[", end)
-        if end == opening + 3:
+        brackets = code.shape[opening:end]
+        if "n" in brackets or "v" in brackets:
+            self._variable_length_arrays += 1
+        if code.shape.startswith("[", end):
+            self._multidimensional_arrays += 1
+        has_one_token = end == opening + 3
+        if has_one_token:
             self.longest_array = max(self.longest_array, integer(code.tokens[opening + 1]) or 0)
 
 
-def _next_separator(code: Code, position: int, separator: re.Pattern[str] = _SEPARATOR) -> int:
-    """The next comma, semicolon or closing bracket that is outside all brackets."""
-    while (found := separator.search(code.shape, position)) and found[0] in "([{":
-        position = code.after(found.start())
-    return found.start() if found else len(code.shape)
+def _feature_names() -> Iterator[str]:
+    """Parameters are not counted by their bases, and an array among them is a pointer."""
+    for scope in ("global", "local"):
+        yield from (f"{scope}.all", f"{scope}.unsigned")
+        for form, bases in _COUNTED_BASES.items():
+            yield f"{scope}.{form}"
+            yield from (f"{scope}.{form}.{base}" for base in bases)
+    yield from (f"parameter.{name}" for name in ("all", "unsigned", "scalar", "aggregate", "pointer"))
+
+
+def _next_outside_brackets(code: Code, position: int, wanted: re.Pattern[str]) -> int:
+    """The position of the next match that is no opening bracket. `wanted` must match all brackets."""
+    while (match := wanted.search(code.shape, position)) and match[0] in "([{":
+        position = code.after(match.start())
+    return match.start() if match else len(code.shape)

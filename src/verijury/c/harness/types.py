@@ -10,9 +10,9 @@ RECORDS = (Sort.STRUCT, Sort.UNION)
 
 def inner(type: Spelled) -> Spelled:
     """What a pointer points to, an array holds or a function returns, or the integer type of an enumeration."""
-    found = bare(type).inner
-    assert found, f"a type of the sort {bare(type).sort} is made of no other"
-    return found
+    outer = bare(type)
+    assert outer.inner, f"a type of the sort {outer.sort} is made of no other"
+    return outer.inner
 
 
 def layers(type: Spelled) -> Iterator[Spelled]:
@@ -25,6 +25,7 @@ def layers(type: Spelled) -> Iterator[Spelled]:
 
 
 def bare(type: Spelled) -> Spelled:
+    """The type without its qualifiers and typedefs."""
     return list(layers(type))[-1]
 
 
@@ -45,21 +46,21 @@ def is_character(type: Spelled) -> bool:
     return is_integer(type) and bare(type).name == "char"
 
 
-def declared(type: Spelled, name: str = "", exactly: bool = False) -> str:
+def declared(type: Spelled, name: str = "", *, exactly: bool = False) -> str:
     """A declaration of the name. Unless `exactly`, it has no qualifiers, so that the harness can write to it."""
     match type:
         case Spelled(Sort.QUALIFIER, inner=Spelled() as qualified):
-            return declared(qualified, f"{type.name} {name}" if exactly else name, exactly)
+            return declared(qualified, f"{type.name} {name}" if exactly else name, exactly=exactly)
         case Spelled(Sort.POINTER, inner=Spelled() as target):
             needs_parentheses = _unqualified(target).sort in (Sort.ARRAY, Sort.FUNCTION)
-            return declared(target, f"(*{name})" if needs_parentheses else f"*{name}", exactly)
+            return declared(target, f"(*{name})" if needs_parentheses else f"*{name}", exactly=exactly)
         case Spelled(Sort.ARRAY, inner=Spelled() as element):
-            return declared(element, f"{name}[{type.count or ''}]", exactly)
+            return declared(element, f"{name}[{type.count or ''}]", exactly=exactly)
         case Spelled(Sort.FUNCTION, inner=Spelled() as result):
-            parameters = [declared(part.type, f"p{number}", True) for number, part in enumerate(type.parts)]
+            parameters = [declared(part.type, f"p{number}", exactly=True) for number, part in enumerate(type.parts)]
             if parameters and type.is_variadic:
                 parameters.append("...")
-            return declared(result, f"{name}({', '.join(parameters) or 'void'})", True)
+            return declared(result, f"{name}({', '.join(parameters) or 'void'})", exactly=True)
         case Spelled(Sort.TYPEDEF, inner=Spelled() as named) if is_constant(type) and not exactly:
             return declared(named, name)
         case Spelled(Sort.ENUM, "", inner=Spelled() as integer):
@@ -69,4 +70,7 @@ def declared(type: Spelled, name: str = "", exactly: bool = False) -> str:
 
 
 def _unqualified(type: Spelled) -> Spelled:
-    return next(layer for layer in layers(type) if layer.sort is not Sort.QUALIFIER)
+    while type.sort is Sort.QUALIFIER:
+        assert type.inner
+        type = type.inner
+    return type

@@ -1,12 +1,17 @@
-"""The statements that make arbitrary values, each with a way to read its value back from a run's inputs."""
+"""The statements that make arbitrary values, each with a way to read its value back from a run's inputs.
+
+A *place* is the C expression for an object, such as `r->data[i_1]`. Its *path* is how the user and the messages name
+it, such as `r.data[]`. The *prefix* of a member is what stands before its name in its place.
+"""
 
 import re
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from typing import Literal, Protocol
 
 from verijury.c.analysis.library import ASSUME, BUFFER, BYTES, NONDET
 from verijury.c.frontend.declared import Part, Sort, Spelled, Use
-from verijury.c.harness.lengths import MANY, STRING, UNKNOWN, Length, length_of
+from verijury.c.harness.lengths import Extent, Length, length_of
 from verijury.c.harness.types import (
     NUMBERS,
     RECORDS,
@@ -18,285 +23,371 @@ from verijury.c.harness.types import (
     is_integer,
     sort_of,
 )
-from verijury.c.harness.values import Reader, Reading, as_list, as_string
+from verijury.c.harness.values import UNKNOWN_VALUE, Reader, Reading, always, as_list, as_string
+from verijury.core.evidence import Argument
 from verijury.core.verdict import Reason, Undecided
 
 #: A longer array of plain data is left uninitialised, which is as arbitrary and needs no loop.
 FILL_LIMIT = 64
-#: A chain of structs of one type has at most so many.
+#: A chain of structs of one type has at most this many.
 CHAIN_LIMIT = 3
 _LINE_LIMIT = 3_000
-_INPUTS = {1: "char", 2: "short", 4: "int", 8: "longlong"}
-_INPUT_TYPES = {"longlong": "long long", "bool": "_Bool"}
+#: By their sizes in bytes.
+_INTEGERS = {1: "char", 2: "short", 4: "int", 8: "long long"}
 _BYTE = Spelled(Sort.INTEGER, "unsigned char", size=1)
 _UNSIGNED = Spelled(Sort.INTEGER, "unsigned", size=4)
 _BOOL = Spelled(Sort.BOOL, "_Bool", size=1)
+_SIMPLE_DEREFERENCE = re.compile(r"\*(?P<pointer>[\w.>\[\]-]+)")
+#: A number of elements, the place or path that holds that number, or a string.
+Count = int | str | Literal[Extent.STRING]
+
+
+class UsesOf(Protocol):
+    """Says how the code uses a pointer."""
+
+    def __call__(self, pointer: Part, *, is_parameter: bool) -> Collection[Use]: ...
 
 
 class Writer:
-    """`given` has the lengths that the user has chosen, by the path of the pointer.
+    """`given` has the lengths that the user has chosen, by path. `named` has every name in the code."""
 
-    `uses` says how the code uses a pointer, and whether that is a parameter. `named` has every name in the code.
-    """
-
-    def __init__(
-        self,
-        longest: int,
-        given: Mapping[str, Length],
-        uses: Callable[[Part, bool], Collection[Use]],
-        named: Collection[str],
-    ) -> None:
+    def __init__(self, longest: int, given: Mapping[str, Length], uses_of: UsesOf, named: Collection[str]) -> None:
+        #: The body of `main`.
         self.lines: list[str] = []
-        self.heads: dict[str, None] = {}
+        #: The declarations that the body needs, as an ordered set.
+        self.declarations: dict[str, None] = {}
         #: Each pointer's length, by its path.
-        self.lengths: dict[str, Length] = {}
+        self.lengths: dict[str, Count] = {}
+        #: The values that could not be made.
         self.gaps: list[str] = []
+        #: Further bounds for the user, as an ordered set.
         self.remarks: dict[str, None] = {}
-        self.loops = 0
-        self._longest, self._given, self._uses, self._named = longest, given, uses, named
-        self._depth = self._names = 0
-        self._within: list[Spelled] = []
+        #: The number of rounds of the longest loop.
+        self.longest_loop = 0
+        self._longest = longest
+        self._given = given
+        self._uses_of = uses_of
+        self._named = named
+        self._depth = 1
+        self._names_made = 0
+        #: The structs and unions whose members are being made, from the outside in.
+        self._enclosing: list[Spelled] = []
 
-    def say(self, line: str) -> int:
-        self.lines.append("  " * (self._depth + 1) + line)
+    def add_line(self, line: str) -> int:
+        """Gives its number, counting from 1."""
+        self.lines.append("  " * self._depth + line)
         if len(self.lines) > _LINE_LIMIT:
             raise Undecided(Reason.UNSUPPORTED, f"its arguments need a harness of over {_LINE_LIMIT:,} lines")
         return len(self.lines)
 
     @contextmanager
-    def _block(self, head: str) -> Iterator[None]:
-        self.say(f"{head} {{")
+    def _block(self, head: str) -> Iterator[int]:
+        """Gives the line of its head."""
+        line = self.add_line(f"{head} {{")
         self._depth += 1
-        yield
+        yield line
         self._depth -= 1
-        self.say("}")
+        self.add_line("}")
 
-    def group(self, parts: Sequence[Part], prefix: str, path: str) -> Callable[[Reading], list[tuple[str, str]]]:
-        """Parameters or members. Numbers come first, as a length must be known before its buffer is made."""
+    @contextmanager
+    def _loop(self, count: int | str) -> Iterator[str]:
+        """Gives the name of its index."""
+        self.longest_loop = max(self.longest_loop, count if isinstance(count, int) else self._longest)
+        index = self._new_name("i")
+        with self._block(f"for (int {index} = 0; {index} < {count}; {index}++)"):
+            yield index
+
+    def _new_name(self, stem: str) -> str:
+        self._names_made += 1
+        return f"{stem}_{self._names_made}"
+
+    def group(self, parts: Sequence[Part], prefix: str = "", path: str = "") -> Callable[[Reading], list[Argument]]:
+        """Parameters or members. Pointers come last, as a length must be known before its buffer is made."""
         pointers = [part for part in parts if sort_of(part.type) is Sort.POINTER or _is_open_array(part.type)]
         lengths = {pointer: self._length(pointer, parts, path) for pointer in pointers}
         readers: dict[Part, Reader] = {}
-        for part in sorted(parts, key=lambda part: part in pointers):
-            place = prefix + part.name
+        for part in parts:
             if part in pointers:
-                length = lengths[part]
-                count = prefix + length if isinstance(length, str) and length != STRING else length
-                readers[part] = self.pointer(place, part.type, path + part.name, count)
-            elif not part.name:
+                continue
+            if not part.name:
+                # The members of an anonymous struct or union count as members of the enclosing one.
                 readers[part] = self._record(prefix, bare(part.type), path)
-            else:
-                readers[part] = self.value(place, part.type, path + part.name, part.width)
-                if part.name in lengths.values():
-                    least = f"{place} >= 0 && " if bare(part.type).is_signed else ""
-                    self.say(f"{ASSUME}({least}{place} <= {self._longest});")
+                continue
+            readers[part] = self._value(prefix + part.name, part.type, path + part.name, part.width)
+            if part.name in lengths.values():
+                self._assume_is_a_length(prefix + part.name, part.type)
+        for pointer, length in lengths.items():
+            if isinstance(length, str):
+                length = prefix + length
+            readers[pointer] = self._pointer(prefix + pointer.name, pointer.type, path + pointer.name, length)
 
-        def read(reading: Reading) -> list[tuple[str, str]]:
+        def read(reading: Reading) -> list[Argument]:
+            # In the order in which they were made, so that a length is read before its buffer.
             values = {part: reader(reading) for part, reader in readers.items()}
-            return [(part.name, values[part]) for part in parts]
+            return [Argument(part.name, values[part]) for part in parts]
 
         return read
 
     def _length(self, pointer: Part, neighbours: Sequence[Part], path: str) -> Length:
         length = self._given.get(path + pointer.name, self._given.get(pointer.name))
         if length is None:
-            is_parameter = not self._within
-            length = length_of(pointer, neighbours, self._uses(pointer, is_parameter), is_parameter)
-        is_a_name = isinstance(length, str) and length != STRING
-        if is_a_name and not any(part.name == length and is_integer(part.type) for part in neighbours):
+            is_parameter = not self._enclosing
+            uses = self._uses_of(pointer, is_parameter=is_parameter)
+            length = length_of(pointer, neighbours, uses, is_parameter=is_parameter)
+        if isinstance(length, str) and not any(part.name == length and is_integer(part.type) for part in neighbours):
             raise Undecided(Reason.UNSUPPORTED, f"{path}{pointer.name} has no whole number {length} beside it")
-        return self._longest if length == MANY else length
+        return length
 
-    def value(self, place: str, type_: Spelled, path: str, bits: int | None = None) -> Reader:
-        found = bare(type_)
-        if found.sort is Sort.ARRAY:
-            return self._elements(place, inner(found), path, found.count or 0)
-        if found.sort is Sort.POINTER:
-            usual: Length = STRING if is_character(inner(found)) else 1
-            return self.pointer(place, type_, path, self._given.get(path) or usual)
-        if is_constant(type_) and declared(type_) in RECORDS:
-            return self._gap(place, path, "a constant of a type without a name")
-        target = self._writable(place, type_) if bits is None else place
-        if found.sort in RECORDS:
-            prefix = f"{target[1:]}->" if re.fullmatch(r"\*[\w.>\[\]-]+", target) else f"{_closed(target)}."
-            return self._record(prefix, found, f"{path}.")
-        if not (source := self._input(found)):
-            return self._gap(place, path, f"of type {found.name}")
-        line = self.say(f"{target} = {source};")
-        names = {value % 2**32: name for name, value in reversed(found.constants.items())}
-        if names:
-            self.say(f"{ASSUME}({' || '.join(f'{place} == {name}' for name in reversed(names.values()))});")
-            self.remarks["an enumeration holds one of its constants"] = None
-        return lambda reading: reading.number(line, place, bits, names)
+    def _assume_is_a_length(self, place: str, type: Spelled) -> None:
+        not_negative = f"{place} >= 0 && " if bare(type).is_signed else ""
+        self.add_line(f"{ASSUME}({not_negative}{place} <= {self._longest});")
 
-    def _writable(self, place: str, type_: Spelled) -> str:
-        """The harness declares its own variables without `const`, but cannot so declare a member."""
-        is_member = "." in place or "->" in place
-        return f"*({declared(type_, '*')}) &{place}" if is_member and is_constant(type_) else place
+    def _value(self, place: str, type: Spelled, path: str, width: int | None = None) -> Reader:
+        """Only a bit-field has a `width`. A pointer that gets here has no neighbours, as in an array."""
+        bare_type = bare(type)
+        if bare_type.sort is Sort.ARRAY:
+            return self._elements(place, inner(type), path, bare_type.count or 0)
+        if bare_type.sort is Sort.POINTER:
+            usual = Extent.STRING if is_character(inner(type)) else 1
+            return self._pointer(place, type, path, self._given.get(path) or usual)
+        if is_constant(type) and declared(type) in ("struct", "union"):
+            return self._gap(path, "a constant of a type without a name")
+        # A bit-field has no address.
+        target = _writable(place, type) if width is None else place
+        if bare_type.sort in RECORDS:
+            return self._record(_prefix_of_members(target), bare_type, f"{path}.")
+        call = self._input_call(bare_type)
+        if call is None:
+            return self._gap(path, f"of type {bare_type.name}")
+        line = self.add_line(f"{target} = {call};")
+        constants = self._assume_is_a_constant(place, bare_type) if bare_type.constants else {}
+        return lambda reading: reading.number(line, place, width, constants)
 
-    def _input(self, number: Spelled) -> str | None:
+    def _assume_is_a_constant(self, place: str, enumeration: Spelled) -> dict[int, str]:
+        """Gives the constants by their values in 32 bits. Of several with one value, the first stands for all."""
+        constants = {value % 2**32: name for name, value in reversed(enumeration.constants.items())}
+        choices = " || ".join(f"{place} == {name}" for name in reversed(constants.values()))
+        self.add_line(f"{ASSUME}({choices});")
+        self.remarks["an enumeration holds one of its constants"] = None
+        return constants
+
+    def _input_call(self, number: Spelled) -> str | None:
         """The call that gives any value of the type, if there is one."""
         if number.sort is Sort.ENUM and number.inner:
             number = bare(number.inner)
-        if number.sort not in NUMBERS or number.size not in _INPUTS:
+        if number.sort not in NUMBERS or number.size not in _INTEGERS:
             return None
         if number.sort is Sort.INTEGER:
-            word = _INPUTS[number.size]
-            name = word if number.is_signed else f"u{word}"
-            result = _INPUT_TYPES.get(word, word) if number.is_signed else f"unsigned {_INPUT_TYPES.get(word, word)}"
+            result = _INTEGERS[number.size] if number.is_signed else f"unsigned {_INTEGERS[number.size]}"
+            suffix = result.replace("unsigned ", "u").replace(" ", "")
+        elif number.sort is Sort.BOOL:
+            result, suffix = "_Bool", "bool"
         else:
-            name = "bool" if number.sort is Sort.BOOL else number.name
-            result = _INPUT_TYPES.get(name, name)
-        self.heads[f"{result} {NONDET}{name}(void);"] = None
-        return f"{NONDET}{name}()"
+            result = suffix = number.name
+        self.declarations[f"{result} {NONDET}{suffix}(void);"] = None
+        return f"{NONDET}{suffix}()"
 
     def _record(self, prefix: str, record: Spelled, path: str) -> Reader:
-        members = record.parts
         if record.sort is Sort.UNION:
-            if _has_pointers(record):
-                return self._gap(prefix.rstrip(".->"), path.rstrip("."), "a union with a pointer")
-            integers = [member for member in members if is_integer(member.type) and member.width is None]
-            whole = [member for member in integers if bare(member.type).size == record.size]
-            if not whole and members and members[0].name:
-                return self._elements(f"((unsigned char *) &{prefix}{members[0].name})", _BYTE, path, record.size or 0)
-            if not (members := whole[:1]):
-                return self._gap(prefix, path.rstrip("."), "a union that begins with a member without a name")
-        self._within.append(record)
+            return self._union(prefix, record, path)
+        return self._members(prefix, record, record.parts, path)
+
+    def _union(self, prefix: str, union: Spelled, path: str) -> Reader:
+        """It gets any bytes: through an integer that fills it, or else one by one."""
+        if _has_pointers(union):
+            return self._gap(path.rstrip("."), "a union with a pointer")
+        for member in union.parts:
+            if is_integer(member.type) and member.width is None and bare(member.type).size == union.size:
+                return self._members(prefix, union, [member], path)
+        if union.parts and union.parts[0].name:
+            return self._elements(f"((unsigned char *) &{prefix}{union.parts[0].name})", _BYTE, path, union.size or 0)
+        return self._gap(path.rstrip("."), "a union that begins with a member without a name")
+
+    def _members(self, prefix: str, record: Spelled, members: Sequence[Part], path: str) -> Reader:
+        self._enclosing.append(record)
         read = self.group(members, prefix, path)
-        self._within.pop()
-        return lambda reading: (
-            "{" + ", ".join(f".{name} = {value}" if name else value[1:-1] for name, value in read(reading)) + "}"
-        )
+        self._enclosing.pop()
+        return lambda reading: as_list([_designated(member) for member in read(reading)])
 
-    def pointer(self, place: str, type_: Spelled, path: str, length: Length) -> Reader:
-        """`length` is a number, `STRING`, or the place of a number."""
-        if _is_open_array(type_):
-            return self._gap(place, path, "an array without a size")
-        if length == UNKNOWN:
-            return self._gap(place, path, "a pointer to what cannot be told from the code")
-        element, target = inner(type_), self._writable(place, type_)
-        found = bare(element)
-        if found.sort is Sort.FUNCTION:
-            return self._callback(target, found, path)
-        if _is_opaque(found) or _is_open_array(found):
-            return self._gap(place, path, f"a pointer to {declared(element)}, whose content is not known")
-        if found in self._within:
-            self.remarks[f"a chain of {declared(element)} has at most {CHAIN_LIMIT}, and no cycle"] = None
-            self.say(f"{target} = 0;")
-            # A struct with many pointers gets one link less, as the harness grows with a power of their number.
-            is_wide = sum(sort_of(member.type) is Sort.POINTER for member in found.parts) > 2
-            if self._within.count(found) >= (CHAIN_LIMIT - 1 if is_wide else CHAIN_LIMIT):
-                return lambda reading: "NULL"
-            line = len(self.lines) + 1
-            with self._block(f"if ({self._input(_BOOL)})"):
-                further = self._allocated(place, target, element, path, 1)
-            return lambda reading: further(reading) if reading.number(line) == "1" else "NULL"
-        if found.sort is Sort.VOID:
-            element, length = _BYTE, self._longest if length == 1 and path not in self._given else length
+    def _pointer(self, place: str, type: Spelled, path: str, length: Length) -> Reader:
+        """A `length` that is a name is the place of a number."""
+        if _is_open_array(type):
+            return self._gap(path, "an array without a size")
+        if length is Extent.UNKNOWN:
+            return self._gap(path, "a pointer to what cannot be told from the code")
+        count: Count = self._longest if length is Extent.MANY else length
+        target = _writable(place, type)
+        element = inner(type)
+        bare_element = bare(element)
+        if bare_element.sort is Sort.FUNCTION:
+            return self._callback(target, bare_element, path)
+        if _is_opaque(bare_element) or _is_open_array(bare_element):
+            return self._gap(path, f"a pointer to {declared(element)}, whose content is not known")
+        if bare_element in self._enclosing:
+            return self._link_of_a_chain(place, target, element, path)
+        if bare_element.sort is Sort.VOID:
             place = f"((unsigned char *) {place})"
-        elif is_constant(element) and ("." in place or "->" in place):
-            place, element = f"(({declared(element, '*')}) {place})", bare(element) if found.name else element
-        self.lengths[path] = (
-            length
-            if isinstance(length, int) or length == STRING
-            else path.rpartition(".")[0] + "." * ("." in path) + re.split(r"\.|->", length)[-1]
-        )
-        return self._allocated(place, target, element, path, length)
+            element = _BYTE
+            if count == 1 and path not in self._given:
+                count = self._longest
+        elif is_constant(element) and _is_a_member(place):
+            # The elements are written through a pointer without `const`.
+            place = f"(({declared(element, '*')}) {place})"
+            if bare_element.name:
+                element = bare_element
+        self.lengths[path] = _path_of_neighbour(count, path) if isinstance(count, str) else count
+        return self._allocated(place, target, element, path, count)
 
-    def _allocated(self, place: str, target: str, element: Spelled, path: str, length: Length) -> Reader:
-        # A `void *` without a length beside it is more likely an object of the caller's than a buffer.
-        is_bytes = length != 1 and is_integer(element) and bare(element).size == 1
-        allocate = BYTES if is_bytes and (element is not _BYTE or isinstance(length, str)) else BUFFER
-        self.heads[f"void *{allocate}(unsigned long size);"] = None
+    def _link_of_a_chain(self, place: str, target: str, element: Spelled, path: str) -> Reader:
+        """A pointer to a struct that it is in is null, or leads to a further one."""
+        self.remarks[f"a chain of {declared(element)} has at most {CHAIN_LIMIT}, and no cycle"] = None
+        self.add_line(f"{target} = 0;")
+        record = bare(element)
+        # A struct with many pointers gets one link less, as the harness grows with a power of their number.
+        has_many_pointers = sum(sort_of(member.type) is Sort.POINTER for member in record.parts) > 2
+        limit = CHAIN_LIMIT - 1 if has_many_pointers else CHAIN_LIMIT
+        if self._enclosing.count(record) >= limit:
+            return always("NULL")
+        with self._block(f"if ({self._input_call(_BOOL)})") as line:
+            read_further = self._allocated(place, target, element, path, count=1)
+        return lambda reading: read_further(reading) if reading.is_true(line) else "NULL"
+
+    def _allocated(self, place: str, target: str, element: Spelled, path: str, count: Count) -> Reader:
+        """The pointer is assigned as `target`, and its elements are reached through `place`."""
+        allocate = _allocator(element, count)
+        self.declarations[f"void *{allocate}(unsigned long size);"] = None
+        if count is Extent.STRING:
+            return self._string(place, target, bare(element), path, allocate)
         size = f"sizeof({declared(element)})" if bare(element).name else f"sizeof(*{place})"
-        if length == STRING:
-            count = self._name("length")
-            line = self.say(f"unsigned {count} = {self._input(_UNSIGNED)};")
-            self.say(f"{ASSUME}({count} <= {self._longest});")
-            self.say(f"{target} = {allocate}({count} + 1);")
-            with self._loop(count) as index:
-                letter = self.value(f"{_closed(place)}[{index}]", bare(element), f"{path}[]")
-                self.say(f"{ASSUME}({_closed(place)}[{index}] != 0);")
-            self.say(f"{_closed(place)}[{count}] = 0;")
-            return lambda reading: as_string([letter(reading) for _ in range(reading.count(line))])
-        self.say(f"{target} = {allocate}({size if length == 1 else f'{length} * {size}'});")
-        if length != 1:
-            return self._elements(place, element, path, length)
-        single = self.value(f"*{place}", element, path if sort_of(element) in RECORDS else f"{path}[]")
-        return lambda reading: f"&{value}" if (value := single(reading)).startswith("{") else f"{{{value}}}"
+        if count != 1:
+            self.add_line(f"{target} = {allocate}({count} * {size});")
+            return self._elements(place, element, path, count)
+        self.add_line(f"{target} = {allocate}({size});")
+        read = self._value(f"*{place}", element, path if sort_of(element) in RECORDS else f"{path}[]")
+        return lambda reading: _pointer_to(read(reading))
 
-    def _elements(self, place: str, element: Spelled, path: str, length: Length) -> Reader:
-        if isinstance(length, int) and length > FILL_LIMIT and _is_plain(element):
-            self.say(f"/* {place} is left uninitialised, which stands for any content. */")
-            return lambda reading: "{...}"
+    def _string(self, place: str, target: str, character: Spelled, path: str, allocate: str) -> Reader:
+        length = self._new_name("length")
+        line = self.add_line(f"unsigned {length} = {self._input_call(_UNSIGNED)};")
+        self.add_line(f"{ASSUME}({length} <= {self._longest});")
+        self.add_line(f"{target} = {allocate}({length} + 1);")
+        string = _as_operand(place)
         with self._loop(length) as index:
-            one = self.value(f"{_closed(place)}[{index}]", element, f"{path}[]")
-        return lambda reading: as_list(
-            [one(reading) for _ in range(length if isinstance(length, int) else reading.counts[length])]
-        )
+            read = self._value(f"{string}[{index}]", character, f"{path}[]")
+            self.add_line(f"{ASSUME}({string}[{index}] != 0);")
+        self.add_line(f"{string}[{length}] = 0;")
+        return lambda reading: as_string([read(reading) for _ in range(reading.count(line))])
 
-    @contextmanager
-    def _loop(self, count: Length) -> Iterator[str]:
-        self.loops = max(self.loops, count if isinstance(count, int) else self._longest)
-        index = self._name("i")
-        with self._block(f"for (int {index} = 0; {index} < {count}; {index}++)"):
-            yield index
+    def _elements(self, place: str, element: Spelled, path: str, count: int | str) -> Reader:
+        if isinstance(count, int) and count > FILL_LIMIT and _is_plain(element):
+            self.add_line(f"/* {place} is left uninitialised, which stands for any content. */")
+            return always("{...}")
+        with self._loop(count) as index:
+            read_element = self._value(f"{_as_operand(place)}[{index}]", element, f"{path}[]")
 
-    def _name(self, stem: str) -> str:
-        self._names += 1
-        return f"{stem}_{self._names}"
+        def read(reading: Reading) -> str:
+            rounds = count if isinstance(count, int) else reading.counts[count]
+            return as_list([read_element(reading) for _ in range(rounds)])
+
+        return read
 
     def _callback(self, target: str, function: Spelled, path: str) -> Reader:
         result = bare(inner(function))
-        source = self._input(result)
-        takes_a_size = [is_integer(parameter.type) for parameter in function.parts] == [True]
-        if result.sort is Sort.POINTER and sort_of(inner(result)) is Sort.VOID and takes_a_size:
-            self.heads["void *malloc(__SIZE_TYPE__);"], source = None, "malloc(p0)"
-        if result.sort is not Sort.VOID and not source:
-            return self._gap(target, path, "a function that returns more than a number")
-        name = self._name("callback")
-        self.heads[f"static {declared(function, name)} {{ {f'return {source}; ' if source else ''}}}"] = None
-        self.say(f"{target} = {name};")
-        effect = (
-            "allocates as malloc does"
-            if source == "malloc(p0)"
-            else "changes nothing" + ", and returns any value" * bool(source)
-        )
+        if _is_like_malloc(function):
+            self.declarations["void *malloc(__SIZE_TYPE__);"] = None
+            body = "{ return malloc(p0); }"
+            effect = "allocates as malloc does"
+        elif result.sort is Sort.VOID:
+            body = "{ }"
+            effect = "changes nothing"
+        elif call := self._input_call(result):
+            body = f"{{ return {call}; }}"
+            effect = "changes nothing, and returns any value"
+        else:
+            return self._gap(path, "a function that returns more than a number")
+        name = self._new_name("callback")
+        self.declarations[f"static {declared(function, name)} {body}"] = None
+        self.add_line(f"{target} = {name};")
         self.remarks[f"{path} {effect}"] = None
-        return lambda reading: name
+        return always(name)
 
-    def _gap(self, place: str, path: str, what: str) -> Reader:
-        if any(member not in self._named for member in re.findall(r"\.(\w+)", path)):
-            return lambda reading: "?"
-        self.say(f'#error "Give {path} a value: it is {what}"')
-        self.gaps.append(f"{path} is {what}")
-        return lambda reading: "?"
+    def _gap(self, path: str, what: str) -> Reader:
+        """A value that cannot be made. It is not missed if it is within a member that the code never names."""
+        if all(member in self._named for member in re.findall(r"\.(\w+)", path)):
+            self.add_line(f'#error "Give {path} a value: it is {what}"')
+            self.gaps.append(f"{path} is {what}")
+        return always(UNKNOWN_VALUE)
 
 
-def _closed(place: str) -> str:
+def _is_a_member(place: str) -> bool:
+    return "." in place or "->" in place
+
+
+def _writable(place: str, type: Spelled) -> str:
+    """The harness declares its own variables without `const`, but cannot so declare a member."""
+    return f"*({declared(type, '*')}) &{place}" if _is_a_member(place) and is_constant(type) else place
+
+
+def _as_operand(place: str) -> str:
+    """For `[]` and `.`, which bind more tightly than `*`."""
     return f"({place})" if place.startswith("*") else place
 
 
-def _is_open_array(type_: Spelled) -> bool:
-    return sort_of(type_) is Sort.ARRAY and not bare(type_).count
+def _prefix_of_members(record: str) -> str:
+    if dereference := _SIMPLE_DEREFERENCE.fullmatch(record):
+        return f"{dereference['pointer']}->"
+    return f"{_as_operand(record)}."
 
 
-def _is_opaque(type_: Spelled) -> bool:
+def _path_of_neighbour(place: str, path: str) -> str:
+    """The path of the number at `place`, which is beside the pointer at `path`."""
+    record, dot, _ = path.rpartition(".")
+    name = re.split(r"\.|->", place)[-1]
+    return record + dot + name
+
+
+def _designated(member: Argument) -> str:
+    """The members of an anonymous struct or union lose their braces."""
+    return f".{member.name} = {member.value}" if member.name else member.value[1:-1]
+
+
+def _pointer_to(value: str) -> str:
+    return f"&{value}" if value.startswith("{") else as_list([value])
+
+
+def _allocator(element: Spelled, count: Count) -> str:
+    """Only a buffer of bytes may have any alignment."""
+    is_a_buffer_of_bytes = count != 1 and is_integer(element) and bare(element).size == 1
+    # A `void *` without a length beside it is more likely an object of the caller's than a buffer.
+    is_an_object = element is _BYTE and isinstance(count, int)
+    return BYTES if is_a_buffer_of_bytes and not is_an_object else BUFFER
+
+
+def _is_like_malloc(function: Spelled) -> bool:
+    result = inner(function)
+    returns_void_pointer = sort_of(result) is Sort.POINTER and sort_of(inner(result)) is Sort.VOID
+    return returns_void_pointer and len(function.parts) == 1 and is_integer(function.parts[0].type)
+
+
+def _is_open_array(type: Spelled) -> bool:
+    return sort_of(type) is Sort.ARRAY and not bare(type).count
+
+
+def _is_opaque(type: Spelled) -> bool:
     """Only the C library may make a `FILE` or a `va_list`, although its headers show their members."""
-    return type_.sort in (*RECORDS, Sort.ENUM) and (type_.size is None or type_.name in ("_IO_FILE", "__va_list_tag"))
+    return type.sort in (*RECORDS, Sort.ENUM) and (type.size is None or type.name in ("_IO_FILE", "__va_list_tag"))
 
 
-def _has_pointers(type_: Spelled) -> bool:
-    found = bare(type_)
-    if found.sort is Sort.ARRAY:
-        return _has_pointers(inner(found))
-    return found.sort is Sort.POINTER or any(_has_pointers(member.type) for member in found.parts)
+def _has_pointers(type: Spelled) -> bool:
+    if sort_of(type) is Sort.ARRAY:
+        return _has_pointers(inner(type))
+    return sort_of(type) is Sort.POINTER or any(_has_pointers(member.type) for member in bare(type).parts)
 
 
-def _is_plain(type_: Spelled) -> bool:
+def _is_plain(type: Spelled) -> bool:
     """Whether any bytes are a value that a harness may give it."""
-    found = bare(type_)
-    if found.sort is Sort.ARRAY:
-        return _is_plain(inner(found))
-    if found.sort in RECORDS:
-        return all(_is_plain(member.type) for member in found.parts)
-    return found.sort in (Sort.INTEGER, Sort.FLOAT, Sort.OTHER)
+    if sort_of(type) is Sort.ARRAY:
+        return _is_plain(inner(type))
+    if sort_of(type) in RECORDS:
+        return all(_is_plain(member.type) for member in bare(type).parts)
+    return sort_of(type) in (Sort.INTEGER, Sort.FLOAT, Sort.OTHER)

@@ -4,19 +4,21 @@ import hashlib
 import itertools
 import os
 import re
+from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from verijury.c.analysis.program import Program
 from verijury.c.compiled import compiled
 from verijury.c.compiler import Compiler
-from verijury.c.definition import SOURCE_LIMIT, Definition, defines
+from verijury.c.definition import SOURCE_LIMIT, Definition
 from verijury.c.dialects import compiled_as
 from verijury.c.options import COptions
 from verijury.c.preprocess import Preprocessor, marker
 from verijury.c.project.sources import OWN_MAIN, WITHOUT_THE_BUILD, Source, preprocess_together
 from verijury.c.task import HARNESS, Harness
 from verijury.c.unchecked import Unchecked
+from verijury.c.unpreprocessed import defines
 from verijury.core.errors import InputError, UsageError
 from verijury.core.options import listed
 from verijury.core.verdict import Reason, Undecided
@@ -37,15 +39,14 @@ class Assembled(NamedTuple):
 
 class Project:
     def __init__(self, definition: Definition, raw: bytes, options: COptions, preprocessor: Preprocessor) -> None:
-        self._definition, self._options, self._preprocessor = definition, options, preprocessor
+        self._definition = definition
+        self._options = options
+        self._preprocessor = preprocessor
+        #: The function that needs a harness.
         self._function = None if options.function == "main" else options.function
-        named = {
-            os.path.realpath(path): Path(path) for path in reversed([str(definition.source), *listed(options.link)])
-        }
-        if len(named) > FILE_LIMIT:
-            raise UsageError(f"a program may have {FILE_LIMIT} files, not {len(named):,}")
-        others = (path for path in reversed(named.values()) if path != definition.source)
-        files = {definition.source: raw, **{path: read_raw(path, SOURCE_LIMIT) for path in others}}
+        files = {definition.source: raw}
+        for path in _linked_files(definition.source, listed(options.link)):
+            files[path] = read_raw(path, SOURCE_LIMIT)
         self._database = None
         if options.compile_commands is not None:
             from verijury.c.project.database import Database
@@ -57,19 +58,20 @@ class Project:
         self._sources = [self._source(path, content) for path, content in files.items()]
 
     def _source(self, path: Path, raw: bytes) -> Source:
+        # Several files may have a `main`, and none of them may clash with the harness's or with another.
         main = f"{OWN_MAIN}_{next(self._numbers)}" if self._function else "main"
         return Source(path, raw, main, self._definition, self._options, self._database, self._preprocessor)
 
     @property
     def compiler(self) -> Compiler:
         """For the assembled text."""
-        wrapping = {bool(source.entry and source.entry.wraps) for source in self._sources}
-        if len(wrapping) > 1:
+        wraps = [source.entry is not None and source.entry.wraps for source in self._sources]
+        if any(wraps) and not all(wraps):
             detail = "only some files of the program are built with -fwrapv"
             raise Undecided(Reason.UNSUPPORTED, detail, WITHOUT_THE_BUILD)
         entries = [source.entry for source in self._sources if source.entry]
         return self._linker().compiler._replace(
-            wraps=wrapping.pop(),
+            wraps=all(wraps),
             has_loose_floats=any(entry.has_loose_floats for entry in entries),
             drops_assertions=any(entry.drops_assertions for entry in entries),
         )
@@ -83,27 +85,29 @@ class Project:
         return [claim for source in self._sources for claim in source.lost_claims]
 
     def assembled(self) -> Assembled:
-        first, harness = self.harness() if self._function else (self._sources[0], None)
-        if harness and harness.gaps:
-            advice = "save the harness with --save-harness FILE.c, complete it, and verify that file"
-            raise Undecided(Reason.UNSUPPORTED, f"no harness can be written, as {harness.gaps[0]}", advice)
-        text = first.text(b"\n\n#undef main\n" + marker(HARNESS) + os.fsencode(harness.text) if harness else b"")
-        try:
-            alone = Assembled(text, first.gcc.check(text).stderr, harness)
-        except InputError as error:
-            if not harness or error.file != HARNESS:
-                raise
-            line = harness.text.split("\n")[(error.line or 1) - 1].strip()
-            raise InputError(f"{error.cause}, in this line of the harness: {line}", str(first.path)) from None
-        return alone if len(self._sources) == 1 and not self._database else self._linked(first, alone)
+        if self._function:
+            first, harness = self.harness()
+            alone = _with_harness(first, harness)
+        else:
+            first = self._sources[0]
+            text = first.text()
+            alone = Assembled(text, first.gcc.check(text).stderr, harness=None)
+        return alone if self._is_one_file else self._linked(first, alone)
+
+    @property
+    def _is_one_file(self) -> bool:
+        return len(self._sources) == 1 and not self._database
 
     def _linked(self, first: Source, alone: Assembled) -> Assembled:
+        """`first` is the file with the entry, and `alone` is its text."""
         from verijury.c.project.build import Build
         from verijury.c.project.link import link
         from verijury.c.project.objects import ObjectReader
         from verijury.c.project.reach import Reach, add_to_program
 
-        context, reach, warnings = self._preprocessor.context, Reach(), []
+        context = self._preprocessor.context
+        reach = Reach()
+        warnings = []
         reader = ObjectReader(self._definition.data_model, context)
 
         def add(source: Source, text: str) -> None:
@@ -128,13 +132,15 @@ class Project:
         if len(self._sources) == 1 or not reach.definitions("main"):
             return alone
         self._check_mixed_dialects()
-        linked = link(reach, (self._definition.error_function, "reach_error", "__VERIFIER_error"))
+        linked = link(reach, error_functions=(self._definition.error_function, "reach_error", "__VERIFIER_error"))
         checked = self._linker().check(linked.text)
         return Assembled(linked.text, b"".join([checked.stderr, *warnings]), alone.harness, linked.doubt)
 
-    def unchecked(self) -> str:
-        is_alone = len(self._sources) == 1 and not self._database and not self._function
-        return self._sources[0].text() if is_alone else self.assembled().text
+    def unchecked_text(self) -> str:
+        """The assembled text. GCC does not check it, unless that is needed to put it together."""
+        if self._is_one_file and not self._function:
+            return self._sources[0].text()
+        return self.assembled().text
 
     def fingerprint(self) -> bytes:
         """All that `assembled` goes by, if there is no database."""
@@ -152,33 +158,35 @@ class Project:
         for source in self._sources:
             # A harness follows its file and sees its macros. An assumption may use any, whichever file that is.
             with_macros = bool(options.assume) or (bool(self._function) and source is self._sources[0])
-            digest.update(ascii(source.fingerprint(with_macros)).encode())
+            digest.update(ascii(source.fingerprint(with_macros=with_macros)).encode())
         return digest.digest()
 
     def harness(self) -> tuple[Source, Harness]:
-        """With the file that defines the function."""
+        """The file that defines the function, and the harness for it."""
         from verijury.c.harness.target import listed_functions
 
-        function, first = str(self._function), None
+        function = str(self._function)
         if not re.fullmatch(r"[A-Za-z_$][\w$]*", function):
             raise UsageError(f"the function must be given by its name, not as {function!r}")
-        for source in sorted(self._sources, key=lambda source: not defines(source.raw, function)):
+        suggestions = ""
+        likely_first = sorted(self._sources, key=lambda source: not defines(source.raw, function))
+        for source in likely_first:
             program = Program(source.text(), entry=function)
             if function in program.functions:
                 return source, self._harness_in(source, program, function)
+            # If the file is not valid C, that may be why the function is not found.
             source.gcc.check(program.text)
-            first = first or listed_functions(program, source.path, function)
-        raise InputError(
-            f"no function {function} is defined" + (f"; there are {first}" if first else ""),
-            str(self._definition.source),
-        )
+            if not suggestions:
+                suggestions = listed_functions(program, source.path, near=function)
+        cause = f"no function {function} is defined"
+        raise InputError(f"{cause}; there are {suggestions}" if suggestions else cause, str(self._definition.source))
 
     def _harness_in(self, source: Source, program: Program, function: str) -> Harness:
         from verijury.c.harness.target import write_harness
 
-        data_model, context = self._definition.data_model, self._preprocessor.context
+        context = self._preprocessor.context
         try:
-            return write_harness(program, function, self._options, data_model, context)
+            return write_harness(program, function, self._options, self._definition.data_model, context)
         except (Undecided, UsageError):
             # If the file is not valid C, that is the cause.
             source.gcc.check(program.text)
@@ -188,9 +196,31 @@ class Project:
         return self._preprocessor.in_dialect(compiled_as(source.gcc.std for source in self._sources))
 
     def _check_mixed_dialects(self) -> None:
-        """The characters of such a string are unsigned in C23 only, and it cannot be respelled."""
+        """The characters of a `u8` string are unsigned in C23 only, and such a string cannot be respelled."""
         std = self._linker().compiler.std
         for source in self._sources:
             if source.gcc.compiler.std != std and re.search(r'\bu8"', Program(source.text()).code):
                 detail = f"{source.path} has a UTF-8 string of C23, and is linked with older C"
                 raise Undecided(Reason.UNSUPPORTED, detail)
+
+
+def _linked_files(source: Path, links: Sequence[str]) -> list[Path]:
+    """Those other than the source. A file that is named twice has its first spelling and its last position."""
+    by_real_path = {os.path.realpath(name): Path(name) for name in reversed([str(source), *links])}
+    if len(by_real_path) > FILE_LIMIT:
+        raise UsageError(f"a program may have {FILE_LIMIT} files, not {len(by_real_path):,}")
+    return [path for path in reversed(by_real_path.values()) if path != source]
+
+
+def _with_harness(source: Source, harness: Harness) -> Assembled:
+    if harness.gaps:
+        advice = "save the harness with --save-harness FILE.c, complete it, and verify that file"
+        raise Undecided(Reason.UNSUPPORTED, f"no harness can be written, as {harness.gaps[0]}", advice)
+    text = source.text(ending=b"\n\n#undef main\n" + marker(HARNESS) + os.fsencode(harness.text))
+    try:
+        return Assembled(text, source.gcc.check(text).stderr, harness)
+    except InputError as error:
+        if error.file != HARNESS:
+            raise
+        line = harness.text.split("\n")[(error.line or 1) - 1].strip()
+        raise InputError(f"{error.cause}, in this line of the harness: {line}", str(source.path)) from None

@@ -6,13 +6,14 @@ those define.
 
 import os
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import islice
 from pathlib import Path
+from typing import TypeVar
 
 from verijury.c.analysis import library
 from verijury.c.batch import BATCH_SIZE
-from verijury.c.definition import SOURCE_LIMIT, defines, without_comments
+from verijury.c.definition import SOURCE_LIMIT
 from verijury.c.frontend.linkage import Strength
 from verijury.c.preprocess import Preprocessor
 from verijury.c.project.constructors import ConstructorSearch
@@ -21,16 +22,18 @@ from verijury.c.project.forecast import Forecast
 from verijury.c.project.objects import ObjectFile, ObjectReader
 from verijury.c.project.reach import Reach
 from verijury.c.project.sources import WITHOUT_THE_BUILD, Source, preprocess_together
+from verijury.c.unpreprocessed import defines, without_comments
 from verijury.core.errors import InputError, UsageError
 from verijury.core.lazy import lazy
 from verijury.core.verdict import Reason, Undecided
 from verijury.files.read import read_raw
 
+_T = TypeVar("_T")
 _NAME_IT = "name that file if it is; if not, pass --no-compile-commands and give the flags with -I and -D"
 _INLINE = {Strength.INLINE, Strength.ALWAYS_INLINE}
 #: To call these changes nothing that the program could see.
 _WITHOUT_EFFECT = library.READING | library.OUTPUT | library.ALLOCATING | {"memcpy", "memset", "stdout", "stderr"}
-#: A name that more files have, and that none seems to define, is taken to come from a library.
+#: If no file seems to define a name, up to this many files that have it are read. With more, it is a library's.
 _READ_ON_SUSPICION = 20
 #: For fewer files, it does not pay to guess which files come next.
 _FEW_FILES = 8
@@ -42,48 +45,59 @@ _DECLARATOR = re.compile(rb"[ \t*](\w++)(?=\s*+[\[=;,])")
 
 
 class Build:
-    """`own` are the files of the program so far, and `source` makes another from its path and content."""
+    """`linked` are the files of the program, to which the caller adds. `make_source` takes a path and its content."""
 
     def __init__(
         self,
         database: Database,
-        own: Sequence[Source],
-        source: Callable[[Path, bytes], Source],
+        linked: Sequence[Source],
+        make_source: Callable[[Path, bytes], Source],
         reader: ObjectReader,
         gcc: Preprocessor,
     ) -> None:
-        self._reader, self._gcc, self._budget = reader, gcc, gcc.context.budget
-        have = {os.path.realpath(source.path) for source in own}
-        paths = (path for path in database.files if os.path.realpath(path) not in have)
-        #: The files that are not in the program, as the keys.
-        self._others = dict.fromkeys(source(_short(path), read_raw(path, SOURCE_LIMIT)) for path in paths)
+        self._database = database
+        self._linked = linked
+        self._reader = reader
+        self._gcc = gcc
+        self._budget = gcc.context.budget
+        linked_paths = {os.path.realpath(source.path) for source in linked}
+        paths = (path for path in database.files if os.path.realpath(path) not in linked_paths)
+        #: The files that are not in the program, as an ordered set.
+        self._others = dict.fromkeys(make_source(_short(path), read_raw(path, SOURCE_LIMIT)) for path in paths)
         self._objects: dict[Source, ObjectFile | None] = {}
-        self._database, self._own = database, own
+        #: The files that were preprocessed on a guess.
+        self._guessed: set[Source] = set()
 
     @property
     def _has_common_symbols(self) -> bool:
         """Without them, a file that defines a variable of the program again cannot be linked with it."""
-        return any(source.entry and source.entry.has_common_symbols for source in self._own)
+        return any(source.entry and source.entry.has_common_symbols for source in self._linked)
 
-    def needed(self, reach: Reach, room: int, may_have_main: bool) -> Iterator[Source]:
+    def needed(self, reach: Reach, room: int, *, may_have_main: bool) -> Iterator[Source]:
         """Up to `room` files, each the only one to define what the program lacks. The caller adds each to `reach`."""
-        ahead: set[Source] = set()
         taken = 0
         # The list grows with each file.
         for position, name in enumerate(reach.externals):
             self._budget.check()
-            source = self._only_definer(name) if taken < room and _is_lacking(name, reach) else None
+            if taken >= room or not _is_lacking(name, reach):
+                continue
+            source = self._only_definer(name)
             if source and (may_have_main or not self._has_a_main(source)):
                 del self._others[source]
-                # Wrong guesses may not outnumber the files that were needed.
-                size = min(taken - len(ahead & self._others.keys()), BATCH_SIZE)
-                if size >= _FEW_FILES and source not in ahead:
-                    likely = self._forecast.after(source, reach.externals[position:], self._others.keys() - ahead)
-                    batch = list(islice(likely, size))
-                    preprocess_together(batch, self._gcc)
-                    ahead.update(batch)
+                self._preprocess_ahead(source, islice(reach.externals, position, None), taken)
                 taken += 1
                 yield source
+
+    def _preprocess_ahead(self, source: Source, lacking: Iterable[str], taken: int) -> None:
+        """Preprocess the source together with the files that are likely to be needed after it."""
+        # Wrong guesses may not outnumber the files that were needed.
+        wrong_guesses = len(self._guessed & self._others.keys())
+        size = min(taken - wrong_guesses, BATCH_SIZE)
+        if size >= _FEW_FILES and source not in self._guessed:
+            likely = self._forecast.after(source, lacking, among=self._others.keys() - self._guessed)
+            batch = list(islice(likely, size))
+            preprocess_together(batch, self._gcc)
+            self._guessed.update(batch)
 
     @lazy
     def _forecast(self) -> Forecast:
@@ -95,28 +109,29 @@ class Build:
         preprocess_together(list(self._others), self._gcc)
         texts = {}
         for source in self._others:
-            try:
-                texts[source] = source.text().encode("latin-1")
-            except (InputError, UsageError):
-                texts[source] = source.raw
-            except Undecided as why:
-                if why.reason is not Reason.UNSUPPORTED:
-                    raise
-                texts[source] = source.raw
+            text = _unless_unreadable(source.text)
+            texts[source] = source.raw if text is None else text.encode("latin-1")
         return texts
 
     def check_the_others(self, reach: Reach) -> None:
         """Raises `Undecided` if a file that is not linked would change the program. It may belong to another."""
         for name in reach.externals:
             self._budget.check()
-            for source in self._possible_replacements(name, reach):
-                strengths = self._strengths(source, name)
-                if Strength.STRONG in strengths or (strengths - _INLINE and not _is_tentative(name, reach)):
-                    detail = (
-                        f"{source.path} defines {name} too, and it is not known whether the program is linked with that"
-                    )
-                    raise Undecided(Reason.UNSUPPORTED, detail, _NAME_IT)
+            self._check_is_not_replaced(name, reach)
         self._check_other_languages(reach)
+        self._check_constructors(reach)
+
+    def _check_is_not_replaced(self, name: str, reach: Reach) -> None:
+        for source in self._possible_replacements(name, reach):
+            strengths = self._strengths(source, name) - _INLINE
+            # A tentative definition gives way only to a strong one.
+            if Strength.STRONG in strengths or (strengths and Strength.TENTATIVE not in reach.strengths(name)):
+                detail = (
+                    f"{source.path} defines {name} too, and it is not known whether the program is linked with that"
+                )
+                raise Undecided(Reason.UNSUPPORTED, detail, _NAME_IT)
+
+    def _check_constructors(self, reach: Reach) -> None:
         search = ConstructorSearch()
         for source in self._others:
             self._budget.check()
@@ -126,9 +141,10 @@ class Build:
 
     def _check_other_languages(self, reach: Reach) -> None:
         """C++ and assembly code are not read, so any mention of a weak definition may be the one that replaces it."""
-        strengths = {name: {one.strength for _, _, one in reach.definitions(name)} for name in reach.externals}
-        weak = [name for name, found in strengths.items() if Strength.WEAK in found and Strength.STRONG not in found]
-        for path in self._database.files_in_other_languages if weak else ():
+        weak = [name for name in reach.externals if _is_weak(name, reach)]
+        if not weak:
+            return
+        for path in self._database.files_in_other_languages:
             content = read_raw(path, SOURCE_LIMIT)
             for name in weak:
                 if _has_the_word(content, name.encode("latin-1")):
@@ -141,19 +157,21 @@ class Build:
 
     def _only_definer(self, name: str) -> Source | None:
         naming = self._naming(name)
-        offers = [source for source in naming if _seems_to_define(source.raw, name)]
-        if len(offers) == 1:
-            return offers[0]
-        # A macro may hide a definition, and one for another system is under an `#if`.
-        candidates = offers or (naming if len(naming) <= _READ_ON_SUSPICION else [])
+        candidates = [source for source in naming if _seems_to_define(source.raw, name)]
+        if len(candidates) == 1:
+            return candidates[0]
+        # The front end has to say: a macro may hide a definition, and one for another system is under an `#if`.
+        if not candidates and len(naming) <= _READ_ON_SUSPICION:
+            candidates = naming
         strengths = {source: self._strengths(source, name) for source in candidates}
         definers = [source for source in candidates if strengths[source] - _INLINE - {Strength.TENTATIVE}]
-        # Old C has a tentative definition in each file that uses the variable.
-        definers = definers or [source for source in candidates if Strength.TENTATIVE in strengths[source]][:1]
+        if not definers:
+            # Old C has a tentative definition in each file that uses the variable, and any of them will do.
+            definers = [source for source in candidates if Strength.TENTATIVE in strengths[source]][:1]
         return definers[0] if len(definers) == 1 and self._object(definers[0]) else None
 
     def _possible_replacements(self, name: str, reach: Reach) -> list[Source]:
-        strengths = {definition.strength for _, _, definition in reach.definitions(name)}
+        strengths = reach.strengths(name)
         if Strength.STRONG in strengths:
             return []
         if Strength.TENTATIVE in strengths and not self._has_common_symbols:
@@ -181,9 +199,9 @@ class Build:
         file = self._object(source)
         if file is None:
             return "cannot be read and may have a constructor"
-        own = Reach([file])
-        own.follow(file, file.constructors)
-        for name in own.externals:
+        from_constructors = Reach([file])
+        from_constructors.follow(file, file.constructors)
+        for name in from_constructors.externals:
             is_its_own = name in file.definitions and name not in program.externals
             is_without_effect = library.base_name(name) in _WITHOUT_EFFECT and not program.definitions(name)
             if not (is_its_own or is_without_effect):
@@ -191,21 +209,26 @@ class Build:
         return None
 
     def _has_a_main(self, source: Source) -> bool:
-        """Not if that is under an `#if` for the file's own tests."""
+        """A `main` that an `#if` leaves out, as for the file's own tests, does not count."""
         return defines(source.raw, "main") and bool(self._strengths(source, source.main))
 
     def _object(self, source: Source) -> ObjectFile | None:
         """None if it cannot be read."""
         if source not in self._objects:
-            try:
-                self._objects[source] = self._reader.read(source.path, source.text())
-            except (InputError, UsageError):
-                self._objects[source] = None
-            except Undecided as why:
-                if why.reason is not Reason.UNSUPPORTED:
-                    raise
-                self._objects[source] = None
+            self._objects[source] = _unless_unreadable(lambda: self._reader.read(source.path, source.text()))
         return self._objects[source]
+
+
+def _unless_unreadable(read: Callable[[], _T]) -> _T | None:
+    """A file that is not linked may be invalid or not supported. That is no fault of the program."""
+    try:
+        return read()
+    except (InputError, UsageError):
+        return None
+    except Undecided as undecided:
+        if undecided.reason is not Reason.UNSUPPORTED:
+            raise
+        return None
 
 
 def _short(path: Path) -> Path:
@@ -214,16 +237,18 @@ def _short(path: Path) -> Path:
 
 def _is_lacking(name: str, reach: Reach) -> bool:
     """A function with a weak or an inline definition lacks its real one. For a variable that would be a guess."""
-    if name.startswith("__"):
+    is_reserved = name.startswith("__")
+    if is_reserved:
         return False
-    definitions = [definition for _, _, definition in reach.definitions(name)]
+    definitions = [defined.definition for defined in reach.definitions(name)]
     if not definitions:
         return not library.in_c_library(name)
     return all(definition.size is None and definition.strength is not Strength.STRONG for definition in definitions)
 
 
-def _is_tentative(name: str, reach: Reach) -> bool:
-    return any(definition.strength is Strength.TENTATIVE for _, _, definition in reach.definitions(name))
+def _is_weak(name: str, reach: Reach) -> bool:
+    strengths = reach.strengths(name)
+    return Strength.WEAK in strengths and Strength.STRONG not in strengths
 
 
 def _has_the_word(content: bytes, word: bytes) -> bool:

@@ -2,22 +2,21 @@
 
 import os
 import re
-from collections.abc import Sequence
-from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
-from verijury.c.definition import SOURCE_LIMIT, without_comments
+from verijury.c.definition import SOURCE_LIMIT
+from verijury.c.project.flags import FORCING_A_HEADER
 from verijury.c.project.sources import Source
+from verijury.c.unpreprocessed import without_comments
 from verijury.core.errors import InputError
 from verijury.files.read import read_raw
 
 _ATTRIBUTE = re.compile(rb"\b(?:__)?(?:con|de)structor(?:__)?\b")
 #: The loader calls the functions to which these sections point.
 _SECTIONS = (b"init_array", b".ctors", b"fini_array", b".dtors")
-#: Without a name, it is a macro that names the header.
+#: The group is empty if a macro names the header.
 _INCLUDE = re.compile(rb'(?m)^[ \t]*#[ \t]*include(?:_next)?[ \t]*(?:["<]([^">\0\n]+)[">])?')
-_FOLDERS, _FORCED = ("-I", "-iquote", "-isystem", "-idirafter"), ("-include", "-imacros")
 
 
 class _Skimmed(NamedTuple):
@@ -25,41 +24,55 @@ class _Skimmed(NamedTuple):
     includes: list[str]
 
 
+class _Include(NamedTuple):
+    #: The folder of the file that includes the header.
+    folder: str
+    name: str
+
+
 class ConstructorSearch:
     """The system's headers are left out, as no constructor of theirs knows the program's variables."""
 
     def __init__(self) -> None:
         self._headers: dict[str, _Skimmed] = {}
-        #: For each list of folders, the includes that lead to no suspect file, each with the folder that it is in.
-        self._cleared: dict[tuple[str, ...], set[tuple[str, str]]] = {}
+        #: For each list of folders, the includes that lead to no suspect file.
+        self._cleared: dict[tuple[str, ...], set[_Include]] = {}
 
     def may_have_one(self, source: Source) -> bool:
         try:
-            return self._is_suspect(source, source.entry.flags if source.entry else ())
+            return self._is_suspect(source)
         except InputError:
             # Its command or a header cannot be read.
             return _skimmed(source.raw).is_suspect
 
-    def _is_suspect(self, source: Source, flags: Sequence[str]) -> bool:
-        own = _skimmed(source.raw)
-        if own.is_suspect or _skimmed(os.fsencode(" ".join(flags))).is_suspect:
+    def _is_suspect(self, source: Source) -> bool:
+        entry = source.entry
+        skimmed = _skimmed(source.raw)
+        # A flag may define a macro as the attribute.
+        if skimmed.is_suspect or (entry and _skimmed(os.fsencode(" ".join(entry.flags))).is_suspect):
             return True
-        folders = tuple(value for flag, value in pairwise(flags) if flag in _FOLDERS)
-        forced = [value for flag, value in pairwise(flags) if flag in _FORCED]
+        folders = entry.values_of("-I", "-iquote", "-isystem", "-idirafter") if entry else []
+        forced = entry.values_of(*FORCING_A_HEADER) if entry else []
+        includes = [_Include(str(source.path.parent), name) for name in (*skimmed.includes, *forced)]
+        return self._lead_to_a_suspect(includes, tuple(folders))
+
+    def _lead_to_a_suspect(self, includes: list[_Include], folders: tuple[str, ...]) -> bool:
         cleared = self._cleared.setdefault(folders, set())
-        pending = [(str(source.path.parent), name) for name in (*own.includes, *forced)]
+        pending = list(includes)
         seen = set()
         while pending:
-            if (include := pending.pop()) in cleared or include in seen:
+            include = pending.pop()
+            if include in cleared or include in seen:
                 continue
             seen.add(include)
-            beside, name = include
             # Every header of that name counts, so the order of the folders does not matter.
-            for path in filter(os.path.isfile, (os.path.join(folder, name) for folder in (beside, *folders))):
+            paths = (os.path.join(folder, include.name) for folder in (include.folder, *folders))
+            for path in filter(os.path.isfile, paths):
                 header = self._header(path)
                 if header.is_suspect:
                     return True
-                pending += [(os.path.realpath(os.path.dirname(path)), inner) for inner in header.includes]
+                its_folder = os.path.realpath(os.path.dirname(path))
+                pending += [_Include(its_folder, name) for name in header.includes]
         cleared |= seen
         return False
 
@@ -72,4 +85,6 @@ class ConstructorSearch:
 def _skimmed(content: bytes) -> _Skimmed:
     includes = [os.fsdecode(name) for name in _INCLUDE.findall(content)]
     has_the_attribute = b"structor" in content and _ATTRIBUTE.search(without_comments(content)) is not None
-    return _Skimmed(has_the_attribute or "" in includes or any(name in content for name in _SECTIONS), includes)
+    has_an_unknown_header = "" in includes
+    names_a_section = any(section in content for section in _SECTIONS)
+    return _Skimmed(has_the_attribute or has_an_unknown_header or names_a_section, includes)

@@ -3,13 +3,14 @@
 import json
 import os
 import re
-from collections.abc import Callable, Iterator
-from itertools import pairwise
+from collections.abc import Hashable, Iterator
+from itertools import dropwhile
 from pathlib import Path
 from typing import Any
 
-from verijury.c.project.command import Command, Entry, whole_folder
-from verijury.c.project.relocation import best_moves
+from verijury.c.project.command import Command, whole_folder
+from verijury.c.project.entry import Entry
+from verijury.c.project.relocation import Move, best_moves
 from verijury.core.errors import InputError
 from verijury.files.read import read_text
 from verijury.files.repository import is_inside, project_root
@@ -37,11 +38,15 @@ class Database:
                 written.setdefault(command.whole(command.file), command)
             else:
                 self._not_c.add(command.whole(command.file))
-        self._moved = self._relocation(list(written), task)
+        self._move = self._relocation(list(written), task)
         #: The command of each C file, by its real path. The first command for a file counts.
         self._commands: dict[str, Command] = {}
         for file, command in written.items():
             self._commands.setdefault(os.path.realpath(self._moved(file)), command)
+
+    def _moved(self, path: str) -> str:
+        """Where a path of the database is now."""
+        return self._move.apply(path) if self._move else path
 
     @property
     def files(self) -> list[Path]:
@@ -62,15 +67,7 @@ class Database:
             return self._with_its_headers(self._entry(real))
         included = (os.path.realpath(file.parent / os.fsdecode(name)) for name in _INCLUDED_SOURCE.findall(content))
         entries = [self._entry(source) for source in included if source in self._commands]
-        if (
-            len(
-                {
-                    (entry.flags, entry.refused, entry.target, entry.std, entry.wraps, *entry.macro_flags)
-                    for entry in entries
-                }
-            )
-            == 1
-        ):
+        if len(set(map(_meaning, entries))) == 1:
             return self._with_its_headers(entries[0])
         if any(entry.flags or entry.refused or entry.target for entry in map(self._entry, self._commands)):
             raise InputError(f"{self.path} has no command for this file; {_WAYS_OUT}", str(file))
@@ -78,10 +75,11 @@ class Database:
 
     def _with_its_headers(self, entry: Entry) -> Entry:
         """If a folder did not come along when the project moved, a later one may have other headers of its names."""
-        folders = [folder for flag, folder in pairwise(entry.flags) if flag in ("-I", "-iquote", "-isystem")]
-        lacking = next((place for place, folder in enumerate(folders) if not os.path.isdir(folder)), len(folders))
-        if self._moved is not str and any(map(os.path.isdir, folders[lacking:])):
-            cause = f"it was written at another path, and its folder {folders[lacking]} is not found here"
+        if self._move is None:
+            return entry
+        from_first_missing = list(dropwhile(os.path.isdir, entry.values_of("-I", "-iquote", "-isystem")))
+        if any(map(os.path.isdir, from_first_missing)):
+            cause = f"it was written at another path, and its folder {from_first_missing[0]} is not found here"
             raise InputError(f"{cause}; {_WAYS_OUT}", str(self.path))
         return entry
 
@@ -91,25 +89,34 @@ class Database:
         except ValueError as error:
             raise InputError(f"the command for {file} cannot be read: {error}", str(self.path)) from None
 
-    def _relocation(self, listed: list[str], task: Path) -> Callable[[str], str]:
-        """Where a path of the database is now. Its old place may still exist, as another copy of the project."""
-        source, beside = Path(os.path.abspath(task)), Path(os.path.abspath(self.path)).parent
-        # A database lies in the root of its project, or in a folder for the build just below.
-        home = next((folder for folder in (beside, beside.parent) if source.is_relative_to(folder)), None)
-        roots = {project_root(task), home or project_root(task)}
+    def _relocation(self, listed: list[str], task: Path) -> Move | None:
+        """None if the project has not moved. Its old place may still exist, as another copy of the project."""
+        roots = self._possible_roots(task)
         present = [os.path.realpath(file) for file in listed if os.path.isfile(file)]
         is_in_place = any(is_inside(file, root) for file in present for root in roots)
         if not listed or is_in_place or os.path.realpath(task) in present:
-            return str
+            return None
         moves = best_moves(listed, roots)
         if len(moves) == 1:
-            return moves[0].apply
+            return moves[0]
         cause = "its files are not found here"
         if moves:
             cause = "it is not clear whether " + " or ".join(f"{move.old} is now {move.new}" for move in moves[:2])
-        raise InputError(
-            f"it was written at another path, as for {listed[0]}, and {cause}; {_WAYS_OUT}", str(self.path)
-        )
+        cause = f"it was written at another path, as for {listed[0]}, and {cause}"
+        raise InputError(f"{cause}; {_WAYS_OUT}", str(self.path))
+
+    def _possible_roots(self, task: Path) -> set[Path]:
+        """A database lies in the root of its project, or in a folder for the build just below."""
+        its_folder = Path(os.path.abspath(self.path)).parent
+        for folder in (its_folder, its_folder.parent):
+            if Path(os.path.abspath(task)).is_relative_to(folder):
+                return {project_root(task), folder}
+        return {project_root(task)}
+
+
+def _meaning(entry: Entry) -> Hashable:
+    """Equal for commands under which a file is read alike."""
+    return entry.flags, entry.refused, entry.target, entry.std, entry.wraps, tuple(entry.macro_flags)
 
 
 def _commands(path: Path) -> Iterator[Command]:
@@ -121,19 +128,23 @@ def _commands(path: Path) -> Iterator[Command]:
         raise InputError("not valid JSON: it is nested too deeply, or has too long a number", str(path)) from None
     if not isinstance(listed, list):
         raise InputError("expected a list of commands", str(path), 1)
-    for number, entry in enumerate(listed, 1):
-        entry = entry if isinstance(entry, dict) else {}
-        line = entry.get("arguments") or entry.get("command")
-        words: list[Any] = [
-            entry.get("file"),
-            entry.get("directory", "."),
-            *(line if isinstance(line, list) else [line]),
-        ]
-        if not line or not all(isinstance(word, str) and _can_be_an_argument(word) for word in words):
+    for number, fields in enumerate(listed, 1):
+        command = _command(fields, path) if isinstance(fields, dict) else None
+        if command is None:
             raise InputError(f"entry {number} needs `file`, and `arguments` or `command`", str(path))
-        yield Command(whole_folder(words[1], path), words[0], line)
+        yield command
 
 
-def _can_be_an_argument(word: str) -> bool:
+def _command(fields: dict[str, Any], database: Path) -> Command | None:
+    """None if a field is missing or has the wrong type."""
+    line = fields.get("arguments") or fields.get("command")
+    directory = fields.get("directory", ".")
+    words = line if isinstance(line, list) else [line]
+    if not line or not all(map(_can_be_an_argument, [fields.get("file"), directory, *words])):
+        return None
+    return Command(whole_folder(directory, database), fields["file"], line)
+
+
+def _can_be_an_argument(word: object) -> bool:
     """JSON can spell a NUL, and half of a surrogate pair that stands for no byte."""
-    return re.search(r"[\0\ud800-\udc7f\udd00-\udfff]", word) is None
+    return isinstance(word, str) and re.search(r"[\0\ud800-\udc7f\udd00-\udfff]", word) is None

@@ -19,8 +19,12 @@ OTHER_TARGET = re.compile(
 )
 #: These take their value from the next word, if it is not joined by `=`.
 WITH_A_VALUE = ("--std", "-target", "--target", "--sysroot", "-x")
+#: These have the preprocessor read a header before the source.
+FORCING_A_HEADER = ("-include", "-imacros")
 
+#: The flags that may change the generated code.
 _FOR_CODE = re.compile(r"-[fmx].*|--.*|-nostdinc|-undef|-traditional.*|-trigraphs")
+#: These do not change the program's meaning, or else `Entry` or `has_loose_floats` reads them.
 _INERT = re.compile(
     r"""-f(?:no-)?(?:
         (?:diagnostics|color|ansi-escape|caret|message|show|max-errors|error-limit|debug|dwarf|var-tracking).*
@@ -43,12 +47,16 @@ _WITH_MACROS = re.compile(
     r"-pthread|-f(?:no-)?stack-protector.*|-f(?:no-)?(?:pic|PIC|pie|PIE)|-ffreestanding|-march=.*"
     r"|-m(?:no-)?(?:mmx|s?sse.*|avx.*|bmi2?|popcnt|lzcnt|aes|pclmul|fma|f16c|sha|crc32|cx16|rdrnd|rdseed|adx|movbe)"
 )
-
+#: The listed architectures are older than the fused multiply-add.
 _MAY_HAVE_FMA = re.compile(r"-mfma|-mavx512.*|-march=(?!(?:x86-64|x86-64-v2|nocona|core2|nehalem|westmere)$).*")
+_OPTIMISATION = re.compile(r"-O(?:\d*|s|z|g|fast)")
 
 
-def unknown_flag(words: Sequence[str], is_for_another_machine: bool) -> str | None:
-    """The user has said how to verify a build for another machine, so the flags that describe that are passed over."""
+def unknown_flag(words: Sequence[str], *, is_for_another_machine: bool) -> str | None:
+    """The first flag that may change the program's meaning in a way that is not known.
+
+    The user has said how to verify a build for another machine, so the flags that describe the machine are passed over.
+    """
     for word in filter(_FOR_CODE.fullmatch, words):
         is_known = _INERT.fullmatch(word) or _WITH_MACROS.fullmatch(word)
         if not is_known and not (is_for_another_machine and word.startswith(("-m", "--"))):
@@ -65,18 +73,25 @@ def has_loose_floats(words: Sequence[str]) -> bool:
     return may_fuse and "-ffp-contract=off" not in words
 
 
-def macro_flags(words: Sequence[str], is_for_another_machine: bool) -> list[str]:
+def macro_flags(words: Sequence[str], *, is_for_another_machine: bool) -> list[str]:
     """The flags that give the preprocessor the macros which the build's compiler defines for these words."""
     flags = [word for word in words if _WITH_MACROS.fullmatch(word)]
     if is_for_another_machine:
         flags = [flag for flag in flags if not flag.startswith("-m")]
-    level = next((word for word in reversed(words) if re.fullmatch(r"-O(?:\d*|s|z|g|fast)", word)), "-O0")
-    # With -O itself, glibc's headers would also put inline bodies in the place of the functions that have models.
-    macros = [] if level == "-O0" else ["__OPTIMIZE__"]
-    if level in ("-Os", "-Oz"):
-        macros.append("__OPTIMIZE_SIZE__")
-    sanitizers = {
-        name for word in words if word.startswith("-fsanitize=") for name in word.partition("=")[2].split(",")
-    }
-    macros += [f"__SANITIZE_{name.upper()}__" for name in ("address", "thread") if name in sanitizers]
-    return [*flags, *(word for macro in macros for word in ("-D", macro))]
+    for macro in (*_macros_of_optimisation(words), *_macros_of_sanitizers(words)):
+        flags += ["-D", macro]
+    return flags
+
+
+def _macros_of_optimisation(words: Sequence[str]) -> list[str]:
+    """With -O itself, glibc's headers would also put inline bodies in the place of the functions that have models."""
+    levels = [word for word in words if _OPTIMISATION.fullmatch(word)]
+    if not levels or levels[-1] == "-O0":
+        return []
+    return ["__OPTIMIZE__", "__OPTIMIZE_SIZE__"] if levels[-1] in ("-Os", "-Oz") else ["__OPTIMIZE__"]
+
+
+def _macros_of_sanitizers(words: Sequence[str]) -> list[str]:
+    lists = [word.removeprefix("-fsanitize=") for word in words if word.startswith("-fsanitize=")]
+    sanitizers = ",".join(lists).split(",")
+    return [f"__SANITIZE_{name.upper()}__" for name in ("address", "thread") if name in sanitizers]

@@ -9,7 +9,7 @@ from collections.abc import Collection, Iterable, Iterator
 
 from verijury.c.project.sources import Source
 
-#: By custom, the head of a function's definition starts a line, and no semicolon follows on that.
+#: By custom, the head of a function's definition starts a line, and no semicolon follows on that line.
 _HEAD = re.compile(rb"\n(?!static\b)(\w[\w \t*]*+)\([^;\n{]*+(?!;)")
 _WORD = re.compile(rb"\w+")
 
@@ -19,10 +19,11 @@ class Forecast:
         self._defining: dict[bytes, Source] = {}
         for source in sources:
             for head in _HEAD.findall(b"\n" + source.raw):
-                self._defining.setdefault(_WORD.findall(head)[-1], source)
+                name = _WORD.findall(head)[-1]
+                self._defining.setdefault(name, source)
 
     def after(self, source: Source, lacking: Iterable[str], among: Collection[Source]) -> Iterator[Source]:
-        """The source, the files that seem to define the lacking names, and then those that they all seem to call."""
+        """The source, the files that seem to define the lacking names, and then the files that these seem to call."""
         yield source
         seen = {source}
         words = deque([*(name.encode("latin-1") for name in lacking), *_WORD.findall(source.raw)])

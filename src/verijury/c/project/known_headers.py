@@ -7,13 +7,14 @@ A *piece* is the text between two line markers.
 import re
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from verijury.c.frontend.linkage import Span
+from verijury.c.analysis.lexer import Span
+from verijury.c.frontend import linkage
 
 _MARKER = re.compile(r'(\n# \d+ ".*)')
-#: Those in strings too, as an `alias` has its target in one.
+#: Words in strings count too, as an `alias` has its target in a string.
 _WORD = re.compile(r"[\w$]+")
 
 
@@ -22,9 +23,17 @@ class _Piece(NamedTuple):
 
     text: str
     #: The items that a file can do without, by each word that they declare.
-    optional: dict[str, list[tuple[int, int]]]
+    optional: dict[str, list[Span]]
     #: All else that is not blank.
-    fixed: list[tuple[int, int]]
+    fixed: list[Span]
+
+
+class _Stretch(NamedTuple):
+    """A part of a shortened text."""
+
+    text: str
+    #: Whether it stands in the place of code that is left out.
+    is_a_cut: bool = False
 
 
 class Shortened(NamedTuple):
@@ -33,81 +42,95 @@ class Shortened(NamedTuple):
     text: str
     #: The offsets at which something is left out.
     cuts: list[int]
-    #: The pieces that are seen for the first time, each with its offset.
-    new: list[tuple[int, str]]
+    #: The pieces that are seen for the first time, by their offsets.
+    new_pieces: dict[int, str]
 
-    def is_cut_between(self, spans: Sequence[Span]) -> bool:
+    def is_cut_only_between(self, items: Sequence[linkage.Span]) -> bool:
         """A header may also be included within a struct or a function, where its declarations mean something else."""
-        return all(bisect_right(self.cuts, span.start) >= bisect_left(self.cuts, span.end) for span in spans)
+        return all(bisect_right(self.cuts, item.start) >= bisect_left(self.cuts, item.end) for item in items)
 
 
 class KnownHeaders:
     def __init__(self) -> None:
+        #: By their texts.
         self._pieces: dict[str, _Piece] = {}
 
     def shortened(self, text: str) -> Shortened:
         # Each piece comes after its marker, and the first has none.
         parts = ["", *_MARKER.split(text)]
         pieces = [(marker, piece) for marker, piece in zip(parts[::2], parts[1::2], strict=True) if piece.strip()]
-        kept = self._needed([piece for _, piece in pieces])
-        shortened, texts, length = Shortened("", [], []), [], 0
+        needed = self._needed([piece for _, piece in pieces])
+        texts = []
+        cuts = []
+        new_pieces = {}
+        length = 0
         for marker, piece in pieces:
-            if piece not in kept:
-                shortened.new.append((length + len(marker), piece))
-                stretches: Iterable[tuple[str, bool]] = [(marker + piece, False)]
-            elif kept[piece]:
-                stretches = [(marker, False), *_with_only(piece, sorted(kept[piece]))]
+            if piece not in needed:
+                new_pieces[length + len(marker)] = piece
+                stretches = [_Stretch(marker + piece)]
+            elif needed[piece]:
+                stretches = [_Stretch(marker), *_with_only(piece, sorted(needed[piece]))]
             else:
-                stretches = [("", True)]
-            for stretch, is_cut in stretches:
-                if is_cut:
-                    shortened.cuts.append(length)
-                texts.append(stretch)
-                length += len(stretch)
-        return shortened._replace(text="".join(texts))
+                stretches = [_Stretch("", is_a_cut=True)]
+            for stretch in stretches:
+                if stretch.is_a_cut:
+                    cuts.append(length)
+                texts.append(stretch.text)
+                length += len(stretch.text)
+        return Shortened("".join(texts), cuts, new_pieces)
 
-    def _needed(self, pieces: list[str]) -> dict[str, set[tuple[int, int]]]:
-        """The spans to keep of each piece that is known."""
+    def _needed(self, pieces: list[str]) -> dict[str, set[Span]]:
+        """For each piece that is known, the spans to keep. An optional item is kept if kept code has its word."""
         known = [self._pieces[piece] for piece in pieces if piece in self._pieces]
-        kept = {piece.text: set(piece.fixed) for piece in known}
-        texts = [piece for piece in pieces if piece not in kept]
-        texts += [piece.text[start:end] for piece in known for start, end in piece.fixed]
+        needed = {piece.text: set(piece.fixed) for piece in known}
+        newly_kept = [piece for piece in pieces if piece not in needed]
+        newly_kept += [piece.text[start:end] for piece in known for start, end in piece.fixed]
         seen: set[str] = set()
-        while words := set(_WORD.findall(" ".join(texts))) - seen:
+        while words := set(_WORD.findall(" ".join(newly_kept))) - seen:
             seen |= words
-            texts = []
+            newly_kept = []
             for piece in known:
                 for word in piece.optional.keys() & words:
-                    kept[piece.text].update(piece.optional[word])
-                    texts += [piece.text[start:end] for start, end in piece.optional[word]]
-        return kept
+                    needed[piece.text].update(piece.optional[word])
+                    newly_kept += [piece.text[start:end] for start, end in piece.optional[word]]
+        return needed
 
-    def learn(self, shortened: Shortened, spans: Sequence[Span]) -> None:
-        """`spans` are those of all items of its text, in order."""
-        for offset, text in shortened.new:
-            piece, position = _Piece(text, defaultdict(list), []), 0
-            first = bisect_left(spans, offset, key=lambda span: span.start)
-            last = bisect_right(spans, offset + len(text), key=lambda span: span.end)
-            for span in spans[first:last]:
-                start, end = span.start - offset, span.end - offset
-                # A pragma within an item may go on behind it.
-                if span.is_optional and "#" not in text[start:end]:
-                    if text[position:start].strip():
-                        piece.fixed.append((position, start))
-                    for name in span.declared:
-                        piece.optional[name.split()[-1]].append((start, end))
-                    position = end
-            if text[position:].strip():
-                piece.fixed.append((position, len(text)))
-            self._pieces[text] = piece
+    def learn(self, shortened: Shortened, items: Sequence[linkage.Span]) -> None:
+        """`items` are all the items of the shortened text, in order."""
+        for offset, text in shortened.new_pieces.items():
+            first = bisect_left(items, offset, key=lambda item: item.start)
+            last = bisect_right(items, offset + len(text), key=lambda item: item.end)
+            self._pieces[text] = _piece(text, offset, items[first:last])
 
 
-def _with_only(piece: str, spans: list[tuple[int, int]]) -> Iterator[tuple[str, bool]]:
-    """Those spans and the blanks between them. Each comes with whether code is left out there."""
+def _piece(text: str, offset: int, items: Sequence[linkage.Span]) -> _Piece:
+    """`offset` is where the piece starts in the text of the `items`, which lie wholly within it."""
+    optional = defaultdict(list)
+    fixed = []
+    position = 0
+    for item in items:
+        start, end = item.start - offset, item.end - offset
+        # A pragma within an item may go on behind it.
+        if not item.is_optional or "#" in text[start:end]:
+            continue
+        if text[position:start].strip():
+            fixed.append((position, start))
+        for name in item.declared:
+            # A tag has its keyword before it.
+            optional[name.split()[-1]].append((start, end))
+        position = end
+    if text[position:].strip():
+        fixed.append((position, len(text)))
+    return _Piece(text, optional, fixed)
+
+
+def _with_only(piece: str, spans: list[Span]) -> Iterator[_Stretch]:
+    """These spans of the piece, with the line breaks and spaces that keep each in its place."""
     position = 0
     for start, end in spans:
         skipped = piece[position:start]
-        yield "\n" * skipped.count("\n") + " " * len(skipped.rpartition("\n")[2]), bool(skipped.strip())
-        yield piece[start:end], False
+        _, _, on_the_last_line = skipped.rpartition("\n")
+        yield _Stretch("\n" * skipped.count("\n") + " " * len(on_the_last_line), is_a_cut=bool(skipped.strip()))
+        yield _Stretch(piece[start:end])
         position = end
-    yield "", bool(piece[position:].strip())
+    yield _Stretch("", is_a_cut=bool(piece[position:].strip()))

@@ -17,10 +17,10 @@ from verijury.c.project.reach import Reach
 from verijury.c.project.resolution import Resolution
 from verijury.core.verdict import Reason, Undecided
 
-_MARKER = re.compile(r'# (\d+) ("(?:[^"\\\n]++|\\.)*+")(?: [12])?(.*)\n')
+_MARKER = re.compile(r'# (?P<line>\d+) (?P<file>"(?:[^"\\\n]++|\\.)*+")(?: [12])?(?P<other_flags>.*)\n')
 #: The flags 1 and 2 say that a header begins or ends, and GCC ignores a marker whose partner has been left out.
 _NESTING = re.compile(r'(\n# \d+ "(?:[^"\\\n]++|\\.)*+") [12]')
-#: One for a loop goes with its function.
+#: The pragmas that must be kept. A pragma for a loop is not among them, as it goes with its function.
 _PRAGMA = re.compile(r"\n[ \t]*(#[ \t]*pragma\b(?![ \t]+(?:omp|GCC[ \t]+(?:unroll|ivdep|novector))\b).*)")
 #: These change what names stand for, or would go on into the next file.
 _REFUSED_PRAGMA = re.compile(r"#[ \t]*pragma[ \t]+(weak|redefine_extname|scalar_storage_order|ms_struct)\b")
@@ -32,8 +32,17 @@ class Linked(NamedTuple):
     doubt: Undecided | None
 
 
+class _Edited(NamedTuple):
+    """An item with its text in the linked program."""
+
+    item: Item
+    text: str
+    #: Equal for items that declare the same alike.
+    identity: Hashable
+
+
 def link(reach: Reach, error_functions: Collection[str]) -> Linked:
-    """A static function among the `error_functions` has its meaning by its name, so it must keep that."""
+    """A static function among the `error_functions` has its meaning by its name, so it must keep that name."""
     for file in reach.items:
         _check_is_readable(file, reach.reached(file))
     _check_calls_without_prototypes(reach)
@@ -44,35 +53,40 @@ def link(reach: Reach, error_functions: Collection[str]) -> Linked:
     for file in reach.items:
         items = reach.reached(file)
         _check_can_be_renamed(file, items, names, error_functions)
-        # The item that first names a tag may be left out, and in a prototype it would then be a new type.
-        tags = tags_among(name for item in items for name in names_of(item) if not name.startswith("enum "))
-        declarations = "".join(f"{tag}{names.suffix(file, tag)};" for tag in tags)
-        edited = [(item, _edited(file, item, names, resolution)) for item in items]
-        keys = [(tokens_of(text), *item.layout) for item, text in edited]
-        new = [pair for pair, key in zip(edited, keys, strict=True) if key not in written]
-        written.update(keys)
-        texts += [marker(file.path).decode("latin-1"), declarations, *_at_their_places(file.text, new), "\n"]
+        edited = [_edited(file, item, names, resolution) for item in items]
+        new = [candidate for candidate in edited if candidate.identity not in written]
+        written.update(candidate.identity for candidate in new)
+        texts += [marker(file.path).decode("latin-1"), _tag_declarations(file, items, names)]
+        texts += [*_at_their_places(file.text, new), "\n"]
     return Linked(_NESTING.sub(r"\1", "".join(texts)), resolution.doubt or _doubt_about_the_order(reach))
 
 
-def _edited(file: ObjectFile, item: Item, names: PrivateNames, resolution: Resolution) -> str:
+def _tag_declarations(file: ObjectFile, items: list[Item], names: PrivateNames) -> str:
+    """The item that first names a tag may be left out, and in a prototype the tag would then be a new type."""
+    tags = tags_among(name for item in items for name in names_of(item) if not name.startswith("enum "))
+    return "".join(f"{tag}{names.suffix(file, tag)};" for tag in tags)
+
+
+def _edited(file: ObjectFile, item: Item, names: PrivateNames, resolution: Resolution) -> _Edited:
     edits: list[Edit] = []
     for mention in item.mentions:
         if suffix := names.suffix(file, mention.name):
             edits.append((mention.start, mention.end, file.text[mention.start : mention.end] + suffix))
+    # `__func__` keeps the function's name without the suffix.
     edits += [(start, end, f'"{name}"') for start, end, name in item.own_names if names.suffix(file, name)]
     for definition in item.definitions:
         if definition.removal and (file, definition.at) in resolution.overridden:
             start, end, replacement = definition.removal
             edits.append((start, end, replacement + _line_at(file.text, end)))
     within = [(start - item.start, end - item.start, new) for start, end, new in edits]
-    return apply(file.text[item.start : item.end], within)
+    text = apply(file.text[item.start : item.end], within)
+    return _Edited(item, text, identity=(tokens_of(text), *item.layout))
 
 
-def _at_their_places(text: str, items: list[tuple[Item, str]]) -> Iterator[str]:
+def _at_their_places(text: str, items: list[_Edited]) -> Iterator[str]:
     """The new texts of these items, with the pragmas between them. Each keeps its line and column."""
     position = 0
-    for item, edited in items:
+    for item, edited, _ in items:
         skipped = text[position : item.start]
         if position and skipped.isspace():
             yield skipped
@@ -80,11 +94,13 @@ def _at_their_places(text: str, items: list[tuple[Item, str]]) -> Iterator[str]:
             yield " " * len(skipped)
         else:
             yield from (f"\n{pragma}" for pragma in _PRAGMA.findall(skipped))
-            yield _line_at(text, item.start) + " " * (item.start - text.rfind("\n", 0, item.start) - 1)
+            start_of_line = text.rfind("\n", 0, item.start) + 1
+            yield _line_at(text, item.start) + " " * (item.start - start_of_line)
         yield edited
         position = item.end
     yield from (f"\n{pragma}" for pragma in _PRAGMA.findall(text, position))
     if any("pack" in pragma for pragma in _PRAGMA.findall(text)):
+        # The packing must not go on into the next file.
         yield "\n#pragma pack()"
 
 
@@ -94,14 +110,15 @@ def _line_at(text: str, offset: int) -> str:
     while start:
         start = text.rfind("\n# ", 0, start) + 1
         if last := _MARKER.match(text, start):
-            line = int(last[1]) + text.count("\n", last.end(), offset)
-            return f"\n# {line} {last[2]}{last[3]}\n"
+            line = int(last["line"]) + text.count("\n", last.end(), offset)
+            return f"\n# {line} {last['file']}{last['other_flags']}\n"
     return "\n"
 
 
 def _check_is_readable(file: ObjectFile, items: list[Item]) -> None:
-    if fault := next((item.fault for item in items if item.fault), None):
-        raise _refusal(file, fault.at, fault.what)
+    for item in items:
+        if item.fault:
+            raise _refusal(file, item.fault.at, item.fault.what)
     for pragma in _PRAGMA.finditer(file.text):
         if refused := _REFUSED_PRAGMA.match(pragma[1]):
             raise _refusal(file, pragma.start(1), f"#pragma {refused[1]}")
@@ -111,7 +128,8 @@ def _check_can_be_renamed(
     file: ObjectFile, items: list[Item], names: PrivateNames, error_functions: Collection[str]
 ) -> None:
     for item in items:
-        for name in (*item.pinned, *(mention.name for mention in item.mentions if mention.name in error_functions)):
+        meaningful = [mention.name for mention in item.mentions if mention.name in error_functions]
+        for name in (*item.pinned, *meaningful):
             if names.suffix(file, name):
                 raise _refusal(file, item.start, f"a private {name} that must keep its name, which another file has")
 
@@ -119,10 +137,12 @@ def _check_can_be_renamed(
 def _check_calls_without_prototypes(reach: Reach) -> None:
     """In one text, the prototype in another file would convert the arguments and the result, and so hide a fault."""
     items = [(file, item) for file in reach.items for item in reach.reached(file)]
-    first = {prototype.function: (file, prototype) for file, item in items[::-1] for prototype in item.prototypes}
+    first = {prototype.function: (file, prototype) for file, item in reversed(items) for prototype in item.prototypes}
     for file, item in items:
         for call in item.calls_without_prototypes:
-            owner, prototype = first.get(call.function, (file, call))
+            if call.function not in first:
+                continue
+            owner, prototype = first[call.function]
             if owner is not file and not _suits(call, prototype):
                 what = f"a call of {call.function} without a prototype, which does not suit {owner.place(prototype.at)}"
                 raise _refusal(file, call.at, what)
@@ -135,16 +155,18 @@ def _suits(call: Passing, prototype: Passing) -> bool:
 
 def _doubt_about_the_order(reach: Reach) -> Undecided | None:
     """The constructors of several files run in the order of the linker's command, which is not known."""
-    users: dict[str, ObjectFile] = {}
+    first_users: dict[str, ObjectFile] = {}
     for file in reach.items:
-        if file.constructors:
-            own = Reach(reach.items)
-            own.follow(file, file.constructors)
-            for name in filter(own.definitions, own.externals):
-                if users.setdefault(name, file) is not file:
-                    detail = f"the constructors of {users[name].path} and {file.path} both use {name}"
-                    advice = "call them from one constructor"
-                    return Undecided(Reason.UNSUPPORTED, f"{detail}, and their order is not known", advice)
+        if not file.constructors:
+            continue
+        from_constructors = Reach(reach.items)
+        from_constructors.follow(file, file.constructors)
+        for name in filter(from_constructors.definitions, from_constructors.externals):
+            first_user = first_users.setdefault(name, file)
+            if first_user is not file:
+                detail = f"the constructors of {first_user.path} and {file.path} both use {name}"
+                advice = "call them from one constructor"
+                return Undecided(Reason.UNSUPPORTED, f"{detail}, and their order is not known", advice)
     return None
 
 

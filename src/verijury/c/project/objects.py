@@ -17,12 +17,16 @@ class ObjectFile:
     """What a linker sees of a file. An item goes by its number in `items`."""
 
     def __init__(self, path: Path, text: str, linkage: Linkage) -> None:
-        self.path, self.text, self.items = path, text, linkage.items
-        self.externals, self.statics = frozenset(linkage.externals), frozenset(linkage.statics)
+        self.path = path
+        self.text = text
+        self.items = linkage.items
+        self.externals = frozenset(linkage.externals)
+        self.statics = frozenset(linkage.statics)
         self.is_doubtful = linkage.is_doubtful
         #: The items that declare each name.
         self.declaring: dict[str, list[int]] = defaultdict(list)
-        #: The definitions with external linkage, each with its item. A name that clang may have lost has none.
+        #: The definitions with external linkage, each with its item.
+        #: A name whose definition clang may have lost has an empty list.
         self.definitions: dict[str, list[tuple[int, Definition]]] = defaultdict(list)
         for number, item in enumerate(self.items):
             for name in item.declared:
@@ -30,7 +34,8 @@ class ObjectFile:
             for definition in item.definitions:
                 self.definitions[definition.name].append((number, definition))
             if item.fault:
-                self.definitions.update({name: self.definitions[name] for name in item.declared})
+                for name in item.declared:
+                    self.definitions.setdefault(name, [])
 
     @property
     def roots(self) -> list[int]:
@@ -38,26 +43,28 @@ class ObjectFile:
 
     @property
     def constructors(self) -> list[int]:
-        """And destructors."""
+        """The items that are constructors or destructors."""
         return [number for number, item in enumerate(self.items) if item.is_run_by_the_loader]
 
     def location(self, offset: int) -> Location:
         return Program(self.text).location(offset)
 
     def place(self, offset: int) -> str:
-        return "{}:{}".format(*self.location(offset))
+        location = self.location(offset)
+        return f"{location.file}:{location.line}"
 
 
 class ObjectReader:
     def __init__(self, data_model: str, context: Context) -> None:
-        self._data_model, self._context = data_model, context
+        self._data_model = data_model
+        self._context = context
         self._headers = KnownHeaders()
 
     def read(self, path: Path, text: str) -> ObjectFile:
         """The text of the result may lack declarations that the file does not use."""
         shortened = self._headers.shortened(text)
         linkage = self._linkage(path, shortened.text)
-        if linkage.is_doubtful or not shortened.is_cut_between(linkage.spans):
+        if linkage.is_doubtful or not shortened.is_cut_only_between(linkage.spans):
             return ObjectFile(path, text, self._linkage(path, text))
         self._headers.learn(shortened, linkage.spans)
         return ObjectFile(path, shortened.text, linkage)
@@ -71,6 +78,6 @@ class ObjectReader:
 
 
 def names_of(item: Item) -> Iterator[str]:
-    """All that it declares or may refer to."""
+    """The names that the item declares or may refer to."""
     yield from (mention.name for mention in item.mentions)
     yield from item.pinned

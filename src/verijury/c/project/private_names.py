@@ -15,6 +15,7 @@ from verijury.c.project.reach import Reach
 
 #: A private name in its file.
 Private = tuple[ObjectFile, str]
+#: A line marker, or in the group a token.
 _TOKEN = re.compile(r"""\n[ \t]*# \d.*|("(?:[^"\\\n]++|\\.)*+"|'(?:[^'\\\n]++|\\.)*+'|[\w$.]+|\S)""")
 
 
@@ -26,7 +27,7 @@ def tokens_of(text: str) -> str:
 class PrivateNames:
     def __init__(self, reach: Reach) -> None:
         self._reach = reach
-        #: The item that defines each type or constant.
+        #: The first item that defines each type or constant.
         self._defining: dict[Private, Item] = {}
         self._privates: list[Private] = []
         for file in reach.items:
@@ -35,6 +36,7 @@ class PrivateNames:
             self._privates += [(file, name) for name in names if name not in file.externals]
             for item in reversed(items):
                 self._defining.update(((file, name), item) for name in item.types)
+        #: Private names that stand for the same have the same number, which is their *class*.
         self._classes = self._classes_of_equals()
         self._suffixes = self._chosen_suffixes()
 
@@ -47,9 +49,13 @@ class PrivateNames:
         return _appearance(file, item), self._classes_in(file, item, self._classes)
 
     def _classes_of_equals(self) -> dict[Private, int]:
-        """Structs refer to each other in cycles. So all that look alike are equal at first, until they tell apart."""
+        """By partition refinement, as structs refer to each other in cycles.
+
+        At first, names whose definitions look alike are equal. A class is then split whenever the names within those
+        definitions are in different classes.
+        """
         completed = self._completions()
-        classes = _numbered({private: self._first_sight(private) for private in self._privates}, completed)
+        classes = _numbered({private: self._first_key(private) for private in self._privates}, completed)
         while True:
             keys: dict[Private, Hashable] = dict(classes)
             for (file, name), item in self._defining.items():
@@ -59,22 +65,25 @@ class PrivateNames:
                 return refined
             classes = refined
 
-    def _first_sight(self, private: Private) -> Hashable:
+    def _first_key(self, private: Private) -> Hashable:
+        """A static function or variable is equal to nothing else."""
         file, name = private
         if name in file.statics:
             return private
-        return name, _appearance(file, self._defining[private]) if private in self._defining else None
+        definition = self._defining.get(private)
+        return name, (_appearance(file, definition) if definition else None)
 
     def _completions(self) -> dict[Private, Private]:
-        """A tag that a file leaves incomplete stands for the struct of another file, at best of one that it uses."""
+        """A tag that a file leaves incomplete stands for the struct of another file, preferably a file it uses."""
         defining: dict[str, list[ObjectFile]] = defaultdict(list)
         for file, name in self._defining:
             defining[name].append(file)
         completed = {}
         for file, name in self._privates:
             if _is_a_tag(name) and (file, name) not in self._defining and name in defining:
-                used = (other for other in defining[name] if not file.externals.isdisjoint(other.definitions))
-                completed[file, name] = (next(used, defining[name][0]), name)
+                used = [other for other in defining[name] if not file.externals.isdisjoint(other.definitions)]
+                completing = used[0] if used else defining[name][0]
+                completed[file, name] = (completing, name)
         return completed
 
     @staticmethod
@@ -82,17 +91,19 @@ class PrivateNames:
         return tuple([classes.get((file, name)) for name in names_of(item)])
 
     def _chosen_suffixes(self) -> dict[int, str]:
-        """The first file keeps every name to which no other has a right."""
+        """By class. The first file keeps every name to which no other has a right."""
         reach = self._reach
+        taken = set(reach.externals)
         # Before its own definition, the tag of a struct within a function would stand for that of another file.
-        local_tags = (tag for file in reach.items for item in reach.reached(file) for tag in item.local_tags)
-        taken = {*reach.externals, *map(_slot, local_tags)}
+        for file in reach.items:
+            taken.update(_in_its_name_space(tag) for item in reach.reached(file) for tag in item.local_tags)
         numbers = {file: number for number, file in enumerate(reach.items, 1)}
         suffixes: dict[int, str] = {}
         for file, name in self._privates:
-            if self._classes[file, name] not in suffixes:
-                suffixes[self._classes[file, name]] = f"{UNIT}{numbers[file]}" if _slot(name) in taken else ""
-                taken.add(_slot(name))
+            its_class = self._classes[file, name]
+            if its_class not in suffixes:
+                suffixes[its_class] = f"{UNIT}{numbers[file]}" if _in_its_name_space(name) in taken else ""
+                taken.add(_in_its_name_space(name))
         return suffixes
 
 
@@ -104,7 +115,7 @@ def _is_a_tag(name: str) -> bool:
     return " " in name
 
 
-def _slot(name: str) -> str:
+def _in_its_name_space(name: str) -> str:
     """The tags of structs, unions and enumerations share one name space."""
     return f"tag {name.split()[1]}" if _is_a_tag(name) else name
 
@@ -114,5 +125,10 @@ def _appearance(file: ObjectFile, item: Item) -> Hashable:
 
 
 def _numbered(keys: Mapping[Private, Hashable], completed: Mapping[Private, Private]) -> dict[Private, int]:
+    """Equal keys get the same number. An incomplete tag has the key of the tag that completes it."""
     numbers: dict[Hashable, int] = {}
-    return {private: numbers.setdefault(keys[completed.get(private, private)], len(numbers)) for private in keys}
+    classes = {}
+    for private in keys:
+        key = keys[completed.get(private, private)]
+        classes[private] = numbers.setdefault(key, len(numbers))
+    return classes

@@ -2,9 +2,26 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
+from typing import NamedTuple
 
-from verijury.c.frontend.linkage import Definition, Item
+from verijury.c.frontend.linkage import Definition, Item, Strength
 from verijury.c.project.objects import ObjectFile, names_of
+
+
+class Defined(NamedTuple):
+    """A definition with external linkage, and where it is."""
+
+    file: ObjectFile
+    item: Item
+    definition: Definition
+
+    @property
+    def strength(self) -> Strength:
+        return self.definition.strength
+
+    @property
+    def place(self) -> str:
+        return self.file.place(self.definition.at)
 
 
 class Reach:
@@ -16,7 +33,8 @@ class Reach:
         #: The names with external linkage that reached items have, in the order in which they were met.
         self.externals: list[str] = []
         self._defining: dict[str, list[ObjectFile]] = defaultdict(list)
-        self._followed: set[tuple[ObjectFile | None, str]] = set()
+        self._followed_externals: set[str] = set()
+        self._followed_in_file: set[tuple[ObjectFile, str]] = set()
         for file in files:
             self.add(file)
 
@@ -24,7 +42,7 @@ class Reach:
         self.items[file] = set()
         for name in file.definitions:
             self._defining[name].append(file)
-            if (None, name) in self._followed:
+            if name in self._followed_externals:
                 self.follow(file, file.declaring[name])
 
     def follow(self, file: ObjectFile, numbers: Iterable[int]) -> None:
@@ -36,31 +54,31 @@ class Reach:
                 continue
             self.items[file].add(number)
             for name in names_of(file.items[number]):
-                if self._is_new(file, name):
+                if (file, name) not in self._followed_in_file:
+                    self._followed_in_file.add((file, name))
                     pending += [(file, other) for other in file.declaring.get(name, ())]
-                if name in file.externals and self._is_new(None, name):
+                if name in file.externals and name not in self._followed_externals:
+                    self._followed_externals.add(name)
                     self.externals.append(name)
                     pending += [(owner, other) for owner in self._defining[name] for other in owner.declaring[name]]
-
-    def _is_new(self, scope: ObjectFile | None, name: str) -> bool:
-        """The `scope` of a name with external linkage is None."""
-        is_new = (scope, name) not in self._followed
-        self._followed.add((scope, name))
-        return is_new
 
     def reached(self, file: ObjectFile) -> list[Item]:
         return [file.items[number] for number in sorted(self.items[file])]
 
-    def definitions(self, name: str) -> list[tuple[ObjectFile, Item, Definition]]:
+    def definitions(self, name: str) -> list[Defined]:
         """In all files, be they reached or not."""
         return [
-            (file, file.items[number], definition)
+            Defined(file, file.items[number], definition)
             for file in self._defining[name]
             for number, definition in file.definitions[name]
         ]
+
+    def strengths(self, name: str) -> set[Strength]:
+        return {defined.strength for defined in self.definitions(name)}
 
 
 def add_to_program(reach: Reach, file: ObjectFile) -> None:
     """A run starts at `main` and at the roots."""
     reach.add(file)
-    reach.follow(file, [*file.roots, *(number for number, _ in file.definitions.get("main", ()))])
+    mains = [number for number, _ in file.definitions.get("main", ())]
+    reach.follow(file, [*file.roots, *mains])

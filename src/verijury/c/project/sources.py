@@ -5,7 +5,7 @@ import re
 from collections.abc import Hashable, Sequence
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from verijury.c.batch import Job, run_ahead
 from verijury.c.definition import Definition
@@ -21,16 +21,36 @@ from verijury.core.verdict import Reason, Undecided
 from verijury.files.repository import whole_path
 
 if TYPE_CHECKING:
-    from verijury.c.project.command import Entry
     from verijury.c.project.database import Database
+    from verijury.c.project.entry import Entry
 
 #: Beside a harness, the program's own `main` has this name.
 OWN_MAIN = "original_main"
 WITHOUT_THE_BUILD = "if that does not matter, pass --no-compile-commands and give the flags with -I and -D"
 #: With it, Verijury's `assert.h` undoes a definition of NDEBUG.
 _KEEP_ASSERTIONS = "-D__VERIJURY_KEEP_ASSERTIONS"
+_MACRO_DEFINITION = re.compile(r"[A-Za-z_]\w*(?:[=(][^\n\r\0]*)?")
+#: For ordinary C, as opposed to the competition's.
+_ORDINARY_FLAGS = (
+    # Verijury's `assert.h` comes before the system's.
+    "-isystem",
+    str(HEADERS),
+    # With this, glibc's `isdigit` and the like stay calls, and do not become look-ups in its tables.
+    "-D__NO_CTYPE",
+    # Harnesses for CBMC use its built-in types.
+    "-D__CPROVER_bool=_Bool",
+    "-D__CPROVER_size_t=__SIZE_TYPE__",
+)
+
+
+class _Reading(NamedTuple):
+    text: str
+    #: What the file claims and the text does not have.
+    lost_claims: list[Unchecked]
+
+
 _CLAIMS = Memo[Hashable, list[Unchecked]]()
-_TEXTS = Memo[Hashable, tuple[str, list[Unchecked]]]()
+_READINGS = Memo[Hashable, _Reading]()
 
 
 class Source:
@@ -46,8 +66,12 @@ class Source:
         database: "Database | None",
         preprocessor: Preprocessor,
     ) -> None:
-        self.path, self.raw, self.main = path, raw, main
-        self._definition, self._options, self._database = definition, options, database
+        self.path = path
+        self.raw = raw
+        self.main = main
+        self._definition = definition
+        self._options = options
+        self._database = database
         self._preprocessor = preprocessor
         # The fingerprint for the cache needs the same texts as the task, which is loaded after it.
         self._sharing = preprocessor.context.common or Sharing()
@@ -59,7 +83,10 @@ class Source:
     @property
     def dialects(self) -> tuple[str, ...]:
         """The dialects that the file may be in. It is in the first in which GCC accepts it."""
-        if std := self._options.std or (self.entry and self.entry.std):
+        std = self._options.std
+        if not std and self.entry:
+            std = self.entry.std
+        if std:
             if std not in DIALECTS:
                 detail = f"{self.path} is built with -std={std}, which is not supported"
                 raise Undecided(Reason.UNSUPPORTED, detail, "name another dialect with --std")
@@ -71,26 +98,31 @@ class Source:
     @lazy
     def gcc(self) -> Preprocessor:
         """The preprocessor for the file's dialect. If GCC accepts it in none, the error is that of the first."""
-        readers = [self._preprocessor.in_dialect(std) for std in self.dialects]
-        accepting = (reader for reader in readers if len(readers) == 1 or self._is_accepted_by(reader))
-        return next(accepting, readers[0])
+        candidates = [self._preprocessor.in_dialect(std) for std in self.dialects]
+        if len(candidates) > 1:
+            for candidate in candidates:
+                if self._is_accepted_by(candidate):
+                    return candidate
+        return candidates[0]
 
     def text(self, ending: bytes = b"") -> str:
         """`ending` is code that follows the file's own."""
-        return self._read(self.gcc, ending)[0]
+        return self._read(self.gcc, ending).text
 
     @property
     def lost_claims(self) -> list[Unchecked]:
         """What the file claims and its text does not have."""
-        return self._read(self.gcc)[1]
+        return self._read(self.gcc).lost_claims
 
-    def fingerprint(self, with_macros: bool) -> list[object]:
+    def fingerprint(self, *, with_macros: bool) -> list[object]:
         """Which of its dialects the file is in follows from this, and takes longer to find out."""
+        # -dD keeps the definitions of macros in the output.
+        more_flags = ("-dD",) if with_macros else ()
         readings: list[object] = []
         for std in self.dialects:
             try:
-                more = ("-dD",) if with_macros else ()
-                readings.append((std, self._read(self._preprocessor.in_dialect(std), more=more)))
+                reading = self._read(self._preprocessor.in_dialect(std), more_flags=more_flags)
+                readings.append((std, tuple(reading)))
             except InputError as error:
                 readings.append((std, str(error)))
         return readings
@@ -112,65 +144,68 @@ class Source:
 
     def _is_accepted_by(self, gcc: Preprocessor) -> bool:
         try:
-            gcc.check(self._read(gcc)[0])
+            gcc.check(self._read(gcc).text)
         except InputError:
             return False
         return True
 
-    def _read(self, gcc: Preprocessor, ending: bytes = b"", more: tuple[str, ...] = ()) -> tuple[str, list[Unchecked]]:
-        path, raw, flags, keeping = self.path, self.raw, self.flags, self._usual_flags
-        key = (path, raw, *flags, gcc.std, self._definition)
+    def _read(self, gcc: Preprocessor, ending: bytes = b"", more_flags: tuple[str, ...] = ()) -> _Reading:
+        key = (self.path, self.raw, *self.flags, gcc.std, self._definition)
 
-        def read() -> tuple[str, list[Unchecked]]:
-            preprocessed = gcc.preprocess(path, raw, [*keeping, *more], ending)
-            unit = Unit(path, raw, keeping, preprocessed)
-            find = partial(find_unchecked, unit, self._definition, self._keeps_assertions, gcc)
+        def read() -> _Reading:
+            preprocessed = gcc.preprocess(self.path, self.raw, [*self._usual_flags, *more_flags], ending)
+            unit = Unit(self.path, self.raw, self._usual_flags, preprocessed)
+            find = partial(find_unchecked, unit, self._definition, gcc, keeps_assertions=self._keeps_assertions)
             claims = self._sharing.once(_CLAIMS, key, gcc.context.budget, find)
             if any(claim.kind == "NDEBUG" for claim in claims):
                 # Code that the assertions need may be gone, so they could fail wrongly. The file is taken as it is.
-                preprocessed = gcc.preprocess(path, raw, [*flags, *more], ending)
-            return gcc.respelled(preprocessed.text), claims
+                preprocessed = gcc.preprocess(self.path, self.raw, [*self.flags, *more_flags], ending)
+            return _Reading(gcc.respelled(preprocessed.text), claims)
 
-        return self._sharing.once(_TEXTS, (key, ending, more), gcc.context.budget, read)
+        return self._sharing.once(_READINGS, (key, ending, more_flags), gcc.context.budget, read)
 
     @lazy
     def flags(self) -> list[str]:
         """For the preprocessor."""
         flags = [word for folder in listed(self._options.include) for word in ("-I", whole_path(folder))]
-        if entry := self.entry:
-            if entry.refused:
-                detail = f"{self.path} is built with {entry.refused}, which is not supported"
-                raise Undecided(Reason.UNSUPPORTED, detail, WITHOUT_THE_BUILD)
-            if entry.target and self._options.data_model is None:
-                advice = "--data-model ILP32 or LP64 verifies it as code for Linux on x86, where char is signed"
-                raise UsageError(f"{self.path} is built for another machine ({entry.target}); {advice}")
-            flags += [*entry.macro_flags, *entry.flags]
+        if self.entry:
+            self._check_is_supported(self.entry)
+            flags += [*self.entry.macro_flags, *self.entry.flags]
         flags += self._flags_for_its_name()
         for macro in listed(self._options.define):
-            if not re.match(r"[A-Za-z_]\w*(?:[=(][^\n\r\0]*)?\Z", macro):
+            if not _MACRO_DEFINITION.fullmatch(macro):
                 raise UsageError(f"-D takes NAME or NAME=VALUE, not {macro!r}")
             flags += ["-D", macro]
         if self.main != "main":
             flags += ["-D", f"main={self.main}"]
         if not self._definition.checks.competition:
-            flags += ["-isystem", str(HEADERS), "-D__NO_CTYPE"]
-            flags += ["-D__CPROVER_bool=_Bool", "-D__CPROVER_size_t=__SIZE_TYPE__"]
+            flags += _ORDINARY_FLAGS
         return flags
+
+    def _check_is_supported(self, entry: "Entry") -> None:
+        if entry.refused:
+            detail = f"{self.path} is built with {entry.refused}, which is not supported"
+            raise Undecided(Reason.UNSUPPORTED, detail, WITHOUT_THE_BUILD)
+        if entry.target and self._options.data_model is None:
+            advice = "--data-model ILP32 or LP64 verifies it as code for Linux on x86, where char is signed"
+            raise UsageError(f"{self.path} is built for another machine ({entry.target}); {advice}")
 
     def _flags_for_its_name(self) -> list[str]:
         """Code may take `__FILE__` apart, so that has the build's spelling. Messages keep the user's."""
-        name, flags = str(self.path), []
+        name = str(self.path)
         if self.entry and os.path.realpath(self.entry.file) == os.path.realpath(self.path):
             name = self.entry.file_macro
+        flags = []
         # GCC splits the map at its last `=`.
         if name != str(self.path) and "=" not in name:
             flags.append(f"-fmacro-prefix-map={self.path}={name}")
         # GCC reads the file from its standard input, and would give this macro that name.
-        return [*flags, "-D", f"__BASE_FILE__={os.fsdecode(marker(name))[4:-1]}"]
+        literal = os.fsdecode(marker(name)).removeprefix("# 1 ").removesuffix("\n")
+        return [*flags, "-D", f"__BASE_FILE__={literal}"]
 
 
 def preprocess_together(sources: Sequence[Source], gcc: Preprocessor) -> None:
-    """Each still gives its text or its error when it is asked, only sooner."""
+    """Each source still gives its text or its error when it is asked, only sooner."""
     if len(sources) > 1:
         jobs = [job for source in sources if (job := source.first_job())]
         run_ahead(jobs, gcc.compiler.environment, gcc.context)

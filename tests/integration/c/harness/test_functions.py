@@ -220,7 +220,7 @@ def test_bad_usage(program, arguments, message):
 def test_the_tutorial(tmp_path, monkeypatch):
     shutil.copytree(ROOT / "examples" / "ring", tmp_path, dirs_exist_ok=True)
     monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=":")
-    blocks = re.findall(r"```console\n(.*?)```", (ROOT / "docs" / "tutorial.md").read_text(), re.DOTALL)
+    blocks = re.findall(r"```console\n(.*?)```", (ROOT / "docs" / "guide" / "tutorial.md").read_text(), re.DOTALL)
     steps = [step for block in blocks for step in re.findall(r"^\$ (.*)\n((?:(?!\$ ).*\n)*)", block, re.MULTILINE)]
     assert len(steps) == 7
     for command, shown in steps:

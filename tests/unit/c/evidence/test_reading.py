@@ -1,4 +1,6 @@
-"""Files that are no witness, or a damaged one."""
+"""Witnesses and tests in any encoding, and files that are no witness or a damaged one."""
+
+import codecs
 
 import pytest
 from hypothesis import given, settings
@@ -7,7 +9,52 @@ from support import SAFE
 from support.witnesses import graph, read, result, sequence
 
 import verijury as vj
-from verijury.c.evidence.witness import read_witness
+from verijury.c.evidence.reading import read_witness
+from verijury.c.evidence.tests import read_test
+
+#: The encoding that the file declares, Python's name for it, and the bytes before the declaration.
+ENCODINGS = [
+    ("UTF-8", "utf-8", b""),
+    ("UTF-8", "utf-8", codecs.BOM_UTF8),
+    ("ISO-8859-1", "latin-1", b""),
+    ("windows-1252", "cp1252", b""),
+    ("IBM850", "cp850", b""),
+    ("UTF-16", "utf-16-le", codecs.BOM_UTF16_LE),
+    ("UTF-16", "utf-16-be", codecs.BOM_UTF16_BE),
+    ("UTF-16LE", "utf-16-le", b""),
+    ("UTF-16BE", "utf-16-be", b""),
+]
+GRAPH = graph(read(4, 5) | {"originfile": "größe.c"}).content.decode()
+
+
+def xml_file(text, declared, codec):
+    return f'<?xml version="1.0" encoding="{declared}"?>\n{text}'.encode(codec)
+
+
+@pytest.mark.parametrize(("declared", "codec", "bom"), ENCODINGS)
+def test_graphml_is_read_in_its_declared_encoding(declared, codec, bom):
+    (edge,) = read_witness(bom + xml_file(GRAPH, declared, codec), "w").waypoints
+    assert (edge.file, edge.line, edge.constraint) == ("größe.c", 4, "\\result == 5;")
+
+
+@pytest.mark.parametrize(("declared", "codec", "bom"), ENCODINGS)
+def test_a_test_case_is_read_in_its_declared_encoding(declared, codec, bom):
+    text = '<testcase><input variable="größe">7</input></testcase>'
+    assert read_test(bom + xml_file(text, declared, codec), "t") == [7]
+
+
+@pytest.mark.parametrize(
+    ("declared", "codec", "message"),
+    [
+        ("UTF-8", "latin-1", "not valid XML"),
+        ("UTF-16", "utf-8", "not valid XML"),
+        ("Shift_JIS", "utf-8", "save the file as UTF-8"),
+        ("no-such-encoding", "utf-8", "save the file as UTF-8"),
+    ],
+)
+def test_a_declared_encoding_that_is_wrong_or_cannot_be_read(declared, codec, message):
+    with pytest.raises(vj.InputError, match=message):
+        read_witness(xml_file(GRAPH, declared, codec), "w")
 
 
 @pytest.mark.parametrize(
