@@ -22,11 +22,11 @@ from verijury.c.project.forecast import Forecast
 from verijury.c.project.objects import ObjectFile, ObjectReader
 from verijury.c.project.reach import Reach
 from verijury.c.project.sources import WITHOUT_THE_BUILD, Source, preprocess_together
-from verijury.c.unpreprocessed import defines, without_comments
+from verijury.c.unpreprocessed import defines, source_text, without_comments
 from verijury.core.errors import InputError, UsageError
 from verijury.core.lazy import lazy
 from verijury.core.verdict import Reason, Undecided
-from verijury.files.read import read_raw
+from verijury.files.read import read_raw, without_bom
 
 _T = TypeVar("_T")
 _NAME_IT = "name that file if it is; if not, pass --no-compile-commands and give the flags with -I and -D"
@@ -63,7 +63,7 @@ class Build:
         linked_paths = {os.path.realpath(source.path) for source in linked}
         paths = (path for path in database.files if os.path.realpath(path) not in linked_paths)
         #: The files that are not in the program, as an ordered set.
-        self._others = dict.fromkeys(make_source(_short(path), read_raw(path, SOURCE_LIMIT)) for path in paths)
+        self._others = dict.fromkeys(make_source(_short(path), _content(path)) for path in paths)
         self._objects: dict[Source, ObjectFile | None] = {}
         #: The files that were preprocessed on a guess.
         self._guessed: set[Source] = set()
@@ -104,14 +104,10 @@ class Build:
         return Forecast(self._others)
 
     @lazy
-    def _texts(self) -> dict[Source, bytes]:
-        """All the other files, preprocessed if they can be. That takes long, so only weak definitions need it."""
+    def _texts(self) -> dict[Source, str]:
+        """The text of each file that is not linked. To preprocess them all takes long, so it is done only on demand."""
         preprocess_together(list(self._others), self._gcc)
-        texts = {}
-        for source in self._others:
-            text = _unless_unreadable(source.text)
-            texts[source] = source.raw if text is None else text.encode("latin-1")
-        return texts
+        return {source: _searchable_text(source) for source in self._others}
 
     def check_the_others(self, reach: Reach) -> None:
         """Raises `Undecided` if a file that is not linked would change the program. It may belong to another."""
@@ -145,7 +141,7 @@ class Build:
         if not weak:
             return
         for path in self._database.files_in_other_languages:
-            content = read_raw(path, SOURCE_LIMIT)
+            content = _content(path)
             for name in weak:
                 if _has_the_word(content, name.encode("latin-1")):
                     detail = f"{_short(path)} is not C, and may replace the weak definition of {name}"
@@ -178,8 +174,7 @@ class Build:
             return []
         if strengths - _INLINE:
             # A header or a macro may spell the name, as the handlers of interrupts often do.
-            word = name.encode("latin-1")
-            return [source for source, text in self._texts.items() if word in text and source in self._others]
+            return [source for source in self._others if name in self._texts[source]]
         if strengths or library.in_c_library(name):
             # Most files name these, so only those are read that seem to define them.
             return [source for source in self._naming(name) if _seems_to_define(source.raw, name)]
@@ -217,6 +212,17 @@ class Build:
         if source not in self._objects:
             self._objects[source] = _unless_unreadable(lambda: self._reader.read(source.path, source.text()))
         return self._objects[source]
+
+
+def _content(path: Path) -> bytes:
+    """A search for the bytes of a name would miss it in UTF-16, which Microsoft's compiler reads."""
+    return without_bom(read_raw(path, SOURCE_LIMIT))
+
+
+def _searchable_text(source: Source) -> str:
+    """Preprocessed if GCC can do that, and else as it is written."""
+    preprocessed = _unless_unreadable(source.text)
+    return source_text(source.raw) if preprocessed is None else preprocessed
 
 
 def _unless_unreadable(read: Callable[[], _T]) -> _T | None:

@@ -185,6 +185,24 @@ def test_signed_arithmetic_may_wrap(flags):
     assert built_by(f"cc {flags} -fno-wrapv -c m.c", body % "n + 1 != n", property="no-overflow").confirmed
 
 
+@pytest.mark.parametrize(
+    ("name", "text", "detail"),
+    [
+        ("b.c", "extern int n; __attribute__((constructor)) static void start(void) { n = 1; }", "has a constructor"),
+        ("b.c", "int hook(void) { return 1; }", None),
+        ("b.cpp", 'extern "C" int hook(void) { return 1; }', "is not C"),
+    ],
+)
+def test_another_file_of_the_build_may_be_in_utf_16(name, text, detail):
+    program = "int n; __attribute__((weak)) int hook(void) { return n; } int main(void) { assert(!hook()); }"
+    Path(name).write_text(text, encoding="utf-16")
+    outcome = built_by("cc -c", program, others=[name])
+    if detail:
+        assert detail in outcome.runs[0].detail
+    else:
+        assert outcome.confirmed
+
+
 def test_a_weak_definition_may_be_replaced_in_another_language():
     program = "__attribute__((weak)) int hook(void) { return 0; } int main(void) { assert(!hook()); }"
     write({"hook.cpp": 'extern "C" int other(void) { return 1; }'})
