@@ -1,23 +1,46 @@
-"""Texts with places in them, and moving through their tokens."""
+"""Texts with places in them, and moving through their tokens. The readers of PVL and of Viper share this."""
 
 import re
 from bisect import bisect_right
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import NamedTuple, TypeVar
+from typing import Literal, NamedTuple, TypeVar, cast
 
 from verijury.core.errors import InputError
 
+#: The readers recurse, so brackets and blocks must not nest as deep as Python's stack.
 NESTING_LIMIT = 60
-#: From one offset in a text to another.
-Span = tuple[int, int]
+OPENING_BRACKETS = ("(", "[", "{")
+CLOSING_BRACKETS = (")", "]", "}")
+#: A message quotes so many characters of the source at most.
+_QUOTE_LIMIT = 100
 _Item = TypeVar("_Item")
 
 
+class Span(NamedTuple):
+    """Offsets in a text. The character at `end` is the first that is not part of the span."""
+
+    start: int
+    end: int
+
+    def contains(self, offset: int) -> bool:
+        return self.start <= offset < self.end
+
+    def of(self, text: str) -> str:
+        return text[self.start : self.end]
+
+
+#: The span of what is generated, and so has no place in the source.
+NOWHERE = Span(0, 0)
+
+
 class Mistake(Exception):
+    """A text cannot be read. `Source.error` makes it an error for the user."""
+
     def __init__(self, cause: str, span: Span) -> None:
         super().__init__(cause)
-        self.cause, self.span = cause, span
+        self.cause = cause
+        self.span = span
 
 
 def unsupported(what: str, span: Span) -> Mistake:
@@ -26,70 +49,108 @@ def unsupported(what: str, span: Span) -> Mistake:
 
 class Source:
     def __init__(self, text: str, file: str) -> None:
-        self.text, self.file = text, file
-        self._starts = [0, *(found.end() for found in re.finditer("\n", text))]
+        self.text = text
+        self.file = file
+        self._line_starts = [0, *(line_feed.end() for line_feed in re.finditer("\n", text))]
 
     def line(self, offset: int) -> int:
-        return bisect_right(self._starts, offset)
+        return bisect_right(self._line_starts, offset)
 
     def error(self, mistake: Mistake) -> InputError:
-        line = self.line(mistake.span[0])
-        return InputError(mistake.cause, self.file, line, mistake.span[0] - self._starts[line - 1] + 1)
+        line = self.line(mistake.span.start)
+        column = mistake.span.start - self._line_starts[line - 1] + 1
+        return InputError(mistake.cause, self.file, line, column)
 
     def quoted(self, span: Span) -> str:
-        text = " ".join(self.text[span[0] : span[1]].split())
-        return f"`{text[:100]}{' ...' * (len(text) > 100)}`"
+        text = " ".join(span.of(self.text).split())
+        return f"`{text[:_QUOTE_LIMIT]} ...`" if len(text) > _QUOTE_LIMIT else f"`{text}`"
+
+
+#: Only Viper has a `string`. Only PVL has an `escaped` keyword, such as `\forall`, and `refused` tokens.
+TokenKind = Literal["name", "number", "symbol", "string", "escaped", "refused", "end"]
 
 
 class Token(NamedTuple):
-    """`kind` is the name of the group that matched it, or `end`."""
-
-    kind: str
+    kind: TokenKind
     text: str
     start: int
     end: int
 
     @property
     def span(self) -> Span:
-        return self.start, self.end
+        return Span(self.start, self.end)
 
 
 def tokens_of(text: str, pattern: re.Pattern[str]) -> list[Token]:
-    """What the group `skip` matches is left out."""
-    found = (one for one in pattern.finditer(text) if one.lastgroup != "skip")
-    return [*(Token(one.lastgroup or "", one[0], *one.span()) for one in found), Token("end", "", len(text), len(text))]
+    """The pattern has a group for each kind of token, and the group `skip`. The last token is of the kind `end`."""
+    tokens = [
+        Token(cast(TokenKind, match.lastgroup), match.group(), *match.span())
+        for match in pattern.finditer(text)
+        if match.lastgroup != "skip"
+    ]
+    tokens.append(Token("end", "", len(text), len(text)))
+    return tokens
+
+
+def after_brackets(tokens: list[Token], position: int) -> int:
+    """The position after the bracket at `position` and its partner, or after the token if it opens no bracket."""
+    depth = 0
+    while position < len(tokens) - 1:
+        if tokens[position].text in OPENING_BRACKETS:
+            depth += 1
+        elif tokens[position].text in CLOSING_BRACKETS:
+            depth -= 1
+        position += 1
+        if depth <= 0:
+            break
+    return position
 
 
 class Cursor:
-    def __init__(self, tokens: list[Token], place: int = 0) -> None:
-        self.tokens, self.place, self._depth = tokens, place, 0
+    """A position among tokens. Past the last token, every token is the last."""
+
+    def __init__(self, tokens: list[Token], position: int = 0) -> None:
+        self.tokens = tokens
+        self.position = position
+        self._depth = 0
 
     def peek(self, ahead: int = 0) -> Token:
-        return self.tokens[min(self.place + ahead, len(self.tokens) - 1)]
+        return self.tokens[min(self.position + ahead, len(self.tokens) - 1)]
+
+    def previous(self) -> Token:
+        return self.tokens[max(self.position - 1, 0)]
 
     def at(self, *texts: str) -> bool:
         return self.peek().text in texts
 
     def next(self) -> Token:
         token = self.peek()
-        self.place += token.kind != "end"
+        if token.kind != "end":
+            self.position += 1
         return token
 
+    def skip(self, count: int) -> None:
+        self.position += count
+
     def takes(self, *texts: str) -> bool:
-        return self.at(*texts) and bool(self.next())
+        """Whether the next token is one of these. If so, the cursor moves past it."""
+        if not self.at(*texts):
+            return False
+        self.next()
+        return True
 
     def expect(self, text: str) -> None:
         if not self.takes(text):
             raise self.unexpected(repr(text))
 
-    def separated(self, closer: str, item: Callable[[], _Item]) -> list[_Item]:
+    def separated(self, closer: str, read_item: Callable[[], _Item]) -> tuple[_Item, ...]:
         """Items with commas between them, and then the closer."""
         items: list[_Item] = []
         while not self.takes(closer):
             if items and not self.takes(","):
                 raise self.unexpected(f"',' or {closer!r}")
-            items.append(item())
-        return items
+            items.append(read_item())
+        return tuple(items)
 
     def name(self) -> str:
         if self.peek().kind != "name":
@@ -98,21 +159,16 @@ class Cursor:
 
     def unexpected(self, wanted: str) -> Mistake:
         token = self.peek()
-        return Mistake(
-            f"expected {wanted}, but {f'found {token.text[:40]!r}' if token.text else 'the file ends'}", token.span
-        )
+        instead = f"found {token.text[:40]!r}" if token.text else "the file ends"
+        return Mistake(f"expected {wanted}, but {instead}", token.span)
 
     def since(self, start: int) -> Span:
-        return start, self.tokens[max(self.place - 1, 0)].end
+        """From this offset to the end of what has been read."""
+        return Span(start, self.previous().end)
 
     def after_brackets(self, ahead: int) -> int:
-        """How far ahead the token is that follows the bracket there and its partner."""
-        depth = 0
-        while (token := self.peek(ahead)).kind != "end":
-            depth, ahead = depth + (token.text in ("(", "[", "{")) - (token.text in (")", "]", "}")), ahead + 1
-            if depth <= 0:
-                break
-        return ahead
+        """How far ahead the token is that follows the bracket `ahead` and its partner."""
+        return after_brackets(self.tokens, self.position + ahead) - self.position
 
     @contextmanager
     def nested(self) -> Iterator[None]:

@@ -46,7 +46,7 @@ def is_viper(file: str | Path) -> bool:
 def _names(text: str) -> list[Token]:
     """Each is in quotes."""
     words = tokens(text) if "import" in text else []
-    return [name for keyword, name in pairwise(words) if keyword.text == "import" and name.kind == "text"]
+    return [name for keyword, name in pairwise(words) if keyword.text == "import" and name.kind == "string"]
 
 
 def _imported(file: Path, text: str) -> Iterator[Path]:

@@ -85,7 +85,7 @@ class ContractTask(Task):
     def extras(self, back_end: str) -> list[str]:
         """What `run_viper` must do for the guards. An outline takes time, and most programs need none."""
         if self.program:
-            return ["outline"] if any(one.kind == "function" for one in self.program.program.routines) else []
+            return ["outline"] if any(routine.kind == "function" for routine in self.program.program.routines) else []
         extras = ["outline"] if self.words & {"function", "axiom", "--*"} else []
         if back_end == "carbon" and any(map(has_update, (self.source.text, self._imported))):
             extras.append("updates")

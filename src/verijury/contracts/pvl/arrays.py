@@ -1,8 +1,10 @@
 """The two encodings of arrays, after sections 4.1 and 4.2 of Mulder's thesis. Both check bounds and `null`."""
 
 from collections.abc import Callable, Sequence
+from typing import Protocol
 
-from verijury.contracts.pvl.tree import ARRAY, Node
+from verijury.contracts.pvl import tree
+from verijury.contracts.pvl.node import Expression
 from verijury.core.verdict import Reason, Undecided
 
 #: A comment says what it means if the clause on its line fails.
@@ -35,24 +37,27 @@ function cell(a: Array, i: Int): Ref
 _ROW = f"function row(a: Array, i: Int): Array\n{_PRESENT}\n{_WITHIN}\n  ensures result == nested(a, i)\n"
 
 
-def _pairwise(name: str) -> str:
-    inside = " && ".join(f"0 <= {i} && {i} < |{name}(a)|" for i in "ij")
-    both = f"{name}(a)[i], {name}(a)[j]"
-    fact = f"{inside} && {both.replace(',', ' ==')} ==> i == j"
-    return f"  axiom {{ forall a: Array, i: Int, j: Int :: {{ {both} }}\n    {fact} }}"
+def _distinctness_axiom(references: str) -> str:
+    """The references that this function gives for an array differ pairwise."""
+    sequence = f"{references}(a)"
+    in_bounds = f"0 <= i && i < |{sequence}| && 0 <= j && j < |{sequence}|"
+    return (
+        f"  axiom {{ forall a: Array, i: Int, j: Int :: {{ {sequence}[i], {sequence}[j] }}\n"
+        f"    {in_bounds} && {sequence}[i] == {sequence}[j] ==> i == j }}"
+    )
 
 
 _SEQUENCE = f"""{_COMMON}
   function refs(a: Array): Seq[Ref]
   axiom {{ forall a: Array :: {{ refs(a) }} |refs(a)| == alen(a) }}
-{_pairwise("refs")}
+{_distinctness_axiom("refs")}
 
   function is_matrix(a: Array): Bool
   function width(a: Array): Int
   function flat_refs(a: Array): Seq[Ref]
   axiom {{ forall a: Array :: {{ flat_refs(a) }}
     is_matrix(a) && width(a) >= 0 ==> |flat_refs(a)| == alen(a) * width(a) }}
-{_pairwise("flat_refs")}
+{_distinctness_axiom("flat_refs")}
 }}
 
 {_LENGTH}
@@ -75,66 +80,101 @@ function flat_index(a: Array, i: Int, j: Int): Int
   ensures 0 <= result && result < alen(a) * width(a)
   ensures result % width(a) == j && result \\ width(a) == i
 """
-NAMES = "Array no_array alen loc first second nested row_number row_owner length cell row refs is_matrix"
-NAMES += " width flat_refs cells row_length flat_index"
-Text = Callable[[Node], str]
+#: All that either encoding declares.
+ARRAY_NAMES = tuple(
+    """
+    Array no_array alen loc first second nested row_number row_owner length cell row refs is_matrix width flat_refs
+    cells row_length flat_index
+    """.split()  # noqa: SIM905
+)
+ArrayTerm = tree.Cell | tree.Row | tree.Length
+#: It gives the Viper of an operand.
+_Text = Callable[[Expression], str]
+
+
+class ArrayEncoding(Protocol):
+    """A method raises `Undecided` for what the encoding cannot express."""
+
+    def prelude(self, *, has_matrices: bool) -> str:
+        """The declarations that the terms need."""
+
+    def term(self, node: ArrayTerm, text: _Text) -> str:
+        """For a cell, it is the reference that holds the value."""
+
+    def shape(self, array: str, lengths: Sequence[str], fresh_index: Callable[[], str]) -> str:
+        """The assertion that the array is not null and has these lengths, and that its rows differ."""
 
 
 class DomainArrays:
     """An element is `loc(a, i)`, which has the inverses `first` and `second`. A matrix is an array of arrays."""
 
-    def prelude(self, has_matrices: bool) -> str:
-        return _DOMAIN + f"\n{_ROW}" * has_matrices
+    def prelude(self, *, has_matrices: bool) -> str:
+        return f"{_DOMAIN}\n{_ROW}" if has_matrices else _DOMAIN
 
-    def term(self, node: Node, text: Text) -> str:
-        """For `length`, `row`, or the reference of a `cell`."""
-        return f"{node.op}({', '.join(map(text, node.args))})"
+    def term(self, node: ArrayTerm, text: _Text) -> str:
+        match node:
+            case tree.Length(array):
+                return f"length({text(array)})"
+            case tree.Row(array, index):
+                return f"row({text(array)}, {text(index)})"
+            case tree.Cell(array, index):
+                return f"cell({text(array)}, {text(index)})"
 
-    def shape(self, array: str, lengths: Sequence[str], index: Callable[[], str]) -> str:
-        """It is not null and has these lengths, and its rows differ."""
-        own = f"{array} != no_array() && alen({array}) == {lengths[0]}"
+    def shape(self, array: str, lengths: Sequence[str], fresh_index: Callable[[], str]) -> str:
+        outer = _has_length(array, lengths[0])
         if len(lengths) == 1:
-            return own
-        row = f"nested({array}, {(i := index())})"
-        each = f"{self.shape(row, lengths[1:], index)} && row_number({array}, {row}) == {i}"
-        each += f" && row_owner({row}) == {array}" * (len(lengths) > 2 or array.startswith("nested("))
-        return f"{own} && (forall {i}: Int :: {{ {row} }} 0 <= {i} && {i} < {lengths[0]} ==> {each})"
+            return outer
+        index = fresh_index()
+        row = f"nested({array}, {index})"
+        # The inverse `row_number` makes the rows of one array differ.
+        of_row = f"{self.shape(row, lengths[1:], fresh_index)} && row_number({array}, {row}) == {index}"
+        if len(lengths) > 2 or array.startswith("nested("):
+            # With more than two dimensions, the rows of different arrays must differ too.
+            of_row += f" && row_owner({row}) == {array}"
+        return f"{outer} && (forall {index}: Int :: {{ {row} }} 0 <= {index} && {index} < {lengths[0]} ==> {of_row})"
 
 
-class SequenceArrays(DomainArrays):
-    """An array is a sequence of references that differ pairwise. A matrix is one such sequence."""
+class SequenceArrays:
+    """An array is a sequence of references that differ pairwise. A matrix is one such sequence, row after row."""
 
-    def prelude(self, has_matrices: bool) -> str:
-        return _SEQUENCE + f"\n{_FLAT}" * has_matrices
+    def prelude(self, *, has_matrices: bool) -> str:
+        return f"{_SEQUENCE}\n{_FLAT}" if has_matrices else _SEQUENCE
 
-    def term(self, node: Node, text: Text) -> str:
-        base = node.args[0]
-        if (
-            node.op == "row"
-            or (base.op == "row" and base.args[0].op == "row")
-            or (node.op == "length" and base.op == "row" and base.type.inner.name == ARRAY)
-        ):
+    def term(self, node: ArrayTerm, text: _Text) -> str:
+        if isinstance(node, tree.Row):
             raise _not_flat()
-        if base.op != "row":
-            return f"length({text(base)})" if node.op == "length" else f"cells({text(base)})[{text(node.args[1])}]"
-        matrix, row = map(text, base.args)
-        if node.op == "length":
-            return f"row_length({matrix}, {row})"
-        return f"flat_refs({matrix})[flat_index({matrix}, {row}, {text(node.args[1])})]"
+        if isinstance(node.array, tree.Row):
+            return self._term_on_row(node, node.array, text)
+        if isinstance(node, tree.Length):
+            return f"length({text(node.array)})"
+        return f"cells({text(node.array)})[{text(node.index)}]"
 
-    def shape(self, array: str, lengths: Sequence[str], index: Callable[[], str]) -> str:
-        if len(lengths) > 2:
+    def _term_on_row(self, node: tree.Cell | tree.Length, row: tree.Row, text: _Text) -> str:
+        has_third_dimension = isinstance(row.array, tree.Row) or row.type.is_matrix
+        if has_third_dimension:
             raise _not_flat()
-        own = super().shape(array, lengths[:1], index)
-        return (
-            own
-            if len(lengths) == 1
-            else f"{own} && ({lengths[0]} > 0 ==> is_matrix({array}) && width({array}) == {lengths[1]})"
-        )
+        matrix, row_index = text(row.array), text(row.index)
+        if isinstance(node, tree.Length):
+            return f"row_length({matrix}, {row_index})"
+        return f"flat_refs({matrix})[flat_index({matrix}, {row_index}, {text(node.index)})]"
+
+    def shape(self, array: str, lengths: Sequence[str], fresh_index: Callable[[], str]) -> str:
+        match lengths:
+            case [length]:
+                return _has_length(array, length)
+            case [height, width]:
+                has_rows = f"is_matrix({array}) && width({array}) == {width}"
+                return f"{_has_length(array, height)} && ({height} > 0 ==> {has_rows})"
+        raise _not_flat()
+
+
+def _has_length(array: str, length: str) -> str:
+    return f"{array} != no_array() && alen({array}) == {length}"
 
 
 def _not_flat() -> Undecided:
     return Undecided(Reason.UNSUPPORTED, "as sequences, arrays have two dimensions at most, and a row is no value", "")
 
 
-ENCODINGS = {"domain": DomainArrays(), "sequence": SequenceArrays()}
+#: By the value of the option `arrays`.
+ENCODINGS: dict[str, ArrayEncoding] = {"domain": DomainArrays(), "sequence": SequenceArrays()}

@@ -1,227 +1,257 @@
 """Checking statements, contracts and declarations."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
+from contextlib import AbstractContextManager
 from dataclasses import replace
 
-from verijury.contracts.cursor import Mistake, unsupported
-from verijury.contracts.pvl.check_expressions import (
-    AMOUNTS,
-    EFFECTS,
-    OLD,
-    RESULT,
-    THIS,
-    YIELDS,
-    ExpressionChecker,
+from verijury.contracts.cursor import NOWHERE, Mistake, unsupported
+from verijury.contracts.pvl import tree
+from verijury.contracts.pvl.build import (
     bounds_of,
-)
-from verijury.contracts.pvl.forks import declare_forks, specify_forks
-from verijury.contracts.pvl.tree import (
-    BOOL,
-    COLLECTIONS,
-    INT,
-    RESOURCE,
-    VOID,
-    Node,
-    Program,
-    Routine,
-    Type,
-    Variable,
+    bounds_of_variables,
+    default_value,
+    full_access,
     joined,
-    number,
+    operation,
     use,
-)  # fmt: skip
+)
+from verijury.contracts.pvl.check_expressions import ExpressionChecker
+from verijury.contracts.pvl.forks import declare_forks, specify_forks
+from verijury.contracts.pvl.node import Expression, Statement
+from verijury.contracts.pvl.pure_bodies import as_expression
+from verijury.contracts.pvl.queries import has_effects
+from verijury.contracts.pvl.scope import Construct
+from verijury.contracts.pvl.tree import Keyword, Operator, Program, Routine, RoutineKind, VariableKind, Verb, this_of
+from verijury.contracts.pvl.types import BOOL, INT, RESOURCE, VOID
 
-_OF_THREADS = ("requires", "ensures", "context", "context_everywhere")
-_OF_LOOPS = ("loop_invariant", "context_everywhere", "decreases")
+_KEYWORDS_OF_LOOPS = (Keyword.LOOP_INVARIANT, Keyword.CONTEXT_EVERYWHERE, Keyword.DECREASES)
+_KEYWORDS_OF_BARRIERS = (Keyword.REQUIRES, Keyword.ENSURES, Keyword.CONTEXT)
+_KEYWORDS_OF_THREADS = (*_KEYWORDS_OF_BARRIERS, Keyword.CONTEXT_EVERYWHERE)
+_ASSIGNABLE = (VariableKind.LOCAL, VariableKind.PARAMETER, VariableKind.YIELDED)
 
 
 def check(program: Program) -> None:
-    """Every node gets its type, and every name what it stands for. Raises `Mistake`."""
+    """Every expression gets its type, and every name what it stands for. Raises `Mistake`."""
     for owner in program.classes:
-        if not any(one.kind == "constructor" and one.owner == owner for one in program.routines):
+        if not any(routine.is_constructor for routine in program.routines_of(owner)):
             program.routines.append(_default_constructor(program, owner))
     declare_forks(program)
-    seen: set[object] = set()
-    for field in program.fields:
-        if (key := (field.owner, field.name)) in seen:
-            raise Mistake(f"{field.name} is declared already", field.span)
-        seen.add(key)
+    _check_distinct(program)
     for routine in program.routines:
-        if (signature := (routine.owner, routine.name, len(routine.parameters))) in seen:
-            raise unsupported(f"two of {routine.name} with the same number of parameters", routine.span)
-        seen.add(signature)
-    for routine in program.routines:
-        if routine.span != (0, 0):
+        if not routine.is_generated:
             _Checker(program, routine).check()
     specify_forks(program)
 
 
-def default_value(own: Type, at: Node) -> Node:
-    if own == INT:
-        return number(0, at)
-    words = {"boolean": "false", "option": "None"} | dict.fromkeys(COLLECTIONS, "collection")
-    return at.new("none" if own.is_fraction else words.get(own.name, "null"), type=own)
-
-
 def _default_constructor(program: Program, owner: str) -> Routine:
-    this, at, clauses = Variable("this", Type(owner), "this"), Node("list"), []
-    for field in (one for one in program.fields if one.owner == owner):
-        place = at.new("field", use(this, at), type=field.type, ref=field)
-        access = at.new("access", place, at.new("write"), type=RESOURCE)
-        clauses.append(
-            at.new("ensures", joined([access, at.new("==", place, default_value(field.type, at), type=BOOL)], at))
+    """It gives all permission for each field, which has its default value."""
+    this = this_of(owner)
+    constructor = Routine("constructor", owner, RoutineKind.CONSTRUCTOR, this=this)
+    for field in program.fields_of(owner):
+        location = tree.Field(use(this, NOWHERE), field, type=field.type)
+        is_default = operation(Operator.EQUAL, location, default_value(field.type, NOWHERE))
+        constructor.clauses.append(
+            tree.Condition(Keyword.ENSURES, joined([full_access(location), is_default], NOWHERE))
         )
-    return Routine(
-        "constructor", owner, "constructor", (0, 0), this, Variable("", VOID, "result"), [], [], [], clauses, None
-    )
+    return constructor
+
+
+def _check_distinct(program: Program) -> None:
+    fields = set()
+    for field in program.fields:
+        if (field.owner, field.name) in fields:
+            raise Mistake(f"{field.name} is declared already", field.span)
+        fields.add((field.owner, field.name))
+    signatures = set()
+    for routine in program.routines:
+        signature = (routine.owner, routine.name, len(routine.parameters))
+        if signature in signatures:
+            raise unsupported(f"two of {routine.name} with the same number of parameters", routine.span)
+        signatures.add(signature)
 
 
 class _Checker(ExpressionChecker):
     def check(self) -> None:
         routine = self.routine
-        is_pure = routine.kind in ("function", "predicate")
-        if is_pure and (
-            routine.yields or (routine.result.type == VOID) or (routine.kind == "predicate" and routine.clauses)
-        ):
-            raise Mistake(
-                f"a {routine.kind} has a result, yields nothing, and only a function has a contract", routine.span
-            )
-        with self.declaring(*routine.parameters, *routine.given, *routine.yields):
-            bounds = [
-                bound for one in routine.inputs for bound in bounds_of(use(one, Node("list", (), one.span)), one.type)
-            ]
-            own = [one for clause in routine.clauses for one in self._of_routine(clause, is_pure)]
-            at = Node("list", (), routine.span)
-            own[:0] = (b.new("ensures", b) for one in routine.outputs for b in bounds_of(use(one, at), one.type))
-            own.sort(key=lambda clause: clause.op != "context_everywhere")
-            routine.clauses = [*(bound.new("requires", bound) for bound in bounds), *own]
-            if routine.body and is_pure:
-                with self.allowing(THIS):
-                    routine.body = self.value(_as_expression([routine.body], routine), routine.result.type)
-            elif routine.body:
-                with self.allowing(THIS, EFFECTS, OLD, YIELDS):
-                    routine.body = self._statement(routine.body)
+        is_predicate_with_contract = routine.kind is RoutineKind.PREDICATE and routine.clauses
+        if routine.is_pure and (routine.yields or routine.result.type == VOID or is_predicate_with_contract):
+            cause = f"a {routine.kind} has a result, yields nothing, and only a function has a contract"
+            raise Mistake(cause, routine.span)
+        with self.scope.declaring([*routine.parameters, *routine.given, *routine.yields]):
+            routine.clauses = self._contract()
+            if routine.is_pure and routine.body:
+                routine.definition = as_expression([routine.body], routine)
+                routine.body = None
+            if routine.definition:
+                with self.scope.allowing_only(Construct.THIS):
+                    routine.definition = self.value(routine.definition, routine.result.type)
+            if routine.body:
+                with self.scope.allowing_only(Construct.THIS, Construct.EFFECT, Construct.OLD, Construct.YIELDED):
+                    routine.body = self._block(routine.body)
 
-    def _of_routine(self, clause: Node, is_pure: bool) -> Iterator[Node]:
-        before = (THIS,) * (self.routine.kind != "constructor")
-        if clause.op == "loop_invariant":
-            raise Mistake("`loop_invariant` stands before a loop", clause.span)
-        if clause.op == "decreases":
-            with self.allowing(*before):
-                yield clause.mapped(lambda arg: self.value(arg, INT))
-        elif clause.op != "ensures":
-            with self.allowing(*before):
-                value = self.value(clause.args[0], RESOURCE)
-            yield clause.new(clause.op if clause.op != "context" and not is_pure else "requires", value)
-        if clause.op == "ensures" or (clause.op == "context" and not is_pure):
-            with self.allowing(THIS, RESULT, YIELDS, *[OLD] * (not is_pure)):
-                yield clause.new("ensures", self.value(clause.args[0], BOOL if is_pure else RESOURCE))
+    # Contracts
 
-    def _clauses(self, clauses: Sequence[Node], kinds: Sequence[str]) -> list[Node]:
-        if stray := next((clause for clause in clauses if clause.op not in kinds), None):
-            if kinds is _OF_LOOPS:
-                raise unsupported(f"a contract for the iterations of a loop (`{stray.op}`)", stray.span)
-            raise Mistake(f"expected {' or '.join(kinds)}, but found `{stray.op}`", stray.span)
-        return [
-            one.having(*(self.pure(arg, INT if one.op == "decreases" else RESOURCE) for arg in one.args))
-            for one in clauses
+    def _contract(self) -> list[tree.Clause]:
+        """A clause may rely on those before it, so the bounds of fractions and `context_everywhere` come first."""
+        routine = self.routine
+        written = [checked for clause in routine.clauses for checked in self._clause_of_routine(clause)]
+        input_bounds = [
+            tree.Condition(Keyword.REQUIRES, bound, span=bound.span)
+            for variable in routine.inputs
+            for bound in bounds_of_variables([variable], variable.span)
         ]
+        output_bounds = [
+            tree.Condition(Keyword.ENSURES, bound, span=bound.span)
+            for bound in bounds_of_variables(routine.outputs, routine.span)
+        ]
+        everywhere = [clause for clause in written if clause.keyword is Keyword.CONTEXT_EVERYWHERE]
+        others = [clause for clause in written if clause.keyword is not Keyword.CONTEXT_EVERYWHERE]
+        return [*input_bounds, *everywhere, *output_bounds, *others]
 
-    def _statement(self, node: Node) -> Node:
-        op, args = node.op, node.args
-        if op == "block":
-            with self.declaring():
-                return node.having(
-                    *(one for statement in args for one in self._with_bounds(self._statement(statement)))
+    def _clause_of_routine(self, clause: tree.Clause) -> list[tree.Clause]:
+        """A function keeps its permissions, so there `context` and `context_everywhere` are only preconditions."""
+        if isinstance(clause, tree.Decreases):
+            with self._on_entry():
+                return [clause.mapped(lambda part: self.value(part, INT))]
+        if clause.keyword is Keyword.LOOP_INVARIANT:
+            raise Mistake("`loop_invariant` stands before a loop", clause.span)
+        if clause.keyword is Keyword.ENSURES:
+            return [self._postcondition(clause)]
+        with self._on_entry():
+            checked = replace(clause, assertion=self.value(clause.assertion, RESOURCE))
+        if self.routine.is_pure:
+            return [replace(checked, keyword=Keyword.REQUIRES)]
+        if clause.keyword is Keyword.CONTEXT:
+            return [replace(checked, keyword=Keyword.REQUIRES), self._postcondition(clause)]
+        return [checked]
+
+    def _on_entry(self) -> AbstractContextManager[None]:
+        """On entry to a constructor, there is no object yet."""
+        return self.scope.allowing_only() if self.routine.is_constructor else self.scope.allowing_only(Construct.THIS)
+
+    def _postcondition(self, clause: tree.Condition) -> tree.Condition:
+        allowed = [Construct.THIS, Construct.RESULT, Construct.YIELDED]
+        if not self.routine.is_pure:
+            allowed.append(Construct.OLD)
+        with self.scope.allowing_only(*allowed):
+            assertion = self.value(clause.assertion, BOOL if self.routine.is_pure else RESOURCE)
+        return tree.Condition(Keyword.ENSURES, assertion, span=clause.span)
+
+    def _clauses_of_loop(self, clauses: Sequence[tree.Clause]) -> tuple[tree.Clause, ...]:
+        for clause in clauses:
+            if clause.keyword not in _KEYWORDS_OF_LOOPS:
+                raise unsupported(f"a contract for the iterations of a loop (`{clause.keyword}`)", clause.span)
+        return tuple(map(self._clause_of_statement, clauses))
+
+    def _clauses_among(self, clauses: Sequence[tree.Clause], keywords: Sequence[Keyword]) -> tuple[tree.Clause, ...]:
+        for clause in clauses:
+            if clause.keyword not in keywords:
+                raise Mistake(f"expected {' or '.join(keywords)}, but found `{clause.keyword}`", clause.span)
+        return tuple(map(self._clause_of_statement, clauses))
+
+    def _clause_of_statement(self, clause: tree.Clause) -> tree.Clause:
+        wanted = INT if isinstance(clause, tree.Decreases) else RESOURCE
+        return clause.mapped(lambda part: self.pure(part, wanted))
+
+    # Statements
+
+    def _block(self, block: tree.Block) -> tree.Block:
+        statements = []
+        with self.scope.declaring():
+            for statement in block.statements:
+                checked = self._statement(statement)
+                statements += [checked, *_assertions_of_bounds(checked)]
+        return replace(block, statements=tuple(statements))
+
+    def _statement(self, node: Statement) -> Statement:
+        match node:
+            case tree.Block():
+                return self._block(node)
+            case tree.Declare(variable):
+                checked = node.mapped(lambda value: self.value(value, variable.type))
+                self.scope.declare(variable)
+                return checked
+            case tree.Assign():
+                target = self._target(node)
+                return replace(node, target=target, value=self.value(node.value, target.type))
+            case tree.Evaluate(call):
+                call = self.typed(call)
+                if not isinstance(call, tree.Invoke | tree.Apply):
+                    raise Mistake("expected a statement, but this is only a value", node.span)
+                return replace(node, call=call)
+            case tree.Return(returned):
+                wanted = self.routine.result.type
+                if (returned is None) != (wanted == VOID):
+                    raise Mistake(f"{self.routine.name} returns {wanted}", node.span)
+                return node.mapped(lambda value: self.value(value, wanted))
+            case tree.If(condition, then, otherwise):
+                return tree.If(self.value(condition, BOOL), self._block(then), self._block(otherwise), span=node.span)
+            case tree.While(condition, body, clauses):
+                condition = self.value(condition, BOOL)
+                if has_effects(condition):
+                    raise unsupported("a call of a method in the condition of a loop", condition.span)
+                return tree.While(condition, self._block(body), self._clauses_of_loop(clauses), span=node.span)
+            case tree.Label() | tree.Goto():
+                return node
+            case tree.Directive(Verb.FOLD | Verb.UNFOLD):
+                return node.mapped(self.foldable)
+            case tree.Directive(verb, assertion):
+                with self.scope.allowing_only(Construct.THIS, Construct.OLD, Construct.YIELDED, Construct.HELD_AMOUNT):
+                    return replace(node, assertion=self.value(assertion, BOOL if verb is Verb.ASSUME else RESOURCE))
+            case tree.Parallel(blocks):
+                return replace(node, blocks=tuple(map(self._par, blocks)))
+            case tree.Invariant(_, resource, body):
+                return replace(node, resource=self.pure(resource, RESOURCE), body=self._block(body))
+            case tree.Atomic(_, body):
+                return replace(node, body=self._block(body))
+            case tree.Barrier(clauses=clauses, body=body):
+                return replace(
+                    node, clauses=self._clauses_among(clauses, _KEYWORDS_OF_BARRIERS), body=self._block(body)
                 )
-        if op == "declare":
-            checked = node.mapped(lambda value: self.value(value, node.ref.type))
-            self.declare(node.ref)
-            return checked
-        if op == "assign":
-            return node.having(target := self._target(args[0], node.ref == "update"), self.value(args[1], target.type))
-        if op == "evaluate":
-            if (value := self.typed(args[0])).op not in ("invoke", "apply"):
-                raise Mistake("expected a statement, but this is only a value", node.span)
-            return node.having(value)
-        if op == "return":
-            if bool(args) != ((wanted := self.routine.result.type) != VOID):
-                raise Mistake(f"{self.routine.name} returns {wanted}", node.span)
-            return node.mapped(lambda value: self.value(value, wanted))
-        if op == "if":
-            return node.having(self.value(args[0], BOOL), *map(self._statement, args[1:]))
-        if op == "while":
-            if (test := self.value(args[0], BOOL)).has("invoke", "allocate"):
-                raise unsupported("a call of a method in the condition of a loop", test.span)
-            return node.having(test, self._statement(args[1]), *self._clauses(args[2:], _OF_LOOPS))
-        if op in ("fold", "unfold"):
-            return node.mapped(self.foldable)
-        if op in ("assert", "assume", "inhale", "exhale", "refute"):
-            with self.allowing(THIS, OLD, YIELDS, AMOUNTS):
-                return node.having(self.value(args[0], BOOL if op == "assume" else RESOURCE))
-        return self._concurrent(node)
+        raise AssertionError(f"the parser makes no {type(node).__name__}")
 
-    def _concurrent(self, node: Node) -> Node:
-        op, args = node.op, node.args
-        if op == "par":
-            ranges = args[0].mapped(lambda one: one.mapped(lambda end: self.pure(end, INT)))
-            if stray := next((one for one in ranges.args if one.ref.type != INT), None):
-                raise Mistake("the number of a thread is an int", stray.span)
-            with self.declaring(*(one.ref for one in ranges.args)):
-                return node.having(
-                    ranges, args[1].having(*self._clauses(args[1].args, _OF_THREADS)), self._statement(args[2])
-                )
-        if op == "barrier":
-            return node.having(args[0].having(*self._clauses(args[0].args, _OF_THREADS[:3])), self._statement(args[1]))
-        if op == "invariant":
-            return node.having(self.pure(args[0], RESOURCE), self._statement(args[1]))
-        return node.mapped(self._statement)
+    def _par(self, par: tree.Par) -> tree.Par:
+        ranges = tuple(thread_range.mapped(lambda end: self.pure(end, INT)) for thread_range in par.ranges)
+        for thread_range in ranges:
+            if thread_range.variable.type != INT:
+                raise Mistake("the number of a thread is an int", thread_range.span)
+        with self.scope.declaring(thread_range.variable for thread_range in ranges):
+            clauses = self._clauses_among(par.clauses, _KEYWORDS_OF_THREADS)
+            return replace(par, ranges=ranges, clauses=clauses, body=self._block(par.body))
 
-    def _target(self, node: Node, is_update: bool) -> Node:
-        target = self.typed(node)
-        if target.op == "row":
-            raise unsupported("assigning a row of a matrix", node.span)
-        if is_update and target.has("invoke", "allocate"):
-            raise unsupported("a call of a method in what is updated", node.span)
-        if target.op not in ("field", "cell") and not (
-            target.op == "variable" and target.ref.kind in ("local", "parameter", "yields")
-        ):
-            raise Mistake("only a variable, a field or an element of an array can be assigned", node.span)
+    def _target(self, assignment: tree.Assign) -> Expression:
+        span = assignment.target.span
+        target = self.typed(assignment.target)
+        if isinstance(target, tree.Row):
+            raise unsupported("assigning a row of a matrix", span)
+        # The target of an update stands in the tree twice, so the call would be made twice.
+        if assignment.is_update and has_effects(target):
+            raise unsupported("a call of a method in what is updated", span)
+        is_variable = isinstance(target, tree.Use) and target.variable.kind in _ASSIGNABLE
+        if not is_variable and not isinstance(target, tree.Field | tree.Cell):
+            raise Mistake("only a variable, a field or an element of an array can be assigned", span)
         return target
 
-    def _with_bounds(self, node: Node) -> list[Node]:
-        """A value that becomes a `frac` must be one."""
-        if node.op not in ("declare", "assign") or not node.args:
-            return [node]
-        target = use(node.ref, node) if node.op == "declare" else node.args[0]
-        if (bounds := bounds_of(replace(target, span=node.span), target.type)) and target.has("invoke", "allocate"):
-            raise unsupported(f"a call of a method in the place that a {target.type} is assigned to", node.span)
-        if bounds and any(one.type.is_fraction or one.op == "apply" for arg in target.args for one in arg.below()):
-            raise unsupported(f"a fraction or a function in the place that a {target.type} is assigned to", node.span)
-        return [node, *(node.new("assert", bound, role=f"the bounds of a {target.type} in") for bound in bounds)]
 
-
-def _as_expression(statements: Sequence[Node], routine: Routine) -> Node:
-    """The body of a pure method, which may declare, branch and return."""
-    if not statements:
-        raise Mistake(f"{routine.name} may end without a result", routine.span)
-    first, *rest = statements
-    if first.op == "block" and not (rest and any(one.op == "declare" for one in first.args)):
-        return _as_expression([*first.args, *rest], routine)
-    if first.op == "return" and first.args:
-        return first.args[0]
-    if first.op == "declare" and first.args:
-        return first.new("let", first.args[0], _as_expression(rest, routine), ref=(first.ref,))
-    if first.op == "if" and not first.has("any"):
-        arms = ([arm] if _returns(arm) else [arm, *rest] for arm in first.args[1:])
-        if any(map(_returns, first.args[1:])):
-            return first.new("?:", first.args[0], *(_as_expression(arm, routine) for arm in arms))
-    if first is routine.body:
-        return first
-    raise unsupported("a pure method that does more than declare, branch and return", first.span)
-
-
-def _returns(node: Node) -> bool:
-    if node.op == "if":
-        return all(map(_returns, node.args[1:]))
-    return node.op == "return" or (node.op == "block" and any(map(_returns, node.args)))
+def _assertions_of_bounds(statement: Statement) -> list[Statement]:
+    """To follow a checked statement: a value that has become a `frac` or a `zfrac` must be within the type's bounds."""
+    span = statement.span
+    target: Expression
+    match statement:
+        case tree.Declare(variable, Expression()):
+            target = use(variable, span)
+        case tree.Assign(target):
+            pass
+        case _:
+            return []
+    if not target.type.is_bounded_fraction:
+        return []
+    # The assertions evaluate the target once more. That must have no effect, and must give the same location.
+    if has_effects(target):
+        raise unsupported(f"a call of a method in the place that a {target.type} is assigned to", span)
+    parts = [part for operand in target.operands for part in operand.find(Expression)]
+    if any(part.type.is_fraction or isinstance(part, tree.Apply) for part in parts):
+        raise unsupported(f"a fraction or a function in the place that a {target.type} is assigned to", span)
+    role = f"the bounds of a {target.type} in"
+    bounds = bounds_of(replace(target, span=span), target.type)
+    return [tree.Directive(Verb.ASSERT, bound, role, span=span) for bound in bounds]

@@ -1,351 +1,421 @@
-"""Resolving the names in expressions, and giving each its type."""
+"""Resolving the names in expressions, and giving each expression its type."""
 
-from collections import ChainMap
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
-from verijury.contracts.cursor import Mistake, unsupported
-from verijury.contracts.pvl.forks import SUFFIX
-from verijury.contracts.pvl.operators import alike, binary, built_in_member, coerced, collection, typed
-from verijury.contracts.pvl.tokens import FEATURES
-from verijury.contracts.pvl.tree import (
-    ARRAY,
-    BOOL,
-    INT,
-    NONE,
-    NULL,
-    QUANTIFIERS,
-    RATIONAL,
-    RESOURCE,
-    VOID,
-    Node,
-    Program,
-    Routine,
-    Type,
-    Variable,
+from verijury.contracts.cursor import Mistake, Span, unsupported
+from verijury.contracts.pvl import tree, unresolved
+from verijury.contracts.pvl.build import (
+    bounds_of,
+    bounds_of_variables,
+    constant,
+    element,
     implied,
     joined,
     number,
-    operation,
     use,
-)  # fmt: skip
+    within,
+)
+from verijury.contracts.pvl.forks import is_generated_name
+from verijury.contracts.pvl.members import built_in_member
+from verijury.contracts.pvl.node import Expression
+from verijury.contracts.pvl.operators import binary, coerced, collection_type, sequence_type, unified
+from verijury.contracts.pvl.queries import is_word, predicate_of
+from verijury.contracts.pvl.scope import Construct, Scope
+from verijury.contracts.pvl.tokens import UNSUPPORTED_WORDS
+from verijury.contracts.pvl.tree import (
+    Operator,
+    Program,
+    Quantification,
+    Routine,
+    RoutineKind,
+    Variable,
+    VariableKind,
+    Word,
+)
+from verijury.contracts.pvl.types import (
+    BOOL,
+    INT,
+    NO_VALUE,
+    NULL,
+    RATIONAL,
+    RESOURCE,
+    VOID,
+    Kind,
+    Type,
+    array_of,
+    check_has_values,
+    class_type,
+)
 from verijury.core.spelling import nearest
 
-_LEAVES = {"number": INT, "true": BOOL, "false": BOOL, "any": BOOL, "null": NULL, "None": NONE, "nothing": VOID}
-_LEAVES |= {"none": RATIONAL, "write": RATIONAL}
-_ARITIES = {"Perm": 2, "PointsTo": 3, "Value": 1, "perm": 1, "Some": 1, "\\array": 2, "\\matrix": 3}
-#: What an expression may have only in some places.
-AMOUNTS = "`perm`, which belongs in statements such as `assert`,"
-EFFECTS, OLD, RESULT, THIS, YIELDS = (
-    "a call of a method, or `new`,",
-    "`\\old`",
-    "`\\result`",
-    "`this`",
-    "what is yielded",
-)
+#: The forms that are written as calls, each with its number of arguments. A routine of the same name hides one.
+_BUILT_INS = {"Perm": 2, "PointsTo": 3, "Value": 1, "perm": 1, "Some": 1, "\\array": 2, "\\matrix": 3}
 
 
 class ExpressionChecker:
+    """For the expressions of one routine. Each method takes parsed nodes, gives checked ones, and raises `Mistake`."""
+
     def __init__(self, program: Program, routine: Routine) -> None:
-        self.program, self.routine = program, routine
-        self.scope: ChainMap[str, Variable] = ChainMap()
-        self._allowed: frozenset[str] = frozenset()
+        self.program = program
+        self.routine = routine
+        self.scope = Scope()
 
-    @contextmanager
-    def allowing(self, *allowed: str) -> Iterator[None]:
-        before, self._allowed = self._allowed, frozenset(allowed)
-        yield
-        self._allowed = before
-
-    @contextmanager
-    def declaring(self, *variables: Variable) -> Iterator[None]:
-        self.scope = self.scope.new_child()
-        for variable in variables:
-            self.declare(variable)
-        yield
-        self.scope = self.scope.parents
-
-    def declare(self, variable: Variable) -> None:
-        if variable.span != (0, 0) and self.scope.maps[0].setdefault(variable.name, variable) is not variable:
-            raise Mistake(f"{variable.name} is declared already", variable.span)
-
-    def _needs(self, what: str, node: Node) -> None:
-        if what not in self._allowed:
-            raise Mistake(f"{what} cannot stand here", node.span)
-
-    def value(self, node: Node, wanted: Type) -> Node:
+    def value(self, node: Expression, wanted: Type) -> Expression:
         return coerced(self.typed(node), wanted)
 
-    def pure(self, node: Node, wanted: Type | None = None) -> Node:
-        with self.allowing(*self._allowed - {EFFECTS}):
+    def pure(self, node: Expression, wanted: Type | None = None) -> Expression:
+        """It may have no effects."""
+        with self.scope.forbidding(Construct.EFFECT):
             return self.value(node, wanted) if wanted else self.typed(node)
 
-    def typed(self, node: Node) -> Node:
-        op, args = node.op, node.args
-        if op in _LEAVES:
-            return replace(node, type=_LEAVES[op])
-        if op in ("name", "variable", "this", "\\result"):
-            return self._named(node)
-        if op in (*QUANTIFIERS, "let"):
-            return self._binder(node)
-        if op in ("call", "construct"):
-            return self._call(node)
-        if op in ("read", "every"):
-            raise Mistake(f"{'`read`' if op == 'read' else '`[*]`'} can stand only directly in `Perm`", node.span)
-        if op in ("old", "trigger", "unfolding", "scaled", "?."):
-            return self._specification(node)
-        return self._operator(node, [self.typed(arg) for arg in args])
-
-    def _operator(self, node: Node, args: list[Node]) -> Node:
-        op = node.op
-        if op == "member":
-            return self._member(node, args[0])
-        if op == "!":
-            return typed(node, BOOL, coerced(args[0], BOOL))
-        if op == "negative":
-            return typed(node, RATIONAL, *args) if args[0].type.is_fraction else typed(node, INT, coerced(args[0], INT))
-        if op == "?:":
-            then, other = alike(args[1], args[2])
-            return typed(node, other.type if other.type == RESOURCE else then.type, coerced(args[0], BOOL), then, other)
-        if op == "size":
-            return typed(node, INT, coerced(args[0], collection(args[0])))
-        if op == "index" and args[0].type.name == ARRAY:
-            own = args[0].type.inner
-            return node.new("row" if own.name == ARRAY else "cell", args[0], coerced(args[1], INT), type=own)
-        if op in ("index", "slice", "update"):
-            own = collection(args[0], ("seq",))
-            wanted = (INT, own.inner if op == "update" else INT)
-            rest = [
-                arg if arg.op == "nothing" else coerced(arg, kind) for arg, kind in zip(args[1:], wanted, strict=False)
-            ]
-            return typed(node, own.inner if op == "index" else own, args[0], *rest)
-        if op == "collection":
-            if not (item := node.ref.item or next((arg.type for arg in args if arg.type not in (NULL, NONE)), None)):
-                raise Mistake("the type of the items must be given, as in `[t:int]`", node.span)
-            if item in (VOID, RESOURCE):
-                raise Mistake(f"there are no values of type {item}", node.span)
-            return node.new(op, *(coerced(arg, item) for arg in args), type=Type(node.ref.name, item))
-        if op == "allocate":
-            self._needs(EFFECTS, node)
-            own = node.ref
-            for _ in args:
-                own = Type(ARRAY, own)
-            return node.new(op, *(coerced(arg, INT) for arg in args), type=own)
-        return binary(node, *args)
-
-    def _named(self, node: Node) -> Node:
-        routine = self.routine
-        if node.op == "\\result" and routine.result.type != VOID:
-            self._needs(RESULT, node)
-            return use(routine.result, node)
-        if node.op == "this" and routine.this:
-            self._needs(THIS, node)
-            return use(routine.this, node)
-        if node.op in ("this", "\\result"):
-            raise Mistake(f"{routine.name} has no `{node.op}`", node.span)
-        if variable := node.ref if node.op == "variable" else self.scope.get(node.ref):
-            if variable.kind == "yields":
-                self._needs(YIELDS, node)
-            return use(variable, node)
-        fields = [field.name for field in self.program.fields if field.owner == routine.owner]
-        if node.ref in fields:
-            return self._member(node, self._named(node.new("this")))
-        raise _unknown(node, "is not declared", [*self.scope, *fields])
-
-    def _member(self, node: Node, base: Node) -> Node:
-        fields = {field.name: field for field in self.program.fields if Type(field.owner) == base.type}
-        if field := fields.get(node.ref):
-            return node.new("field", base, type=field.type, ref=field)
-        if found := built_in_member(node, base, []):
-            return found
-        raise _unknown(node, f"is no field of {base.type}", list(fields))
-
-    def _binder(self, node: Node) -> Node:
-        if node.op == "let":
-            value = self.pure(node.args[0], own := node.ref[0].type)
-            if bounds := bounds_of(value, own):
-                value = value.new("asserting", joined(bounds, value), value, type=own)
-        with self.declaring(*node.ref):
-            if node.op == "let":
-                body = self.pure(node.args[1])
-                return typed(node, body.type, value, body)
-            guard, body = (
-                self.pure(node.args[0], BOOL),
-                self.pure(node.args[1], RESOURCE if node.op == "forall*" else BOOL),
-            )
-        guard = joined([*(bound for one in node.ref for bound in bounds_of(use(one, node), one.type)), guard], node)
-        return node.new(
-            "forall" if node.op == "forall*" and body.type == BOOL else node.op,
-            guard,
-            body,
-            type=body.type,
-            ref=node.ref,
-        )
-
-    def _specification(self, node: Node) -> Node:
-        op, args = node.op, node.args
-        if op == "scaled":
-            return typed(node, RESOURCE, self.pure(args[0], RATIONAL), self.pure(args[1], RESOURCE))
-        if op == "?.":
-            return implied(
-                binary(node.new("!="), self.pure(args[0]), node.new("null", type=NULL)), self.pure(args[1], RESOURCE)
-            )
-        if op == "old":
-            self._needs(OLD, node)
-        # In a postcondition, what is yielded can only mean its last value.
-        with self.allowing(*self._allowed - {YIELDS if op == "old" and RESULT not in self._allowed else ""}):
-            inner = self.pure(args[-1])
-        if inner.type in (RESOURCE, VOID, NULL, NONE):
-            raise Mistake(f"expected a value, but this is {inner.type}", inner.span)
-        return typed(node, inner.type, *[self.foldable(args[0])] if op == "unfolding" else [], inner)
-
-    def foldable(self, node: Node) -> Node:
-        instance = core_of(found := self.pure(node, RESOURCE))
-        if instance.op != "instance" or not instance.ref.body:
+    def foldable(self, node: Expression) -> Expression:
+        resource = self.pure(node, RESOURCE)
+        predicate = predicate_of(resource)
+        if not predicate or predicate.is_abstract:
             raise Mistake("expected a predicate that has a body", node.span)
-        return found
+        return resource
 
-    def _call(self, node: Node) -> Node:
-        receiver, given, *ghosts = node.args
-        name, args = node.ref, list(given.args)
-        is_static = receiver.op == "name" and receiver.ref in self.program.classes and receiver.ref not in self.scope
-        base = None if receiver.op == "nothing" or is_static else self.typed(receiver)
-        owners = [base.type.name] if base else [receiver.ref] if is_static else [self.routine.owner, ""]
-        name, owners = ("constructor", [name]) if node.op == "construct" else (name, owners)
-        known = [one for owner in owners for one in self.program.routines if one.owner == owner]
-        known = [one for one in known if (one.kind == "constructor") == (node.op == "construct")]
-        named = [one for one in known if one.name == name]
-        if routine := next((one for one in named if len(one.parameters) == len(args)), None):
-            return self._invocation(node, routine, base, args, ghosts)
-        if named or (name in _ARITIES and _ARITIES[name] != len(args)):
-            count = len(named[0].parameters) if named else _ARITIES[name]
-            raise Mistake(f"{node.ref} takes {count} arguments, not {len(args)}", node.span)
-        if not base and name in ("head", "tail") and args:
-            base, args = self.typed(args[0]), args[1:]
-        if not ghosts and base and (found := built_in_member(node, base, [self.typed(arg) for arg in args])):
-            return found
-        if not (ghosts or base) and name in _ARITIES:
-            return self._built_in(node, args)
+    def typed(self, node: Expression) -> Expression:
+        span = node.span
+        match node:
+            case unresolved.Name(name):
+                return self._named(name, span)
+            case tree.Use(variable):
+                return self._use(variable, span)
+            case unresolved.This():
+                return self._this(span)
+            case unresolved.Result():
+                return self._result(span)
+            case tree.Number(value):
+                return number(value, span)
+            case tree.Constant(Word.READ):
+                raise Mistake("`read` can stand only directly in `Perm`", span)
+            case unresolved.EveryCell():
+                raise Mistake("`[*]` can stand only directly in `Perm`", span)
+            case tree.Constant(word):
+                return constant(word, span)
+            case tree.Choice():
+                return replace(node, type=BOOL)
+            case unresolved.Call():
+                return self._call(node)
+            case tree.Let():
+                return self._let(node)
+            case tree.Quantifier():
+                return self._quantifier(node)
+            case tree.Old():
+                return self._old(node)
+            case tree.Trigger(term):
+                term = self._pure_value(term)
+                return replace(node, term=term, type=term.type)
+            case tree.Unfolding(resource, body):
+                body = self._pure_value(body)
+                return tree.Unfolding(self.foldable(resource), body, type=body.type, span=span)
+            case tree.Scaled(factor, resource):
+                return tree.Scaled(self.pure(factor, RATIONAL), self.pure(resource, RESOURCE), type=RESOURCE, span=span)
+            case unresolved.IfPresent(base, member):
+                is_present = binary(Operator.UNEQUAL, self.pure(base), constant(Word.NULL, span), span)
+                return implied(is_present, self.pure(member, RESOURCE))
+        return self._on_typed_operands(node.mapped(self.typed))
+
+    def _on_typed_operands(self, node: Expression) -> Expression:
+        """For the nodes whose operands are checked in the same scope as the node itself."""
+        span = node.span
+        match node:
+            case tree.Binary(operator, left, right):
+                return binary(operator, left, right, span)
+            case tree.Not(operand):
+                return tree.Not(coerced(operand, BOOL), type=BOOL, span=span)
+            case tree.Negative(operand) if operand.type.is_fraction:
+                return replace(node, type=RATIONAL)
+            case tree.Negative(operand):
+                return tree.Negative(coerced(operand, INT), type=INT, span=span)
+            case tree.Conditional(condition, then, otherwise):
+                then, otherwise = unified(then, otherwise)
+                type_ = RESOURCE if otherwise.type == RESOURCE else then.type
+                return tree.Conditional(coerced(condition, BOOL), then, otherwise, type=type_, span=span)
+            case unresolved.Member(base, name):
+                return self._member(base, name, span)
+            case tree.Collection():
+                return _collection(node)
+            case tree.Size(collection):
+                collection_type(collection)
+                return replace(node, type=INT)
+            case tree.Index(base, index) if base.type.is_array:
+                return element(base, coerced(index, INT), span)
+            case tree.Index(sequence, index):
+                type_ = sequence_type(sequence)
+                return tree.Index(sequence, coerced(index, INT), type=type_.inner, span=span)
+            case tree.Slice(sequence, low, high):
+                type_ = sequence_type(sequence)
+                low = coerced(low, INT) if low else None
+                high = coerced(high, INT) if high else None
+                return tree.Slice(sequence, low, high, type=type_, span=span)
+            case tree.Update(sequence, index, value):
+                type_ = sequence_type(sequence)
+                return tree.Update(sequence, coerced(index, INT), coerced(value, type_.inner), type=type_, span=span)
+            case tree.NewArray(item, lengths):
+                self.scope.check_allows(Construct.EFFECT, span)
+                type_ = item
+                for _ in lengths:
+                    type_ = array_of(type_)
+                return tree.NewArray(item, tuple(coerced(length, INT) for length in lengths), type=type_, span=span)
+        raise AssertionError(f"the parser makes no {type(node).__name__}")
+
+    # Names
+
+    def _named(self, name: str, span: Span) -> Expression:
+        if variable := self.scope.variables.get(name):
+            return self._use(variable, span)
+        fields = [field.name for field in self.program.fields_of(self.routine.owner)]
+        if name in fields:
+            return self._member(self._this(span), name, span)
+        raise _unknown(name, "is not declared", [*self.scope.variables, *fields], span)
+
+    def _use(self, variable: Variable, span: Span) -> Expression:
+        if variable.kind is VariableKind.YIELDED:
+            self.scope.check_allows(Construct.YIELDED, span)
+        return use(variable, span)
+
+    def _this(self, span: Span) -> Expression:
+        if not self.routine.this:
+            raise Mistake(f"{self.routine.name} has no `this`", span)
+        self.scope.check_allows(Construct.THIS, span)
+        return use(self.routine.this, span)
+
+    def _result(self, span: Span) -> Expression:
+        if self.routine.result.type == VOID:
+            raise Mistake(f"{self.routine.name} has no `\\result`", span)
+        self.scope.check_allows(Construct.RESULT, span)
+        return use(self.routine.result, span)
+
+    def _member(self, checked_base: Expression, name: str, span: Span) -> Expression:
+        fields = {field.name: field for field in self.program.fields_of(checked_base.type.name)}
+        if field := fields.get(name):
+            return tree.Field(checked_base, field, type=field.type, span=span)
+        if built_in := built_in_member(checked_base, name, [], span):
+            return built_in
+        raise _unknown(name, f"is no field of {checked_base.type}", fields, span)
+
+    # Specifications
+
+    def _let(self, node: tree.Let) -> Expression:
+        type_ = node.variable.type
+        value = self.pure(node.value, type_)
+        if bounds := bounds_of(value, type_):
+            value = tree.Asserting(joined(bounds, value.span), value, type=type_, span=value.span)
+        with self.scope.declaring([node.variable]):
+            body = self.pure(node.body)
+        return replace(node, value=value, body=body, type=body.type)
+
+    def _quantifier(self, node: tree.Quantifier) -> Expression:
+        is_separating = node.kind is Quantification.FORALL_STAR
+        with self.scope.declaring(node.variables):
+            guard = self.pure(node.guard, BOOL)
+            body = self.pure(node.body, RESOURCE if is_separating else BOOL)
+        guard = joined([*bounds_of_variables(node.variables, node.span), guard], node.span)
+        kind = Quantification.FORALL if is_separating and body.type == BOOL else node.kind
+        return tree.Quantifier(kind, node.variables, guard, body, type=body.type, span=node.span)
+
+    def _old(self, node: tree.Old) -> Expression:
+        """What is yielded can stand in `\\old` only in a postcondition, where it can only mean its last value."""
+        self.scope.check_allows(Construct.OLD, node.span)
+        is_in_postcondition = self.scope.allows(Construct.RESULT)
+        if is_in_postcondition:
+            operand = self._pure_value(node.operand)
+        else:
+            with self.scope.forbidding(Construct.YIELDED):
+                operand = self._pure_value(node.operand)
+        return replace(node, operand=operand, type=operand.type)
+
+    def _pure_value(self, node: Expression) -> Expression:
+        """Of any type that a variable can have."""
+        value = self.pure(node)
+        if value.type in (RESOURCE, VOID, NULL, NO_VALUE):
+            raise Mistake(f"expected a value, but this is {value.type}", value.span)
+        return value
+
+    # Calls
+
+    def _call(self, call: unresolved.Call) -> Expression:
+        named_class = call.name if call.is_new else self._class_named_by(call.receiver)
+        receiver = self.typed(call.receiver) if call.receiver and not named_class else None
+        if named_class:
+            candidates = self.program.routines_of(named_class)
+        elif receiver:
+            candidates = self.program.routines_of(receiver.type.name)
+        else:
+            candidates = self.program.routines_of(self.routine.owner) + self.program.routines_of("")
+        candidates = [routine for routine in candidates if routine.is_constructor == call.is_new]
+        namesakes = [routine for routine in candidates if call.is_new or routine.name == call.name]
+        for routine in namesakes:
+            if len(routine.parameters) == len(call.arguments):
+                return self._call_of(routine, call, receiver)
+        if namesakes:
+            raise _wrong_count(call, len(namesakes[0].parameters))
+        return self._built_in_call(call, receiver, [routine.name for routine in candidates])
+
+    def _class_named_by(self, receiver: Expression | None) -> str | None:
+        """A variable hides a class of the same name."""
+        match receiver:
+            case unresolved.Name(name) if name in self.program.classes and name not in self.scope.variables:
+                return name
+        return None
+
+    def _call_of(self, routine: Routine, call: unresolved.Call, checked_receiver: Expression | None) -> Expression:
+        arguments = self._receiver_argument(routine, call, checked_receiver)
+        for argument, parameter in zip(call.arguments, routine.parameters, strict=True):
+            arguments.append(self.value(argument, parameter.type))
+        ghosts = [_in_syntax_of_2024(ghost, routine) for ghost in call.ghosts]
+        arguments += self._given_arguments(routine, ghosts, call.span)
+        yielded = tuple(self._yielded(routine, ghost) for ghost in ghosts if isinstance(ghost, unresolved.Yields))
+        if routine.kind is RoutineKind.FUNCTION:
+            return tree.Apply(routine, tuple(arguments), type=routine.result.type, span=call.span)
+        if routine.kind is RoutineKind.PREDICATE:
+            return tree.Instance(routine, tuple(arguments), type=RESOURCE, span=call.span)
+        self.scope.check_allows(Construct.EFFECT, call.span)
+        type_ = class_type(routine.owner) if routine.is_constructor else routine.result.type
+        return tree.Invoke(routine, tuple(arguments), yielded, type=type_, span=call.span)
+
+    def _receiver_argument(
+        self, routine: Routine, call: unresolved.Call, checked_receiver: Expression | None
+    ) -> list[Expression]:
+        """The list is empty if the routine has no receiver."""
+        if not routine.receiver:
+            if checked_receiver:
+                raise Mistake(f"{routine.name} is static, so it is called on its class", call.span)
+            return []
+        if checked_receiver:
+            return [checked_receiver]
+        if call.receiver or routine.owner != self.routine.owner:
+            raise Mistake(f"{routine.name} is not static", call.span)
+        return [self._this(call.span)]
+
+    def _given_arguments(self, routine: Routine, ghosts: Sequence[unresolved.Ghost], span: Span) -> list[Expression]:
+        given = [ghost for ghost in ghosts if isinstance(ghost, unresolved.Given)]
+        wanted = [parameter.name for parameter in routine.given]
+        if sorted(ghost.parameter for ghost in given) != sorted(wanted):
+            raise Mistake(f"{routine.name} must be given {', '.join(wanted) or 'nothing'}", span)
+        values = {ghost.parameter: ghost.value for ghost in given}
+        return [self.pure(values[parameter.name], parameter.type) for parameter in routine.given]
+
+    def _yielded(self, routine: Routine, ghost: unresolved.Yields) -> tree.Yielded:
+        target = self._named(ghost.target, ghost.span)
+        if isinstance(target, tree.Use) and target.variable.kind is not VariableKind.THREAD:
+            for source in routine.yields:
+                if ghost.source == unresolved.Name(source.name) and source.type == target.type:
+                    return tree.Yielded(target, source, span=ghost.span)
+        raise Mistake(f"expected a local variable, and what {routine.name} yields of the same type", ghost.span)
+
+    # Calls of what is built in
+
+    def _built_in_call(
+        self, call: unresolved.Call, checked_receiver: Expression | None, routine_names: list[str]
+    ) -> Expression:
+        name, arguments = call.name, call.arguments
+        if name in _BUILT_INS and _BUILT_INS[name] != len(arguments):
+            raise _wrong_count(call, _BUILT_INS[name])
+        # `head(s)` is 2019's `s.head`.
+        if not checked_receiver and name in ("head", "tail") and arguments:
+            checked_receiver = self.typed(arguments[0])
+            arguments = arguments[1:]
+        if not checked_receiver:
+            if name in _BUILT_INS and not call.ghosts:
+                return self._built_in(name, arguments, call.span)
+            raise _unknown(name, "is no method, function or predicate", routine_names, call.span)
+        if not call.ghosts:
+            checked_arguments = [self.typed(argument) for argument in arguments]
+            if member := built_in_member(checked_receiver, name, checked_arguments, call.span):
+                return member
         raise _unknown(
-            node,
-            "is no method, function or predicate" + f" of {base and base.type}" * bool(base),
-            [one.name for one in known],
+            name, f"is no method, function or predicate of {checked_receiver.type}", routine_names, call.span
         )
 
-    def _invocation(
-        self, node: Node, routine: Routine, base: Node | None, args: list[Node], ghosts: list[Node]
-    ) -> Node:
-        """The arguments are the routine's `inputs`, and then a node `yielded` for each value that is taken."""
-        has_receiver = routine.this is not None and routine.kind != "constructor"
-        if has_receiver and not base and (node.args[0].op != "nothing" or routine.owner != self.routine.owner):
-            raise Mistake(f"{routine.name} is not static", node.span)
-        if base and not has_receiver:
-            raise Mistake(f"{routine.name} is static, so it is called on its class", node.span)
-        values = [base or self._named(node.new("this"))] if has_receiver else []
-        values += [self.value(arg, one.type) for arg, one in zip(args, routine.parameters, strict=True)]
-        ghosts = [
-            _as_yielded(ghost)
-            if ghost.op == "given" and any(one.name == ghost.ref for one in routine.yields)
-            else ghost
-            for ghost in ghosts
-        ]
-        given = [ghost for ghost in ghosts if ghost.op == "given"]
-        if sorted(ghost.ref for ghost in given) != sorted(one.name for one in routine.given):
-            raise Mistake(
-                f"{routine.name} must be given {', '.join(one.name for one in routine.given) or 'nothing'}", node.span
-            )
-        values += [self.pure(next(g for g in given if g.ref == one.name).args[0], one.type) for one in routine.given]
-        for ghost in (ghost for ghost in ghosts if ghost.op == "yields"):
-            source = next((one for one in routine.yields if ghost.args[0] == Node("name", ref=one.name)), None)
-            target = self._named(ghost.new("name", ref=ghost.ref))
-            if not source or target.op != "variable" or target.type != source.type or target.ref.kind == "thread":
-                raise Mistake(f"expected a local variable, and what {routine.name} yields of the same type", ghost.span)
-            values.append(ghost.new("yielded", target, ref=source))
-        if routine.kind in ("function", "predicate"):
-            return node.new(
-                "apply" if routine.kind == "function" else "instance", *values, type=routine.result.type, ref=routine
-            )
-        self._needs(EFFECTS, node)
-        return node.new(
-            "invoke",
-            *values,
-            type=Type(routine.owner) if routine.kind == "constructor" else routine.result.type,
-            ref=routine,
-        )
+    def _built_in(self, name: str, arguments: Sequence[Expression], span: Span) -> Expression:
+        match name, arguments:
+            case "Some", [item]:
+                item = self.typed(item)
+                check_has_values(item.type, item.span)
+                return tree.Some(item, type=Type(Kind.OPTION, item.type), span=span)
+            case "\\array" | "\\matrix", [array, *lengths]:
+                return self._shape(array, lengths, span)
+            case "perm", [location]:
+                self.scope.check_allows(Construct.HELD_AMOUNT, span)
+                return tree.HeldAmount(self._location(location), type=RATIONAL, span=span)
+            case "Value", [location]:
+                return self._permission(location, constant(Word.READ, span), span)
+            case "Perm", [location, amount]:
+                return self._permission(location, self._amount(amount, span), span)
+            case "PointsTo", [location, amount, value]:
+                amount = self._amount(amount, span)
+                location = self._location(location)
+                access = tree.Access(location, amount, type=RESOURCE, span=span)
+                return joined([access, binary(Operator.EQUAL, location, self.pure(value), span)], span)
+        raise AssertionError(f"{name} is not built in")
 
-    def _built_in(self, node: Node, args: list[Node]) -> Node:
-        name = node.ref
-        if name == "Some":
-            if (item := self.typed(args[0])).type in (VOID, RESOURCE):
-                raise Mistake(f"there are no values of type {item.type}", item.span)
-            return node.new(name, item, type=Type("option", item.type))
-        if name in ("\\array", "\\matrix"):
-            array = self.pure(args[0])
-            if array.type.name != ARRAY or (name == "\\matrix" and array.type.inner.name != ARRAY):
-                raise Mistake(
-                    f"expected {'a matrix' if len(args) > 2 else 'an array'}, but this is {array.type}", array.span
-                )
-            return node.new(name, array, *(self.pure(arg, INT) for arg in args[1:]), type=BOOL)
-        if name == "perm":
-            self._needs(AMOUNTS, node)
-            return node.new(name, self._location(args[0]), type=RATIONAL)
-        amount = (
-            node.new("read", type=RATIONAL) if name == "Value" or args[1].op == "read" else self.pure(args[1], RATIONAL)
-        )
-        if args[0].op == "every" and name != "PointsTo":
-            index = Variable("i", INT, "bound")
-            cell = self._location(args[0].new("index", *args[0].args, node.new("variable", ref=index)))
-            ends = (
-                operation("<=", number(0, node), cell.args[1]),
-                operation("<", cell.args[1], node.new("length", cell.args[0], type=INT)),
-            )
-            return node.new(
-                "forall*",
-                joined(ends, node),
-                node.new("access", cell, amount, type=RESOURCE),
-                type=RESOURCE,
-                ref=(index,),
-            )
-        access = node.new("access", place := self._location(args[0]), amount, type=RESOURCE)
-        return (
-            joined([access, binary(node.new("=="), place, self.pure(args[2]))], node) if name == "PointsTo" else access
-        )
+    def _shape(self, array: Expression, lengths: Sequence[Expression], span: Span) -> Expression:
+        array = self.pure(array)
+        if len(lengths) == 1 and not array.type.is_array:
+            raise Mistake(f"expected an array, but this is {array.type}", array.span)
+        if len(lengths) > 1 and not array.type.is_matrix:
+            raise Mistake(f"expected a matrix, but this is {array.type}", array.span)
+        return tree.Shape(array, tuple(self.pure(length, INT) for length in lengths), type=BOOL, span=span)
 
-    def _location(self, node: Node) -> Node:
-        place = self.pure(node.args[0] if node.op == "trigger" else node)
-        if place.op == "row":
+    def _amount(self, amount: Expression, span: Span) -> Expression:
+        return constant(Word.READ, span) if is_word(amount, Word.READ) else self.pure(amount, RATIONAL)
+
+    def _permission(self, location: Expression, checked_amount: Expression, span: Span) -> Expression:
+        """That for `a[*]` is a quantifier over the indices of the array."""
+        if not isinstance(location, unresolved.EveryCell):
+            return tree.Access(self._location(location), checked_amount, type=RESOURCE, span=span)
+        index = Variable("i", INT, VariableKind.BOUND)
+        cell = self._location(tree.Index(location.array, use(index, span), span=location.span))
+        assert isinstance(cell, tree.Cell)
+        guard = joined(within(number(0, span), cell.index, tree.Length(cell.array, type=INT, span=span)), span)
+        access = tree.Access(cell, checked_amount, type=RESOURCE, span=span)
+        return tree.Quantifier(Quantification.FORALL_STAR, (index,), guard, access, type=RESOURCE, span=span)
+
+    def _location(self, node: Expression) -> Expression:
+        """The mark of a trigger is kept only on a cell."""
+        location = self.pure(node.term if isinstance(node, tree.Trigger) else node)
+        if isinstance(location, tree.Row):
             raise unsupported("permissions for the rows of a matrix, which never change", node.span)
-        if place.op not in ("field", "cell", "instance"):
+        if not isinstance(location, tree.Field | tree.Cell | tree.Instance):
             raise Mistake("expected a field, an element of an array or a predicate", node.span)
-        return typed(node, place.type, place) if node.op == "trigger" and place.op == "cell" else place
+        if isinstance(node, tree.Trigger) and isinstance(location, tree.Cell):
+            return replace(node, term=location, type=location.type)
+        return location
 
 
-def core_of(resource: Node) -> Node:
-    """Without its amounts."""
-    while resource.op in ("scaled", "access"):
-        resource = resource.args[resource.op == "scaled"]
-    return resource
+def _collection(literal: tree.Collection) -> Expression:
+    """If the type of the items is not written, it is that of the first item that is not `null` or `None`."""
+    item_type = literal.type.item
+    if not item_type:
+        telling = [item.type for item in literal.items if item.type not in (NULL, NO_VALUE)]
+        if not telling:
+            raise Mistake("the type of the items must be given, as in `[t:int]`", literal.span)
+        item_type = telling[0]
+    check_has_values(item_type, literal.span)
+    items = tuple(coerced(item, item_type) for item in literal.items)
+    return tree.Collection(items, type=Type(literal.type.kind, item_type), span=literal.span)
 
 
-def bounds_of(value: Node, own: Type) -> list[Node]:
-    """What `frac` and `zfrac` say of a value."""
-    if own.name not in ("frac", "zfrac"):
-        return []
-    none, write = (value.new(word, type=RATIONAL) for word in ("none", "write"))
-    return [operation("<" if own.name == "frac" else "<=", none, value), operation("<=", value, write)]
+def _in_syntax_of_2024(ghost: unresolved.Ghost, routine: Routine) -> unresolved.Ghost:
+    """In 2019, `with { out = x; }` may pass a variable for what is yielded, and then means `yields { x = out }`."""
+    if isinstance(ghost, unresolved.Yields) or all(yielded.name != ghost.parameter for yielded in routine.yields):
+        return ghost
+    if not isinstance(ghost.value, unresolved.Name):
+        raise Mistake(f"{ghost.parameter} is yielded, so it takes a variable", ghost.span)
+    return unresolved.Yields(ghost.value.name, unresolved.Name(ghost.parameter), span=ghost.span)
 
 
-def _as_yielded(ghost: Node) -> Node:
-    """In 2019, `with { out = x; }` passes the variable for what is yielded."""
-    if ghost.args[0].op != "name":
-        raise Mistake(f"{ghost.ref} is yielded, so it takes a variable", ghost.span)
-    return ghost.new("yields", ghost.new("name", ref=ghost.ref), ref=ghost.args[0].ref)
+def _wrong_count(call: unresolved.Call, wanted: int) -> Mistake:
+    return Mistake(f"{call.name} takes {wanted} arguments, not {len(call.arguments)}", call.span)
 
 
-def _unknown(node: Node, what: str, known: list[str]) -> Mistake:
-    if node.ref.endswith(SUFFIX):
-        return Mistake("expected an object whose class has `run`", node.span)
-    if node.ref in FEATURES:
-        return unsupported(FEATURES[node.ref], node.span)
-    return Mistake(f"{node.ref[:60]!r} {what}{nearest(node.ref, known)}", node.span)
+def _unknown(name: str, complaint: str, known_names: Iterable[str], span: Span) -> Mistake:
+    if is_generated_name(name):
+        return Mistake("expected an object whose class has `run`", span)
+    if name in UNSUPPORTED_WORDS:
+        return unsupported(UNSUPPORTED_WORDS[name], span)
+    return Mistake(f"{name[:60]!r} {complaint}{nearest(name, known_names)}", span)

@@ -1,246 +1,332 @@
-"""Writing a program that has been through all passes as Viper, a conjunct to a line."""
+"""Writing a program that has been through all passes as Viper.
+
+Each conjunct gets a line of its own, so that the line of an error tells which part of a clause has failed.
+"""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import NamedTuple
 
-from verijury.contracts.cursor import Source
+from verijury.contracts.cursor import NOWHERE, Source, Span
 from verijury.contracts.listing import SATISFIABLE, Listing, Origin
-from verijury.contracts.pvl.arrays import DomainArrays
-from verijury.contracts.pvl.check import default_value
-from verijury.contracts.pvl.terms import OF_MEASURES, Terms
-from verijury.contracts.pvl.tree import (
-    ARRAY,
-    BOOL,
-    INT,
-    Node,
-    Program,
-    Routine,
-    Type,
-    Variable,
-    conjuncts,
+from verijury.contracts.pvl import tree
+from verijury.contracts.pvl.arrays import ArrayEncoding
+from verijury.contracts.pvl.build import (
+    default_value,
+    element,
+    full_access,
+    is_not_null,
     joined,
     number,
     operation,
     use,
-)  # fmt: skip
+    within,
+)
+from verijury.contracts.pvl.naming import Names
+from verijury.contracts.pvl.node import Expression, Statement
+from verijury.contracts.pvl.prelude import Prelude
+from verijury.contracts.pvl.queries import conditions, conjuncts, is_word
+from verijury.contracts.pvl.terms import Level, Terms
+from verijury.contracts.pvl.tree import (
+    Keyword,
+    Operator,
+    Program,
+    Quantification,
+    Routine,
+    RoutineKind,
+    Variable,
+    VariableKind,
+    Verb,
+    Word,
+)
+from verijury.contracts.pvl.types import INT, Type
 
+#: What a message calls the assertion of each statement that is written a conjunct to a line.
 _ROLES = {
-    "assert": "the assertion",
-    "exhale": "what is exhaled,",
-    "inhale": "what is inhaled,",
-    "assume": "the assumption",
+    Verb.ASSERT: "the assertion",
+    Verb.EXHALE: "what is exhaled,",
+    Verb.INHALE: "what is inhaled,",
+    Verb.ASSUME: "the assumption",
 }
-_END = ("end", "end")
 
 
-def emit(program: Program, source: Source, arrays: DomainArrays) -> Listing:
+def emit(program: Program, source: Source, arrays: ArrayEncoding) -> Listing:
     """Raises `Undecided` if the arrays cannot be encoded in that way."""
     return _Emitter(program, source, arrays).listing()
 
 
+class _Line(NamedTuple):
+    text: str
+    origin: Origin | None
+
+
+class _Allocation(NamedTuple):
+    """What one generated method makes: arrays of this type, from so many lengths."""
+
+    type: Type
+    dimensions: int
+
+
 class _Emitter:
-    def __init__(self, program: Program, source: Source, arrays: DomainArrays) -> None:
-        self._program, self._source = program, source
-        self._lines: list[tuple[str, Origin | None]] = []
-        self._allocators: dict[tuple[Type, int], str] = {}
+    def __init__(self, program: Program, source: Source, arrays: ArrayEncoding) -> None:
+        self._program = program
+        self._source = source
+        self._routines = _needed_routines(program)
+        #: If the program has any measure, all that the encoding adds must be known to terminate.
+        self._has_measures = any(isinstance(node, tree.Decreases) for node in program.nodes())
+        self._prelude = Prelude(arrays, has_measures=self._has_measures)
+        self._names = Names([*program.fields, *self._routines], self._prelude.reserved_names)
+        self._terms = Terms(arrays, self._prelude, self._names)
+        self._allocators: dict[_Allocation, str] = {}
+        self._lines: list[_Line] = []
         self._depth = 0
-        #: Then what the encoding adds must be known to terminate.
-        self._measures = any(node.op == "decreases" for node in program.nodes())
-        self._terms = Terms(arrays, OF_MEASURES * self._measures)
 
     def listing(self) -> Listing:
-        program, terms = self._program, self._terms
-        called = {node.ref for node in program.nodes() if node.op in ("invoke", "instance")}
-        routines = [one for one in program.routines if one.span != (0, 0) or one in called]
-        members: list[Variable | Routine] = [*program.fields, *routines]
-        for one in members:
-            terms.declare(one, f"{one.owner}_{one.name}" if one.owner else one.name)
-        for field in program.fields:
-            self._put(f"field {terms.formal(field)}")
-        for routine in routines:
+        for field in self._program.fields:
+            self._put(f"field {self._terms.formals([field])}")
+        for routine in self._routines:
             self._routine(routine)
-        for (own, count), name in self._allocators.items():
-            self._allocator(name, own, count)
-        own_lines, self._lines = self._lines, []
-        prelude = "\n".join([*["import <decreases/int.vpr>\n"] * self._measures, *terms.prelude()])
-        for line in (
-            re.sub(r"(?m)^(function .*)$", r"\1\n  decreases", prelude) if self._measures else prelude
-        ).splitlines():
-            self._lines.append((line, Origin(None, line.partition("// ")[2]) if "// " in line else None))
-        lines = self._lines + own_lines
-        dropped = (
-            f"the trigger on line {self._source.line(one.span[0])} is not valid, and is left out"
-            for one in terms.dropped_triggers
-        )
+        for allocation, name in self._allocators.items():
+            self._allocator(name, allocation)
+        # Only now is it known what the prelude needs.
+        lines = [*map(_line_of_prelude, self._prelude.text().splitlines()), *self._lines]
+        dropped = dict.fromkeys(self._source.line(mark.span.start) for mark in self._terms.dropped_triggers)
         return Listing(
-            "".join(f"{text}\n" for text, _ in lines),
-            tuple(origin for _, origin in lines),
-            tuple(dict.fromkeys(dropped)),
+            text="".join(f"{line.text}\n" for line in lines),
+            origins=tuple(line.origin for line in lines),
+            warnings=tuple(f"the trigger on line {line} is not valid, and is left out" for line in dropped),
         )
 
-    def _put(self, text: str, node: Node | None = None, role: str = "") -> None:
-        self._depth -= text.startswith("}")
-        has_place = node and node.span != (0, 0)
-        origin = (
-            Origin(self._source.line(node.span[0]), f"{role} {self._source.quoted(node.span)}".strip())
-            if node and has_place
-            else None
-        )
-        self._lines.append(
-            ("  " * self._depth + text if text else "", origin or (Origin(None, role) if role else None))
-        )
-        self._depth += text.partition(" // ")[0].endswith("{")
+    # Lines
 
-    def _clause(self, keyword: str, node: Node, role: str, joiner: str = "") -> None:
-        for nth, part in enumerate(conjuncts(node)):
-            text = self._terms.text(part, 3 if joiner and node.op in ("&&", "**") else 0)
-            self._put(f"{joiner if nth and joiner else keyword} {text}".removeprefix(" " * (not keyword)), part, role)
+    def _put(self, text: str, span: Span = NOWHERE, role: str = "") -> None:
+        """A message about this line says the role, and then quotes the span."""
+        if span != NOWHERE:
+            origin = Origin(self._source.line(span.start), f"{role} {self._source.quoted(span)}".strip())
+        else:
+            origin = Origin(None, role) if role else None
+        self._lines.append(_Line("  " * self._depth + text, origin))
 
-    def _measure(self, clause: Node, indent: str = "  ") -> None:
-        self._put(f"{indent}decreases {', '.join(map(self._terms.text, clause.args))}".rstrip(), clause, "the measure")
+    @contextmanager
+    def _indented(self) -> Iterator[None]:
+        self._depth += 1
+        yield
+        self._depth -= 1
+
+    def _clause(self, keyword: str, assertion: Expression, role: str) -> None:
+        """Each conjunct becomes a clause."""
+        for conjunct in conjuncts(assertion):
+            self._put(f"  {keyword} {self._terms.text(conjunct)}", conjunct.span, role)
+
+    def _conjunction(self, parts: Sequence[Expression], first_prefix: str, later_prefix: str, role: str) -> None:
+        """The conjuncts stay one assertion, which goes on over several lines."""
+        level = Level.CONJUNCTION if len(parts) > 1 else Level.CONDITIONAL
+        prefix = first_prefix
+        for part in parts:
+            self._put(prefix + self._terms.text(part, level), part.span, role)
+            prefix = later_prefix
+
+    def _measure(self, clause: tree.Decreases) -> None:
+        self._put(f"  decreases {self._terms.listed(clause.measure)}".rstrip(), clause.span, "the measure")
+
+    # Routines
 
     def _routine(self, routine: Routine) -> None:
-        terms, at, body = self._terms, Node("list", (), routine.span), routine.body
-        terms.enter(routine)
-        head = f"{terms.name(routine)}({', '.join(map(terms.formal, routine.inputs))})"
-        present = f"{terms.name(routine.this)} != null" if routine.this else ""
+        self._names.enter(routine)
         self._put("")
-        if routine.kind == "predicate":
-            self._put(f"predicate {head}{' {' * bool(body)}", at)
-            if body:
-                this = (
-                    [operation("!=", use(routine.this, at), at.new("null", type=routine.this.type))]
-                    if routine.this
-                    else []
-                )
-                self._clause("", joined([*this, body], at), f"in the predicate {routine.name},", "&&")
-                self._put("}")
+        signature = f"{self._names.of(routine)}({self._terms.formals(routine.inputs)})"
+        if routine.kind is RoutineKind.PREDICATE:
+            self._predicate(routine, signature)
             return
-        if routine.kind == "function":
-            self._put(f"function {head}: {terms.type(routine.result.type)}", at)
+        if routine.kind is RoutineKind.FUNCTION:
+            self._put(f"function {signature}: {self._prelude.type(routine.result.type)}", routine.span)
+        elif routine.outputs:
+            self._put(f"method {signature} returns ({self._terms.formals(routine.outputs)})", routine.span)
         else:
-            outputs = ", ".join(map(terms.formal, routine.outputs))
-            self._put(f"method {head}" + f" returns ({outputs})" * bool(outputs), at)
-        if present and routine.kind != "constructor":
-            self._put(f"  requires {present}", role="the receiver may be null")
-        for keyword in ("requires", "ensures"):
-            if present and (keyword, routine.kind) == ("ensures", "constructor"):
-                self._put(f"  ensures {present}")
-            for clause in (one for one in routine.clauses if one.op in (keyword, "context_everywhere")):
-                role = clause.role or f"the {'pre' if keyword == 'requires' else 'post'}condition"
-                self._clause(f"  {keyword}", clause.args[0], role)
-        for clause in (one for one in routine.clauses if one.op == "decreases"):
-            self._measure(clause)
-        if routine.span == (0, 0) and routine.kind == "constructor" and self._measures:
-            self._put("  decreases")
-        if body:
-            self._put("{")
-            self._put(terms.text(body), body) if routine.kind == "function" else self._body(routine, body, at)
-            self._put("}")
-
-    def _body(self, routine: Routine, body: Node, at: Node) -> None:
-        terms = self._terms
-        required = [
-            part
-            for one in routine.clauses
-            if one.op in ("requires", "context_everywhere")
-            for part in conjuncts(one.args[0])
-        ]
-        if required and all(part.op != "false" for part in required):
-            self._put("refute false // The precondition can be met.", at, SATISFIABLE)
-        if routine.kind == "constructor" and routine.this:
-            fields = [field for field in self._program.fields if field.owner == routine.owner]
-            self._put(f"{(this := terms.name(routine.this))} := new({', '.join(map(terms.name, fields))})", at)
-            for field in fields:
-                self._put(f"{this}.{terms.name(field)} := {terms.text(default_value(field.type, at))}", at)
-        statements = body.args[:-1] if body.args and body.args[-1].op == "return" else body.args
-        self._statements(statements)
-        if any(statement.has("return") for statement in statements):
-            self._put(f"label {terms.name(_END)}")
-
-    def _statements(self, statements: Sequence[Node]) -> None:
-        for node in statements:
-            if node.op in ("block", "isolated", "if", "while"):
-                self._compound(node)
-            elif node.op in _ROLES:
-                self._clause(node.op.replace("assume", "inhale"), node.args[0], node.role or _ROLES[node.op], "  &&")
-            else:
-                self._put(self._simple(node), node)
-
-    def _simple(self, node: Node) -> str:
-        op, args, terms = node.op, node.args, self._terms
-        if op == "declare":
-            return f"var {terms.formal(node.ref)}" + (f" := {terms.text(args[0])}" if args else "")
-        if op == "assign":
-            return f"{terms.text(args[0])} := {terms.text(args[1])}"
-        if op in ("return", "goto", "label"):
-            return f"goto {terms.name(_END)}" if op == "return" else f"{op} {terms.name(('', node.ref))}"
-        if op != "call":
-            return f"{op} {terms.text(args[0])}"
-        call, *targets = args
-        key = (call.type, len(call.args))
-        name = (
-            terms.name(call.ref)
-            if call.op == "invoke"
-            else self._allocators.setdefault(key, f"_new_array_{len(self._allocators) + 1}")
-        )
-        return (
-            f"{', '.join(map(terms.text, targets))} := " * bool(targets)
-            + f"{name}({', '.join(map(terms.text, call.args))})"
-        )
-
-    def _compound(self, node: Node) -> None:
-        op, args, terms = node.op, node.args, self._terms
-        if op == "block":
-            self._statements(args)
+            self._put(f"method {signature}", routine.span)
+        self._contract(routine)
+        if routine.is_abstract:
             return
-        if op == "isolated":
-            # The body of a loop has only the permissions of its invariants.
-            self._put(f"var {(flag := terms.name(Variable('apart', BOOL, 'local')))}: Bool")
-            role = re.sub(r"[^ -~]", "", node.role).strip()
-            self._put(f"while ({flag}){' decreases 0' * self._measures} {{ // {role}, with no other permission")
-            self._statements(args)
-            self._put("inhale false")
-        elif op == "if":
-            self._put(f"if ({terms.text(args[0])}) {{", args[0], "the condition")
-            self._statements(args[1].args)
-            if args[2].args:
-                self._put("} else {")
-                self._statements(args[2].args)
-        else:
-            self._put(f"while ({terms.text(args[0])})", args[0], "the condition")
-            for clause in args[2:]:
-                self._measure(clause) if clause.op == "decreases" else self._clause(
-                    "  invariant", clause.args[0], "the loop invariant"
-                )
-            self._put("{")
-            self._statements(args[1].args)
+        self._put("{")
+        with self._indented():
+            if routine.definition:
+                self._put(self._terms.text(routine.definition), routine.definition.span)
+            if routine.body:
+                self._body(routine, routine.body)
         self._put("}")
 
-    def _allocator(self, name: str, own: Type, count: int) -> None:
-        terms, at = self._terms, Node("list")
-        terms.enter(None)
-        lengths, indices = ([Variable(word, INT, "bound") for _ in range(count)] for word in "nk")
-        place = array = use(Variable("made", own, "local"), at)
-        for index in indices:
-            item = place.type.inner
-            place = at.new("row" if item.name == ARRAY else "cell", place, use(index, at), type=item)
-        pairs = zip(indices, lengths, strict=True)
-        guard = joined(
-            (
-                t
-                for k, n in pairs
-                for t in (operation("<=", number(0, at), use(k, at)), operation("<", use(k, at), use(n, at)))
-            ),
-            at,
-        )
-        self._put("")
-        self._put(f"method {name}({', '.join(map(terms.formal, lengths))}) returns ({terms.formal(array.ref)})")
-        for length in lengths:
-            self._put(f"  requires 0 <= {terms.name(length)}", role="the length may be negative")
-        shape = at.new("\\matrix", array, *(use(length, at) for length in lengths))
-        self._put(f"  ensures {terms.text(shape)}")
-        for fact in (at.new("access", place, at.new("write")), operation("==", place, default_value(place.type, at))):
-            self._put(f"  ensures {terms.text(at.new('forall', guard, fact, ref=tuple(indices)))}")
-        if self._measures:
+    def _predicate(self, predicate: Routine, signature: str) -> None:
+        if not predicate.definition:
+            self._put(f"predicate {signature}", predicate.span)
+            return
+        has_receiver = [is_not_null(use(predicate.this, predicate.span))] if predicate.this else []
+        parts = conjuncts(joined([*has_receiver, predicate.definition], predicate.span))
+        self._put(f"predicate {signature} {{", predicate.span)
+        with self._indented():
+            self._conjunction(parts, "", "&& ", f"in the predicate {predicate.name},")
+        self._put("}")
+
+    def _contract(self, routine: Routine) -> None:
+        if routine.receiver:
+            self._put(f"  requires {self._names.of(routine.receiver)} != null", role="the receiver may be null")
+        for clause in conditions(routine.clauses, Keyword.REQUIRES, Keyword.CONTEXT_EVERYWHERE):
+            self._clause("requires", clause.assertion, clause.role or "the precondition")
+        if routine.is_constructor and routine.this:
+            self._put(f"  ensures {self._names.of(routine.this)} != null")
+        for clause in conditions(routine.clauses, Keyword.ENSURES, Keyword.CONTEXT_EVERYWHERE):
+            self._clause("ensures", clause.assertion, clause.role or "the postcondition")
+        for measure in routine.clauses:
+            if isinstance(measure, tree.Decreases):
+                self._measure(measure)
+        if routine.is_generated and routine.is_constructor and self._has_measures:
             self._put("  decreases")
+
+    def _body(self, routine: Routine, body: tree.Block) -> None:
+        # From a precondition that cannot be met, anything follows. Only `requires false` is taken to mean that.
+        preconditions = conditions(routine.clauses, Keyword.REQUIRES, Keyword.CONTEXT_EVERYWHERE)
+        required = [conjunct for clause in preconditions for conjunct in conjuncts(clause.assertion)]
+        if required and not any(is_word(conjunct, Word.FALSE) for conjunct in required):
+            self._put("refute false // The precondition can be met.", routine.span, SATISFIABLE)
+        if routine.is_constructor and routine.this:
+            self._new_object(routine.this, routine.owner, routine.span)
+        statements = body.statements
+        if statements and isinstance(statements[-1], tree.Return):
+            statements = statements[:-1]
+        self._statements(statements)
+        if any(statement.has(tree.Return) for statement in statements):
+            self._put(f"label {self._names.end_of_method()}")
+
+    def _new_object(self, this: Variable, owner: str, span: Span) -> None:
+        name_of = self._names.of
+        fields = self._program.fields_of(owner)
+        self._put(f"{name_of(this)} := new({', '.join(map(name_of, fields))})", span)
+        for field in fields:
+            self._put(f"{name_of(this)}.{name_of(field)} := {self._terms.text(default_value(field.type, span))}", span)
+
+    # Statements
+
+    def _statements(self, statements: Sequence[Statement]) -> None:
+        for node in statements:
+            match node:
+                # All variables of a routine have different names, so a block needs no braces.
+                case tree.Block(inner):
+                    self._statements(inner)
+                case tree.If():
+                    self._if(node)
+                case tree.While():
+                    self._while(node)
+                case tree.Isolated():
+                    self._isolated(node)
+                case tree.Directive(verb, assertion, role) if verb in _ROLES:
+                    # What is assumed has no permissions, and then the two verbs mean the same.
+                    keyword = Verb.INHALE if verb is Verb.ASSUME else verb
+                    self._conjunction(conjuncts(assertion), f"{keyword} ", "  && ", role or _ROLES[verb])
+                case _:
+                    self._put(self._one_line(node), node.span)
+
+    def _one_line(self, node: Statement) -> str:
+        terms, names = self._terms, self._names
+        match node:
+            case tree.Declare(variable, value):
+                declaration = f"var {terms.formals([variable])}"
+                return f"{declaration} := {terms.text(value)}" if value else declaration
+            case tree.Assign(target, value):
+                return f"{terms.text(target)} := {terms.text(value)}"
+            case tree.CallStatement(call, targets):
+                assignment = f"{terms.listed(targets)} := " if targets else ""
+                return f"{assignment}{self._callee(call)}({terms.listed(call.operands)})"
+            case tree.Return(None):
+                return f"goto {names.end_of_method()}"
+            case tree.Goto(label):
+                return f"goto {names.of_label(label)}"
+            case tree.Label(label):
+                return f"label {names.of_label(label)}"
+            case tree.Directive(verb, assertion):
+                return f"{verb} {terms.text(assertion)}"
+        raise AssertionError(f"the passes leave no {type(node).__name__}")
+
+    def _callee(self, call: tree.Invoke | tree.NewArray) -> str:
+        if isinstance(call, tree.Invoke):
+            return self._names.of(call.method)
+        allocation = _Allocation(call.type, len(call.lengths))
+        return self._allocators.setdefault(allocation, f"_new_array_{len(self._allocators) + 1}")
+
+    def _inner_block(self, block: tree.Block) -> None:
+        with self._indented():
+            self._statements(block.statements)
+
+    def _if(self, node: tree.If) -> None:
+        self._put(f"if ({self._terms.text(node.condition)}) {{", node.condition.span, "the condition")
+        self._inner_block(node.then)
+        if node.otherwise.statements:
+            self._put("} else {")
+            self._inner_block(node.otherwise)
+        self._put("}")
+
+    def _while(self, node: tree.While) -> None:
+        self._put(f"while ({self._terms.text(node.condition)})", node.condition.span, "the condition")
+        for clause in node.clauses:
+            if isinstance(clause, tree.Decreases):
+                self._measure(clause)
+            else:
+                self._clause("invariant", clause.assertion, "the loop invariant")
+        self._put("{")
+        self._inner_block(node.body)
+        self._put("}")
+
+    def _isolated(self, node: tree.Isolated) -> None:
+        """It is a loop that may or may not be entered, as a loop's body has only the permissions of its invariants."""
+        is_entered = self._names.fresh("apart")
+        measure = " decreases 0" if self._has_measures else ""
+        comment = re.sub(r"[^ -~]", "", node.purpose).strip()
+        self._put(f"var {is_entered}: Bool")
+        self._put(f"while ({is_entered}){measure} {{ // {comment}, with no other permission")
+        with self._indented():
+            self._statements(node.body.statements)
+            # The path ends here, so the measure need not decrease.
+            self._put("inhale false")
+        self._put("}")
+
+    # New arrays
+
+    def _allocator(self, name: str, allocation: _Allocation) -> None:
+        """An abstract method. It gives an array of these lengths, whose cells can be written and have their defaults."""
+        terms = self._terms
+        self._names.enter(None)
+        lengths = [Variable("n", INT, VariableKind.PARAMETER) for _ in range(allocation.dimensions)]
+        indices = [Variable("k", INT, VariableKind.BOUND) for _ in lengths]
+        array = Variable("made", allocation.type, VariableKind.RESULT)
+        cell: Expression = use(array, NOWHERE)
+        bounds = []
+        for index, length in zip(indices, lengths, strict=True):
+            cell = element(cell, use(index, NOWHERE), NOWHERE)
+            bounds += within(number(0, NOWHERE), use(index, NOWHERE), use(length, NOWHERE))
+
+        self._put("")
+        self._put(f"method {name}({terms.formals(lengths)}) returns ({terms.formals([array])})")
+        for length in lengths:
+            self._put(f"  requires 0 <= {self._names.of(length)}", role="the length may be negative")
+        shape = tree.Shape(use(array, NOWHERE), tuple(use(length, NOWHERE) for length in lengths))
+        self._put(f"  ensures {terms.text(shape)}")
+        for of_cell in (full_access(cell), operation(Operator.EQUAL, cell, default_value(cell.type, NOWHERE))):
+            of_all_cells = tree.Quantifier(Quantification.FORALL, tuple(indices), joined(bounds, NOWHERE), of_cell)
+            self._put(f"  ensures {terms.text(of_all_cells)}")
+        if self._has_measures:
+            self._put("  decreases")
+
+
+def _needed_routines(program: Program) -> list[Routine]:
+    """All that are written, and the generated ones that are used."""
+    used = set()
+    for node in program.nodes():
+        if isinstance(node, tree.Invoke):
+            used.add(node.method)
+        elif isinstance(node, tree.Instance):
+            used.add(node.predicate)
+    return [routine for routine in program.routines if not routine.is_generated or routine in used]
+
+
+def _line_of_prelude(text: str) -> _Line:
+    _, slashes, meaning_of_failure = text.partition("// ")
+    return _Line(text, Origin(None, meaning_of_failure) if slashes else None)

@@ -1,155 +1,151 @@
-"""The types of operators, and the conversions between types."""
+"""The types of operators, and the conversions between types. All operands here are checked already."""
 
 from dataclasses import replace
 
-from verijury.contracts.cursor import Mistake, unsupported
-from verijury.contracts.pvl.tree import (
-    ARRAY,
-    BOOL,
-    COLLECTIONS,
-    INT,
-    NONE,
-    NULL,
-    RATIONAL,
-    RESOURCE,
-    Node,
-    Type,
-    Variable,
-    number,
-    use,
-)
-
-#: These stand for expressions that have their operands twice, or in another order.
-_REORDERING = ("getOrElse", "removeAt", "prepend", "contains")
-_ORDERINGS = ("<", "<=", ">", ">=")
+from verijury.contracts.cursor import Mistake, Span
+from verijury.contracts.pvl import tree
+from verijury.contracts.pvl.node import Expression
+from verijury.contracts.pvl.tree import Operator
+from verijury.contracts.pvl.types import BOOL, COLLECTIONS, INT, NO_VALUE, NULL, RATIONAL, RESOURCE, VOID, Kind, Type
 
 
-def converted(node: Node, wanted: Type) -> Node | None:
-    """The node as a value of that type. A quotient of integers is a fraction where one is wanted, as in 2019."""
-    own = node.type
-    if own == wanted or (own, wanted) == (BOOL, RESOURCE) or (own.is_fraction and wanted.is_fraction):
-        return node
-    if node.op == "?:" and (then := converted(node.args[1], wanted)) and (other := converted(node.args[2], wanted)):
-        return replace(node, args=(node.args[0], then, other), type=wanted)
-    if (own == NULL and (wanted.is_class or wanted.name == ARRAY)) or (own == NONE and wanted.name == "option"):
-        return replace(node, type=wanted)
-    if own == INT and wanted.is_fraction:
-        return _as_fraction(node)
-    if node.op in ("collection", "Some") and own.name == wanted.name:
-        items = [converted(item, wanted.inner) for item in node.args]
-        return replace(node, args=tuple(filter(None, items)), type=wanted) if all(items) else None
+def converted(value: Expression, wanted: Type) -> Expression | None:
+    """The value as one of the wanted type, or None if it cannot be one."""
+    actual = value.type
+    if actual == wanted or (actual == BOOL and wanted == RESOURCE) or (actual.is_fraction and wanted.is_fraction):
+        return value
+    if isinstance(value, tree.Conditional):
+        then, otherwise = converted(value.then, wanted), converted(value.otherwise, wanted)
+        if then and otherwise:
+            return replace(value, then=then, otherwise=otherwise, type=wanted)
+    if actual == NULL and wanted.kind in (Kind.CLASS, Kind.ARRAY):
+        return replace(value, type=wanted)
+    if actual == NO_VALUE and wanted.kind is Kind.OPTION:
+        return replace(value, type=wanted)
+    if actual == INT and wanted.is_fraction:
+        return _as_fraction(value)
+    if isinstance(value, tree.Collection | tree.Some) and actual.kind is wanted.kind:
+        return _with_converted_items(value, wanted)
     return None
 
 
-def coerced(node: Node, wanted: Type) -> Node:
-    if found := converted(node, wanted):
-        return found
-    hint = "; resources are joined by `**`, and quantified by `\\forall*`" * ((node.type, wanted) == (RESOURCE, BOOL))
-    raise Mistake(f"expected {wanted}, but this is {node.type}{hint}", node.span)
+def _with_converted_items(literal: Expression, wanted: Type) -> Expression | None:
+    items = []
+    for item in literal.operands:
+        converted_item = converted(item, wanted.inner)
+        if not converted_item:
+            return None
+        items.append(converted_item)
+    return replace(literal.with_children(items), type=wanted)
 
 
-def _as_fraction(node: Node) -> Node:
-    if node.op == "/":
-        return _fraction(_as_fraction(node.args[0]), node.args[1], node)
-    if node.op in ("+", "-", "*", "negative") and node.has("/"):
-        return typed(node, RATIONAL, *map(_as_fraction, node.args))
-    return node.new("whole", node, type=RATIONAL)
+def coerced(value: Expression, wanted: Type) -> Expression:
+    """As `converted`, but it raises `Mistake`."""
+    if result := converted(value, wanted):
+        return result
+    cause = f"expected {wanted}, but this is {value.type}"
+    if value.type == RESOURCE and wanted == BOOL:
+        cause += "; resources are joined by `**`, and quantified by `\\forall*`"
+    raise Mistake(cause, value.span)
 
 
-def _fraction(top: Node, bottom: Node, at: Node) -> Node:
-    return at.new("\\", top.new("whole", top, type=RATIONAL) if top.type == INT else top, bottom, type=RATIONAL)
+def unified(left: Expression, right: Expression) -> tuple[Expression, Expression]:
+    """One side is converted to the type of the other."""
+    if converted_right := converted(right, left.type):
+        return left, converted_right
+    if converted_left := converted(left, right.type):
+        return converted_left, right
+    return left, coerced(right, left.type)
 
 
-def alike(left: Node, right: Node) -> tuple[Node, Node]:
-    if found := converted(right, left.type):
-        return left, found
-    return (found, right) if (found := converted(left, right.type)) else (left, coerced(right, left.type))
+def _as_fraction(integer: Expression) -> Expression:
+    """As in 2019, a quotient of integers is exact where a fraction is wanted: `1/2 + 1/2` is `write`."""
+    match integer:
+        case tree.Binary(Operator.DIVIDE, numerator, denominator):
+            return _fraction(_as_fraction(numerator), denominator, integer.span)
+        case tree.Binary(Operator.PLUS | Operator.MINUS | Operator.TIMES) | tree.Negative() if _has_quotient(integer):
+            return replace(integer.mapped(_as_fraction), type=RATIONAL)
+    return tree.Whole(integer, type=RATIONAL, span=integer.span)
 
 
-def typed(node: Node, own: Type, *args: Node) -> Node:
-    return replace(node, args=args, type=own)
+def _has_quotient(integer: Expression) -> bool:
+    return any(operation.operator is Operator.DIVIDE for operation in integer.find(tree.Binary))
 
 
-def collection(node: Node, kinds: tuple[str, ...] = COLLECTIONS) -> Type:
-    if node.type.name not in kinds or node.type.item is None:
-        raise Mistake(f"expected {' or '.join(kinds)}, but this is {node.type}", node.span)
-    return node.type
+def _fraction(numerator: Expression, denominator: Expression, span: Span) -> Expression:
+    """Viper may read a quotient of two integers as an integer, so the numerator is made a fraction."""
+    if numerator.type == INT:
+        numerator = tree.Whole(numerator, type=RATIONAL, span=numerator.span)
+    return tree.Binary(Operator.FRACTION, numerator, denominator, type=RATIONAL, span=span)
 
 
-def binary(node: Node, left: Node, right: Node) -> Node:
-    op = node.op
-    if op in ("&&", "||", "<==>"):
-        return typed(node, BOOL, coerced(left, BOOL), coerced(right, BOOL))
-    if op == "**":
-        left, right = coerced(left, RESOURCE), coerced(right, RESOURCE)
-        return typed(node, BOOL if left.type == right.type == BOOL else RESOURCE, left, right)
-    if op == "==>":
-        return typed(node, coerced(right, RESOURCE).type, coerced(left, BOOL), right)
-    if op == "in":
-        return typed(node, INT if right.type.name == "bag" else BOOL, coerced(left, collection(right).inner), right)
-    if op == "::":
-        head = left.new("collection", coerced(left, collection(right, ("seq",)).inner), type=right.type)
-        return node.new("+", head, right, type=right.type)
-    if op == "++":
-        own = collection(left, ("seq",))
-        tail = converted(right, own) or right.new("collection", coerced(right, own.inner), type=own)
-        return node.new("+", left, tail, type=own)
-    if op == "\\":
-        left, right = (one if one.type == INT else coerced(one, RATIONAL) for one in (left, right))
-        return _fraction(left, right, node)
-    left, right = alike(left, right)
-    own = left.type
-    if op in ("==", "!=") and own.name not in ("resource", "void", "None") and right.type != RESOURCE:
-        return typed(node, BOOL, left, right)
-    is_number, is_set = own == INT or own.is_fraction, own.name in ("set", "bag")
-    if op in _ORDERINGS and (is_number or is_set):
-        return typed(node, BOOL, left, right)
-    fits = {"+": is_number or own.name in COLLECTIONS, "-": is_number or is_set, "*": is_number or is_set}
-    if fits.get(op, own == INT or (op == "/" and own.is_fraction)) and op not in ("==", "!=", *_ORDERINGS):
-        return (
-            _fraction(left, right, node)
-            if op == "/" and own != INT
-            else typed(node, RATIONAL if own.is_fraction else own, left, right)
-        )
-    raise Mistake(f"`{op}` does not take {own} and {right.type}", node.span)
+def collection_type(value: Expression, kinds: tuple[Kind, ...] = COLLECTIONS) -> Type:
+    """The type of the value, which must be of one of these kinds."""
+    if value.type.kind not in kinds:
+        raise Mistake(f"expected {' or '.join(kinds)}, but this is {value.type}", value.span)
+    return value.type
 
 
-def built_in_member(node: Node, base: Node, args: list[Node]) -> Node | None:
-    """A property or method of an array, a collection or an option."""
-    own, nothing, key = base.type, Node("nothing"), (node.ref, len(args))
-    if node.ref in _REORDERING and any(one.has("invoke", "allocate") for one in (base, *args)):
-        raise unsupported(f"a call of a method in an operand of {node.ref}", node.span)
-    if own.name == ARRAY:
-        return node.new("length", base, type=INT) if key == ("length", 0) else None
-    if own.name == "option" and key in (("get", 0), ("getOrElse", 1), ("isEmpty", 0)):
-        is_empty, value = (
-            node.new("==", base, node.new("None", type=own), type=BOOL),
-            node.new("get", base, type=own.inner),
-        )
-        if args:
-            other = Variable("other", own.inner, "bound")
-            chosen = node.new("?:", is_empty, use(other, node), value, type=own.inner)
-            return node.new("let", coerced(args[0], own.inner), chosen, type=own.inner, ref=(other,))
-        return value if node.ref == "get" else is_empty
-    if own.name not in COLLECTIONS:
-        return None
-    size = node.new("size", base, type=INT)
-    if key in (("size", 0), ("length", 0), ("isEmpty", 0)):
-        return node.new("==", size, number(0, node), type=BOOL) if node.ref == "isEmpty" else size
-    if key == ("contains", 1) and own.name != "bag":
-        return binary(node.new("in"), args[0], base)
-    if own.name != "seq":
-        return None
-    if key in (("head", 0), ("get", 1)):
-        return node.new("index", base, coerced(args[0], INT) if args else number(0, node), type=own.inner)
-    if key == ("tail", 0):
-        return node.new("slice", base, number(1, node), nothing, type=own)
-    if key == ("update", 2):
-        return node.new("update", base, coerced(args[0], INT), coerced(args[1], own.inner), type=own)
-    if key == ("prepend", 1):
-        return binary(node.new("::"), args[0], base)
-    if key == ("removeAt", 1):
-        place = coerced(args[0], INT)
-        rest = node.new("slice", base, node.new("+", place, number(1, node), type=INT), nothing, type=own)
-        return node.new("+", node.new("slice", base, nothing, place, type=own), rest, type=own)
-    return None
+def sequence_type(value: Expression) -> Type:
+    return collection_type(value, (Kind.SEQ,))
+
+
+def binary(operator: Operator, left: Expression, right: Expression, span: Span) -> Expression:
+    """Raises `Mistake` if the operator does not take such operands."""
+    match operator:
+        case Operator.AND | Operator.OR | Operator.IFF:
+            return tree.Binary(operator, coerced(left, BOOL), coerced(right, BOOL), type=BOOL, span=span)
+        case Operator.STAR:
+            left, right = coerced(left, RESOURCE), coerced(right, RESOURCE)
+            return tree.Binary(
+                operator, left, right, type=BOOL if left.type == right.type == BOOL else RESOURCE, span=span
+            )
+        case Operator.IMPLIES:
+            right = coerced(right, RESOURCE)
+            return tree.Binary(operator, coerced(left, BOOL), right, type=right.type, span=span)
+        case Operator.IN:
+            item = coerced(left, collection_type(right).inner)
+            # A bag says how often it has the item.
+            return tree.Binary(operator, item, right, type=INT if right.type.kind is Kind.BAG else BOOL, span=span)
+        case Operator.PREPEND:
+            head = _singleton(left, sequence_type(right))
+            return tree.Binary(Operator.PLUS, head, right, type=right.type, span=span)
+        case Operator.APPEND:
+            # The right side is a sequence or one item.
+            tail = converted(right, sequence_type(left)) or _singleton(right, left.type)
+            return tree.Binary(Operator.PLUS, left, tail, type=left.type, span=span)
+        case Operator.FRACTION:
+            return _fraction(_as_number(left), _as_number(right), span)
+    left, right = unified(left, right)
+    if not _takes(operator, left.type) or right.type == RESOURCE:
+        raise Mistake(f"`{operator}` does not take {left.type} and {right.type}", span)
+    if operator in (Operator.EQUAL, Operator.UNEQUAL, *tree.ORDERINGS):
+        return tree.Binary(operator, left, right, type=BOOL, span=span)
+    if operator is Operator.DIVIDE and left.type.is_fraction:
+        return _fraction(left, right, span)
+    return tree.Binary(operator, left, right, type=RATIONAL if left.type.is_fraction else left.type, span=span)
+
+
+def _takes(operator: Operator, operands: Type) -> bool:
+    """For the operators whose two operands are of one type."""
+    is_number = operands == INT or operands.is_fraction
+    match operator:
+        case Operator.EQUAL | Operator.UNEQUAL:
+            return operands not in (RESOURCE, VOID, NO_VALUE)
+        case Operator.PLUS:
+            return is_number or operands.is_collection
+        case Operator.DIVIDE:
+            return is_number
+        case Operator.MODULO:
+            return operands == INT
+    # On sets and bags, these are the difference, the intersection and the subset relations.
+    assert operator in (Operator.MINUS, Operator.TIMES, *tree.ORDERINGS)
+    return is_number or operands.is_set_or_bag
+
+
+def _singleton(item: Expression, sequence: Type) -> Expression:
+    return tree.Collection((coerced(item, sequence.inner),), type=sequence, span=item.span)
+
+
+def _as_number(value: Expression) -> Expression:
+    return value if value.type == INT else coerced(value, RATIONAL)

@@ -1,238 +1,337 @@
 """Parsing the expressions of PVL."""
 
-from collections.abc import Callable, Sequence
-from typing import Any
+from collections.abc import Sequence
+from dataclasses import replace
 
-from verijury.contracts.cursor import Mistake, unsupported
-from verijury.contracts.pvl.forks import SUFFIX
+from verijury.contracts.cursor import Mistake, Token, unsupported
+from verijury.contracts.pvl import tree, unresolved
+from verijury.contracts.pvl.forks import generated_name
+from verijury.contracts.pvl.node import Expression, Node
 from verijury.contracts.pvl.tokens import PvlCursor
-from verijury.contracts.pvl.tree import Node, Type, Variable
+from verijury.contracts.pvl.tree import Operator, Quantification, Variable, VariableKind, Word
+from verijury.contracts.pvl.types import Kind, Type, check_has_values
 
-_ORDER = (
-    ("<==>",),
-    ("==>",),
-    ("||",),
-    ("&&", "**"),
-    ("==", "!="),
-    ("<", "<=", ">", ">="),
-    ("in", "\\in"),
-    ("+", "-", "++"),
+#: From the loosest to the tightest.
+_PRECEDENCE = (
+    (Operator.IFF,),
+    (Operator.IMPLIES,),
+    (Operator.OR,),
+    (Operator.AND, Operator.STAR),
+    (Operator.EQUAL, Operator.UNEQUAL),
+    tree.ORDERINGS,
+    (Operator.IN,),
+    (Operator.PLUS, Operator.MINUS, Operator.APPEND),
+    (Operator.TIMES, Operator.DIVIDE, Operator.MODULO, Operator.FRACTION),
+    (Operator.PREPEND,),
 )
-_LEVELS = {op: level for level, ops in enumerate((*_ORDER, ("*", "/", "%", "\\"), ("::",))) for op in ops}
-_WORDS = ("true", "false", "null", "this", "none", "write", "read", "None", "\\result")
+_LEVELS = {operator: level for level, operators in enumerate(_PRECEDENCE) for operator in operators}
+_RIGHT_ASSOCIATIVE = (Operator.IMPLIES, Operator.PREPEND)
+_OPERATORS = {operator.value: operator for operator in Operator} | {"\\in": Operator.IN}
+_WORDS = {word.value: word for word in Word}
+_QUANTIFIERS = {f"\\{kind}": kind for kind in Quantification}
+#: An expression that starts with one of these is never a variable.
+_RESERVED = (*_WORDS, "this", "\\result", "new", "unfolding")
+#: Python refuses to convert a very long number.
 _DIGIT_LIMIT = 200
 
 
 class ExpressionParser(PvlCursor):
-    #: How many are open. Outside them, `a->p()` is 2019's `a?.p()`.
-    _subscripts = 0
-
-    def node(self, op: str, start: int, *args: Node, ref: Any = None) -> Node:
-        return Node(op, args, self.since(start), ref)
+    def __init__(self, text: str) -> None:
+        super().__init__(text)
+        self._open_subscripts = 0
 
     def variable_name(self) -> str:
-        if self.at(*_WORDS, "new", "unfolding"):
+        if self.at(*_RESERVED):
             word = self.peek()
             raise Mistake(f"{word.text} is a keyword; to use it as a name, put it in backticks", word.span)
         return self.name()
 
-    def listed(self, closer: str, item: Callable[[], Node] | None = None) -> list[Node]:
-        return self.separated(closer, item or self.expression)
+    def expressions(self, closer: str) -> tuple[Expression, ...]:
+        return self.separated(closer, self.expression)
 
-    def enclosed(self, opener: str, closer: str) -> Node:
+    def enclosed(self, opener: str, closer: str) -> Expression:
         self.expect(opener)
-        node = self.expression()
+        expression = self.expression()
         self.expect(closer)
-        return node
+        return expression
 
-    def expression(self) -> Node:
+    def expression(self) -> Expression:
         with self.nested():
-            start, node = self.peek().start, self._binary(0)
+            start = self.peek().start
+            first = self._binary(lowest_level=0)
             if not self.takes("?"):
-                return node
+                return first
             then = self.expression()
             self.expect(":")
-            return self.node("?:", start, node, then, self.expression())
+            otherwise = self.expression()
+            return tree.Conditional(first, then, otherwise, span=self.since(start))
 
-    def _binary(self, lowest: int) -> Node:
-        start, node = self.peek().start, self._unary()
-        while _LEVELS.get(op := self.peek().text, -1) >= lowest:
-            if op == "\\" and self.peek(1).text == "memberof":
-                raise self.unexpected("an operator")
-            if op == "++" and self.peek(1).text in (";", ")", ","):
-                break
-            self.next()
-            with self.nested():
-                right = self._binary(_LEVELS[op] + (op not in ("==>", "::")))
-            node = self.node(op.removeprefix("\\") or op, start, node, right)
-        return node
-
-    def _unary(self) -> Node:
+    def _binary(self, lowest_level: int) -> Expression:
         start = self.peek().start
-        if self.at("!", "-"):
+        left = self._unary()
+        while (operator := self._peek_operator()) and _LEVELS[operator] >= lowest_level:
+            if operator is Operator.FRACTION and self.peek(1).text == "memberof":
+                raise self.unexpected("an operator")
+            self.next()
+            level = _LEVELS[operator]
             with self.nested():
-                return self.node({"!": "!", "-": "negative"}[self.next().text], start, self._unary())
-        node = self._atom()
-        while self.at(".", "?.", "[") or (self.at("->") and self.peek(2).text == "(" and not self._subscripts):
+                right = self._binary(level if operator in _RIGHT_ASSOCIATIVE else level + 1)
+            left = tree.Binary(operator, left, right, span=self.since(start))
+        return left
+
+    def _peek_operator(self) -> Operator | None:
+        is_increment = self.at("++") and self.peek(1).text in (";", ")", ",")
+        return None if is_increment else _OPERATORS.get(self.peek().text)
+
+    def _unary(self) -> Expression:
+        if not self.at("!", "-"):
+            return self._suffixed()
+        with self.nested():
+            sign = self.next()
+            operand = self._unary()
+        if sign.text == "!":
+            return tree.Not(operand, span=self.since(sign.start))
+        return tree.Negative(operand, span=self.since(sign.start))
+
+    def _suffixed(self) -> Expression:
+        start = self.peek().start
+        base = self._atom()
+        while True:
             if self.takes("["):
-                self._subscripts += 1
-                node = self._subscript(node, start)
-                self._subscripts -= 1
-                continue
-            is_lenient, name = self.next().text != ".", self.name()
-            member = self._call(name, node, start) if self.at("(") else self.node("member", start, node, ref=name)
-            node = self.node("?.", start, node, member) if is_lenient else member
-        return node
+                self._open_subscripts += 1
+                base = self._subscript(base, start)
+                self._open_subscripts -= 1
+            elif self.takes("."):
+                base = self._member(base, start)
+            elif self.at("?.") or self._at_arrow_call():
+                self.next()
+                member = self._member(base, start)
+                base = unresolved.IfPresent(base, member, span=self.since(start))
+            else:
+                return base
 
-    def _subscript(self, base: Node, start: int) -> Node:
-        nothing = Node("nothing")
+    def _at_arrow_call(self) -> bool:
+        """`a->P()` is 2019's `a?.P()`. In a subscript it is an update, as in `s[i -> f()]`."""
+        return self.at("->") and self.peek(2).text == "(" and not self._open_subscripts
+
+    def _member(self, base: Expression, start: int) -> Expression:
+        name = self.name()
+        if self.at("("):
+            return self._call(name, base, start)
+        return unresolved.Member(base, name, span=self.since(start))
+
+    def _subscript(self, base: Expression, start: int) -> Expression:
         if self.at("*") and self.peek(1).text == "]":
-            self.place += 2
-            return self.node("every", start, base)
-        op, args = "index", [nothing if self.at("..") else self.expression()]
-        if self.at("..", "->"):
-            op = "slice" if self.next().text == ".." else "update"
-            args.append(nothing if op == "slice" and self.at("]") else self.expression())
+            self.skip(2)
+            return unresolved.EveryCell(base, span=self.since(start))
+        if self.takes(".."):
+            return self._slice(base, None, start)
+        index = self.expression()
+        if self.takes(".."):
+            return self._slice(base, index, start)
+        if self.at("->"):
+            value = self.enclosed("->", "]")
+            return tree.Update(base, index, value, span=self.since(start))
         self.expect("]")
-        return self.node(op, start, base, *args)
+        return tree.Index(base, index, span=self.since(start))
 
-    def _call(self, name: str, receiver: Node, start: int, op: str = "call") -> Node:
+    def _slice(self, base: Expression, low: Expression | None, start: int) -> Expression:
+        high = None if self.at("]") else self.expression()
+        self.expect("]")
+        return tree.Slice(base, low, high, span=self.since(start))
+
+    def _call(self, name: str, receiver: Expression | None, start: int, *, is_new: bool = False) -> Expression:
         self.expect("(")
         if self.peek().kind == "name" and self.peek(1).text == ":":
             raise unsupported("named arguments", self.peek().span)
-        args = self.listed(")")
-        ghosts: list[Node] = []
+        arguments = self.expressions(")")
+        ghosts = self._ghost_arguments()
+        return unresolved.Call(name, receiver, arguments, ghosts, is_new=is_new, span=self.since(start))
+
+    def _ghost_arguments(self) -> tuple[unresolved.Ghost, ...]:
+        """`with` and `then` are 2019's `given` and `yields`."""
+        ghosts: list[unresolved.Ghost] = []
         while self.at("given", "with", "yields", "then") and self.peek(1).text == "{":
-            kind, _ = "given" if self.next().text in ("given", "with") else "yields", self.next()
+            ghost_class = unresolved.Given if self.next().text in ("given", "with") else unresolved.Yields
+            self.expect("{")
             while not self.takes("}"):
-                at, left = self.peek().start, self.name()
+                start = self.peek().start
+                left = self.name()
                 self.expect("=")
-                ghosts.append(self.node(kind, at, self.expression(), ref=left))
+                right = self.expression()
+                ghosts.append(ghost_class(left, right, span=self.since(start)))
                 if not self.takes(",", ";") and not self.at("}"):
                     raise self.unexpected("',' or '}'")
-        return self.node(op, start, receiver, Node("list", tuple(args)), *ghosts, ref=name)
+        return tuple(ghosts)
 
-    def _atom(self) -> Node:
+    def _atom(self) -> Expression:
         token = self.peek()
-        start, word = token.start, token.text
-        if self.at_generic():
-            own = self.type(with_brackets=False)
+        if self.at_generic_type():
+            type_ = self.type_without_brackets()
             self.expect("{")
-            return self.node("collection", start, *self.listed("}"), ref=own)
-        if token.kind not in ("name", "number", "word") and word not in ("(", "[", "{", "{:", "|"):
-            raise unsupported("output binders", token.span) if word == "?" else self.unexpected("a value")
-        self.next()
+            items = self.expressions("}")
+            return tree.Collection(items, type=type_, span=self.since(token.start))
         if token.kind == "number":
-            if len(word) > _DIGIT_LIMIT:
+            if len(token.text) > _DIGIT_LIMIT:
                 raise Mistake(f"a number may have {_DIGIT_LIMIT} digits at most", token.span)
-            return self.node("number", start, ref=int(word))
-        if word in _WORDS:
-            return self.node(word, start)
-        if word in ("(", "[", "{", "{:", "|"):
-            return self._bracketed(word, start)
-        if word == "new":
-            return self._new(start)
-        if word in ("unfolding", "\\unfolding"):
-            with self.nested():
-                instance = self._unary()
-            if not self.takes("in", "\\in"):
-                raise self.unexpected("`in`")
-            return self.node("unfolding", start, instance, self.expression())
-        if word == "\\old":
-            if label := self.name() if self.takes("[") else None:
-                self.expect("]")
-            return self.node("old", start, self.enclosed("(", ")"), ref=label)
-        if word in ("idle", "running") and self.at("(") and not self.declares(word):
-            return self.node("call", start, self.enclosed("(", ")"), Node("list"), ref=word + SUFFIX)
-        if self.at("(") and (token.kind == "name" or word in ("\\array", "\\matrix")):
-            return self._call(word, Node("nothing"), start)
-        if token.kind != "name":
-            raise Mistake(f"{word} cannot stand here; a quantifier is written in brackets", token.span)
-        return self.node("name", start, ref=word)
+            return tree.Number(int(self.next().text), span=token.span)
+        if token.kind in ("name", "escaped"):
+            return self._after_word(self.next())
+        if self.takes("("):
+            return self._parenthesised(token.start)
+        if self.takes("["):
+            return self._literal(Kind.SEQ, "]", token.start)
+        if self.takes("{"):
+            return self._literal(Kind.SET, "}", token.start)
+        if self.takes("{:"):
+            return self._trigger(token.start)
+        if self.at("|"):
+            collection = self.enclosed("|", "|")
+            return tree.Size(collection, span=self.since(token.start))
+        if self.at("?"):
+            raise unsupported("output binders", token.span)
+        raise self.unexpected("a value")
 
-    def _bracketed(self, opener: str, start: int) -> Node:
-        if opener == "(" and self.at("\\forall", "\\forall*", "\\exists", "\\let"):
-            return self._binder(self.next().text[1:], start)
-        if opener in ("[", "{"):
-            return self._literal(opener, start)
-        group = self.next().text if opener == "{:" and self.peek().kind == "number" and self.peek(1).text == ":" else ""
-        self.place += bool(group)
-        inner = self.expression()
-        self.expect({"(": ")", "{:": ":}", "|": "|"}[opener])
-        if opener == "(":
-            return Node(inner.op, inner.args, self.since(start), inner.ref)
-        return self.node("size", start, inner) if opener == "|" else self.node("trigger", start, inner, ref=group)
+    def _after_word(self, word: Token) -> Expression:
+        match word.text:
+            case text if text in _WORDS:
+                return tree.Constant(_WORDS[text], span=word.span)
+            case "this":
+                return unresolved.This(span=word.span)
+            case "\\result":
+                return unresolved.Result(span=word.span)
+            case "new":
+                return self._new(word.start)
+            case "unfolding" | "\\unfolding":
+                return self._unfolding(word.start)
+            case "\\old":
+                return self._old(word.start)
+            case "idle" | "running" if self.at("(") and not self.declares(word.text):
+                thread = self.enclosed("(", ")")
+                return unresolved.Call(generated_name(word.text), thread, span=self.since(word.start))
+            case "\\array" | "\\matrix" if self.at("("):
+                return self._call(word.text, None, word.start)
+        if word.kind != "name":
+            raise Mistake(f"{word.text} cannot stand here; a quantifier is written in brackets", word.span)
+        if self.at("("):
+            return self._call(word.text, None, word.start)
+        return unresolved.Name(word.text, span=word.span)
 
-    def _literal(self, opener: str, start: int) -> Node:
-        name, closer = ("seq", "]") if opener == "[" else ("set", "}")
-        if self.at("t") and self.peek(1).text == ":":
-            self.place += 2
-            own = Type(name, self.value_type())
-            self.expect(closer)
-            return self.node("collection", start, ref=own)
-
-        def item() -> Node:
-            node = self.expression()
-            if self.at(".."):
-                raise unsupported("ranges as values", self.peek().span)
-            return node
-
-        items = self.listed(closer, item)
-        follows = self.peek()
-        if (
-            name == "seq"
-            and len(items) == 1
-            and (follows.text == "(" or (follows.kind == "name" and follows.text != "in"))
-        ):
-            with self.nested():
-                return self.node("scaled", start, items[0], self._unary())
-        return self.node("collection", start, *items, ref=Type(name))
-
-    def _new(self, start: int) -> Node:
-        own = self.value_type(with_brackets=False)
+    def _new(self, start: int) -> Expression:
+        type_span = self.peek().span
+        type_ = self.type_without_brackets()
+        check_has_values(type_, type_span)
         if not self.at("["):
-            return self._call(own.name, Node("nothing"), start, "construct")
+            return self._call(type_.name, None, start, is_new=True)
         lengths = []
         while self.at("["):
             if self.peek(1).text == "]":
                 raise unsupported("a new array without all its lengths", self.peek().span)
             lengths.append(self.enclosed("[", "]"))
-        return self.node("allocate", start, *lengths, ref=own)
+        return tree.NewArray(type_, tuple(lengths), span=self.since(start))
 
-    def _binder(self, op: str, start: int) -> Node:
-        """Its arguments are a guard and a body, or for `let` a value and a body."""
+    def _unfolding(self, start: int) -> Expression:
+        with self.nested():
+            resource = self._unary()
+        if not self.takes("in", "\\in"):
+            raise self.unexpected("`in`")
+        body = self.expression()
+        return tree.Unfolding(resource, body, span=self.since(start))
+
+    def _old(self, start: int) -> Expression:
+        label = None
+        if self.takes("["):
+            label = self.name()
+            self.expect("]")
+        operand = self.enclosed("(", ")")
+        return tree.Old(operand, label, span=self.since(start))
+
+    def _trigger(self, start: int) -> Expression:
+        group = ""
+        if self.peek().kind == "number" and self.peek(1).text == ":":
+            group = self.next().text
+            self.expect(":")
+        term = self.expression()
+        self.expect(":}")
+        return tree.Trigger(term, group, span=self.since(start))
+
+    def _literal(self, kind: Kind, closer: str, start: int) -> Expression:
+        """A sequence or a set. `[t:int]` is an empty sequence, and `[p]` before a resource scales the resource."""
+        if self.at("t") and self.peek(1).text == ":":
+            self.skip(2)
+            type_ = Type(kind, self.value_type())
+            self.expect(closer)
+            return tree.Collection((), type=type_, span=self.since(start))
+        items = self.separated(closer, self._item)
+        is_resource_next = self.at("(") or (self.peek().kind == "name" and not self.at("in"))
+        if kind is Kind.SEQ and len(items) == 1 and is_resource_next:
+            with self.nested():
+                resource = self._unary()
+            return tree.Scaled(items[0], resource, span=self.since(start))
+        return tree.Collection(items, type=Type(kind), span=self.since(start))
+
+    def _item(self) -> Expression:
+        item = self.expression()
+        if self.at(".."):
+            raise unsupported("ranges as values", self.peek().span)
+        return item
+
+    def _parenthesised(self, start: int) -> Expression:
+        if self.takes("\\let"):
+            return self._let(start)
+        if self.at(*_QUANTIFIERS):
+            return self._quantifier(_QUANTIFIERS[self.next().text], start)
+        inner = self.expression()
+        self.expect(")")
+        return replace(inner, span=self.since(start))
+
+    def _bound_variable(self) -> Variable:
+        type_ = self.value_type()
+        span = self.peek().span
+        return Variable(self.variable_name(), type_, VariableKind.BOUND, span)
+
+    def _let(self, start: int) -> Expression:
+        variable = self._bound_variable()
+        value = self.enclosed("=", ";")
+        body = self.expression()
+        self.expect(")")
+        return tree.Let(variable, value, body, span=self.since(start))
+
+    def _quantifier(self, kind: Quantification, start: int) -> Expression:
+        """`int i = low .. high, int j; guard; body)`. The ranges and the guard may be left out."""
         variables: list[Variable] = []
-        guards = []
+        guards: list[Expression] = []
         while not variables or self.takes(","):
-            own, at = self.value_type(), self.peek()
-            variables.append(Variable(self.variable_name(), own, "bound", at.span))
-            if op == "let" and not self.at("="):
-                raise self.unexpected("'='")
-            if self.takes("=") and (low := self.expression()):
-                name = Node("variable", (), at.span, variables[-1])
-                if op == "let":
-                    guards.append(low)
-                    break
-                self.expect("..")
-                guards += [self.node("<=", at.start, low, name), self.node("<", at.start, name, self.expression())]
-            if op != "let":
-                check_not_named(variables[-1], guards)
+            variable = self._bound_variable()
+            variables.append(variable)
+            if self.at("="):
+                guards += self._range_as_guards(variable)
+            check_not_named(variable, guards)
         self.expect(";")
         body = self.expression()
-        if op != "let" and self.takes(";"):
-            guards, body = [*guards, body], self.expression()
+        if self.takes(";"):
+            guards.append(body)
+            body = self.expression()
         self.expect(")")
-        guard = guards[0] if guards else self.node("true", start)
-        for one in guards[1:]:
-            guard = self.node("&&", start, guard, one)
-        return self.node(op, start, guard, body, ref=tuple(variables))
+        span = self.since(start)
+        guard = guards[0] if guards else tree.Constant(Word.TRUE, span=span)
+        for further in guards[1:]:
+            guard = tree.Binary(Operator.AND, guard, further, span=span)
+        return tree.Quantifier(kind, tuple(variables), guard, body, span=span)
+
+    def _range_as_guards(self, variable: Variable) -> list[Expression]:
+        value = tree.Use(variable, span=variable.span)
+        low = self.enclosed("=", "..")
+        from_low = tree.Binary(Operator.AT_MOST, low, value, span=self.since(variable.span.start))
+        high = self.expression()
+        return [from_low, tree.Binary(Operator.LESS, value, high, span=self.since(variable.span.start))]
 
 
 def check_not_named(
-    variable: Variable, ends: Sequence[Node], where: str = "its own range, nor in one before it"
+    variable: Variable, ranges: Sequence[Node], where: str = "its own range, nor in one before it"
 ) -> None:
-    """There, the name might mean a variable from outside."""
-    if stray := next(
-        (one for end in ends for one in end.below() if (one.op, one.ref) == ("name", variable.name)), None
-    ):
-        raise Mistake(f"{variable.name} cannot stand in {where}", stray.span)
+    """In a range, the name might mean the new variable or a variable from outside."""
+    for part in ranges:
+        for name in part.find(unresolved.Name):
+            if name.name == variable.name:
+                raise Mistake(f"{variable.name} cannot stand in {where}", name.span)

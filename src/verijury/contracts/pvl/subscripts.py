@@ -1,149 +1,224 @@
 """Equivalent forms of a quantifier, in which each variable is a whole subscript. Only those can be triggered."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
-from verijury.contracts.pvl.tree import (
-    BOOL,
-    INT,
-    QUANTIFIERS,
-    RATIONAL,
-    Node,
-    Variable,
-    implied,
-    joined,
-    number,
-    operation,
-    substituted,
-    use,
-)  # fmt: skip
+from verijury.contracts.pvl import tree
+from verijury.contracts.pvl.build import implied, joined, number, operation, substituted, use, within
+from verijury.contracts.pvl.node import Expression, Node
+from verijury.contracts.pvl.queries import bound_in, is_word, variables_in
+from verijury.contracts.pvl.scaling import scaled
+from verijury.contracts.pvl.tree import Operator, Quantification, Variable, VariableKind, Word
+from verijury.contracts.pvl.types import BOOL, INT, RATIONAL
 
-#: A variable with so few values is written out.
-_FEW = 4
-_ARITHMETIC = {"variable", "number", "+", "-", "*", "negative"}
+#: A variable with up to so many values is written out, which needs no trigger at all.
+_UNROLLING_LIMIT = 4
 
 
 class Quantified(NamedTuple):
-    """`body` is one permission, or a truth value. `ranges` has a node with the two ends of each thread's number."""
+    """The body, for all values of the variables that meet the guards and are within their ranges."""
 
     variables: tuple[Variable, ...]
-    ranges: Mapping[Variable, Node]
-    guards: tuple[Node, ...]
-    body: Node
+    guards: tuple[Expression, ...]
+    body: Expression
+    #: For the variables that stand for threads. Unlike other values, several threads may hold the same location.
+    ranges: tuple[tree.Range, ...] = ()
 
-    def changed(self, variable: Variable, change: Callable[[Node], Node], *others: Variable) -> "Quantified":
-        rest = tuple(other for one in self.variables for other in (others if one is variable else (one,)))
-        return Quantified(rest, self.ranges, tuple(map(change, self.guards)), change(self.body))
+    def mapped(self, change: Callable[[Expression], Expression]) -> "Quantified":
+        return self._replace(guards=tuple(map(change, self.guards)), body=change(self.body))
 
-    def at(self, variable: Variable, value: Node) -> "Quantified":
-        return self.changed(variable, lambda node: _folded(substituted(node, {variable: value})))
+    def without(self, variable: Variable) -> "Quantified":
+        return self._replace(variables=tuple(other for other in self.variables if other is not variable))
+
+    def at(self, variable: Variable, value: Expression) -> "Quantified":
+        return self.without(variable).mapped(lambda part: _folded(substituted(part, {variable: value})))
 
 
-def simplified(whole: Quantified, scaled: Callable[[Node, Node], Node]) -> Iterator[Node]:
-    body, bounds = whole.body, []
-    for variable, own in whole.ranges.items():
-        (low, high), value = own.args, use(variable, body)
-        if any(variable in node.variables for node in (*whole.guards, whole.body)):
-            bounds += [operation("<=", low, value), operation("<", value, high)]
-        else:
-            # Every thread has the same, so the permissions add up.
-            count = body.new("whole", operation("-", high, low), type=RATIONAL)
-            is_exact = body.op == "access" and body.args[1].op != "read"
-            whole = whole.changed(variable, lambda node: node)._replace(
-                body=scaled(whole.body, count) if is_exact else whole.body
-            )
-            bounds.append(operation("<", low, high))
-    for part in _unrolled(whole._replace(guards=(*bounds, *whole.guards))):
-        if part.body.type != BOOL or part.ranges:
+def simplified(quantified: Quantified) -> Iterator[Expression]:
+    """Assertions that together mean the same. The body must be one permission, or a truth value."""
+    type_, span = quantified.body.type, quantified.body.span
+    kind = Quantification.FORALL if type_ == BOOL else Quantification.FORALL_STAR
+    for part in _unrolled(_with_ranges_as_guards(quantified)):
+        # A quantifier over truth values that the user wrote keeps its variables.
+        if type_ != BOOL or part.ranges:
             for variable in part.variables:
                 part = _reindexed(part, variable)
-        guard = joined(part.guards, body)
-        op = "forall" if body.type == BOOL else "forall*"
-        yield (
-            body.new(op, guard, part.body, type=body.type, ref=part.variables)
-            if part.variables
-            else implied(guard, part.body)
-        )
+        guard = joined(part.guards, span)
+        if part.variables:
+            yield tree.Quantifier(kind, part.variables, guard, part.body, type=type_, span=span)
+        else:
+            yield implied(guard, part.body)
 
 
-def _folded(node: Node) -> Node:
-    """Without the zeros and ones that a substitution leaves."""
-    node = node.mapped(_folded)
-    if node.op not in ("+", "-", "*") or node.type != INT or not _is_arithmetic(node):
-        return node
-    (left, right), (a, b) = node.args, (arg.ref if arg.op == "number" else None for arg in node.args)
-    if node.op == "*":
-        return left if a == 0 or b == 1 else right if b == 0 or a == 1 else node
-    if node.op == "-" and right.op == "negative":
-        return operation("+", left, right.args[0])
-    return left if b == 0 else node if a != 0 else right if node.op == "+" else node.new("negative", right, type=INT)
+def _with_ranges_as_guards(quantified: Quantified) -> Quantified:
+    span = quantified.body.span
+    bounds = []
+    for thread_range in quantified.ranges:
+        variable, low, high = thread_range.variable, thread_range.low, thread_range.high
+        if variable in variables_in(*quantified.guards, quantified.body):
+            bounds += within(low, use(variable, span), high)
+            continue
+        # Every thread has the same, if there is any thread. Exact amounts then add up.
+        bounds.append(operation(Operator.LESS, low, high))
+        quantified = quantified.without(variable)
+        body = quantified.body
+        if isinstance(body, tree.Access) and not is_word(body.amount, Word.READ):
+            thread_count = tree.Whole(operation(Operator.MINUS, high, low), type=RATIONAL, span=span)
+            quantified = quantified._replace(body=scaled(body, thread_count))
+    return quantified._replace(guards=(*bounds, *quantified.guards))
 
 
-def _is_arithmetic(node: Node) -> bool:
-    return all(one.op in _ARITHMETIC and one.type == INT for one in node.below())
+def _subscripts(quantified: Quantified, variable: Variable) -> list[Expression]:
+    """The subscripts that have the variable, and none that is bound further in. An amount is not searched."""
+    body = quantified.body
+    searched = body.location if isinstance(body, tree.Access) else body
+    inner_variables = bound_in(searched)
+    subscripts = [node.index for node in searched.walk() if isinstance(node, tree.Cell | tree.Row | tree.Index)]
+    return [
+        subscript
+        for subscript in subscripts
+        if variable in variables_in(subscript) and inner_variables.isdisjoint(variables_in(subscript))
+    ]
 
 
-def _subscripts(whole: Quantified, variable: Variable) -> list[Node]:
-    place = whole.body if whole.body.type == BOOL else whole.body.args[0]
-    found = (node.args[1] for node in place.below() if node.op in ("cell", "row", "index"))
-    inner = {one for node in place.below() if node.op in (*QUANTIFIERS, "let") for one in node.ref}
-    return [subscript for subscript in found if variable in subscript.variables and not subscript.variables & inner]
+# Variables with few values
 
 
-def _unrolled(whole: Quantified) -> Iterator[Quantified]:
-    """Without the variables that have one value, or a few and are no whole subscript."""
-    for variable in whole.variables:
-        own = use(variable, whole.body)
-        sides = [pair for guard in whole.guards if guard.op == "==" for pair in (guard.args, guard.args[::-1])]
-        if values := [b for a, b in sides if a == own and _is_arithmetic(b) and variable not in b.variables][:1]:
-            yield from _unrolled(whole.at(variable, values[0]))
+def _unrolled(quantified: Quantified) -> Iterator[Quantified]:
+    for variable in quantified.variables:
+        values = _values_to_write_out(quantified, variable)
+        if values is not None:
+            for value in values:
+                yield from _unrolled(quantified.at(variable, value))
             return
-        subscripts = _subscripts(whole, variable)
-        if subscripts and own not in subscripts and len(few := _values(whole, own)) <= _FEW:
-            yield from (part for value in few for part in _unrolled(whole.at(variable, number(value, own))))
-            return
-    yield whole
+    yield quantified
 
 
-def _values(whole: Quantified, own: Node) -> range:
-    """At least those that the guards allow."""
-    lows, highs = [], []
-    for guard in (guard for guard in whole.guards if guard.op in ("<", "<=")):
-        (left, right), is_strict = guard.args, guard.op == "<"
-        lows += [left.ref + is_strict] if left.op == "number" and right == own else []
-        highs += [right.ref + (not is_strict)] if right.op == "number" and left == own else []
-    return range(max(lows), min(*highs, max(lows) + _FEW + 1)) if lows and highs else range(_FEW + 1)
-
-
-def _slope(node: Node, variable: Variable) -> int | None:
-    """The whole number that the variable is multiplied by, if the node is linear in it."""
-    if variable not in node.variables or node.op == "variable":
-        return int(node.ref is variable)
-    slopes = [_slope(arg, variable) for arg in node.args]
-    first, last = slopes[0], slopes[-1]
-    if first is None or last is None:
+def _values_to_write_out(quantified: Quantified, variable: Variable) -> list[Expression] | None:
+    """The one value that a guard gives the variable. Or its few values, if it is only a part of its subscripts."""
+    used = use(variable, quantified.body.span)
+    for guard in quantified.guards:
+        if isinstance(guard, tree.Binary) and guard.operator is Operator.EQUAL:
+            for side, value in ((guard.left, guard.right), (guard.right, guard.left)):
+                if side == used and _is_polynomial(value) and variable not in variables_in(value):
+                    return [value]
+    subscripts = _subscripts(quantified, variable)
+    if not subscripts or used in subscripts:
         return None
-    if node.op == "*":
-        factor = next((arg.ref for arg in node.args if arg.op == "number"), None)
-        return None if factor is None else int(factor * (first + last))
-    return {"+": first + last, "-": first - last, "negative": -first}[node.op]
+    values = _constant_range(quantified, variable)
+    if values is None or values.stop - values.start > _UNROLLING_LIMIT:
+        return None
+    return [number(value, used.span) for value in values]
 
 
-def _reindexed(whole: Quantified, variable: Variable) -> Quantified:
-    """Over the subscript `a * v + c` in the place of `v`."""
-    subscripts = _subscripts(whole, variable)
-    if not subscripts or use(variable, whole.body) in subscripts or not _is_arithmetic(subscript := subscripts[0]):
-        return whole
-    if not (slope := _slope(subscript, variable)):
-        return whole
-    fresh, at = Variable(f"{variable.name}_at", INT, "bound"), whole.body
-    distance = _folded(operation("-", use(fresh, at), substituted(subscript, {variable: number(0, at)})))
-    distance = at.new("negative", distance, type=INT) if slope < 0 else distance
-    inverse = distance if abs(slope) == 1 else operation("/", distance, number(abs(slope), at))
-    exact = [operation("==", operation("%", distance, number(abs(slope), at)), number(0, at))] * (abs(slope) > 1)
+def _constant_range(quantified: Quantified, variable: Variable) -> range | None:
+    """It has all values that the guards allow, and perhaps more. None if they have no number on one of its sides."""
+    starts, stops = [], []
+    for guard in quantified.guards:
+        match guard:
+            case tree.Binary(Operator.AT_MOST, tree.Number(low), tree.Use(used)) if used is variable:
+                starts.append(low)
+            case tree.Binary(Operator.LESS, tree.Number(low), tree.Use(used)) if used is variable:
+                starts.append(low + 1)
+            case tree.Binary(Operator.LESS, tree.Use(used), tree.Number(high)) if used is variable:
+                stops.append(high)
+            case tree.Binary(Operator.AT_MOST, tree.Use(used), tree.Number(high)) if used is variable:
+                stops.append(high + 1)
+    return range(max(starts), min(stops)) if starts and stops else None
 
-    def change(node: Node) -> Node:
-        return use(fresh, node) if node == subscript else inverse if node.ref is variable else node.mapped(change)
 
-    whole = whole.changed(variable, change, fresh)
-    return whole._replace(guards=(*exact, *whole.guards))
+# Linear subscripts
+
+
+def _reindexed(quantified: Quantified, variable: Variable) -> Quantified:
+    """If its first subscript is `slope * variable + offset`, the same quantifier over the values of that subscript."""
+    span = quantified.body.span
+    subscripts = _subscripts(quantified, variable)
+    if not subscripts or use(variable, span) in subscripts:
+        return quantified
+    subscript = subscripts[0]
+    slope = _slope(subscript, variable) if _is_polynomial(subscript) else None
+    if not slope:
+        return quantified
+    index = Variable(f"{variable.name}_at", INT, VariableKind.BOUND)
+    offset = substituted(subscript, {variable: number(0, span)})
+    # This is `abs(slope) * variable`.
+    multiple = _folded(operation(Operator.MINUS, use(index, span), offset))
+    if slope < 0:
+        multiple = tree.Negative(multiple, type=INT, span=span)
+    if abs(slope) == 1:
+        value_of_variable = multiple
+        divisibility = []
+    else:
+        stride = number(abs(slope), span)
+        value_of_variable = operation(Operator.DIVIDE, multiple, stride)
+        divisibility = [operation(Operator.EQUAL, operation(Operator.MODULO, multiple, stride), number(0, span))]
+
+    def in_terms_of_index(node: Expression) -> Expression:
+        if node == subscript:
+            return use(index, node.span)
+        if isinstance(node, tree.Use) and node.variable is variable:
+            return value_of_variable
+        return node.mapped(in_terms_of_index)
+
+    changed = quantified.mapped(in_terms_of_index)
+    variables = tuple(index if other is variable else other for other in quantified.variables)
+    return changed._replace(variables=variables, guards=(*divisibility, *changed.guards))
+
+
+def _slope(polynomial: Expression, variable: Variable) -> int | None:
+    """The number that the variable is multiplied by. None if the polynomial is not plainly linear in it."""
+    if variable not in variables_in(polynomial):
+        return 0
+    match polynomial:
+        case tree.Use():
+            return 1
+        case tree.Negative(operand):
+            slope = _slope(operand, variable)
+            return None if slope is None else -slope
+        case tree.Binary(Operator.TIMES, tree.Number(factor), other) | tree.Binary(
+            Operator.TIMES, other, tree.Number(factor)
+        ):
+            slope = _slope(other, variable)
+            return None if slope is None else factor * slope
+        case tree.Binary(Operator.PLUS | Operator.MINUS as operator, left, right):
+            left_slope, right_slope = _slope(left, variable), _slope(right, variable)
+            if left_slope is None or right_slope is None:
+                return None
+            return left_slope + right_slope if operator is Operator.PLUS else left_slope - right_slope
+    return None
+
+
+def _is_polynomial(expression: Expression) -> bool:
+    """Whether it has only integer variables, numbers, `+`, `-` and `*`. Then it is defined everywhere."""
+    return all(map(_is_part_of_polynomial, expression.walk()))
+
+
+def _is_part_of_polynomial(node: Node) -> bool:
+    match node:
+        case (
+            tree.Use() | tree.Number() | tree.Negative() | tree.Binary(Operator.PLUS | Operator.MINUS | Operator.TIMES)
+        ):
+            return node.type == INT
+    return False
+
+
+def _folded(node: Expression) -> Expression:
+    """Without the zeros and ones that a substitution leaves in polynomials."""
+    node = node.mapped(_folded)
+    if not isinstance(node, tree.Binary) or not _is_polynomial(node):
+        return node
+    match node.operator, node.left, node.right:
+        case (Operator.TIMES, tree.Number(0), _) | (Operator.TIMES, _, tree.Number(1)):
+            return node.left
+        case (Operator.TIMES, _, tree.Number(0)) | (Operator.TIMES, tree.Number(1), _):
+            return node.right
+        case Operator.MINUS, left, tree.Negative(operand):
+            return operation(Operator.PLUS, left, operand)
+        case Operator.PLUS | Operator.MINUS, left, tree.Number(0):
+            return left
+        case Operator.PLUS, tree.Number(0), right:
+            return right
+        case Operator.MINUS, tree.Number(0), right:
+            return tree.Negative(right, type=INT, span=node.span)
+    return node

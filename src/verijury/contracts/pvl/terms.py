@@ -1,244 +1,257 @@
-"""Types, names and expressions in Viper."""
+"""Expressions in Viper."""
 
-import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterable
+from enum import IntEnum
 
-from verijury.contracts.pvl.arrays import NAMES, DomainArrays
-from verijury.contracts.pvl.tree import ARRAY, BOOL, INT, QUANTIFIERS, Node, Routine, Type, Variable
-from verijury.contracts.viper.words import KEYWORDS
-from verijury.core.spelling import Namer
+from verijury.contracts.pvl import tree
+from verijury.contracts.pvl.arrays import ArrayEncoding, ArrayTerm
+from verijury.contracts.pvl.naming import Names
+from verijury.contracts.pvl.node import Expression, Node
+from verijury.contracts.pvl.prelude import GENERIC_TYPES, Prelude
+from verijury.contracts.pvl.queries import bound_in, is_word, variables_in
+from verijury.contracts.pvl.tree import Operator, Quantification, Variable, Word
+from verijury.contracts.pvl.types import BOOL, INT, Kind
 
-_OPTIONS = ("Option", "no_value", "some", "value_of")
-#: Its variables, whose names no declaration may have.
-_IN_THE_PRELUDE = "aijrox"
-#: What Viper's own files for `decreases` declare.
-OF_MEASURES = (
-    *("T", "arg1", "arg2", "int1", "int2", "bounded", "decreasing"),
-    *("WellFoundedOrder", "IntWellFoundedOrder", "integer_ax_dec", "integer_ax_bound"),
-)
-_SIMPLE = {
-    "int": "Int",
-    "boolean": "Bool",
-    ARRAY: "Array",
-    "seq": "Seq",
-    "set": "Set",
-    "bag": "Multiset",
-    "option": "Option",
+
+class Level(IntEnum):
+    """How tightly an expression binds."""
+
+    CONDITIONAL = 0
+    IMPLICATION = 1
+    DISJUNCTION = 2
+    CONJUNCTION = 3
+    COMPARISON = 4
+    SUM = 5
+    PRODUCT = 6
+    UNARY = 7
+    ATOM = 8
+
+
+_OPERATORS_BY_LEVEL = {
+    Level.IMPLICATION: (Operator.IFF, Operator.IMPLIES),
+    Level.DISJUNCTION: (Operator.OR,),
+    Level.CONJUNCTION: tree.CONJUNCTIONS,
+    Level.COMPARISON: (Operator.EQUAL, Operator.UNEQUAL, Operator.IN, *tree.ORDERINGS),
+    Level.SUM: (Operator.PLUS, Operator.MINUS),
+    Level.PRODUCT: (Operator.TIMES, Operator.DIVIDE, Operator.MODULO, Operator.FRACTION),
 }
-_WORDS = {"true": "true", "false": "false", "none": "none", "write": "write", "read": "wildcard"}
-_ON_SETS = {"+": "union", "-": "setminus", "*": "intersection"}
-_LEVELS = {
-    "?:": 0,
-    "<==>": 1,
-    "==>": 1,
-    "||": 2,
-    "&&": 3,
-    "**": 3,
-    "==": 4,
-    "!=": 4,
-    "<": 4,
-    "<=": 4,
-    ">": 4,
-    ">=": 4,
-    "in": 4,
-}
-_LEVELS |= {"+": 5, "-": 5, "*": 6, "/": 6, "%": 6, "\\": 6, "whole": 6, "!": 7, "negative": 7}
-_SIGNS = {"**": "&&", "/": "\\", "\\": "/"}
-_ATOM = 8
-_TRIGGERS = {"variable", "number", "apply", "cell", "row", "index", "field", "in", "size", "length", "old"}
+_LEVELS = {operator: level for level, operators in _OPERATORS_BY_LEVEL.items() for operator in operators}
+#: The operators that Viper spells otherwise. Its two divisions are the other way round.
+_SPELLINGS = {Operator.STAR: "&&", Operator.DIVIDE: "\\", Operator.FRACTION: "/"}
+_SET_OPERATIONS = {Operator.PLUS: "union", Operator.MINUS: "setminus", Operator.TIMES: "intersection"}
+#: Viper has other words for these where the operands are collections.
+_ON_COLLECTIONS = (*_SET_OPERATIONS, *tree.ORDERINGS)
 
 
 class Terms:
-    """It notes which declarations the terms need."""
+    def __init__(self, arrays: ArrayEncoding, prelude: Prelude, names: Names) -> None:
+        self._arrays = arrays
+        self._prelude = prelude
+        self._names = names
+        #: The user's triggers that Viper would reject, and that were left out.
+        self.dropped_triggers: list[tree.Trigger] = []
 
-    def __init__(self, arrays: DomainArrays, imported: Sequence[str]) -> None:
-        self.arrays, self._reserved = arrays, [*KEYWORDS, *NAMES.split(), *_OPTIONS, *imported]
-        self._globals = Namer([*self._reserved, *_IN_THE_PRELUDE])
-        self.cell_fields: dict[str, str] = {}
-        self.getters: dict[str, str] = {}
-        self.updaters: dict[str, str] = {}
-        self.used: set[str] = set()
-        self.dropped_triggers: list[Node] = []
-        self._names: dict[object, str] = {}
-        self._locals, self._local_names = self._globals, self._names
+    def formals(self, variables: Iterable[Variable]) -> str:
+        return ", ".join(f"{self._names.of(variable)}: {self._prelude.type(variable.type)}" for variable in variables)
 
-    def declare(self, key: object, name: str) -> str:
-        """A global name."""
-        return self._names.setdefault(key, self._globals(name))
-
-    def enter(self, routine: Routine | None) -> None:
-        self._locals = Namer([*self._reserved, *self._names.values()])
-        self._local_names = {routine.result: "result"} if routine and routine.kind == "function" else {}
-
-    def name(self, key: Variable | Routine | tuple[str, str]) -> str:
-        if key not in self._names and key not in self._local_names:
-            word = key[1] if isinstance(key, tuple) else key.name
-            self._local_names[key] = self._locals("res" if word == "result" else word)
-        return self._names.get(key) or self._local_names[key]
-
-    def formal(self, variable: Variable) -> str:
-        return f"{self.name(variable)}: {self.type(variable.type)}"
-
-    def type(self, own: Type) -> str:
-        self.used |= {own.name, *["matrix"] * (own.name == own.inner.name == ARRAY)}
-        if own.item and own.name != ARRAY:
-            return f"{_SIMPLE[own.name]}[{self.type(own.item)}]"
-        return "Perm" if own.is_fraction else _SIMPLE.get(own.name, "Ref")
-
-    def _for_type(self, table: dict[str, str], own: Type, ending: str) -> str:
-        """A name that no variable has, as those never start with `_`."""
-        return table.setdefault(spelled := self.type(own), "_" + re.sub(r"\W+", "_", spelled).strip("_") + ending)
-
-    def text(self, node: Node, lowest: int = 0) -> str:
-        """In brackets, if it binds more loosely than the level `lowest`."""
-        while node.op == "trigger":
-            node = node.args[0]
-        return f"({self._bare(node)})" if _LEVELS.get(node.op, _ATOM) < lowest else self._bare(node)
-
-    def _listed(self, nodes: tuple[Node, ...]) -> str:
+    def listed(self, nodes: Iterable[Expression]) -> str:
         return ", ".join(map(self.text, nodes))
 
-    def _bare(self, node: Node) -> str:
-        op, args, text = node.op, node.args, self.text
-        if op in _WORDS or op in ("number", "variable"):
-            return _WORDS.get(op) or (str(node.ref) if op == "number" else self.name(node.ref))
-        if op in _LEVELS:
-            return self._operator(node)
-        if op in (*QUANTIFIERS, "let"):
-            return f"({self._binder(node)})"
-        if op in ("length", "row", "cell"):
-            self.type(args[0].type)
-            place = self.arrays.term(node, text)
-            return f"{place}.{self._for_type(self.cell_fields, node.type, '_item')}" if op == "cell" else place
-        if op in ("apply", "instance"):
-            return f"{self.name(node.ref)}({self._listed(args)})"
-        if op == "access":
-            amount = "" if args[1].op == "write" else f", {self._amount(args[1])}"
-            return f"acc({text(args[0])}{amount})"
-        if op in ("\\array", "\\matrix"):
-            self.type(args[0].type)
-            lengths = [text(arg, 5) for arg in args[1:]]
-            return f"({self.arrays.shape(text(args[0], 5), lengths, lambda: self.name(Variable('k', INT, 'bound')))})"
-        return self._other(node)
+    def text(self, node: Expression, at_least: int = Level.CONDITIONAL) -> str:
+        """In brackets, if it does not bind at least so tightly."""
+        while isinstance(node, tree.Trigger):
+            node = node.term
+        return f"({self._bare(node)})" if _level(node) < at_least else self._bare(node)
 
-    def _other(self, node: Node) -> str:
-        op, args, text = node.op, node.args, self.text
-        if op == "null":
-            return "no_array()" if self.type(node.type) == "Array" else "null"
-        if op == "None":
-            return f"(no_value(): {self.type(node.type)})"
-        if op == "Some":
-            return f"(some({text(args[0])}): {self.type(node.type)})"
-        if op == "get":
-            return f"{self._for_type(self.getters, node.type, '_get')}({text(args[0])})"
-        if op == "collection":
-            return f"{_SIMPLE[node.type.name]}({self._listed(args)})" if args else f"{self.type(node.type)}()"
-        if op == "old":
-            return f"old{f'[{self.name((str(), node.ref))}]' if node.ref else ''}({text(args[0])})"
-        if op == "asserting":
-            return f"(asserting ({text(args[0])}) in {text(args[1])})"
-        if op == "unfolding":
-            return f"(unfolding {text(args[0])} in {text(args[1])})"
-        if op in ("size", "perm"):
-            return f"|{text(args[0], _ATOM)}|" if op == "size" else f"perm({text(args[0])})"
-        if op == "field":
-            return f"{text(args[0], _ATOM)}.{self.name(node.ref)}"
-        if op == "update":
-            return f"{self._for_type(self.updaters, node.type.inner, '_update')}({self._listed(args)})"
-        inner = {"index": "", "slice": " .. "}[op].join("" if a.op == "nothing" else text(a) for a in args[1:])
-        return f"{text(args[0], _ATOM)}[{inner.strip()}]"
+    def _atom(self, node: Expression) -> str:
+        return self.text(node, Level.ATOM)
 
-    def _amount(self, node: Node) -> str:
-        """Elsewhere, Viper might take `1/2` for a quotient of integers."""
-        leaves = [one for one in node.below() if one.op != "whole"]
-        if [one.op for one in leaves] == ["\\", "number", "number"] and node.args[1].type == INT:
-            return f"{leaves[1].ref}/{leaves[2].ref}"
-        return self.text(node)
+    def _bare(self, node: Expression) -> str:
+        text, names, prelude = self.text, self._names, self._prelude
+        match node:
+            case tree.Use(variable):
+                return names.of(variable)
+            case tree.Number(value):
+                return str(value)
+            case tree.Constant():
+                return self._constant(node)
+            case tree.Binary(operator, left) if left.type.is_collection and operator in _ON_COLLECTIONS:
+                return self._on_collections(node)
+            case tree.Binary():
+                return self._binary(node)
+            case tree.Not(operand):
+                return f"!{self._atom(operand)}"
+            case tree.Negative(operand):
+                return f"-{self._atom(operand)}"
+            case tree.Whole(tree.Number(1)):
+                return "write"
+            case tree.Whole(operand):
+                return f"{text(operand, Level.UNARY)} * write"
+            case tree.Conditional(condition, then, otherwise):
+                level = Level.IMPLICATION
+                return f"{text(condition, level)} ? {text(then, level)} : {text(otherwise, level)}"
+            case tree.Let(variable, value, body):
+                return f"(let {names.of(variable)} == ({text(value)}) in {text(body)})"
 
-    def _operator(self, node: Node) -> str:
-        op, args, level, own = node.op, node.args, _LEVELS[node.op], node.args[0].type
-        if op == "whole":
-            return "write" if args[0].ref == 1 else f"{self.text(args[0], level + 1)} * write"
-        if op in ("!", "negative"):
-            return ("!" if op == "!" else "-") + self.text(args[0], _ATOM)
-        if op == "?:":
-            return "{} ? {} : {}".format(*(self.text(arg, 1) for arg in args))
-        chains = op in ("&&", "**", "||") or (level == 5 and own == INT)
-        left, right = self.text(args[0], level + (not chains)), self.text(args[1], level + (op not in ("&&", "**")))
-        if own.name in ("set", "bag") and op in ("<", "<=", ">", ">="):
-            left, right = (self.text(arg, _ATOM) for arg in (args if op[0] == "<" else args[::-1]))
-            return f"({left} subset {right}" + f" && {left} != {right}" * (len(op) == 1) + ")"
-        if node.type.name in ("seq", "set", "bag"):
-            sign = "++" if own.name == "seq" else _ON_SETS[op]
-            return f"({self.text(args[0], _ATOM)} {sign} {self.text(args[1], _ATOM)})"
-        return f"{left} {_SIGNS.get(op, op)} {right}"
+            case tree.Collection(()):
+                return f"{prelude.type(node.type)}()"
+            case tree.Collection(items):
+                return f"{GENERIC_TYPES[node.type.kind]}({self.listed(items)})"
+            case tree.Size(collection):
+                return f"|{self._atom(collection)}|"
+            case tree.Index(sequence, index):
+                subscript = text(index)
+                return f"{self._atom(sequence)}[{subscript}]"
+            case tree.Slice(sequence, low, high):
+                subscript = f"{text(low) if low else ''} .. {text(high) if high else ''}".strip()
+                return f"{self._atom(sequence)}[{subscript}]"
+            case tree.Update():
+                return f"{prelude.updater(node.type.inner)}({self.listed(node.operands)})"
+            case tree.Some(value):
+                return f"(some({text(value)}): {prelude.type(node.type)})"
+            case tree.Get(option):
+                return f"{prelude.getter(node.type)}({text(option)})"
 
-    def _binder(self, node: Node) -> str:
-        first, body = node.args
-        if node.op == "let":
-            return f"let {self.name(node.ref[0])} == ({self.text(first)}) in {self.text(body)}"
-        word, sign = ("exists", "&&") if node.op == "exists" else ("forall", "==>")
-        head = f"{word} {', '.join(map(self.formal, node.ref))} ::{''.join(self._triggers(node))}"
+            case tree.Field(receiver, field):
+                return f"{self._atom(receiver)}.{names.of(field)}"
+            case tree.Cell():
+                return f"{self._array_term(node)}.{prelude.cell_field(node.type)}"
+            case tree.Row() | tree.Length():
+                return self._array_term(node)
+            case tree.Shape():
+                return f"({self._shape(node)})"
+            case tree.Apply(routine, arguments) | tree.Instance(routine, arguments):
+                return f"{names.of(routine)}({self.listed(arguments)})"
+
+            case tree.Quantifier():
+                return f"({self._quantifier(node)})"
+            case tree.Old(operand, label):
+                keyword = f"old[{names.of_label(label)}]" if label else "old"
+                return f"{keyword}({text(operand)})"
+            case tree.Access(location, tree.Constant(Word.WRITE)):
+                return f"acc({text(location)})"
+            case tree.Access(location, amount):
+                share = self._amount(amount)
+                return f"acc({text(location)}, {share})"
+            case tree.HeldAmount(location):
+                return f"perm({text(location)})"
+            case tree.Unfolding(resource, body):
+                return f"(unfolding {text(resource)} in {text(body)})"
+            case tree.Asserting(assertion, body):
+                return f"(asserting ({text(assertion)}) in {text(body)})"
+        raise AssertionError(f"the passes leave no {type(node).__name__}")
+
+    def _constant(self, node: tree.Constant) -> str:
+        match node.word:
+            case Word.NULL if node.type.is_array:
+                self._prelude.note_array(node.type)
+                return "no_array()"
+            case Word.NO_VALUE:
+                return f"(no_value(): {self._prelude.type(node.type)})"
+            case Word.READ:
+                return "wildcard"
+        return node.word.value
+
+    def _amount(self, amount: Expression) -> str:
+        """As an amount, `1/2` is a fraction. Elsewhere Viper might take it for a quotient of integers."""
+        match amount:
+            case tree.Binary(Operator.FRACTION, tree.Whole(tree.Number(numerator)), tree.Number(denominator)):
+                return f"{numerator}/{denominator}"
+        return self.text(amount)
+
+    def _binary(self, node: tree.Binary) -> str:
+        """An operand of the same level gets brackets, but for `a && b && c`, `a || b || c` and `i + j - k`."""
+        level = _LEVELS[node.operator]
+        is_integer_sum = level is Level.SUM and node.left.type == INT
+        chains_on_left = is_integer_sum or level in (Level.CONJUNCTION, Level.DISJUNCTION)
+        left = self.text(node.left, level if chains_on_left else level + 1)
+        right = self.text(node.right, level if level is Level.CONJUNCTION else level + 1)
+        return f"{left} {_SPELLINGS.get(node.operator, node.operator)} {right}"
+
+    def _on_collections(self, node: tree.Binary) -> str:
+        left, right = self._atom(node.left), self._atom(node.right)
+        match node.operator:
+            case Operator.AT_MOST:
+                return f"({left} subset {right})"
+            case Operator.AT_LEAST:
+                return f"({right} subset {left})"
+            case Operator.LESS:
+                return f"({left} subset {right} && {left} != {right})"
+            case Operator.GREATER:
+                return f"({right} subset {left} && {right} != {left})"
+        sign = "++" if node.type.kind is Kind.SEQ else _SET_OPERATIONS[node.operator]
+        return f"({left} {sign} {right})"
+
+    def _array_term(self, node: ArrayTerm) -> str:
+        self._prelude.note_array(node.array.type)
+        return self._arrays.term(node, self.text)
+
+    def _shape(self, node: tree.Shape) -> str:
+        """The operands come to stand in comparisons."""
+        self._prelude.note_array(node.array.type)
+        lengths = [self.text(length, Level.SUM) for length in node.lengths]
+        return self._arrays.shape(self.text(node.array, Level.SUM), lengths, lambda: self._names.fresh("k"))
+
+    def _quantifier(self, node: tree.Quantifier) -> str:
+        keyword, connective = ("exists", "&&") if node.kind is Quantification.EXISTS else ("forall", "==>")
+        head = " ".join([keyword, self.formals(node.variables), "::", *self._triggers(node)])
+        if is_word(node.guard, Word.TRUE):
+            return f"{head} {self.text(node.body)}"
         return (
-            f"{head} {self.text(body)}"
-            if first.op == "true"
-            else f"{head} {self.text(first, 3)} {sign} {self.text(body, 3)}"
+            f"{head} {self.text(node.guard, Level.CONJUNCTION)} {connective} {self.text(node.body, Level.CONJUNCTION)}"
         )
 
-    def _triggers(self, quantifier: Node) -> Iterator[str]:
-        """A set that Viper would reject is left out, and noted."""
-        groups: dict[str, dict[Node, Node]] = {}
-        inner = {
-            one
-            for node in quantifier.below()
-            if node.op in (*QUANTIFIERS, "let") and node is not quantifier
-            for one in node.ref
-        }
-        for mark in quantifier.below():
-            if mark.op == "trigger" and mark.variables & set(quantifier.ref) and not mark.variables & inner:
-                groups.setdefault(mark.ref, {})[mark.args[0]] = mark
-        for group in groups.values():
-            is_valid = all(
-                (one.op in _TRIGGERS and one.type != BOOL) or one.op in ("apply", "in", "cell", "index", "field")
-                for term in group
-                for one in term.below()
-            )
-            if (
-                is_valid
-                and all(term.args for term in group)
-                and set(quantifier.ref) <= set().union(*(t.variables for t in group))
-            ):
-                terms = (self.arrays.term(term, self.text) if term.op == "cell" else self.text(term) for term in group)
-                yield f" {{ {', '.join(terms)} }}"
+    def _triggers(self, quantifier: tree.Quantifier) -> list[str]:
+        triggers = []
+        for marks in _trigger_groups(quantifier):
+            if _is_valid_trigger(marks.keys(), quantifier):
+                triggers.append(f"{{ {', '.join(map(self._trigger_term, marks))} }}")
             else:
-                self.dropped_triggers += group.values()
+                self.dropped_triggers += marks.values()
+        return triggers
 
-    def prelude(self) -> Iterator[str]:
-        if ARRAY in self.used:
-            yield self.arrays.prelude("matrix" in self.used)
-        yield from (f"field {name}: {own}\n" for own, name in self.cell_fields.items())
-        if "option" in self.used:
-            yield _OPTION
-        for own, name in self.getters.items():
-            yield (
-                f"function {name}(o: Option[{own}]): {own}\n"
-                f"  requires o != (no_value(): Option[{own}]) // the option may be None\n"
-                "  ensures result == value_of(o)\n"
-            )
-        # Carbon does not check the index of an update.
-        for own, name in self.updaters.items():
-            yield (
-                f"function {name}(a: Seq[{own}], i: Int, x: {own}): Seq[{own}]\n"
-                "  requires 0 <= i && i < |a| // the index may be out of bounds\n"
-                "  ensures result == a[i := x]\n"
-            )
+    def _trigger_term(self, term: Expression) -> str:
+        """For a cell it is the reference, which matches in any state of the heap."""
+        return self._arrays.term(term, self.text) if isinstance(term, tree.Cell) else self.text(term)
 
 
-_OPTION = """domain Option[_T] {
-  function no_value(): Option[_T]
-  function some(x: _T): Option[_T]
-  function value_of(o: Option[_T]): _T
-  axiom { forall x: _T :: { some(x) } some(x) != (no_value(): Option[_T]) && value_of(some(x)) == x }
-  axiom { forall o: Option[_T] :: { value_of(o) } o != (no_value(): Option[_T]) ==> some(value_of(o)) == o }
-}
-"""
+def _level(node: Expression) -> Level:
+    match node:
+        case tree.Binary(operator):
+            return _LEVELS[operator]
+        case tree.Conditional():
+            return Level.CONDITIONAL
+        case tree.Whole():
+            return Level.PRODUCT
+        case tree.Not() | tree.Negative():
+            return Level.UNARY
+    return Level.ATOM
+
+
+def _trigger_groups(quantifier: tree.Quantifier) -> Iterable[dict[Expression, tree.Trigger]]:
+    """For each group, its distinct terms with their marks. A mark belongs to the innermost binder of its variables."""
+    inner_variables = bound_in(quantifier.guard, quantifier.body)
+    groups: dict[str, dict[Expression, tree.Trigger]] = {}
+    for mark in quantifier.find(tree.Trigger):
+        variables = variables_in(mark)
+        if variables.intersection(quantifier.variables) and variables.isdisjoint(inner_variables):
+            groups.setdefault(mark.group, {})[mark.term] = mark
+    return groups.values()
+
+
+def _is_valid_trigger(terms: Collection[Expression], quantifier: tree.Quantifier) -> bool:
+    """Each term applies something, the terms together name all variables, and none has logic or arithmetic."""
+    return (
+        all(term.children for term in terms)
+        and variables_in(*terms).issuperset(quantifier.variables)
+        and all(_may_stand_in_trigger(node) for term in terms for node in term.walk())
+    )
+
+
+def _may_stand_in_trigger(node: Node) -> bool:
+    match node:
+        case tree.Apply() | tree.Cell() | tree.Index() | tree.Field() | tree.Binary(Operator.IN):
+            return True
+        case tree.Use() | tree.Number() | tree.Row() | tree.Size() | tree.Length() | tree.Old():
+            return node.type != BOOL
+    return False

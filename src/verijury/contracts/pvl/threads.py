@@ -1,145 +1,226 @@
-"""Turning `par`, barriers and invariants into transfers of permissions.
+"""Turning `par`, barriers and invariants into transfers of permissions. docs/reference/pvl.md has the rules."""
 
-An `isolated` block starts without any permission, and nothing follows from it but that it verifies.
-"""
-
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
-from verijury.contracts.pvl.resources import lent, spread
-from verijury.contracts.pvl.tree import (
-    BOOL,
-    INT,
-    RATIONAL,
-    Node,
-    Program,
-    Variable,
-    is_total,
-    joined,
-    operation,
-    reads_heap,
-    substituted,
-    use,
-)  # fmt: skip
-
-_BEFORE, _AFTER = ("requires", "context", "context_everywhere"), ("ensures", "context", "context_everywhere")
+from verijury.contracts.cursor import Span
+from verijury.contracts.pvl import tree
+from verijury.contracts.pvl.build import constant, joined, operation, substituted, use, within
+from verijury.contracts.pvl.node import Expression, Statement
+from verijury.contracts.pvl.queries import conditions, is_total, reads_heap
+from verijury.contracts.pvl.resources import distributed
+from verijury.contracts.pvl.scaling import with_amount
+from verijury.contracts.pvl.subscripts import Quantified
+from verijury.contracts.pvl.tree import Keyword, Operator, Program, Variable, VariableKind, Verb, Word
+from verijury.contracts.pvl.types import INT, RATIONAL
 
 
-class _Around(NamedTuple):
-    """`everywhere` is added to each loop's invariants. `ranges` are those of the innermost `par`."""
-
-    everywhere: Sequence[Node]
-    invariants: Mapping[str, Node]
-    ranges: Mapping[Variable, Node]
+class _Surroundings(NamedTuple):
+    #: What `context_everywhere` says here. It is added to the invariants of each loop.
+    context: Sequence[Expression]
+    #: The resource of each `invariant` block, by its name.
+    invariants: Mapping[str, Expression]
+    #: Those of the innermost `par`.
+    ranges: Sequence[tree.Range]
 
 
 def lower_threads(program: Program) -> None:
+    """Raises `Mistake`."""
     for routine in program.routines:
-        if routine.body and routine.kind in ("method", "constructor"):
-            routine.body = _lowered(routine.body, _Around(_clauses(routine.clauses, _BEFORE[2:]), {}, {}))
+        if routine.body:
+            around = _Surroundings(_context_of(routine.clauses), invariants={}, ranges=())
+            routine.body = _lowered_block(routine.body, around)
 
 
-def _clauses(clauses: Sequence[Node], kinds: Sequence[str]) -> list[Node]:
-    own = sorted((clause for clause in clauses if clause.op in kinds), key=lambda one: one.op != "context_everywhere")
-    return [clause.args[0] for clause in own]
+def _context_of(clauses: Sequence[tree.Clause]) -> list[Expression]:
+    return [clause.assertion for clause in conditions(clauses, Keyword.CONTEXT_EVERYWHERE)]
 
 
-def _transfer(op: str, resources: Sequence[Node], role: str) -> list[Node]:
-    """All go at once, so that each may read what another gives up."""
-    return [resources[0].new(op, joined(resources, resources[0]), role=role)] if resources else []
-
-
-def _lowered(node: Node, around: _Around) -> Node:
-    op, args = node.op, node.args
-    if op == "while":
-        added = (one.new("loop_invariant", one) for one in around.everywhere)
-        return node.having(args[0], _lowered(args[1], around), *added, *args[2:])
-    if op == "invariant":
-        body = _lowered(args[1], around._replace(invariants={**around.invariants, node.ref: args[0]}))
-        taken = _transfer("inhale", args[:1], "the invariant")
-        alone = node.new("isolated", *taken, role="the invariant must have the permissions for what it reads")
-        return node.new("block", alone, *_transfer("exhale", args[:1], "at the start, the invariant"), body, *taken)
-    if op == "atomic":
-        return node.new("block", *_opened(node.ref, _lowered(args[0], around), around))
-    if op in ("parallel", "barrier"):
-        return node.new("block", *(_parallel if op == "parallel" else _barrier)(node, around))
-    return node.mapped(lambda arg: _lowered(arg, around)) if op in ("block", "if") else node
-
-
-def _opened(names: Sequence[str], body: Node, around: _Around) -> list[Node]:
-    own = [around.invariants[name] for name in names]
-    return [
-        *_transfer("inhale", own, "the invariant"),
-        body,
-        *_transfer("exhale", own, "after an atomic step, the invariant"),
+def _preconditions(clauses: Sequence[tree.Clause]) -> list[Expression]:
+    return _context_of(clauses) + [
+        clause.assertion for clause in conditions(clauses, Keyword.REQUIRES, Keyword.CONTEXT)
     ]
 
 
-def _of_all(resources: Sequence[Node], ranges: Mapping[Variable, Node]) -> list[Node]:
-    """What all the threads have between them."""
-    copies = {one: Variable(one.name, INT, "bound") for one in ranges}
-    own = {copies[one]: ends for one, ends in ranges.items()}
-    renamed = [substituted(node, {one: use(copy, node) for one, copy in copies.items()}) for node in resources]
-    return [spread(list(own), own, node.new("true", type=BOOL), node, node) if own else node for node in renamed]
+def _postconditions(clauses: Sequence[tree.Clause]) -> list[Expression]:
+    return _context_of(clauses) + [clause.assertion for clause in conditions(clauses, Keyword.ENSURES, Keyword.CONTEXT)]
 
 
-def _parallel(node: Node, around: _Around) -> Iterator[Node]:
+def _transfer(verb: Verb, resources: Sequence[Expression], role: str) -> list[Statement]:
+    """One statement, unless there are no resources. All go at once, so that each may read what another gives up."""
+    if not resources:
+        return []
+    span = resources[0].span
+    return [tree.Directive(verb, joined(resources, span), role, span=span)]
+
+
+def _isolated(statements: Sequence[Statement], purpose: str, span: Span) -> Statement:
+    return tree.Isolated(tree.Block(tuple(statements), span=span), purpose, span=span)
+
+
+def _lowered_block(block: tree.Block, around: _Surroundings) -> tree.Block:
+    return block.with_children([_lowered(statement, around) for statement in block.statements])
+
+
+def _lowered(node: Statement, around: _Surroundings) -> Statement:
+    match node:
+        case tree.Block():
+            return _lowered_block(node, around)
+        case tree.If(_, then, otherwise):
+            return replace(node, then=_lowered_block(then, around), otherwise=_lowered_block(otherwise, around))
+        case tree.While(_, body, clauses):
+            added = [
+                tree.Condition(Keyword.LOOP_INVARIANT, assertion, span=assertion.span) for assertion in around.context
+            ]
+            return replace(node, body=_lowered_block(body, around), clauses=(*added, *clauses))
+        case tree.Invariant():
+            statements = _invariant(node, around)
+        case tree.Atomic():
+            statements = _atomic(node, around)
+        case tree.Parallel():
+            statements = _parallel(node, around)
+        case tree.Barrier():
+            statements = _barrier(node, around)
+        case _:
+            return node
+    return tree.Block(tuple(statements), span=node.span)
+
+
+# Invariants
+
+_AFTER_ATOMIC_STEP = "after an atomic step, the invariant"
+
+
+def _invariant(node: tree.Invariant, around: _Surroundings) -> list[Statement]:
+    """The resource is given up before the body, and taken back after it."""
+    inside = around._replace(invariants={**around.invariants, node.name: node.resource})
+    taking = _transfer(Verb.INHALE, [node.resource], "the invariant")
+    return [
+        _isolated(taking, "the invariant must have the permissions for what it reads", node.span),
+        *_transfer(Verb.EXHALE, [node.resource], "at the start, the invariant"),
+        _lowered_block(node.body, inside),
+        *taking,
+    ]
+
+
+def _atomic(node: tree.Atomic, around: _Surroundings) -> list[Statement]:
+    invariants = [around.invariants[name] for name in node.invariants]
+    return [
+        *_transfer(Verb.INHALE, invariants, "the invariant"),
+        _lowered_block(node.body, around),
+        *_transfer(Verb.EXHALE, invariants, _AFTER_ATOMIC_STEP),
+    ]
+
+
+# Parallel blocks
+
+
+def _of_all_threads(resources: Sequence[Expression], ranges: Sequence[tree.Range]) -> list[Expression]:
+    """What all the threads have between them, if each has these resources."""
+    if not ranges:
+        return list(resources)
+    bound = {old.variable: Variable(old.variable.name, INT, VariableKind.BOUND) for old in ranges}
+    bound_ranges = tuple(replace(old, variable=bound[old.variable]) for old in ranges)
+    totals = []
+    for resource in resources:
+        span = resource.span
+        body = substituted(resource, {number: use(variable, span) for number, variable in bound.items()})
+        quantified = Quantified(tuple(bound.values()), (constant(Word.TRUE, span),), body, bound_ranges)
+        totals.append(distributed(quantified, span))
+    return totals
+
+
+def _parallel(node: tree.Parallel, around: _Surroundings) -> list[Statement]:
     """The threads are checked once their permissions are gone, so that nothing is known of what they may change."""
-    all_ranges: list[dict[Variable, Node]] = []
-    for par in node.args:
-        all_ranges.append({})
-        for one in par.args[0].args:
-            ends = list(one.args)
-            for nth in (nth for nth, end in enumerate(ends) if reads_heap(end)):
-                yield one.new("declare", ends[nth], ref=(saved := Variable("end", INT, "local")))
-                ends[nth] = use(saved, one)
-            # An earlier range may be empty, and then nothing else reads these.
-            for later in (end for end in ends if all_ranges[-1] and not is_total(end)):
-                yield one.new("declare", later, ref=Variable("end", INT, "local"))
-            all_ranges[-1][one.ref] = one.having(*ends)
-    blocks = list(zip(node.args, all_ranges, strict=True))
-    before, after = (
-        [r for par, own in blocks for r in _of_all(_clauses(par.args[1].args, kinds), own)]
-        for kinds in (_BEFORE, _AFTER)
-    )
-    # Each thread borrows an amount that it cannot know, so it can neither write with it nor keep any.
-    share = use(Variable("share", RATIONAL, "local"), node)
-    shared = [lent(one, share) for one in around.everywhere]
-    on_heap = [one for one in shared if reads_heap(one)]
-    kept = [lent(one, one.new("read", type=RATIONAL)) for one in around.everywhere if reads_heap(one)]
-    if on_heap:
-        yield node.new("declare", ref=share.ref)
-        yield node.new("inhale", operation("<", node.new("none", type=RATIONAL), share))
-    yield from _transfer("exhale", before, "for all threads together, the precondition")
-    yield from _transfer("assert", kept, "beside what the threads take, the context")
-    for par, ranges in blocks:
-        clauses, numbers = par.args[1].args, []
-        for variable, limits in ranges.items():
-            value = use(variable, limits)
-            bounds = joined([operation("<=", limits.args[0], value), operation("<", value, limits.args[1])], limits)
-            numbers += [limits.new("declare", ref=variable), limits.new("inhale", bounds, role="the range")]
-        inner = _Around([*shared, *_clauses(clauses, _BEFORE[2:])], around.invariants, ranges)
-        start = _transfer("inhale", [*on_heap, *_clauses(clauses, _BEFORE)], "the thread's precondition")
-        end = _transfer("exhale", [*on_heap, *_clauses(clauses, _AFTER)], "the thread's postcondition")
-        yield par.new(
-            "isolated", *numbers, *start, _lowered(par.args[2], inner), *end, role=f"one thread of par {par.ref}"
-        )
-    yield from _transfer("inhale", after, "for all threads together, the postcondition")
+    statements: list[Statement] = []
+    blocks = [_with_fixed_ranges(par, statements) for par in node.blocks]
+    taken = [total for par in blocks for total in _of_all_threads(_preconditions(par.clauses), par.ranges)]
+    given_back = [total for par in blocks for total in _of_all_threads(_postconditions(par.clauses), par.ranges)]
+    # Of the context, each thread borrows an amount that it cannot know. So it can neither write nor keep any.
+    share = use(Variable("share", RATIONAL, VariableKind.LOCAL), node.span)
+    borrowed = [with_amount(assertion, share) for assertion in around.context]
+    if any(map(reads_heap, borrowed)):
+        is_positive = operation(Operator.LESS, constant(Word.NO_PERMISSION, node.span), share)
+        statements.append(tree.Declare(share.variable, span=node.span))
+        statements.append(tree.Directive(Verb.INHALE, is_positive, span=node.span))
+    statements += _transfer(Verb.EXHALE, taken, "for all threads together, the precondition")
+    # No thread can write what the others borrow if some permission for it stays behind.
+    staying = [
+        with_amount(assertion, constant(Word.READ, assertion.span))
+        for assertion in around.context
+        if reads_heap(assertion)
+    ]
+    statements += _transfer(Verb.ASSERT, staying, "beside what the threads take, the context")
+    statements += [_arbitrary_thread(par, borrowed, around) for par in blocks]
+    statements += _transfer(Verb.INHALE, given_back, "for all threads together, the postcondition")
+    return statements
 
 
-def _barrier(node: Node, around: _Around) -> Iterator[Node]:
-    before, after = (_clauses(node.args[0].args, kinds) for kinds in (_BEFORE, _AFTER))
-    yield from _transfer("exhale", before, "the barrier's precondition")
-    start = _transfer("inhale", _of_all(before, around.ranges), "for all threads together, the barrier's precondition")
-    end = _transfer("exhale", _of_all(after, around.ranges), "for all threads together, the barrier's postcondition")
-    body = _lowered(node.args[1], around._replace(everywhere=()))
-    opened = _opened(node.ref[1:], body, around)
-    # The invariants and the postconditions go at once, as both draw on what the body has.
-    closing = (
-        [replace(end[0], args=(joined([opened[-1].args[0], end[0].args[0]], node),))] if end and node.ref[1:] else []
-    )
-    yield node.new(
-        "isolated", *start, *(opened[:-1] + closing if closing else opened + end), role="all threads at the barrier"
-    )
-    yield from _transfer("inhale", after, "the barrier's postcondition")
+def _with_fixed_ranges(par: tree.Par, statements: list[Statement]) -> tree.Par:
+    """The ends of its ranges no longer read the heap, which the threads may change. It adds to `statements`."""
+    ranges: list[tree.Range] = []
+    for thread_range in par.ranges:
+        span = thread_range.span
+        ends = []
+        for end in (thread_range.low, thread_range.high):
+            if reads_heap(end):
+                saved = Variable("end", INT, VariableKind.LOCAL)
+                statements.append(tree.Declare(saved, end, span=span))
+                end = use(saved, span)
+            ends.append(end)
+        # An earlier range may be empty, and then nothing else would check that these ends are defined.
+        for end in ends:
+            if ranges and not is_total(end):
+                statements.append(tree.Declare(Variable("end", INT, VariableKind.LOCAL), end, span=span))
+        ranges.append(thread_range.with_children(ends))
+    return replace(par, ranges=tuple(ranges))
+
+
+def _arbitrary_thread(par: tree.Par, borrowed: Sequence[Expression], around: _Surroundings) -> Statement:
+    statements: list[Statement] = []
+    for thread_range in par.ranges:
+        span = thread_range.span
+        is_in_range = joined(within(thread_range.low, use(thread_range.variable, span), thread_range.high), span)
+        statements.append(tree.Declare(thread_range.variable, span=span))
+        statements.append(tree.Directive(Verb.INHALE, is_in_range, "the range", span=span))
+    # What is known of variables alone stays known in an isolated block.
+    on_heap = [assertion for assertion in borrowed if reads_heap(assertion)]
+    inside = _Surroundings([*borrowed, *_context_of(par.clauses)], around.invariants, par.ranges)
+    statements += _transfer(Verb.INHALE, on_heap + _preconditions(par.clauses), "the thread's precondition")
+    statements.append(_lowered_block(par.body, inside))
+    statements += _transfer(Verb.EXHALE, on_heap + _postconditions(par.clauses), "the thread's postcondition")
+    return _isolated(statements, f"one thread of par {par.name}", par.span)
+
+
+# Barriers
+
+
+def _barrier(node: tree.Barrier, around: _Surroundings) -> list[Statement]:
+    """For the arbitrary thread, it is like a call of a method with the barrier's contract."""
+    return [
+        *_transfer(Verb.EXHALE, _preconditions(node.clauses), "the barrier's precondition"),
+        _isolated(_proof_of_barrier(node, around), "all threads at the barrier", node.span),
+        *_transfer(Verb.INHALE, _postconditions(node.clauses), "the barrier's postcondition"),
+    ]
+
+
+def _proof_of_barrier(node: tree.Barrier, around: _Surroundings) -> list[Statement]:
+    """From what all threads bring and the invariants that it opens, the body must give what all threads take away."""
+    brought = _of_all_threads(_preconditions(node.clauses), around.ranges)
+    taken_away = _of_all_threads(_postconditions(node.clauses), around.ranges)
+    invariants = [around.invariants[name] for name in node.invariants]
+    statements = [
+        *_transfer(Verb.INHALE, brought, "for all threads together, the barrier's precondition"),
+        *_transfer(Verb.INHALE, invariants, "the invariant"),
+        _lowered_block(node.body, around._replace(context=())),
+    ]
+    if not taken_away:
+        return statements + _transfer(Verb.EXHALE, invariants, _AFTER_ATOMIC_STEP)
+    span = taken_away[0].span
+    given_up = joined(taken_away, span)
+    if invariants:
+        # The invariants and the postconditions go at once, as both draw on what the body has.
+        given_up = joined([joined(invariants, invariants[0].span), given_up], node.span)
+    role = "for all threads together, the barrier's postcondition"
+    return [*statements, tree.Directive(Verb.EXHALE, given_up, role, span=span)]

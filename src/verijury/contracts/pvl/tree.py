@@ -1,131 +1,111 @@
-"""The syntax tree of PVL. Each pass gives a new one, whose nodes keep their places in the source."""
+"""The syntax tree of PVL. The nodes that only the parser makes are in `unresolved.py`.
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from dataclasses import dataclass, field, replace
-from typing import Any, NamedTuple
+Nodes never change: a pass gives each routine new ones, which keep their places in the source.
+"""
 
-from verijury.contracts.cursor import Mistake, Span
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from enum import Enum, StrEnum, auto
+from typing import NamedTuple
 
-DEPTH_LIMIT = 160
-ARRAY = "[]"
-COLLECTIONS = ("seq", "set", "bag")
-QUANTIFIERS = ("forall", "forall*", "exists")
-_TOTAL = ("variable", "number", "true", "false", "null", "None", "none", "write", "whole", "negative", "+", "-", "*")
+from verijury.contracts.cursor import NOWHERE, Span
+from verijury.contracts.pvl.node import Expression, Node, Statement
+from verijury.contracts.pvl.types import VOID, Type, class_type
 
-
-class Type(NamedTuple):
-    """`name` is a keyword, a class or `ARRAY`. `null` and `None` are the types of those words."""
-
-    name: str
-    item: "Type | None" = None
-
-    def __str__(self) -> str:
-        return f"{self.item}[]" if self.name == ARRAY else f"{self.name}<{self.item}>" if self.item else self.name
-
-    @property
-    def inner(self) -> "Type":
-        return self.item or VOID
-
-    @property
-    def is_fraction(self) -> bool:
-        return self.name in ("frac", "zfrac", "rational")
-
-    @property
-    def is_class(self) -> bool:
-        return not (self.item or self.is_fraction or self in (INT, BOOL, RESOURCE, VOID, NULL, NONE))
+# Declarations
 
 
-INT, BOOL, RESOURCE, VOID = Type("int"), Type("boolean"), Type("resource"), Type("void")
-RATIONAL, NULL, NONE = Type("rational"), Type("null"), Type("None")
+class VariableKind(Enum):
+    LOCAL = auto()
+    #: Also what is `given`.
+    PARAMETER = auto()
+    YIELDED = auto()
+    RESULT = auto()
+    THIS = auto()
+    #: By a quantifier or by `\let`.
+    BOUND = auto()
+    #: The number of a thread of a `par`.
+    THREAD = auto()
+    FIELD = auto()
 
 
 @dataclass(eq=False)
 class Variable:
-    """`kind` is `local`, `parameter`, `yields`, `result`, `this`, `bound`, `thread` or `field`."""
+    """It is equal only to itself, so a pass can make one up without finding a name that is free."""
 
     name: str
     type: Type
-    kind: str
-    span: Span = (0, 0)
+    kind: VariableKind
+    span: Span = NOWHERE
+    #: The class of a field.
     owner: str = ""
 
 
-@dataclass(frozen=True)
-class Node:
-    """An expression, a clause or a statement. `ref` is what it names, declares or holds besides nodes.
+def this_of(owner: str) -> Variable:
+    return Variable("this", class_type(owner), VariableKind.THIS)
 
-    `role` says what a generated statement or clause stands for.
-    """
 
-    op: str
-    args: "tuple[Node, ...]" = ()
-    span: Span = field(default=(0, 0), compare=False)
-    ref: Any = None
-    type: Type = VOID
-    role: str = field(default="", compare=False)
-    depth: int = field(init=False, compare=False)
-
-    def __post_init__(self) -> None:
-        object.__setattr__(self, "depth", 1 + max((arg.depth for arg in self.args), default=0))
-        if self.depth > DEPTH_LIMIT:
-            raise Mistake(f"operators and blocks nest deeper than the limit of {DEPTH_LIMIT}", self.span)
-
-    def having(self, *args: "Node") -> "Node":
-        return replace(self, args=args)
-
-    def mapped(self, change: "Callable[[Node], Node]") -> "Node":
-        return self.having(*map(change, self.args)) if self.args else self
-
-    def new(self, op: str, *args: "Node", type: Type = VOID, ref: Any = None, role: str = "") -> "Node":
-        """A node at this one's place."""
-        return Node(op, args, self.span, ref, type, role)
-
-    def below(self) -> "Iterator[Node]":
-        pending = [self]
-        while pending:
-            yield (node := pending.pop())
-            pending += reversed(node.args)
-
-    def has(self, *ops: str) -> bool:
-        return any(node.op in ops for node in self.below())
-
-    @property
-    def variables(self) -> set[Variable]:
-        return {node.ref for node in self.below() if node.op == "variable"}
+class RoutineKind(StrEnum):
+    METHOD = "method"
+    CONSTRUCTOR = "constructor"
+    FUNCTION = "function"
+    PREDICATE = "predicate"
 
 
 @dataclass(eq=False)
 class Routine:
-    """`kind` is `method`, `constructor`, `function` or `predicate`. `owner` is its class, or empty."""
-
     name: str
+    #: Its class. It is empty outside any class.
     owner: str
-    kind: str
-    span: Span
-    this: Variable | None
-    result: Variable
-    parameters: list[Variable]
-    given: list[Variable]
-    yields: list[Variable]
-    clauses: list[Node]
-    body: Node | None
+    kind: RoutineKind
+    span: Span = NOWHERE
+    this: Variable | None = None
+    result: Variable = field(default_factory=lambda: Variable("result", VOID, VariableKind.RESULT))
+    parameters: tuple[Variable, ...] = ()
+    given: tuple[Variable, ...] = ()
+    yields: tuple[Variable, ...] = ()
+    clauses: "list[Clause]" = field(default_factory=list)
+    #: Once the program is checked, only a method or a constructor has a body.
+    body: "Block | None" = None
+    #: The value of a function or a predicate.
+    definition: Expression | None = None
     is_inline: bool = False
 
     @property
+    def is_generated(self) -> bool:
+        return self.span == NOWHERE
+
+    @property
+    def is_pure(self) -> bool:
+        return self.kind in (RoutineKind.FUNCTION, RoutineKind.PREDICATE)
+
+    @property
+    def is_constructor(self) -> bool:
+        return self.kind is RoutineKind.CONSTRUCTOR
+
+    @property
+    def is_abstract(self) -> bool:
+        return self.body is None and self.definition is None
+
+    @property
+    def receiver(self) -> Variable | None:
+        """The object that it is called on. A constructor has none, as it makes its `this`."""
+        return None if self.is_constructor else self.this
+
+    @property
     def inputs(self) -> list[Variable]:
-        return (
-            [*[self.this] * (self.kind != "constructor"), *self.parameters, *self.given]
-            if self.this
-            else [*self.parameters, *self.given]
-        )
+        receivers = [self.receiver] if self.receiver else []
+        return [*receivers, *self.parameters, *self.given]
 
     @property
     def outputs(self) -> list[Variable]:
-        own = self.this if self.kind == "constructor" and self.this else self.result
-        return [*[own] * (own.type != VOID), *self.yields]
+        returned = self.this if self.is_constructor and self.this else self.result
+        return [*self.yields] if returned.type == VOID else [returned, *self.yields]
 
-    def rewrite(self, change: Callable[[Node], Node]) -> None:
-        self.clauses, self.body = [change(clause) for clause in self.clauses], self.body and change(self.body)
+    def nodes(self) -> Iterator[Node]:
+        for part in (*self.clauses, self.body, self.definition):
+            if part:
+                yield from part.walk()
 
 
 class Program(NamedTuple):
@@ -134,71 +114,490 @@ class Program(NamedTuple):
     routines: list[Routine]
 
     def nodes(self) -> Iterator[Node]:
-        parts = (part for one in self.routines for part in (*one.clauses, one.body) if part)
-        return (node for part in parts for node in part.below())
+        for routine in self.routines:
+            yield from routine.nodes()
+
+    def fields_of(self, owner: str) -> list[Variable]:
+        return [variable for variable in self.fields if variable.owner == owner]
+
+    def routines_of(self, owner: str) -> list[Routine]:
+        return [routine for routine in self.routines if routine.owner == owner]
 
 
-def use(variable: Variable, at: Node) -> Node:
-    return at.new("variable", type=variable.type, ref=variable)
+# Expressions: values and operators
 
 
-def number(value: int, at: Node) -> Node:
-    return at.new("number", type=INT, ref=value)
+class Word(StrEnum):
+    TRUE = "true"
+    FALSE = "false"
+    NULL = "null"
+    #: The empty option.
+    NO_VALUE = "None"
+    NO_PERMISSION = "none"
+    WRITE = "write"
+    #: Some amount of permission above none.
+    READ = "read"
 
 
-def operation(op: str, left: Node, right: Node) -> Node:
-    """On numbers or truth values."""
-    return left.new(op, left, right, type=left.type if op in ("+", "-", "*", "/", "%") else BOOL)
+@dataclass(frozen=True)
+class Constant(Expression):
+    word: Word
 
 
-def joined(parts: Iterable[Node], at: Node) -> Node:
-    """Their conjunction, which separates if one is a resource. It is balanced, so that many stay shallow."""
-    own = [part for part in parts if part.op != "true"]
-    if len(own) < 2:
-        return own[0] if own else at.new("true", type=BOOL)
-    left, right = joined(own[: len(own) // 2], at), joined(own[len(own) // 2 :], at)
-    is_pure = left.type == right.type == BOOL
-    return at.new("&&" if is_pure else "**", left, right, type=BOOL if is_pure else RESOURCE)
+@dataclass(frozen=True)
+class Number(Expression):
+    value: int
 
 
-def conjuncts(node: Node) -> list[Node]:
-    return [part for arg in node.args for part in conjuncts(arg)] if node.op in ("&&", "**") else [node]
+@dataclass(frozen=True)
+class Use(Expression):
+    variable: Variable
 
 
-def implied(condition: Node, node: Node) -> Node:
-    return node if condition.op == "true" else node.new("==>", condition, node, type=node.type)
+@dataclass(frozen=True)
+class Choice(Expression):
+    """Any truth value: the condition of `if (*)`."""
 
 
-def substituted(node: Node, values: Mapping[Variable, Node]) -> Node:
-    if node.op == "variable":
-        return replace(values[node.ref], span=node.span) if node.ref in values else node
-    return node.mapped(lambda arg: substituted(arg, values))
+@dataclass(frozen=True)
+class Not(Expression):
+    operand: Expression
 
 
-def assigned(node: Node) -> dict[Variable, Node]:
-    """The local variables that a statement gives values, each with a place that does."""
-    targets = [one.args[0] for one in node.below() if one.op in ("assign", "yielded")]
-    return {target.ref: target for target in targets if target.op == "variable"}
+@dataclass(frozen=True)
+class Negative(Expression):
+    operand: Expression
 
 
-def is_total(node: Node) -> bool:
-    """Whether it has a value in every state."""
-    return all(
-        one.op in _TOTAL or (one.op in ("/", "%", "\\") and one.args[1].op == "number" and one.args[1].ref != 0)
-        for one in node.below()
-    )
+@dataclass(frozen=True)
+class Whole(Expression):
+    """An integer as a fraction."""
+
+    operand: Expression
 
 
-def evaluated(node: Node) -> list[Node]:
-    """Conditions that hold if it has a value, for where it is substituted and so may go unread."""
-    return [] if is_total(node) else [node.new("==", node, node, type=BOOL)]
+class Operator(StrEnum):
+    IFF = "<==>"
+    IMPLIES = "==>"
+    OR = "||"
+    AND = "&&"
+    #: The separating conjunction.
+    STAR = "**"
+    EQUAL = "=="
+    UNEQUAL = "!="
+    LESS = "<"
+    AT_MOST = "<="
+    GREATER = ">"
+    AT_LEAST = ">="
+    IN = "in"
+    PLUS = "+"
+    MINUS = "-"
+    TIMES = "*"
+    DIVIDE = "/"
+    MODULO = "%"
+    #: Exact division. Once it is checked, its left side is a fraction.
+    FRACTION = "\\"
+    # The checker turns these two into `+`.
+    PREPEND = "::"
+    APPEND = "++"
 
 
-def reads_heap(node: Node) -> bool:
-    """Whether its value may depend on more than variables. The rows of a matrix never change."""
-    return node.has(
-        "field", "cell", "invoke", "allocate", "perm", "unfolding", "asserting", "any", "old", "access"
-    ) or any(
-        one.op == "apply" and any(c.args and c.args[0].type == RESOURCE for c in one.ref.clauses)
-        for one in node.below()
-    )
+CONJUNCTIONS = (Operator.AND, Operator.STAR)
+ORDERINGS = (Operator.LESS, Operator.AT_MOST, Operator.GREATER, Operator.AT_LEAST)
+
+
+@dataclass(frozen=True)
+class Binary(Expression):
+    operator: Operator
+    left: Expression
+    right: Expression
+
+
+@dataclass(frozen=True)
+class Conditional(Expression):
+    condition: Expression
+    then: Expression
+    otherwise: Expression
+
+
+@dataclass(frozen=True)
+class Let(Expression):
+    variable: Variable
+    value: Expression
+    body: Expression
+
+
+# Expressions: collections and options
+
+
+@dataclass(frozen=True)
+class Collection(Expression):
+    """A literal. The parser gives it as much of its type as is written."""
+
+    items: tuple[Expression, ...]
+
+
+@dataclass(frozen=True)
+class Size(Expression):
+    collection: Expression
+
+
+@dataclass(frozen=True)
+class Index(Expression):
+    """`s[i]`. On an array, the checker makes it a `Cell` or a `Row`."""
+
+    sequence: Expression
+    index: Expression
+
+
+@dataclass(frozen=True)
+class Slice(Expression):
+    sequence: Expression
+    low: Expression | None
+    high: Expression | None
+
+
+@dataclass(frozen=True)
+class Update(Expression):
+    """`s[i -> v]`."""
+
+    sequence: Expression
+    index: Expression
+    value: Expression
+
+
+@dataclass(frozen=True)
+class Some(Expression):
+    value: Expression
+
+
+@dataclass(frozen=True)
+class Get(Expression):
+    option: Expression
+
+
+# Expressions: objects and arrays
+
+
+@dataclass(frozen=True)
+class Field(Expression):
+    receiver: Expression
+    field: Variable
+
+
+@dataclass(frozen=True)
+class Cell(Expression):
+    """An element of an array that is no array itself. It is on the heap."""
+
+    array: Expression
+    index: Expression
+
+
+@dataclass(frozen=True)
+class Row(Expression):
+    """An element of an array of arrays. It never changes, so it needs no permission."""
+
+    array: Expression
+    index: Expression
+
+
+@dataclass(frozen=True)
+class Length(Expression):
+    array: Expression
+
+
+@dataclass(frozen=True)
+class Shape(Expression):
+    """`\\array(a, n)` or `\\matrix(a, m, n)`: the array is not null and has these lengths, and its rows differ."""
+
+    array: Expression
+    lengths: tuple[Expression, ...]
+
+
+@dataclass(frozen=True)
+class NewArray(Expression):
+    #: The type of the cells.
+    item: Type
+    lengths: tuple[Expression, ...]
+
+
+# Expressions: calls. The arguments are for the routine's `inputs`.
+
+
+@dataclass(frozen=True)
+class Apply(Expression):
+    function: Routine
+    arguments: tuple[Expression, ...]
+
+
+@dataclass(frozen=True)
+class Instance(Expression):
+    predicate: Routine
+    arguments: tuple[Expression, ...]
+
+
+@dataclass(frozen=True)
+class Yielded(Node):
+    """The caller's variable `target` gets what the callee yields as `source`."""
+
+    target: Use
+    source: Variable
+
+
+@dataclass(frozen=True)
+class Invoke(Expression):
+    """A call of a method or a constructor."""
+
+    method: Routine
+    arguments: tuple[Expression, ...]
+    yielded: tuple[Yielded, ...] = ()
+
+
+# Expressions: specifications
+
+
+class Quantification(StrEnum):
+    FORALL = "forall"
+    #: Over a resource.
+    FORALL_STAR = "forall*"
+    EXISTS = "exists"
+
+
+@dataclass(frozen=True)
+class Quantifier(Expression):
+    kind: Quantification
+    variables: tuple[Variable, ...]
+    guard: Expression
+    body: Expression
+
+
+@dataclass(frozen=True)
+class Trigger(Expression):
+    """`{: term :}`, which has the value of the term. The terms of one `group` make one trigger."""
+
+    term: Expression
+    group: str
+
+
+@dataclass(frozen=True)
+class Old(Expression):
+    operand: Expression
+    label: str | None
+
+
+@dataclass(frozen=True)
+class Access(Expression):
+    """`Perm(location, amount)`. The location is a `Field`, an `Instance` or a `Cell`, which may be in a `Trigger`."""
+
+    location: Expression
+    amount: Expression
+
+
+@dataclass(frozen=True)
+class HeldAmount(Expression):
+    """`perm(location)`."""
+
+    location: Expression
+
+
+@dataclass(frozen=True)
+class Scaled(Expression):
+    """`[factor]resource`."""
+
+    factor: Expression
+    resource: Expression
+
+
+@dataclass(frozen=True)
+class Unfolding(Expression):
+    resource: Expression
+    body: Expression
+
+
+@dataclass(frozen=True)
+class Asserting(Expression):
+    """The value of the body, with a check of the assertion. PVL has no syntax for it."""
+
+    assertion: Expression
+    body: Expression
+
+
+# Clauses of contracts
+
+
+class Keyword(StrEnum):
+    REQUIRES = "requires"
+    ENSURES = "ensures"
+    #: Both `requires` and `ensures`.
+    CONTEXT = "context"
+    #: Also an invariant of each loop within.
+    CONTEXT_EVERYWHERE = "context_everywhere"
+    LOOP_INVARIANT = "loop_invariant"
+    DECREASES = "decreases"
+
+
+@dataclass(frozen=True)
+class Condition(Node):
+    """Any clause but `decreases`."""
+
+    keyword: Keyword
+    assertion: Expression
+    #: What a message calls a generated clause.
+    role: str = ""
+
+
+@dataclass(frozen=True)
+class Decreases(Node):
+    """The parts of the measure are in lexicographic order."""
+
+    keyword = Keyword.DECREASES
+    measure: tuple[Expression, ...]
+
+
+Clause = Condition | Decreases
+
+# Statements
+
+
+@dataclass(frozen=True)
+class Block(Statement):
+    statements: tuple[Statement, ...] = ()
+
+
+@dataclass(frozen=True)
+class Declare(Statement):
+    variable: Variable
+    value: Expression | None = None
+
+
+@dataclass(frozen=True)
+class Assign(Statement):
+    target: Expression
+    value: Expression
+    #: Whether it was written as `x += v` or `x++`. Then the target also stands in the value.
+    is_update: bool = False
+
+
+@dataclass(frozen=True)
+class Evaluate(Statement):
+    call: Expression
+
+
+@dataclass(frozen=True)
+class Return(Statement):
+    value: Expression | None = None
+
+
+@dataclass(frozen=True)
+class If(Statement):
+    condition: Expression
+    then: Block
+    otherwise: Block
+
+
+@dataclass(frozen=True)
+class While(Statement):
+    condition: Expression
+    body: Block
+    clauses: tuple[Clause, ...]
+
+
+@dataclass(frozen=True)
+class Label(Statement):
+    name: str
+
+
+@dataclass(frozen=True)
+class Goto(Statement):
+    label: str
+
+
+class Verb(StrEnum):
+    ASSERT = "assert"
+    ASSUME = "assume"
+    INHALE = "inhale"
+    EXHALE = "exhale"
+    REFUTE = "refute"
+    FOLD = "fold"
+    UNFOLD = "unfold"
+
+
+@dataclass(frozen=True)
+class Directive(Statement):
+    """A statement for the verifier alone."""
+
+    verb: Verb
+    assertion: Expression
+    #: What a message calls the assertion of a generated statement.
+    role: str = ""
+
+
+# Statements: threads. `threads.py` replaces them all.
+
+
+@dataclass(frozen=True)
+class Range(Node):
+    """There is a thread for each value of the variable from `low` up to, but without, `high`."""
+
+    variable: Variable
+    low: Expression
+    high: Expression
+
+
+@dataclass(frozen=True)
+class Par(Node):
+    name: str
+    ranges: tuple[Range, ...]
+    clauses: tuple[Clause, ...]
+    body: Block
+
+
+@dataclass(frozen=True)
+class Parallel(Statement):
+    """The threads of all its blocks run at the same time."""
+
+    blocks: tuple[Par, ...]
+
+
+@dataclass(frozen=True)
+class Invariant(Statement):
+    """Within the body, only an atomic step or a barrier that opens the invariant has its resource."""
+
+    name: str
+    resource: Expression
+    body: Block
+
+
+@dataclass(frozen=True)
+class Atomic(Statement):
+    invariants: tuple[str, ...]
+    body: Block
+
+
+@dataclass(frozen=True)
+class Barrier(Statement):
+    #: The name of the `par` whose threads meet here.
+    par: str
+    invariants: tuple[str, ...]
+    clauses: tuple[Clause, ...]
+    body: Block
+
+
+# Statements that only the passes make
+
+
+@dataclass(frozen=True)
+class Isolated(Statement):
+    """The body starts without any permission, and nothing follows from it but that it verifies."""
+
+    body: Block
+    #: For a comment in the Viper.
+    purpose: str
+
+
+@dataclass(frozen=True)
+class CallStatement(Statement):
+    """The operands of the call have no effects, and there is a target for each output."""
+
+    call: Invoke | NewArray
+    targets: tuple[Use, ...]

@@ -23,8 +23,8 @@ def _amount_at(words: list[Token], place: int) -> str:
     """That of the `acc` at this place."""
     cursor, end = Cursor(words, place + 2), place + Cursor(words, place).after_brackets(1) - 1
     while not cursor.at(",", ")", ""):
-        cursor.place += cursor.after_brackets(0)
-    return "".join(word.text for word in words[cursor.place + 1 : end]) or "write"
+        cursor.position += cursor.after_brackets(0)
+    return "".join(word.text for word in words[cursor.position + 1 : end]) or "write"
 
 
 def may_multiply(text: str) -> bool:

@@ -80,7 +80,7 @@ def read(text: str) -> Text:
     """Quantifiers in macros are passed over, as any term may stand for a parameter there."""
     words = tokens(text)
     functions, macros = ({b.text for a, b in pairwise(words) if a.text == word} for word in ("function", "define"))
-    has_imports = any(a.text == "import" and b.kind == "text" for a, b in pairwise(words))
+    has_imports = any(a.text == "import" and b.kind == "string" for a, b in pairwise(words))
     whole, place = Text([], functions, macros, {word.text for word in words}, [], [], [], has_imports), 0
     while place < len(words):
         reader, word = _Reader(words, place), words[place]
@@ -139,18 +139,18 @@ class _Reader(Cursor):
         return Term(head, name, args, self.since(start), depth)
 
     def after_macro(self) -> int:
-        self.place += 2
-        bracket = self.tokens[self.place : self.place + self.after_brackets(0)]
+        self.position += 2
+        bracket = self.tokens[self.position : self.position + self.after_brackets(0)]
         if self.at("(") and all(
             one.text == "," or (one.kind == "name" and one.text not in KEYWORDS) for one in bracket[1:-1]
         ):
-            self.place += len(bracket)
-        start = self.place
+            self.position += len(bracket)
+        start = self.position
         if self.at("{"):
             return start + self.after_brackets(0)
         with suppress(Mistake):
             self.expression()
-            return self.place
+            return self.position
         return _next_declaration(self.tokens, start)
 
     def quantifier(self) -> Quantifier:
@@ -171,7 +171,7 @@ class _Reader(Cursor):
 
     def _type(self) -> str:
         name = self.name()
-        self.place += self.after_brackets(0) if self.at("[") else 0
+        self.position += self.after_brackets(0) if self.at("[") else 0
         return name
 
     def _listed(self, closer: str) -> tuple[Term, ...]:

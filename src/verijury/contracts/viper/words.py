@@ -15,7 +15,7 @@ KEYWORDS = frozenset(
     """.split()  # noqa: SIM905
 )
 _PATTERN = re.compile(
-    r"""(?P<skip>\s+|//[^\n]*|/\*(?s:.*?)(?:\*/|\Z))|(?P<text>"[^"]*")|(?P<name>[A-Za-z_$][\w$']*)|(?P<number>\d+)
+    r"""(?P<skip>\s+|//[^\n]*|/\*(?s:.*?)(?:\*/|\Z))|(?P<string>"[^"]*")|(?P<name>[A-Za-z_$][\w$']*)|(?P<number>\d+)
     |(?P<symbol><==>|==>|--\*|\+\+|::|:=|\.\.|&&|\|\||[=!<>]=|.)""",
     re.VERBOSE,
 )
