@@ -4,13 +4,17 @@ from collections import Counter
 from collections.abc import Mapping
 from functools import cached_property
 
-from verijury.contracts.viper.quantifiers import Term, read
+from verijury.contracts.viper.quantifiers import scan
+from verijury.contracts.viper.terms import Term
 from verijury.contracts.viper.triggers import looping
 from verijury.contracts.viper.words import KEYWORDS, tokens
 from verijury.core.description import Constructs, Description, Outline
 
 _SYMBOLS = ("==>", "--*", "&&", "||", "?", "+", "-", "*", "/", "\\", "%", "++", "[", ".", ":=", "..")
 _SPECIAL = ("permissions", "non-linear", "nested", "several-variables", "with-triggers", "may-loop")
+# In the outline, these start a routine and a statement.
+_ROUTINE_WORDS = ("method", "function", "predicate", "domain")
+_STATEMENT_WORDS = ("requires", "ensures", "invariant", "assert", "inhale", "exhale", "axiom", ":=")
 
 
 class ContractDescription(Description):
@@ -19,19 +23,22 @@ class ContractDescription(Description):
     kind = "viper-1"
 
     def __init__(self, viper: str, written: Constructs | None) -> None:
-        self._viper, self._written, self.size = viper, written, len(viper)
+        self._viper = viper
+        self._written = written
+        self.size = len(viper)
+
+    def _keywords_and_symbols(self) -> list[str]:
+        return [token.text for token in tokens(self._viper) if token.text in KEYWORDS or token.text in _SYMBOLS]
 
     @cached_property
     def _counted(self) -> Constructs:
-        words = Counter(
-            f"viper.{one.text}" for one in tokens(self._viper) if one.text in KEYWORDS or one.text in _SYMBOLS
-        )
+        words = Counter(f"viper.{word}" for word in self._keywords_and_symbols())
         special = Counter({"may-loop": sum(1 for _ in looping(self._viper))})
-        for quantifier in read(self._viper).quantifiers:
+        for quantifier in scan(self._viper).universals:
             terms = list(quantifier.body.below())
-            special["permissions"] += any(term[:2] == ("call", "acc") for term in terms)
+            special["permissions"] += any(term.is_permission for term in terms)
             special["non-linear"] += any(map(_is_non_linear, terms))
-            special["nested"] += any(term.head in ("forall", "exists") for term in terms)
+            special["nested"] += any(term.is_quantifier for term in terms)
             special["several-variables"] += len(quantifier.variables) > 1
             special["with-triggers"] += bool(quantifier.triggers)
         return Constructs(dict(words), {f"viper.forall.{name}": count for name, count in special.items() if count})
@@ -46,14 +53,18 @@ class ContractDescription(Description):
 
     def outline(self) -> Outline:
         routines: list[list[set[str]]] = [[set()]]
-        for word in (one.text for one in tokens(self._viper) if one.text in KEYWORDS or one.text in _SYMBOLS):
-            routines += [[set()]] * (word in ("method", "function", "predicate", "domain"))
-            routines[-1] += [set()] * (
-                word in ("requires", "ensures", "invariant", "assert", "inhale", "exhale", "axiom", ":=")
-            )
+        for word in self._keywords_and_symbols():
+            if word in _ROUTINE_WORDS:
+                routines.append([set()])
+            elif word in _STATEMENT_WORDS:
+                routines[-1].append(set())
             routines[-1][-1].add(word)
-        return tuple(tuple(tuple(sorted(kinds)) for kinds in own if kinds) for own in routines if any(own))
+        return tuple(
+            tuple(tuple(sorted(words)) for words in statements if words) for statements in routines if any(statements)
+        )
 
 
 def _is_non_linear(term: Term) -> bool:
-    return term.head in ("*", "/", "\\", "%") and all(arg.names for arg in term.args[term.head != "*" :])
+    if term.head == "*":
+        return all(factor.names for factor in term.args)
+    return term.head in ("/", "\\", "%") and bool(term.args[1].names)

@@ -6,7 +6,7 @@ from itertools import pairwise
 from pathlib import Path
 
 from verijury.contracts.cursor import Source, Token
-from verijury.contracts.viper.words import edited, tokens
+from verijury.contracts.viper.words import Edit, edited, tokens
 from verijury.core.errors import InputError
 from verijury.files.read import as_text
 
@@ -33,9 +33,11 @@ def files_of(path: Path) -> tuple[tuple[Path, ...], str]:
 
 def with_imports_from(folder: str, text: str) -> str:
     """The text, which can then be read in any other folder."""
-    return edited(
-        text, [(*name.span, f'"{os.path.normpath(os.path.join(folder, name.text[1:-1]))}"') for name in _names(text)]
-    )
+    edits = []
+    for name in _quoted_names(text):
+        absolute = os.path.normpath(os.path.join(folder, name.text[1:-1]))
+        edits.append(Edit(name.start, name.end, f'"{absolute}"'))
+    return edited(text, edits)
 
 
 def is_viper(file: str | Path) -> bool:
@@ -43,15 +45,14 @@ def is_viper(file: str | Path) -> bool:
     return "\0" not in str(file) and os.path.realpath(file).lower().endswith(VIPER_SUFFIXES)
 
 
-def _names(text: str) -> list[Token]:
-    """Each is in quotes."""
+def _quoted_names(text: str) -> list[Token]:
     words = tokens(text) if "import" in text else []
     return [name for keyword, name in pairwise(words) if keyword.text == "import" and name.kind == "string"]
 
 
 def _imported(file: Path, text: str) -> Iterator[Path]:
     """Viper quotes what it cannot parse, so it is given no other kind of file."""
-    for name in _names(text):
+    for name in _quoted_names(text):
         # Viper drops `link/..` from a path, where the system would follow the link.
         named = Path(os.path.normpath(file.parent / name.text[1:-1]))
         if not is_viper(named):

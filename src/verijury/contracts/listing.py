@@ -16,7 +16,10 @@ class Place(NamedTuple):
     @staticmethod
     def of(found: list[Any] | None, own_file: str) -> "Place | None":
         """From a reply of the JVM, which has read the text from `own_file`."""
-        return Place("" if found[0] == own_file else found[0], *found[1:]) if found else None
+        if not found:
+            return None
+        file, line, column = found
+        return Place("" if file == own_file else file, line, column)
 
 
 class Origin(NamedTuple):
@@ -34,5 +37,14 @@ class Listing(NamedTuple):
     warnings: tuple[str, ...] = ()
 
     def origin(self, place: Place | None) -> Origin | None:
-        is_own = place and not place.file and 0 < place.line <= len(self.origins)
-        return self.origins[place.line - 1] if place and is_own else None
+        if place and not place.file and 0 < place.line <= len(self.origins):
+            return self.origins[place.line - 1]
+        return None
+
+    def source_line(self, offset: int) -> int | None:
+        """The line of the user's file that this offset comes from. None for what the encoding adds."""
+        index = self.text.count("\n", 0, offset)
+        if not self.origins:
+            return index + 1
+        origin = self.origins[index]
+        return origin.line if origin else None

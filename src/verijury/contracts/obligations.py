@@ -27,7 +27,10 @@ class Obligations:
     """Those of one proof. `listing` is what `back_end` has proved, and `outline` is how Viper has read that."""
 
     def __init__(self, task: ContractTask, back_end: str, listing: Listing, outline: Outline, context: Context) -> None:
-        self._task, self._back_end, self._listing, self._outline = task, back_end, listing, outline
+        self._task = task
+        self._back_end = back_end
+        self._listing = listing
+        self._outline = outline
         self._context = context
 
     def check(self) -> None:
@@ -88,12 +91,14 @@ class Obligations:
                 for number, guess in enumerate(guesses[nth])
             }
             failed = self._failing(probes, termination.background_of(list(probes.values()), outline))
-            unproved -= {nth for nth, _ in probes.keys() - failed}
+            passed = probes.keys() - failed
+            unproved -= {nth for nth, _ in passed}
         return [self._named(groups[nth][0]) for nth in sorted(unproved)]
 
     def _check_consistency(self) -> None:
         outline = self._outline
         functions = [function for function in axioms.assumed_functions(outline) if self._is_users(function)]
+        # A probe has an error if `false` follows in it.
         probes = {}
         if any(map(self._is_users, axioms.with_axioms(outline))):
             probes["axioms", ""] = axioms.axiom_probe(outline)
@@ -101,9 +106,10 @@ class Obligations:
             probes["before", function.name], probes["after", function.name] = axioms.function_probes(function, str(nth))
         errors = self._errors("silicon", probes, background(outline, list(probes.values())), _FOR_A_CONTRADICTION)
         # The shared declarations are proved already. Here they may run out of time, which stops no probe.
-        found = (error for key, own in errors.items() for error in own if key or not error.place)
-        if other := next((error for error in found if not error.code.startswith("refute.failed")), None):
-            raise Undecided(Reason.GUARD, f"the search for a contradiction could not be run: {other.message}")
+        relevant = [error for key, of_probe in errors.items() for error in of_probe if key or not error.place]
+        for error in relevant:
+            if not error.code.startswith("refute.failed"):
+                raise Undecided(Reason.GUARD, f"the search for a contradiction could not be run: {error.message}")
         causes = ["the axioms contradict each other"] if ("axioms", "") in errors else []
         for function in functions:
             if ("after", function.name) in errors and ("before", function.name) not in errors:
@@ -123,6 +129,7 @@ class Obligations:
         """Those of each probe that has any. The key of all others is None."""
         if not probes:
             return {}
+        # For each line, the probe that it is part of.
         owners: list[_Key | None] = [None] * (shared.count("\n") + 1)
         for key, text in probes.items():
             owners += [key] * (text.count("\n") + 1)
@@ -134,8 +141,8 @@ class Obligations:
             raise Undecided(Reason.GUARD, cause)
         errors: dict[_Key | None, list[Error]] = {}
         for error in report.errors:
-            is_placed = error.place and not error.place.file and 0 < error.place.line <= len(owners)
-            owner = owners[error.place.line - 1] if error.place and is_placed else None
+            place = error.place
+            owner = owners[place.line - 1] if place and not place.file and 0 < place.line <= len(owners) else None
             errors.setdefault(owner, []).append(error)
         return errors
 

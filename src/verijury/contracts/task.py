@@ -41,7 +41,8 @@ class ContractTask(Task):
 
     def __init__(self, source: Source, program: "Lowered | None") -> None:
         super().__init__(CONTRACTS, Path(source.file), CONTRACTS)
-        self.source, self.program = source, program
+        self.source = source
+        self.program = program
         self.flags = _FOR_PVL if program else ()
         self._imports = () if program else files_of(Path(source.file))[0][1:]
         #: What one variant has found out for all: an error in the file, or why a proof would say nothing.
@@ -56,13 +57,14 @@ class ContractTask(Task):
     def listing(self, encoding: Encoding) -> Listing:
         """Raises `Undecided` if the arrays cannot be encoded in that way."""
         if encoding not in self._listings:
-            plain = (
-                self.listing(Encoding(encoding.arrays)) if encoding.triggers != "0" else self._plain(encoding.arrays)
-            )
-            text = plain.text
             if encoding.triggers == "0":
-                text = with_guarded_amounts(text, may_multiply(f"{self._imported}\n{text}"))
-            self._listings[encoding] = plain._replace(text=with_triggers(text, encoding.triggers))
+                listing = self._plain(encoding.arrays)
+                multiplies = may_multiply(f"{self._imported}\n{listing.text}")
+                text = with_guarded_amounts(listing.text, multiplies_predicates=multiplies)
+            else:
+                listing = self.listing(encoding._replace(triggers="0"))
+                text = with_triggers(listing.text, encoding.triggers)
+            self._listings[encoding] = listing._replace(text=text)
         return self._listings[encoding]
 
     def _plain(self, arrays: str) -> Listing:
@@ -85,7 +87,7 @@ class ContractTask(Task):
     def extras(self, back_end: str) -> list[str]:
         """What `run_viper` must do for the guards. An outline takes time, and most programs need none."""
         if self.program:
-            return ["outline"] if any(routine.kind == "function" for routine in self.program.program.routines) else []
+            return ["outline"] if self.program.has_functions else []
         extras = ["outline"] if self.words & {"function", "axiom", "--*"} else []
         if back_end == "carbon" and any(map(has_update, (self.source.text, self._imported))):
             extras.append("updates")
@@ -116,16 +118,13 @@ class ContractTask(Task):
             raise self.rejection
 
     def warnings(self, context: Context) -> list[str]:
-        listing, said = self.listing(Encoding()), []
-        for offset, trigger, match, _ in looping(listing.text):
-            line: int | None = listing.text.count("\n", 0, offset) + 1
-            if listing.origins:
-                line = origin.line if (origin := listing.origins[(line or 1) - 1]) else None
-            if line:
-                said.append(
-                    f"the quantifier on line {line} may loop: the trigger {trigger} matches {match} in its own body"
-                )
-        return [*listing.warnings, *dict.fromkeys(said)][:_WARNING_LIMIT]
+        listing = self.listing(Encoding())
+        of_loops = []
+        for loop in looping(listing.text):
+            if line := listing.source_line(loop.offset):
+                cause = f"the trigger {loop.trigger} matches {loop.match} in its own body"
+                of_loops.append(f"the quantifier on line {line} may loop: {cause}")
+        return [*listing.warnings, *dict.fromkeys(of_loops)][:_WARNING_LIMIT]
 
     def description(self) -> Description:
         from verijury.contracts.description import ContractDescription

@@ -1,5 +1,6 @@
 """Each back end with each encoding, as a verifier."""
 
+import itertools
 import time
 from collections.abc import Sequence
 from contextlib import suppress
@@ -19,6 +20,8 @@ if TYPE_CHECKING:
 
 #: A variant that loops endlessly gets so many times as long as one that does not took to fail.
 _FOR_A_LOOP = 1.2
+#: `auto` tries these first: the best, and then those that differ most from it.
+_FIRST_VARIANTS = ("silicon", "silicon-minimal", "carbon", "carbon-minimal", "silicon-sequence")
 
 
 class Variant(Verifier["ContractTask"]):
@@ -28,8 +31,14 @@ class Variant(Verifier["ContractTask"]):
     tool = VIPER
 
     def __init__(self, back_end: str, arrays: str | None = None, triggers: str | None = None) -> None:
-        self.back_end, self.arrays, self.triggers = back_end, arrays, triggers
-        self.name = "-".join(filter(None, (back_end, arrays, triggers and ("t" * triggers.isdigit() + triggers))))
+        self.back_end = back_end
+        self.arrays = arrays
+        self.triggers = triggers
+        self.name = back_end
+        if arrays:
+            self.name += f"-{arrays}"
+        if triggers:
+            self.name += f"-t{triggers}" if triggers.isdigit() else f"-{triggers}"
         self.required_tools = (JAVA, BOOGIE) if back_end == "carbon" else (JAVA,)
 
     def encoding(self, options: BaseOptions) -> "Encoding":
@@ -37,6 +46,10 @@ class Variant(Verifier["ContractTask"]):
 
         chosen = ContractOptions.of(options)
         return Encoding(self.arrays or chosen.arrays or "domain", self.triggers or str(chosen.triggers or 0))
+
+    def is_allowed_by(self, options: ContractOptions) -> bool:
+        """Whether it leaves open all that the options pin."""
+        return not (self.arrays and options.arrays) and not (self.triggers and options.triggers is not None)
 
     def warm_up(self, context: Context) -> None:
         from verijury.contracts.backend.pool import JVMS
@@ -50,7 +63,8 @@ class Variant(Verifier["ContractTask"]):
         from verijury.contracts.obligations import Obligations
 
         check_open(task)
-        started, encoding = time.monotonic(), self.encoding(context.workspace.options)
+        started = time.monotonic()
+        encoding = self.encoding(context.workspace.options)
         listing = task.listing(encoding)
         context.spent("front_end", time.monotonic() - started)
         loops = task.loops_endlessly(encoding)
@@ -66,15 +80,15 @@ class Variant(Verifier["ContractTask"]):
 
 
 def _all() -> tuple[Variant, ...]:
-    """In the order in which `auto` tries them: the best first, and then those that differ most from it."""
-    every = [
-        Variant(back_end, arrays, triggers)
-        for arrays in (None, *ARRAY_ENCODINGS[1:])
-        for triggers in (None, TRIGGER_LEVELS[-1], *TRIGGER_LEVELS[1:-1])
-        for back_end in ("silicon", "carbon")
-    ]
-    first = ("silicon", "silicon-minimal", "carbon", "carbon-minimal", "silicon-sequence")
-    return tuple(sorted(every, key=lambda one: (*first, one.name).index(one.name)))
+    """In the order in which `auto` tries them. None stands for the default of an option."""
+    array_choices = (None, *ARRAY_ENCODINGS[1:])
+    trigger_choices = (None, TRIGGER_LEVELS[-1], *TRIGGER_LEVELS[1:-1])
+    variants = {}
+    for arrays, triggers, back_end in itertools.product(array_choices, trigger_choices, ("silicon", "carbon")):
+        variant = Variant(back_end, arrays, triggers)
+        variants[variant.name] = variant
+    first = [variants.pop(name) for name in _FIRST_VARIANTS]
+    return (*first, *variants.values())
 
 
 VARIANTS = _all()
@@ -90,9 +104,12 @@ def worth_running(
     if options.use is not None:
         return list(verifiers)
     distinct: dict[tuple[str, str], Variant] = {}
-    for one in (one for one in verifiers if isinstance(one, Variant)):
-        if not (one.arrays and options.arrays) and not (one.triggers and options.triggers is not None):
+    for variant in verifiers:
+        if isinstance(variant, Variant) and variant.is_allowed_by(options):
             with suppress(Undecided):
-                distinct.setdefault((one.back_end, task.listing(one.encoding(options)).text), one)
-    ordered = sorted(distinct.values(), key=lambda one: task.loops_endlessly(one.encoding(options)))
-    return [*ordered] or [*verifiers[:1]]
+                viper = task.listing(variant.encoding(options)).text
+                distinct.setdefault((variant.back_end, viper), variant)
+    if not distinct:
+        # No encoding can express the program. One variant runs, to say so.
+        return list(verifiers[:1])
+    return [*sorted(distinct.values(), key=lambda variant: task.loops_endlessly(variant.encoding(options)))]

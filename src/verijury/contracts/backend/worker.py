@@ -7,17 +7,29 @@ The request `"stop"` gets none of its own: it makes the current one end soon.
 import json
 import os
 import sys
+import threading
 import time
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import jpype
 
 from verijury.contracts.backend.syntax import check_updates, listed, outline_of, place_of
 
-#: On few cores, the optimising compiler takes more time than it saves.
-_FLAGS = ("-Xss128m", "-XX:+UseSerialGC", "-XX:TieredStopAtLevel=1", "-XX:-UsePerfData", "-Dfile.encoding=UTF-8")
+_JVM_FLAGS = (
+    # Viper recurses over a program's expressions and statements.
+    "-Xss128m",
+    # A JVM is meant to keep one core busy, so its collector needs no threads of its own.
+    "-XX:+UseSerialGC",
+    # On few cores, the optimising compiler takes more time than it saves.
+    "-XX:TieredStopAtLevel=1",
+    # Else the JVM writes a file of counters outside its folder.
+    "-XX:-UsePerfData",
+    # The files are UTF-8 in any locale.
+    "-Dfile.encoding=UTF-8",
+)
 _PHASES = ("parsing", "semanticAnalysis", "translation", "consistencyCheck")
 
 
@@ -73,31 +85,36 @@ def _end_solvers() -> None:
         process.destroyForcibly()
 
 
+def _answer(request: dict[str, Any], replies: BinaryIO, is_idle: threading.Event) -> None:
+    try:
+        reply = verify(request)
+    except BaseException as error:
+        # Whatever ends the work, the other process must get its reply.
+        reply = {"stage": "crash", "errors": [], "message": " ".join(str(error).split())[:300]}
+    _end_solvers()
+    is_idle.set()
+    replies.write(json.dumps(reply).encode() + b"\n")
+
+
 def serve(library: str, archive: str, folder: Path) -> None:
     (folder / "log.xml").write_text('<configuration><root level="OFF"/></configuration>')
-    own = [f"-Dlogback.configurationFile={folder / 'log.xml'}", f"-Djava.io.tmpdir={folder}"]
-    jpype.startJVM(*_FLAGS, *own, jvmpath=library, classpath=[archive], interrupt=False)
+    folder_flags = [f"-Dlogback.configurationFile={folder / 'log.xml'}", f"-Djava.io.tmpdir={folder}"]
+    jpype.startJVM(*_JVM_FLAGS, *folder_flags, jvmpath=library, classpath=[archive], interrupt=False)
+    is_idle = threading.Event()
+    is_idle.set()
     with (folder / "requests").open("rb") as requests, (folder / "replies").open("wb", buffering=0) as replies:
-        thread, finished = None, []
-
-        def answer(request: dict[str, Any]) -> None:
-            try:
-                reply = verify(request)
-            except BaseException as error:
-                reply = {"stage": "crash", "errors": [], "message": " ".join(str(error).split())[:300]}
-            _end_solvers()
-            finished.append(True)
-            replies.write(json.dumps(reply).encode() + b"\n")
-
         for line in requests:
-            if (request := json.loads(line)) != "stop":
-                finished.clear()
+            request = json.loads(line)
+            if request == "stop":
+                # The back end gives up once its solver is gone, but it may be about to start one.
+                while not is_idle.is_set():
+                    _end_solvers()
+                    time.sleep(0.02)
+            else:
+                is_idle.clear()
                 # Only a thread of Java's own has the deep stack.
-                work = jpype.JProxy("java.lang.Runnable", {"run": lambda request=request: answer(request)})
-                (thread := jpype.JClass("java.lang.Thread")(work)).start()
-            while request == "stop" and thread and not finished:
-                _end_solvers()
-                time.sleep(0.02)
+                work = jpype.JProxy("java.lang.Runnable", {"run": partial(_answer, request, replies, is_idle)})
+                jpype.JClass("java.lang.Thread")(work).start()
 
 
 if __name__ == "__main__":

@@ -291,7 +291,7 @@ class _Emitter:
     # New arrays
 
     def _allocator(self, name: str, allocation: _Allocation) -> None:
-        """An abstract method. It gives an array of these lengths, whose cells can be written and have their defaults."""
+        """An abstract method that gives an array, with all permission for its cells and their default values."""
         terms = self._terms
         self._names.enter(None)
         lengths = [Variable("n", INT, VariableKind.PARAMETER) for _ in range(allocation.dimensions)]

@@ -24,6 +24,10 @@ class Lowered(NamedTuple):
     constructs: Constructs
     assumptions: tuple[str, ...]
 
+    @property
+    def has_functions(self) -> bool:
+        return any(routine.kind is RoutineKind.FUNCTION for routine in self.program.routines)
+
 
 def lowered(source: Source) -> Lowered:
     """Raises `InputError`. Each pass changes the routines of the program in place."""

@@ -18,14 +18,19 @@ def with_axioms(outline: Outline) -> list[Member]:
 def assumed_functions(outline: Outline) -> list[Member]:
     """Those that have a postcondition and no body, and that the program uses."""
     used = set().union(*outline.mentions.values())
-    return [one for one in outline.of_kind("Function") if one.body is None and one.ensures and one.name in used]
+    return [
+        function
+        for function in outline.of_kind("Function")
+        if function.body is None and function.ensures and function.name in used
+    ]
 
 
 def axiom_probe(outline: Outline) -> str:
     """It applies each function of a domain without type variables once, so that the axioms on it are triggered."""
     statements = []
     domains = [domain for domain in outline.of_kind("Domain") if not domain.type_variables]
-    for nth, function in enumerate(function for domain in domains for function in domain.functions):
+    functions = [function for domain in domains for function in domain.functions]
+    for nth, function in enumerate(functions):
         arguments = {f"argument${nth}${position}": type_ for position, (_, type_) in enumerate(function.parameters)}
         statements += [f"var {name}: {type_}" for name, type_ in arguments.items()]
         statements.append(f"var value${nth}: {function.type} := {function.name}({', '.join(arguments)})")

@@ -52,29 +52,30 @@ def with_heights(predicate: Member) -> str:
 
     That is so in any one heap, as a predicate is a least fixed point. A function does not change the heap.
     """
-    own = f"{predicate.name}$height({', '.join(name for name, _ in predicate.parameters)})"
-    body = " && ".join([f"({predicate.body})", *_lower(tree_of(predicate).children[-1], own)])
+    ceiling = f"{predicate.name}$height({', '.join(name for name, _ in predicate.parameters)})"
+    body = " && ".join([f"({predicate.body})", *_lower(tree_of(predicate).children[-1], ceiling)])
     return f"predicate {predicate.name}({formals(predicate.parameters)}) {{ {body} }}"
 
 
-def _lower(assertion: Node, own: str) -> Iterator[str]:
+def _lower(assertion: Node, ceiling: str) -> Iterator[str]:
+    """For each instance in the assertion: where the assertion has it, its height is below the ceiling."""
     match assertion.kind, assertion.children:
         case "PredicateAccessPredicate", [instance, *amounts]:
             if all(amount.kind in ("FullPerm", "WildcardPerm") for amount in amounts):
-                yield f"{height(instance)} < {own}"
+                yield f"{height(instance)} < {ceiling}"
             elif not amounts[0].all("WildcardPerm"):
                 # An instance of which there is nothing may be the predicate itself.
-                yield f"(none < ({amounts[0].text}) ==> {height(instance)} < {own})"
+                yield f"(none < ({amounts[0].text}) ==> {height(instance)} < {ceiling})"
         case "And", [left, right]:
-            yield from _lower(left, own)
-            yield from _lower(right, own)
+            yield from _lower(left, ceiling)
+            yield from _lower(right, ceiling)
         case "Implies", [condition, then]:
-            yield from (f"(({condition.text}) ==> {fact})" for fact in _lower(then, own))
+            yield from (f"(({condition.text}) ==> {ordering})" for ordering in _lower(then, ceiling))
         case "CondExp", [condition, then, otherwise]:
-            yield from (f"(({condition.text}) ==> {fact})" for fact in _lower(then, own))
-            yield from (f"(!({condition.text}) ==> {fact})" for fact in _lower(otherwise, own))
+            yield from (f"(({condition.text}) ==> {ordering})" for ordering in _lower(then, ceiling))
+            yield from (f"(!({condition.text}) ==> {ordering})" for ordering in _lower(otherwise, ceiling))
         case "Let", [variable, value, body]:
-            yield from (f"(let {variable.name} == ({value.text}) in {fact})" for fact in _lower(body, own))
+            yield from (f"(let {variable.name} == ({value.text}) in {ordering})" for ordering in _lower(body, ceiling))
         case "Forall", [*variables, body]:
             head = formals([(variable.name, variable.type) for variable in variables])
-            yield from (f"(forall {head} :: {fact})" for fact in _lower(body, own))
+            yield from (f"(forall {head} :: {ordering})" for ordering in _lower(body, ceiling))

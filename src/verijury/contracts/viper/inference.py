@@ -5,17 +5,8 @@ So `x.g` may be read in the wrong state. A quantifier that has triggers is left 
 """
 
 from verijury.contracts.cursor import Token
-from verijury.contracts.viper.quantifiers import (
-    Quantifier,
-    Term,
-    Text,
-    declarations,
-    macro_arguments,
-    macro_bodies,
-    names_in,
-    read,
-    with_macros,
-)
+from verijury.contracts.viper.quantifiers import Scan, declarations, macro_arguments, scan, words_in
+from verijury.contracts.viper.terms import Quantifier, Term
 from verijury.contracts.viper.words import tokens
 
 _ARITHMETIC = ("+", "-", "*", "/", "\\", "%", "-x")
@@ -24,52 +15,83 @@ _SUBSCRIPTED = ("call", "index", "slice", "in", "interval")
 
 def may_lose_old(text: str) -> bool:
     """Whether a quantifier without triggers may have arithmetic on the heap in a subscript, and also `old`."""
-    whole, words = read(text), tokens(text)
-    bodies = macro_bodies(text, whole)
-    wrappers, hiders = (with_macros(own, bodies) for own in ({"old"}, {"forall", "exists"}))
-    opaque = [
-        *(names_in(text, span) for span in (*whole.unread, *macro_arguments(words, hiders))),
-        *(b for name, b in bodies if name in hiders),
-    ]
-    if any(one & wrappers for one in opaque):
+    found, words = scan(text), tokens(text)
+    bringing_old = found.with_macros({"old"})
+    bringing_quantifiers = found.with_macros({"forall", "exists"})
+
+    # Where a quantifier was not parsed, any `old` counts.
+    unparsed = [words_in(text, span) for span in (*found.unread, *macro_arguments(words, bringing_quantifiers))]
+    unparsed += [macro.words for macro in found.macros if macro.name in bringing_quantifiers]
+    if any(unparsed_words & bringing_old for unparsed_words in unparsed):
         return True
-    pure = _heap_free(words, whole)
 
-    def is_risky(quantifier: Quantifier) -> bool:
-        terms, bound, on_heap = list(quantifier.body.below()), set(quantifier.variables), set(whole.macros)
+    heap_free = _heap_free_functions(words, found)
+    return any(
+        _Body(quantifier, found, heap_free).is_risky(bringing_old, bringing_quantifiers)
+        for quantifier in (*found.universals, *found.existentials)
+        if not quantifier.triggers
+    )
 
-        def reads_heap(term: Term) -> bool:
-            return any(
-                one.head in ("field", "unfolding")
-                or (one.head == "call" and one.name not in pure)
-                or (one.head == "name" and one.name in on_heap)
-                for one in term.below()
-            )
 
-        def varies(term: Term) -> bool:
-            return any(one.head in ("name", "call") and one.name in bound for one in term.below())
+class _Body:
+    """The terms of one quantifier. A term varies if it may depend on the quantifier's variables."""
 
+    def __init__(self, quantifier: Quantifier, found: Scan, heap_free_functions: set[str]) -> None:
+        self._terms = list(quantifier.body.below())
+        self._lets = [term for term in self._terms if term.head == "let"]
+        self._macro_names = found.macro_names
+        self._heap_free_functions = heap_free_functions
+        self._names_on_heap = set(found.macro_names)
         # A macro may name a variable that is not among its arguments.
-        bound |= with_macros(bound, bodies)
-        for let in (one for one in terms if one.head == "let"):
-            on_heap.update([let.name] * reads_heap(let.args[0]))
-            bound |= with_macros({let.name}, bodies) if varies(let.args[0]) else set()
-        varying = list(filter(varies, terms))
-        macros = {one.name for one in varying if one.head in ("name", "call")} & whole.macros
-        if macros & (wrappers | hiders) and (macros & wrappers or any(one.head == "old" for one in terms)):
+        self._varying_names = found.with_macros(set(quantifier.variables))
+        for let in self._lets:
+            value = let.args[0]
+            if self._reads_heap(value):
+                self._names_on_heap.add(let.name)
+            if self._varies(value):
+                self._varying_names |= found.with_macros({let.name})
+
+    def is_risky(self, bringing_old: set[str], bringing_quantifiers: set[str]) -> bool:
+        varying = [term for term in self._terms if self._varies(term)]
+        varying_macros = {term.name for term in varying if term.head in ("name", "call")} & self._macro_names
+        if varying_macros & bringing_old:
             return True
-        if not any(one.head == "old" for one in varying):
+        if varying_macros & bringing_quantifiers and _has_old(self._terms):
+            return True
+        if not _has_old(varying):
             return False
-        operands = [arg for one in varying if one.head in _SUBSCRIPTED for arg in one.args]
-        operands += [one.args[0] for one in terms if one.head == "let"]
-        sums = (part for one in operands for part in one.below() if part.head in _ARITHMETIC and varies(part))
-        return bool(macros) or any(map(reads_heap, sums))
+        # A macro may have any subscript.
+        if varying_macros:
+            return True
+        subscripts = [arg for term in varying if term.head in _SUBSCRIPTED for arg in term.args]
+        # The variable of a `let` may stand in a subscript.
+        subscripts += [let.args[0] for let in self._lets]
+        parts = [part for subscript in subscripts for part in subscript.below()]
+        return any(part.head in _ARITHMETIC and self._varies(part) and self._reads_heap(part) for part in parts)
 
-    return any(is_risky(one) for one in (*whole.quantifiers, *whole.existentials) if not one.triggers)
+    def _varies(self, term: Term) -> bool:
+        return any(part.head in ("name", "call") and part.name in self._varying_names for part in term.below())
+
+    def _reads_heap(self, term: Term) -> bool:
+        return any(
+            part.head in ("field", "unfolding")
+            or (part.head == "call" and part.name not in self._heap_free_functions)
+            or (part.head == "name" and part.name in self._names_on_heap)
+            for part in term.below()
+        )
 
 
-def _heap_free(words: list[Token], whole: Text) -> set[str]:
+def _has_old(terms: list[Term]) -> bool:
+    return any(term.head == "old" for term in terms)
+
+
+def _heap_free_functions(words: list[Token], found: Scan) -> set[str]:
     """The functions whose declarations name no permission, predicate or macro."""
-    own = [[word.text for word in words[at:end]] for at, end in declarations(words) if end > at + 1]
-    signs = {"acc", *whole.macros, *(one[1] for one in own if one[0] == "predicate")}
-    return {"Seq", "Set", "Multiset"} | {one[1] for one in own if one[0] == "function" and signs.isdisjoint(one)}
+    declared = [[word.text for word in words[start:end]] for start, end in declarations(words) if end > start + 1]
+    predicates = {name for keyword, name, *_ in declared if keyword == "predicate"}
+    signs_of_heap = {"acc", *found.macro_names, *predicates}
+    heap_free = {"Seq", "Set", "Multiset"}
+    for keyword, name, *rest in declared:
+        if keyword == "function" and signs_of_heap.isdisjoint([keyword, name, *rest]):
+            heap_free.add(name)
+    return heap_free

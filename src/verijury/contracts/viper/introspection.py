@@ -4,7 +4,8 @@ Both back ends may take a different footprint for a magic wand in each case of i
 one for all. Carbon answers `perm` within `unfolding` as if nothing were unfolded.
 """
 
-from verijury.contracts.viper.quantifiers import macro_bodies, read, with_macros
+from verijury.contracts.cursor import CLOSING_BRACKETS, OPENING_BRACKETS
+from verijury.contracts.viper.quantifiers import scan
 from verijury.contracts.viper.words import tokens
 
 _INTROSPECTION = {"perm", "forperm"}
@@ -20,15 +21,22 @@ def may_see_a_footprint(words: set[str]) -> bool:
 
 
 def may_see_into_unfolding(text: str) -> bool:
-    bodies = macro_bodies(text, read(text))
-    openers, asking = (with_macros(words, bodies) for words in ({"unfolding", "applying"}, _INTROSPECTION))
-    depth, opened_at = 0, None
-    for word in (one.text for one in tokens(text)):
-        depth += (word in ("(", "[", "{")) - (word in (")", "]", "}"))
-        if opened_at is not None and (depth < opened_at or word in _BOUNDARIES):
-            opened_at = None
-        if opened_at is not None and word in asking:
+    """Whether `perm` or `forperm` may stand in the body of an `unfolding` or an `applying`."""
+    found = scan(text)
+    unfolding_words = found.with_macros({"unfolding", "applying"})
+    introspecting_words = found.with_macros(_INTROSPECTION)
+    depth = 0
+    # The depth of brackets at the outermost `unfolding` whose body may still go on.
+    unfolding_depth = None
+    for token in tokens(text):
+        if token.text in OPENING_BRACKETS:
+            depth += 1
+        elif token.text in CLOSING_BRACKETS:
+            depth -= 1
+        if unfolding_depth is not None and (depth < unfolding_depth or token.text in _BOUNDARIES):
+            unfolding_depth = None
+        if unfolding_depth is not None and token.text in introspecting_words:
             return True
-        if opened_at is None and word in openers:
-            opened_at = depth
+        if unfolding_depth is None and token.text in unfolding_words:
+            unfolding_depth = depth
     return False

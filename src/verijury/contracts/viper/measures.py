@@ -23,14 +23,18 @@ def in_rounds(group: Sequence[Member], outline: Outline) -> list[list[list[Measu
     written = [_written(function, group, outline) for function in group]
     if not all(written):
         return rounds
-    # In Viper, a measure is larger than a longer one that starts with it.
     length = max(map(len, written))
-    padded = [(*measure, *["0"] * (length - len(measure))) for measure in written]
-    flagged = [
-        tuple(part for at in range(length) for part in (str(int(at >= len(measure))), full[at]))
-        for measure, full in zip(written, padded, strict=True)
-    ]
-    return [[padded if padded == written else flagged], *rounds]
+    if any(len(measure) < length for measure in written):
+        written = [_padded(measure, length) for measure in written]
+    return [[written], *rounds]
+
+
+def _padded(measure: Measure, length: int) -> Measure:
+    """In Viper, a measure is larger than a longer one that starts with it. So a flag, 1 if absent, leads each part."""
+    parts: list[str] = []
+    for position in range(length):
+        parts += ("0", measure[position]) if position < len(measure) else ("1", "0")
+    return tuple(parts)
 
 
 def _recursive_calls(node: Node, group: Sequence[Member]) -> list[Node]:
@@ -58,7 +62,10 @@ def _guesses(group: Sequence[Member], outline: Outline) -> list[list[Measure]]:
     singles: list[list[Measure]] = [[(part,) for part in choice] for choice in _choices(candidates)]
     # Pairs are for nested recursion such as Ackermann's, where one argument falls and another starts anew.
     ordered = sorted(itertools.permutations(range(len(singles)), 2), key=max)
-    pairs = [[a + b for a, b in zip(singles[i], singles[j], strict=True)] for i, j in ordered[:_GUESS_LIMIT]]
+    pairs = [
+        [major + minor for major, minor in zip(singles[first], singles[second], strict=True)]
+        for first, second in ordered[:_GUESS_LIMIT]
+    ]
     ranks = _ranks(group)
     if len(group) == 1:
         return singles + pairs
@@ -70,29 +77,30 @@ def _guesses(group: Sequence[Member], outline: Outline) -> list[list[Measure]]:
 
 def _choices(candidates: Sequence[Sequence[str]]) -> list[tuple[str, ...]]:
     """A candidate for each function. Functions that call each other are often alike, so equal positions come first."""
-    alike = zip(*candidates, strict=False)
-    mixed = itertools.islice(itertools.product(*(own[:4] for own in candidates)), _GUESS_LIMIT)
-    return list(dict.fromkeys([*itertools.islice(alike, _GUESS_LIMIT // min(2, len(candidates))), *mixed]))[
-        :_GUESS_LIMIT
-    ]
+    # For several functions, half of the guesses are left for the mixed ones.
+    alike = itertools.islice(zip(*candidates, strict=False), _GUESS_LIMIT // min(2, len(candidates)))
+    likeliest = [of_function[:4] for of_function in candidates]
+    mixed = itertools.islice(itertools.product(*likeliest), _GUESS_LIMIT)
+    return list(dict.fromkeys([*alike, *mixed]))[:_GUESS_LIMIT]
 
 
 def _ranks(group: Sequence[Member]) -> dict[str, int]:
     """A call that only passes variables on leaves any measure as it is, so its callee must have a lower rank."""
-    passing = {
-        function.name: {
-            call.name
-            for call in _recursive_calls(tree_of(function), group)
-            if all(argument.kind in ("LocalVar", "IntLit") for argument in call.children)
-        }
-        for function in group
-    }
+    passing = {}
+    for function in group:
+        calls = _recursive_calls(tree_of(function), group)
+        passing[function.name] = {call.name for call in calls if _only_passes_on(call)}
     if recursive_groups(passing):
         return dict.fromkeys(passing, 0)
     return {name: len(reachable(passing, [name])) for name in passing}
 
 
+def _only_passes_on(call: Node) -> bool:
+    return all(argument.kind in ("LocalVar", "IntLit") for argument in call.children)
+
+
 def _candidates(function: Member, group: Sequence[Member], outline: Outline) -> list[str]:
+    """Integer expressions that may fall at each recursive call. The likeliest come first."""
     tree = tree_of(function)
     clauses = [node for node in tree.children if node.kind != "LocalVarDecl" and not node.kind.startswith("Decreases")]
     changing = _changing(function, group)

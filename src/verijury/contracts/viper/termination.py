@@ -11,7 +11,7 @@ arguments, as in a proof by induction.
 
 from collections.abc import Sequence
 
-from verijury.contracts.cursor import Cursor
+from verijury.contracts.cursor import after_brackets
 from verijury.contracts.viper import heights
 from verijury.contracts.viper.measures import Measure
 from verijury.contracts.viper.outline import Member, Outline, tree_of
@@ -89,13 +89,14 @@ def _is_smaller(measure: Measure, bounds: Sequence[str]) -> str:
 
 
 def _redirected(text: str, callees: dict[str, str], bounds: Sequence[str]) -> str:
+    """Each recursive call goes to its callee's stand-in, and passes the caller's measure first."""
     words = tokens(text)
     edits: list[Edit] = []
-    for at, word in enumerate(words):
+    for position, word in enumerate(words):
         if word.text in callees:
-            has_arguments = words[at + 2].text != ")"
+            has_arguments = words[position + 2].text != ")"
             arguments = ", ".join([*bounds, ""] if has_arguments else bounds)
-            edits.append((word.start, words[at + 1].end, f"{callees[word.text]}({arguments}"))
+            edits.append(Edit(word.start, words[position + 1].end, f"{callees[word.text]}({arguments}"))
     return edited(text, edits)
 
 
@@ -114,10 +115,11 @@ def _without_axioms_on_functions(member: Member, outline: Outline) -> str:
         return member.text
     words = tokens(member.text)
     edits: list[Edit] = []
-    for at, word in enumerate(words):
+    for position, word in enumerate(words):
         if word.text == "axiom":
-            brace = 1 if words[at + 1].text == "{" else 2
-            end = at + Cursor(words, at).after_brackets(brace)
-            if any(inner.text in called for inner in words[at:end]):
-                edits.append((word.start, words[end - 1].end, ""))
+            # An axiom may have a name.
+            brace = position + 1 if words[position + 1].text == "{" else position + 2
+            end = after_brackets(words, brace)
+            if any(inner.text in called for inner in words[position:end]):
+                edits.append(Edit(word.start, words[end - 1].end, ""))
     return edited(member.text, edits)

@@ -7,211 +7,272 @@ import itertools
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from verijury.contracts.viper.quantifiers import Quantifier, Term, Text, read
-from verijury.contracts.viper.words import Edit, edited, spelled
+from verijury.contracts.viper.quantifiers import Scan, scan
+from verijury.contracts.viper.terms import Quantifier, Term
+from verijury.contracts.viper.words import Edit, edited, insertion, spelled
 
-MINIMAL = "minimal"
-#: The power set is taken of so many candidates at most, and so many sets are kept.
-CANDIDATE_LIMIT, SET_LIMIT = 8, 24
+#: The power set is taken of so many candidates at most.
+CANDIDATE_LIMIT = 8
+#: A quantifier gets so many triggers at most.
+SET_LIMIT = 24
 _ARITHMETIC = ("+", "-", "*", "-x")
 
 
 class Loop(NamedTuple):
-    """A quantifier's offset, a trigger that it has or may get, and a new match. Without a condition it is endless."""
+    """A matching loop: an instance of the quantifier has a new term that its own trigger matches."""
 
+    #: Where the quantifier starts.
     offset: int
+    #: One that it has, or that a back end may infer.
     trigger: str
     match: str
+    #: Whether the body has no condition that could end the loop.
     is_endless: bool
 
 
 class _Candidate(NamedTuple):
-    """`state` is `old` with its label, if the term is read in an earlier state."""
+    """A term that may stand in a trigger."""
 
     term: Term
+    #: `old` with its label, if the term is read in an earlier state.
     state: str
+    #: Those of the quantifier that it names.
     variables: frozenset[str]
 
 
+_Trigger = tuple[_Candidate, ...]
+
+
 def with_triggers(text: str, level: str) -> str:
-    """`level` is a digit, whose 2 rewrites subscripts and whose 1 adds triggers, or `MINIMAL`."""
-    if level == MINIMAL:
-        rewritten = _rewritten(text, read(text), only_if_needed=True)
-        return _triggered(rewritten, read(rewritten), is_minimal=True)
-    if int(level) & 2:
-        text = _rewritten(text, read(text), only_if_needed=False)
-    return _triggered(text, read(text), is_minimal=False) if int(level) & 1 else text
+    """`level` is a value of the option `triggers`. The digits are the thesis's."""
+    match level:
+        case "0":
+            return text
+        case "1":
+            return _triggered(text, is_minimal=False)
+        case "2":
+            return _rewritten(text, only_if_needed=False)
+        case "3":
+            return _triggered(_rewritten(text, only_if_needed=False), is_minimal=False)
+        case "minimal":
+            return _triggered(_rewritten(text, only_if_needed=True), is_minimal=True)
+    raise AssertionError(f"there is no level of triggers {level!r}")
+
+
+# Matching loops
 
 
 def looping(text: str) -> Iterator[Loop]:
-    whole = read(text)
-    for quantifier in whole.quantifiers:
-        sets = quantifier.triggers or [
-            (one.term,) for one in _candidates(quantifier, whole) if one.variables == set(quantifier.variables)
-        ]
-        for term in (term for own in sets for term in own):
+    """The first loop of each quantifier that has any."""
+    found = scan(text)
+    for quantifier in found.universals:
+        for term in _possible_trigger_terms(quantifier, found):
             if match := _new_match(term, quantifier):
-                yield Loop(
-                    quantifier.start, spelled(text, term.span), spelled(text, match.span), quantifier.body.head != "==>"
-                )
+                is_endless = quantifier.body.head != "==>"
+                yield Loop(quantifier.start, spelled(text, term.span), spelled(text, match.span), is_endless)
                 break
 
 
-def _own_terms(term: Term, hidden: frozenset[str] = frozenset(), state: str = "") -> Iterator[tuple[Term, str]]:
-    """Those that name no variable of an inner binder, each with its state."""
-    if term.head in ("unfolding", "asserting"):
-        return
-    if not term.names & hidden:
-        yield term, state
-    hidden |= set(term.name.split()) if term.head in ("forall", "exists", "let") else set()
-    for arg in term.args:
-        yield from _own_terms(arg, hidden, f"old{term.name}" if term.head == "old" else state)
-
-
-def _is_structured(term: Term, whole: Text) -> bool:
-    return term.head in ("index", "in", "field", "size") or (term.head == "call" and term.name in whole.functions)
-
-
-def _is_plain(term: Term, whole: Text) -> bool:
-    """Whether all of it may stand in a trigger."""
-    leaves = ("name", "value", "typed")
-    return not term.names & whole.macros and all(
-        one.head in leaves or _is_structured(one, whole) for one in term.below()
-    )
-
-
-def _candidates(quantifier: Quantifier, whole: Text) -> list[_Candidate]:
-    """A field of a candidate is none, as it matches less and needs the heap. Nor is a cast's own function."""
-    found: dict[object, _Candidate] = {}
-    cast = {term.args[0].span for term in quantifier.body.below() if term.head == "typed"}
-    for term, state in _own_terms(quantifier.body):
-        variables = frozenset(term.names & quantifier.variables.keys())
-        is_redundant = (term.head == "field" and _is_structured(term.args[0], whole)) or term.span in cast
-        if variables and _is_structured(term, whole) and _is_plain(term, whole) and not is_redundant:
-            on_heap = any(one.head in ("field", "call") for one in term.below())
-            found.setdefault((term.shape, state * on_heap), _Candidate(term, state * on_heap, variables))
-    return list(found.values())
-
-
-def _instance(pattern: Term, term: Term, variables: set[str]) -> dict[str, Term] | None:
-    """The values of the variables with which the pattern is the term."""
-    if pattern.head == "name" and pattern.name in variables:
-        return {pattern.name: term}
-    if pattern[:2] != term[:2] or len(pattern.args) != len(term.args):
-        return None
-    values: dict[str, Term] = {}
-    for left, right in zip(pattern.args, term.args, strict=True):
-        if (found := _instance(left, right, variables)) is None:
-            return None
-        values |= found
-    return values
+def _possible_trigger_terms(quantifier: Quantifier, found: Scan) -> list[Term]:
+    """Those that are written, or else each that could be inferred as a trigger on its own."""
+    if quantifier.triggers:
+        return [term for trigger in quantifier.triggers for term in trigger]
+    return [candidate.term for candidate in _candidates(quantifier, found) if _covers([candidate], quantifier)]
 
 
 def _new_match(trigger: Term, quantifier: Quantifier) -> Term | None:
     """A term of the body that the trigger matches with a larger value, so that each instance calls for another."""
     variables = set(quantifier.variables)
     for term in quantifier.body.below():
-        values = _instance(trigger, term, variables) or {}
+        values = _matched(trigger, term, variables) or {}
         if any(value.head != "name" and name in value.names for name, value in values.items()):
             return term
     return None
 
 
-def _covering(candidates: Sequence[_Candidate], quantifier: Quantifier) -> Iterator[tuple[_Candidate, ...]]:
+def _matched(pattern: Term, term: Term, variables: set[str]) -> dict[str, Term] | None:
+    """The values of the variables with which the pattern is the term."""
+    if pattern.head == "name" and pattern.name in variables:
+        return {pattern.name: term}
+    if pattern.head != term.head or pattern.name != term.name or len(pattern.args) != len(term.args):
+        return None
+    values: dict[str, Term] = {}
+    for pattern_arg, term_arg in zip(pattern.args, term.args, strict=True):
+        values_of_arg = _matched(pattern_arg, term_arg, variables)
+        if values_of_arg is None:
+            return None
+        values |= values_of_arg
+    return values
+
+
+# Candidates
+
+
+def _visible_terms(term: Term, hidden: frozenset[str] = frozenset(), state: str = "") -> Iterator[tuple[Term, str]]:
+    """Those that name no variable of an inner binder, each with its state."""
+    if term.head in ("unfolding", "asserting"):
+        return
+    if not term.names & hidden:
+        yield term, state
+    if term.is_quantifier or term.head == "let":
+        hidden |= set(term.name.split())
+    elif term.head == "old":
+        state = f"old{term.name}"
+    for arg in term.args:
+        yield from _visible_terms(arg, hidden, state)
+
+
+def _is_application(term: Term, found: Scan) -> bool:
+    """Whether the solver sees a function at its head, as it must to match the term."""
+    return term.head in ("index", "in", "field", "size") or (term.head == "call" and term.name in found.function_names)
+
+
+def _may_stand_in_trigger(term: Term, found: Scan) -> bool:
+    if term.names & found.macro_names:
+        return False
+    return all(part.head in ("name", "value", "typed") or _is_application(part, found) for part in term.below())
+
+
+def _candidates(quantifier: Quantifier, found: Scan) -> list[_Candidate]:
+    """A field of a candidate is none, as it matches less and needs the heap. Nor is a cast's own function."""
+    candidates: dict[object, _Candidate] = {}
+    cast = {term.args[0].span for term in quantifier.body.below() if term.head == "typed"}
+    for term, state in _visible_terms(quantifier.body):
+        variables = frozenset(term.names & quantifier.variables.keys())
+        is_redundant = (term.head == "field" and _is_application(term.args[0], found)) or term.span in cast
+        if variables and _is_application(term, found) and _may_stand_in_trigger(term, found) and not is_redundant:
+            may_read_heap = any(part.head in ("field", "call") for part in term.below())
+            candidate = _Candidate(term, state if may_read_heap else "", variables)
+            candidates.setdefault((term.shape, candidate.state), candidate)
+    return list(candidates.values())
+
+
+def _covers(candidates: Sequence[_Candidate], quantifier: Quantifier) -> bool:
+    """Whether they name all its variables, as a trigger must."""
+    return {name for candidate in candidates for name in candidate.variables} == set(quantifier.variables)
+
+
+# Choosing triggers
+
+
+def _covering_sets(candidates: Sequence[_Candidate], quantifier: Quantifier) -> Iterator[_Trigger]:
     """The smallest come first. Past the limit, each variable keeps a candidate if it has one."""
-    firsts = (next((one for one in candidates if name in one.variables), None) for name in quantifier.variables)
-    kept = list(dict.fromkeys([*filter(None, firsts), *candidates]))[:CANDIDATE_LIMIT]
+    first_of_each = []
+    for name in quantifier.variables:
+        first_of_each += [candidate for candidate in candidates if name in candidate.variables][:1]
+    kept = list(dict.fromkeys([*first_of_each, *candidates]))[:CANDIDATE_LIMIT]
     for size in range(1, len(kept) + 1):
         for subset in itertools.combinations(kept, size):
-            if set().union(*(one.variables for one in subset)) == set(quantifier.variables):
+            if _covers(subset, quantifier):
                 yield subset
 
 
-def _minimal(quantifier: Quantifier, whole: Text) -> list[tuple[_Candidate, ...]]:
+def _minimal_sets(quantifier: Quantifier, found: Scan) -> list[_Trigger]:
     """Without a term that may loop, one that a part of it could stand for, or one that the set does not need."""
-    safe = [one for one in _candidates(quantifier, whole) if not _new_match(one.term, quantifier)]
-    general = [
-        one
-        for one in safe
-        if not any(
-            o is not one
-            and o.variables == one.variables
-            and o.term.shape in {t.shape for a in one.term.args for t in a.below()}
-            for o in safe
-        )
-    ]
-    sets: list[tuple[_Candidate, ...]] = []
-    for subset in _covering(general, quantifier):
-        sets += [subset] * (not any(set(smaller) <= set(subset) for smaller in sets))
-    return sets
+    safe = [candidate for candidate in _candidates(quantifier, found) if not _new_match(candidate.term, quantifier)]
+    general = [candidate for candidate in safe if not _has_part_among(candidate, safe)]
+    triggers: list[_Trigger] = []
+    for subset in _covering_sets(general, quantifier):
+        if not any(set(smaller) <= set(subset) for smaller in triggers):
+            triggers.append(subset)
+    return triggers
 
 
-def _needs_triggers(quantifier: Quantifier, is_minimal: bool) -> bool:
-    """The user's own stay, but `MINIMAL` replaces those that may loop."""
-    loops = is_minimal and any(_new_match(term, quantifier) for own in quantifier.triggers for term in own)
-    return loops or not quantifier.triggers
+def _has_part_among(candidate: _Candidate, others: Sequence[_Candidate]) -> bool:
+    """Whether one of them is a proper part of it, and names the same variables."""
+    parts = {part.shape for arg in candidate.term.args for part in arg.below()}
+    return any(other.variables == candidate.variables and other.term.shape in parts for other in others)
 
 
-def _triggered(text: str, whole: Text, is_minimal: bool) -> str:
+def _chosen_triggers(quantifier: Quantifier, found: Scan, is_minimal: bool) -> list[_Trigger]:
+    """There are none if the user's own are to stay. Only `minimal` replaces those, and only if they may loop."""
+    if not is_minimal:
+        return [] if quantifier.triggers else list(_covering_sets(_candidates(quantifier, found), quantifier))
+    may_loop = any(_new_match(term, quantifier) for trigger in quantifier.triggers for term in trigger)
+    return _minimal_sets(quantifier, found) if may_loop or not quantifier.triggers else []
+
+
+def _triggered(text: str, *, is_minimal: bool) -> str:
+    found = scan(text)
     edits = []
-    for quantifier in (one for one in whole.quantifiers if _needs_triggers(one, is_minimal)):
-        sets = (
-            _minimal(quantifier, whole) if is_minimal else list(_covering(_candidates(quantifier, whole), quantifier))
-        )
-        terms = (
-            [f"{o.state}({spelled(text, o.term.span)})" if o.state else spelled(text, o.term.span) for o in own]
-            for own in sets[:SET_LIMIT]
-        )
-        if sets_text := "".join(f" {{ {', '.join(own)} }}" for own in terms):
-            edits.append(
-                (quantifier.colons[1], quantifier.body_start, sets_text + " " * text[quantifier.body_start].isalnum())
-            )
+    for quantifier in found.universals:
+        triggers = _chosen_triggers(quantifier, found, is_minimal)[:SET_LIMIT]
+        if triggers:
+            written = "".join(f" {_trigger_text(text, trigger)}" for trigger in triggers)
+            if text[quantifier.body_start].isalnum():
+                written += " "
+            edits.append(Edit(quantifier.colons.end, quantifier.body_start, written))
     return edited(text, edits)
 
 
-def _subscripts(quantifier: Quantifier, whole: Text) -> Iterator[Term]:
-    """Only total arithmetic on variables, which has one value everywhere in the body."""
-    integers = {name for name, own in quantifier.variables.items() if own == "Int"}
-    visible = {term.span for term, _ in _own_terms(quantifier.body)}
-    inner = [term.span for term in quantifier.body.below() if term.head in ("forall", "exists")]
+def _trigger_text(text: str, trigger: _Trigger) -> str:
+    terms = []
+    for candidate in trigger:
+        term = spelled(text, candidate.term.span)
+        terms.append(f"{candidate.state}({term})" if candidate.state else term)
+    return f"{{ {', '.join(terms)} }}"
+
+
+# Rewriting subscripts
+
+
+def _complex_subscripts(quantifier: Quantifier, found: Scan) -> Iterator[Term]:
+    """The indices and the arguments that have arithmetic on a variable of the quantifier."""
+    integers = {name for name, type_ in quantifier.variables.items() if type_ == "Int"}
+    visible = {term.span for term, _ in _visible_terms(quantifier.body)}
+    inner_quantifiers = [term.span for term in quantifier.body.below() if term.is_quantifier]
     for term in quantifier.body.below():
-        if (
-            term.head in ("index", "call")
-            and _is_structured(term, whole)
-            and not any(a <= term.span[0] < b for a, b in inner)
-        ):
-            for arg in term.args[term.head == "index" :]:
-                is_total = all(one.head in (*_ARITHMETIC, "name") or one.name.isdigit() for one in arg.below())
-                if (
-                    arg.head in _ARITHMETIC
-                    and is_total
-                    and arg.names & integers
-                    and arg.span in visible
-                    and not arg.names & whole.macros
-                    and not (whole.has_imports and arg.names - integers)
-                ):
-                    yield arg
-
-
-def _rewritten(text: str, whole: Text, only_if_needed: bool) -> str:
-    """With a new variable for each complex subscript. `only_if_needed` asks that this alone gives safe triggers."""
-    edits: list[Edit] = []
-    fresh = (name for count in itertools.count(1) if (name := f"at_{count}") not in whole.names)
-    for quantifier in (one for one in whole.quantifiers if not one.triggers):
-        subscripts = list(_subscripts(quantifier, whole))
-        covered = set().union(*(one.variables for one in _candidates(quantifier, whole)))
-        if not subscripts or (only_if_needed and (_minimal(quantifier, whole) or covered != set(quantifier.variables))):
+        if term.head not in ("index", "call") or not _is_application(term, found):
             continue
-        names = {own: next(fresh) for own in dict.fromkeys(spelled(text, one.span) for one in subscripts)}
-        (start, end), colons = quantifier.body.span, quantifier.colons[0]
-        edits += [(*one.span, names[spelled(text, one.span)]) for one in subscripts]
-        edits.append(
-            (
-                colons - text[colons - 1].count(" "),
-                colons - text[colons - 1].count(" "),
-                "".join(f", {name}: Int" for name in names.values()),
-            )
-        )
-        equal = " && ".join(f"{name} == {own}" for own, name in names.items())
-        edits += [(start, start, f"{equal} ==> ("), (end, end, ")")]
+        if any(inner.contains(term.span.start) for inner in inner_quantifiers):
+            continue
+        subscripts = term.args[1:] if term.head == "index" else term.args
+        for subscript in subscripts:
+            if subscript.span in visible and _can_become_variable(subscript, integers, found):
+                yield subscript
+
+
+def _can_become_variable(subscript: Term, integers: set[str], found: Scan) -> bool:
+    """Only total arithmetic on variables can, as it has one value everywhere in the body."""
+    if subscript.head not in _ARITHMETIC or not subscript.names & integers:
+        return False
+    # A macro may read the heap. With imports, any name but the quantifier's own may be a macro.
+    if subscript.names & found.macro_names or (found.has_imports and subscript.names - integers):
+        return False
+    return all(part.head in (*_ARITHMETIC, "name") or part.name.isdigit() for part in subscript.below())
+
+
+def _rewritten(text: str, *, only_if_needed: bool) -> str:
+    """`forall i :: s[2 * i] > 0` becomes `forall i, at_1 :: at_1 == 2 * i ==> (s[at_1] > 0)`."""
+    found = scan(text)
+    fresh_names = (name for count in itertools.count(1) if (name := f"at_{count}") not in found.words)
+    edits: list[Edit] = []
+    for quantifier in found.universals:
+        subscripts = [] if quantifier.triggers else list(_complex_subscripts(quantifier, found))
+        if subscripts and (not only_if_needed or _has_only_looping_triggers(quantifier, found)):
+            edits += _naming_edits(text, quantifier, subscripts, fresh_names)
     return edited(text, edits)
+
+
+def _has_only_looping_triggers(quantifier: Quantifier, found: Scan) -> bool:
+    return _covers(_candidates(quantifier, found), quantifier) and not _minimal_sets(quantifier, found)
+
+
+def _naming_edits(text: str, quantifier: Quantifier, subscripts: list[Term], fresh_names: Iterator[str]) -> list[Edit]:
+    """They give the quantifier a new variable for each distinct subscript."""
+    spellings = [spelled(text, subscript.span) for subscript in subscripts]
+    variables = {spelling: next(fresh_names) for spelling in dict.fromkeys(spellings)}
+    edits = [
+        Edit(subscript.span.start, subscript.span.end, variables[spelling])
+        for subscript, spelling in zip(subscripts, spellings, strict=True)
+    ]
+    end_of_variables = quantifier.colons.start
+    if text[end_of_variables - 1] == " ":
+        end_of_variables -= 1
+    equations = " && ".join(f"{name} == {spelling}" for spelling, name in variables.items())
+    return [
+        *edits,
+        insertion(end_of_variables, "".join(f", {name}: Int" for name in variables.values())),
+        insertion(quantifier.body.span.start, f"{equations} ==> ("),
+        insertion(quantifier.body.span.end, ")"),
+    ]

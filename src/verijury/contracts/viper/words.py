@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from verijury.contracts.cursor import Span, Token, tokens_of
 
@@ -19,8 +20,18 @@ _PATTERN = re.compile(
     |(?P<symbol><==>|==>|--\*|\+\+|::|:=|\.\.|&&|\|\||[=!<>]=|.)""",
     re.VERBOSE,
 )
-#: From where to where the text is replaced, and by what.
-Edit = tuple[int, int, str]
+
+
+class Edit(NamedTuple):
+    """The text from `start` up to `end` is replaced."""
+
+    start: int
+    end: int
+    replacement: str
+
+
+def insertion(offset: int, text: str) -> Edit:
+    return Edit(offset, offset, text)
 
 
 def tokens(text: str) -> list[Token]:
@@ -37,23 +48,29 @@ def names_of(text: str, without_first: str = "") -> set[str]:
 
 def spelled(text: str, span: Span) -> str:
     """On one line, without comments."""
-    return " ".join(_PATTERN.sub(lambda one: " " if one.lastgroup == "skip" else one[0], text[slice(*span)]).split())
+    without_comments = _PATTERN.sub(lambda match: " " if match.lastgroup == "skip" else match[0], span.of(text))
+    return " ".join(without_comments.split())
 
 
 def edited(text: str, edits: Sequence[Edit]) -> str:
-    """What follows an edit stays on its line."""
-    pieces, done = [], 0
-    for start, end, new in sorted(edits, key=lambda edit: edit[:2]):
-        pieces += [text[done:start], new, "\n" * text.count("\n", start, end)]
-        done = end
-    return "".join([*pieces, text[done:]])
+    """What follows an edit stays on its line. Insertions at one offset keep their order."""
+    pieces = []
+    copied_up_to = 0
+    for edit in sorted(edits, key=lambda edit: (edit.start, edit.end)):
+        lost_line_feeds = "\n" * text.count("\n", edit.start, edit.end)
+        pieces += [text[copied_up_to : edit.start], edit.replacement, lost_line_feeds]
+        copied_up_to = edit.end
+    return "".join([*pieces, text[copied_up_to:]])
 
 
 def has_update(text: str) -> bool:
     """Whether it has `s[i := v]`."""
-    depth = 0
+    open_brackets = 0
     for word in tokens(text):
-        depth += (word.text == "[") - (word.text == "]")
-        if depth > 0 and word.text == ":=":
+        if word.text == "[":
+            open_brackets += 1
+        elif word.text == "]":
+            open_brackets -= 1
+        elif word.text == ":=" and open_brackets > 0:
             return True
     return False
