@@ -1,12 +1,15 @@
 /* Models of GCC's built-in functions, and of what C leaves open. Only core C uses them. A model of a function on bits
    takes its argument in the low `width` bits of `x`, and has no loop. */
 int __VERIFIER_nondet_choice(void);
+/* For __builtin_constant_p, whose answer depends on the optimiser. */
 int __vj_m_either(void) { return __VERIFIER_nondet_choice() != 0; }
+/* For a function of which C fixes only whether the result is zero, such as signbit. */
 int __vj_m_any_of_its_truth(int result) {
   if (!result) return 0;
   int any = __VERIFIER_nondet_choice();
   return any ? any : 1;
 }
+/* For a function of which C fixes only the sign of the result, such as strcmp. */
 int __vj_m_any_of_its_sign(int result) {
   if (!result) return 0;
   int any = __VERIFIER_nondet_choice();
@@ -14,6 +17,7 @@ int __vj_m_any_of_its_sign(int result) {
 }
 long __vj_m_expect(long value, long expected) { return value; }
 
+/* It adds up neighbouring groups of 1, 2, 4, 8, 16 and 32 bits. */
 int __vj_m_popcount(unsigned long long x, int width) {
   x = (x & 0x5555555555555555) + (x >> 1 & 0x5555555555555555);
   x = (x & 0x3333333333333333) + (x >> 2 & 0x3333333333333333);
@@ -24,6 +28,7 @@ int __vj_m_popcount(unsigned long long x, int width) {
   return (int) (x & 127);
 }
 int __vj_m_parity(unsigned long long x, int width) { return __vj_m_popcount(x, width) & 1; }
+/* A binary search for the highest bit that is set. */
 int __vj_m_clz(unsigned long long x, int width) {
   int zeros = width;
   if (x >> 32) { x >>= 32; zeros -= 32; }
@@ -33,8 +38,10 @@ int __vj_m_clz(unsigned long long x, int width) {
   if (x >> 2) { x >>= 2; zeros -= 2; }
   return x >> 1 ? zeros - 2 : x ? zeros - 1 : zeros;
 }
+/* `x & -x` is the lowest bit that is set. For 0 the result is -1, which makes that of ffs 0. */
 int __vj_m_ctz(unsigned long long x, int width) { return 63 - __vj_m_clz(x & -x, 64); }
 int __vj_m_ffs(unsigned long long x, int width) { return __vj_m_ctz(x, width) + 1; }
+/* The bits after the sign that equal it. A negative number is first inverted within its width. */
 int __vj_m_clrsb(unsigned long long x, int width) {
   return __vj_m_clz(x >> (width - 1) ? ~x << (64 - width) >> (64 - width) : x, width) - 1;
 }

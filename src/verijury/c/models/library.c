@@ -1,14 +1,22 @@
 /* Models of library functions, in C that needs no preprocessing. They follow the C locale and the GNU C library.
-   A model is named __vj_m_ and the function's name, and its head is on one line. */
+   A model is named __vj_m_ and the function's name. texts.py reads this file with patterns, so the head of a model
+   must be on one line, and a comment must have whole lines to itself. */
+
+/* A failed assertion, the end of the program, and a false assumption. */
 void __vj_m_fail(void) { __assert_fail("", "", 0, ""); }
 void __vj_m_halt(void) { abort(); }
 void __vj_m_cut(void) { __VERIFIER_assume(0); }
+/* Gives the index, or fails by an index out of bounds unless it is below `count`. Every verifier checks that. */
 long long __vj_m_within(long long index, unsigned long long count) {
   char bounds[1] = {0};
   return index + bounds[index < 0 || (unsigned long long) index >= count];
 }
+/* Fails if a copy that has got to offset `i` has run into its other region. */
 void __vj_m_apart(const char *to, const char *from, unsigned long i) { __vj_m_within(to + i == from || from + i == to, 1); }
+/* Reads a text to its end, as a function that prints it does. */
 const char *__vj_m_text(const char *s) { __vj_m_strlen(s); return s; }
+/* A harness passes its blocks through these three, to which core C and the native build give a meaning.
+   A block may lie at any address, or is no leak as it lies within an argument, or is no leak as it is an argument. */
 void *__vj_m_anywhere(void *block) { return block; }
 void *__vj_m_keep_inner(void *block) { return block; }
 void *__vj_m_keep(void *block) {
@@ -16,12 +24,14 @@ void *__vj_m_keep(void *block) {
   static unsigned char count;
   return kept[count++] = block;
 }
+/* An allocation that fails if told to. 12 is ENOMEM. */
 void *__vj_m_try_malloc(_Bool fails, unsigned long size) { return fails ? (__vj_m_errno = 12, (void *) 0) : malloc(size); }
 void *__vj_m_try_calloc(_Bool fails, unsigned long n, unsigned long size) { return fails ? (__vj_m_errno = 12, (void *) 0) : calloc(n, size); }
 void *__vj_m_try_realloc(_Bool fails, void *old, unsigned long size) {
   if (old && !size) { free(old); return 0; }
   return fails ? (__vj_m_errno = 12, (void *) 0) : realloc(old, size);
 }
+/* For a call through a pointer or from another model, which then reads the input here. */
 void *__vj_m_malloc(unsigned long size) { return __vj_m_try_malloc(__VERIFIER_nondet_failing_malloc(), size); }
 void *__vj_m_calloc(unsigned long n, unsigned long size) {
   return __vj_m_try_calloc(__VERIFIER_nondet_failing_calloc(), n, size);
@@ -86,6 +96,7 @@ int __vj_m_strncasecmp(const char *a, const char *b, unsigned long n) {
   return 0;
 }
 int __vj_m_strcasecmp(const char *a, const char *b) { return __vj_m_strncasecmp(a, b, -1); }
+/* It does not stop at the first difference, as both regions must have all `n` bytes. */
 int __vj_m_memcmp(const void *a, const void *b, unsigned long n) {
   const unsigned char *x = a, *y = b;
   int first = 0;
@@ -121,6 +132,7 @@ char *__vj_m_strpbrk(const char *s, const char *set) {
   unsigned long n = __vj_m_strcspn(s, set);
   return s[n] ? (char *) s + n : (char *) 0;
 }
+/* A number that is out of range gives the nearest limit. 922337203685477580 is a tenth of the largest. */
 long long __vj_m_atoll(const char *s) {
   unsigned long i = 0;
   unsigned long long value = 0, most = 0x7fffffffffffffff;
@@ -139,6 +151,7 @@ long __vj_m_atol(const char *s) {
 }
 int __vj_m_atoi(const char *s) { return (int) __vj_m_atol(s); }
 
+/* glibc looks a character up in a table for -128 to 255, and gives the `bit` of the class in that table. */
 int __vj_m_class(int c, int holds, int bit) { __vj_m_within(c + 128LL, 384); return holds ? bit : 0; }
 int __vj_m_isupper(int c) { return __vj_m_class(c, c >= 'A' && c <= 'Z', 256); }
 int __vj_m_islower(int c) { return __vj_m_class(c, c >= 'a' && c <= 'z', 512); }
@@ -152,5 +165,6 @@ int __vj_m_isblank(int c) { return __vj_m_class(c, c == ' ' || c == 9, 1); }
 int __vj_m_iscntrl(int c) { return __vj_m_class(c, (c >= 0 && c < 32) || c == 127, 2); }
 int __vj_m_isalnum(int c) { return __vj_m_class(c, __vj_m_isalpha(c) || __vj_m_isdigit(c), 8); }
 int __vj_m_ispunct(int c) { return __vj_m_class(c, __vj_m_isgraph(c) && !__vj_m_isalnum(c), 4); }
+/* glibc's tables map a negative character other than EOF to its unsigned value. */
 int __vj_m_tolower(int c) { return c >= 'A' && c <= 'Z' ? c + 32 : c >= -128 && c < -1 ? c + 256 : c; }
 int __vj_m_toupper(int c) { return c >= 'a' && c <= 'z' ? c - 32 : c >= -128 && c < -1 ? c + 256 : c; }

@@ -5,9 +5,14 @@ from pathlib import Path
 
 from verijury.c.analysis import library
 
-LIBRARY = re.sub(r"/\*.*?\*/", "", Path(__file__).with_name("library.c").read_text(), flags=re.DOTALL)
+#: The text is put into a preprocessed program, so it loses its comments. Each has whole lines to itself.
+_COMMENT = re.compile(r"^ */\*.*?\*/\n", re.MULTILINE | re.DOTALL)
+_DEFINITION = re.compile(rf"^(?P<head>\w[^(\n]*{library.MODEL}(?P<name>\w+)\([^{{]*) \{{", re.MULTILINE)
+
+LIBRARY = _COMMENT.sub("", Path(__file__).with_name("library.c").read_text())
 #: The head of each model in `LIBRARY`, by the name of the function that it stands for.
-HEADS = {found[2]: found[1] for found in re.finditer(rf"(?m)^(\w[^(\n]*{library.MODEL}(\w+)\([^{{]*) \{{", LIBRARY)}
+HEADS = {definition["name"]: definition["head"] for definition in _DEFINITION.finditer(LIBRARY)}
+PROTOTYPES = tuple(f"{head};" for head in HEADS.values())
 #: What those models call.
 DECLARATIONS = {
     "malloc": "void *malloc(unsigned long);",
@@ -21,6 +26,6 @@ DECLARATIONS = {
 
 
 def for_core_c() -> str:
-    """All of them as one file that can be compiled alone."""
-    heads = [*DECLARATIONS.values(), *(f"{head};" for head in HEADS.values()), f"int {library.MODEL}errno;"]
-    return "\n".join([*heads, LIBRARY, Path(__file__).with_name("builtins.c").read_text()])
+    """All models, with those of GCC's built-in functions, as one file that can be compiled alone."""
+    builtins = Path(__file__).with_name("builtins.c").read_text()
+    return "\n".join([*DECLARATIONS.values(), *PROTOTYPES, f"int {library.MODEL}errno;", LIBRARY, builtins])
