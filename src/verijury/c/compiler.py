@@ -14,7 +14,11 @@ from verijury.core.verdict import Reason, Undecided
 from verijury.process.run import Command, Exit, reading, run
 from verijury.tools.find import path_with
 
-_DIAGNOSTIC = re.compile(r"^(.+?):(\d+)(?::(\d+))?: (?:fatal )?error: (.*)$", re.MULTILINE)
+_DIAGNOSTIC = re.compile(
+    r"^(?P<file>.+?):(?P<line>\d+)(?::(?P<column>\d+))?: (?:fatal )?error: (?P<cause>.*)$", re.MULTILINE
+)
+#: Words by which a line of the assembler or the linker is known to name the cause of its failure.
+_TELLING_WORDS = re.compile(r"rror|undefined|cannot|multiple")
 #: Where `gcc` is ccache, that would write to the user's home.
 _ENVIRONMENT = {"CCACHE_DISABLE": "1"}
 
@@ -44,18 +48,26 @@ class Compiler(NamedTuple):
     std: str = BEFORE_C23
     #: Whether signed arithmetic wraps, as with -fwrapv.
     wraps: bool = False
-    #: Whether the user's build may compute with floats in more precision than this does, and whether it has NDEBUG.
+    #: Whether the user's build may compute with floats in more precision than this does.
     has_loose_floats: bool = False
+    #: Whether the user's build has NDEBUG.
     drops_assertions: bool = False
 
     @property
     def language_flags(self) -> tuple[str, ...]:
-        """x87 arithmetic would round differently from every verifier.
-
-        -fpermissive keeps old C, such as implicit declarations, legal in GCC 14 and later.
-        """
-        target = ("-m32", "-msse2", "-mfpmath=sse") if self.data_model == "ILP32" else ("-m64",)
-        return (*target, f"-std={self.std}", "-fpermissive", *(["-fwrapv"] if self.wraps else []))
+        """The flags on which the meaning of a program depends. Every command has them."""
+        flags = []
+        if self.data_model == "ILP32":
+            flags.append("-m32")  # `long` and pointers have 32 bits.
+            flags.append("-msse2")  # The next flag needs these instructions for `double`.
+            flags.append("-mfpmath=sse")  # The default, x87 arithmetic, would round differently from every verifier.
+        else:
+            flags.append("-m64")  # `long` and pointers have 64 bits.
+        flags.append(f"-std={self.std}")  # GCC's default changes with its version.
+        flags.append("-fpermissive")  # It keeps old C, such as implicit declarations, legal in GCC 14 and later.
+        if self.wraps:
+            flags.append("-fwrapv")  # The user's build has it.
+        return tuple(flags)
 
     @property
     def library_folders(self) -> tuple[Path, ...]:
@@ -67,16 +79,24 @@ class Compiler(NamedTuple):
         """A native run gets no LD_LIBRARY_PATH, on which a GCC outside /usr may rely."""
         if self.sanitizer_folder is None or self.sanitizer_folder.is_relative_to("/usr/lib"):
             return ()
-        return ("-Xlinker", "--disable-new-dtags", "-Xlinker", f"-rpath={self.sanitizer_folder}")
+        # The older kind of search path also holds for the libraries that libasan needs in turn.
+        flags = ["-Xlinker", "--disable-new-dtags"]
+        # `-Wl,` would split the folder's name at a comma.
+        flags += ["-Xlinker", f"-rpath={self.sanitizer_folder}"]
+        return tuple(flags)
 
     @property
     def environment(self) -> dict[str, str]:
         """For a tool that starts `gcc` itself."""
         return _ENVIRONMENT | path_with(self.gcc)
 
-    def argv(self, arguments: Sequence[str], warn: bool = False) -> list[str]:
-        messages = ["-fdiagnostics-color=never", "-fno-diagnostics-show-caret", *([] if warn else ["-w"])]
-        return [self.gcc, *self.language_flags, *messages, *arguments]
+    def argv(self, arguments: Sequence[str], *, warn: bool = False) -> list[str]:
+        argv = [self.gcc, *self.language_flags]
+        argv.append("-fdiagnostics-color=never")  # Its messages are parsed.
+        argv.append("-fno-diagnostics-show-caret")  # A quoted line of the program could pass for a message.
+        if not warn:
+            argv.append("-w")  # Nothing would read the warnings.
+        return [*argv, *arguments]
 
     def run(
         self,
@@ -84,30 +104,38 @@ class Compiler(NamedTuple):
         folder: Path,
         context: Context,
         files: Mapping[str, bytes] | None = None,
+        *,
         warn: bool = False,
         beside: Path | None = None,
     ) -> Exit:
-        """With `beside`, it runs in that folder, and reads the one of the `files` as `-`."""
-        argv = self.argv(arguments, warn)
+        """Run GCC in `folder`, into which `files` are written first.
+
+        With `beside`, it runs in that folder instead. There must then be one file, which GCC reads as `-`.
+        """
+        argv = self.argv(arguments, warn=warn)
         if beside and files:
-            argv = reading(folder / next(iter(files)), beside, argv)
+            (name,) = files
+            argv = reading(folder / name, beside, argv)
         return run(Command(argv, folder, _ENVIRONMENT, files or {}), context)
 
-    def binutil(self, arguments: Sequence[str], folder: Path, context: Context) -> str:
-        """What a program of binutils prints. One that lies beside GCC comes first."""
-        program = shutil.which(arguments[0], path=self.environment["PATH"])
+    def binutil(self, argv: Sequence[str], folder: Path, context: Context) -> str:
+        """What a program of binutils prints. A copy that lies beside GCC is preferred."""
+        name, *arguments = argv
+        program = shutil.which(name, path=self.environment["PATH"])
         if program is None:
-            self.doubt()
-            raise Undecided(Reason.MISSING, f"{arguments[0]} is not installed", "install your system's binutils")
-        return os.fsdecode(self.succeeded(run(Command([program, *arguments[1:]], folder), context)).stdout)
+            self.forget_probe()
+            raise Undecided(Reason.MISSING, f"{name} is not installed", "install your system's binutils")
+        result = run(Command([program, *arguments], folder), context)
+        return os.fsdecode(self.succeeded(result).stdout)
 
     def succeeded(self, result: Exit) -> Exit:
+        """The result of a step of a native build. Raises `Undecided` if the step failed."""
         if result.code:
-            self.doubt()
+            self.forget_probe()
             raise Undecided(Reason.UNSUPPORTED, f"the program cannot be built natively: {complaint(result)}")
         return result
 
-    def doubt(self) -> None:
+    def forget_probe(self) -> None:
         """Have the next command probe it again, as a part of it may have been removed since it passed."""
         if self.record:
             with suppress(OSError):
@@ -116,7 +144,10 @@ class Compiler(NamedTuple):
 
 def first_error(result: Exit) -> Diagnostic | None:
     match = _DIAGNOSTIC.search(os.fsdecode(result.stderr))
-    return Diagnostic(match[4], match[1], int(match[2]), int(match[3]) if match[3] else None) if match else None
+    if match is None:
+        return None
+    column = int(match["column"]) if match["column"] else None
+    return Diagnostic(match["cause"], match["file"], int(match["line"]), column)
 
 
 def complaint(result: Exit) -> str:
@@ -124,5 +155,9 @@ def complaint(result: Exit) -> str:
     if error := first_error(result):
         return error.cause
     lines = result.stderr.decode(errors="replace").splitlines()
-    telling = [line for line in lines if re.search(r"rror|undefined|cannot|multiple", line)] or lines
-    return telling[0][-200:] if telling else result.status
+    if not lines:
+        return result.status
+    telling = [line for line in lines if _TELLING_WORDS.search(line)]
+    line = telling[0] if telling else lines[0]
+    # The cause comes last, behind paths of any length.
+    return line[-200:]

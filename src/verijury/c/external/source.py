@@ -1,4 +1,4 @@
-"""The copy of a program that an outside tool reads. It keeps the user's text, to which its witness refers."""
+"""The copy of a program that an external tool reads. It keeps the user's text, to which the tool's witness refers."""
 
 import re
 from collections.abc import Iterator
@@ -14,77 +14,71 @@ from verijury.c.queries import Refused, live_text, query
 from verijury.c.task import CTask
 from verijury.core.actor import Context
 
+#: It goes before the name of a function that fails or ends a run, to name our definition of that function.
 _HALTING = "__vj_h_"
-_RESERVED = ("__CPROVER", "__ESBMC", "Frama_C", "__fc_", "__FC_", "nondet_")
+#: CBMC, ESBMC or Frama-C gives a meaning of its own to names that begin so.
+_RESERVED_PREFIXES = ("__CPROVER", "__ESBMC", "Frama_C", "__fc_", "__FC_", "nondet_")
+#: A tool may use its own model of one of these, even if the program defines the function.
+_KNOWN_TO_TOOLS = frozenset({*library.NATIVE, *library.MODELLED, *library.HALTING, library.ASSUME, "assert", "assume"})
+_LINE_MARKER = re.compile(r'^[ \t]*# \d+ ".*', re.MULTILINE)
 
 
 def clarifications(program: Program, task: CTask, context: Context) -> list[Edit]:
     """Edits that keep the meaning, where a tool might take an enumeration for signed or a name for its own."""
-    return [*_unsigned_enumerations(program, task, context), *_own_names(program)]
+    return [*_unsigned_enumerations(program, task, context), *_renamed_definitions(program)]
 
 
 def _unsigned_enumerations(program: Program, task: CTask, context: Context) -> Iterator[Edit]:
-    """Edits that write `unsigned` for each enumerated type that GCC makes so. The constants stay."""
+    """Edits that write `unsigned` for each enumerated type that GCC makes so."""
     if "enum" not in program.uses:
         return
     arguments = (live_text(program), task.compiler.data_model)
     try:
-        mentions = query("frontend.importer.layouts.unsigned_enumerations", arguments, context)
+        answer = query("frontend.importer.layouts.unsigned_enumerations", arguments, context)
     except Refused:
         # No proof of this program passes the guards, and an alarm is replayed.
         return
-    for mention in (Mention(*one) for one in mentions):
+    for fields in answer:
+        mention = Mention(*fields)
         if mention.is_definition:
+            # The definition stays, within `sizeof`, as it also declares the constants.
             yield mention.start, mention.start, "__typeof__((unsigned) sizeof("
             yield mention.end, mention.end, "))"
         else:
             yield mention.start, mention.end, "unsigned int" + program.skeleton(mention.start, mention.end)
 
 
-def _own_names(program: Program) -> Iterator[Edit]:
-    known = {*library.NATIVE, *library.MODELLED, *library.HALTING, library.ASSUME, "assert", "assume"}
-    own = {
-        n
-        for n in program.functions
-        if (n in known or n.startswith(library.NONDET)) and not n.startswith(library.ATOMIC)
-    }
-    reserved = {name for name in (*program.functions, *program.variables) if name.startswith(_RESERVED)}
-    for name in (own | reserved) - {program.error_function}:
-        yield from ((at, at + len(name), OWN + name) for at in program.uses[name])
+def _renamed_definitions(program: Program) -> Iterator[Edit]:
+    """Edits that give a new name to whatever the program defines under a name that a tool may know."""
+    names = {name for name in program.functions if name in _KNOWN_TO_TOOLS or name.startswith(library.NONDET)}
+    # An atomic function is atomic only by its name.
+    names -= {name for name in names if name.startswith(library.ATOMIC)}
+    names |= {name for name in (*program.functions, *program.variables) if name.startswith(_RESERVED_PREFIXES)}
+    names.discard(program.error_function)
+    for name in names:
+        for at in program.uses[name]:
+            yield at, at + len(name), OWN + name
 
 
 def plain_source(program: Program, clarified: list[Edit], fail: str | None, stop: str | None) -> str:
-    """A copy for an outside tool. It has the lines of the preprocessed text.
+    """A copy for an external tool. It has the lines of the preprocessed text, without the line markers.
 
     If the tool knows nothing of SV-COMP's conventions, `fail` and `stop` are its own statements for them.
     """
     edits = [*program.without_dead_items(), *clarified]
-    prelude: list[str] = []
+    prelude = ""
     if fail is not None and stop is not None:
-        halting = program.externals & library.conventions(program.error_function)
-        names = {name: _HALTING + name for name in halting}
-        prelude = [
-            f"void {STOP}(void) {{ {stop} }} void {END}(void) {{ {STOP}(); }}",
-            f"void {ERROR}(void) {{ {fail} {STOP}(); }}",
-            *_halting_definitions(program),
-        ]
-        edits += [
-            (start, end, program.skeleton(start, end)) for start, end, _ in _without_halting_prototypes(program, names)
-        ]
-        edits += [(at, at + len(name), new) for name, new in names.items() for at in program.uses[name]]
-        if (error := program.functions.get(program.error_function)) and error.body:
-            edits.append((error.body, error.end, f"{{ {ERROR}(); }}" + program.skeleton(error.body, error.end)))
-    text = re.sub(r'(?m)^[ \t]*# \d+ ".*', "", apply(program.text, edits))
-    return " ".join(prelude).replace("\n", " ") + text
+        edits += _calls_of_the_prelude(program)
+        # It shares the program's first line, so that no line moves.
+        prelude = " ".join(_prelude(program, fail, stop)).replace("\n", " ")
+    return prelude + _LINE_MARKER.sub("", apply(program.text, edits))
 
 
-def _without_halting_prototypes(program: Program, names: dict[str, str]) -> Iterator[Edit]:
-    for item in program.live:
-        if len(item.declarators) == 1 and names.get(item.declarators[0].name, "").startswith(_HALTING):
-            yield item.start, item.end, ""
-
-
-def _halting_definitions(program: Program) -> Iterator[str]:
+def _prelude(program: Program, fail: str, stop: str) -> Iterator[str]:
+    """A definition for each function of the conventions that the program calls."""
+    yield f"void {STOP}(void) {{ {stop} }}"
+    yield f"void {END}(void) {{ {STOP}(); }}"
+    yield f"void {ERROR}(void) {{ {fail} {STOP}(); }}"
     for name in sorted(program.externals):
         if name == program.error_function:
             parameters = library.HALTING[name] if name == FAILED_ASSERTION else ""
@@ -93,3 +87,18 @@ def _halting_definitions(program: Program) -> Iterator[str]:
             yield f"void {_HALTING}{name}({library.HALTING[name]}) {{ {END}(); }}"
         elif name == library.ASSUME:
             yield f"void {_HALTING}{name}({assumed_type(program)} holds) {{ if (!holds) {STOP}(); }}"
+
+
+def _calls_of_the_prelude(program: Program) -> Iterator[Edit]:
+    """Edits that make the program call those definitions. Its own prototypes go, as they may differ from them."""
+    halting = program.externals & library.conventions(program.error_function)
+    for item in program.live:
+        if len(item.declarators) == 1 and item.declarators[0].name in halting:
+            yield item.start, item.end, program.skeleton(item.start, item.end)
+    for name in halting:
+        for at in program.uses[name]:
+            yield at, at + len(name), _HALTING + name
+    error_function = program.functions.get(program.error_function)
+    if error_function and error_function.body:
+        start, end = error_function.body, error_function.end
+        yield start, end, f"{{ {ERROR}(); }}" + program.skeleton(start, end)

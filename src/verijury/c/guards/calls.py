@@ -1,64 +1,69 @@
-"""How a prover is to treat each function without a body, and what follows when it meets one."""
+"""What follows for a proof or an alarm when a prover reaches a function without a body.
+
+A prover takes such a function to return any value and to do nothing else.
+"""
 
 import re
-from collections.abc import Iterable
-from typing import NamedTuple
+from collections.abc import Set
 
 from verijury.c.analysis import library
 from verijury.c.analysis.program import Program
+from verijury.c.frontend.protocol import Core
 from verijury.core.verdict import Reason, Undecided
 
-ADD_THE_CODE = "add the file that defines it"
-_ADVICE = "add the missing code, or pass --assume-harmless if it changes nothing that the program reads"
-_EXTERN = re.compile(r"\bextern\b[^;(){}=]*?(?<![\w$])([\w$]++)\s*+(?:\[[^;]*)?[;,]")
+#: The declaration of an `extern` variable or array. The group is its name.
+_EXTERN_VARIABLE = re.compile(r"\bextern\b[^;(){}=]*?(?<![\w$])([\w$]++)\s*+(?:\[[^;]*)?[;,]")
+#: The most functions that a message names.
+_MOST_NAMED = 5
 
 
-class Uses(NamedTuple):
-    """How a program uses its functions, beyond calling them by name."""
-
-    addressed: frozenset[str]
-    #: The functions without a body that are given a function, which they may call.
-    given_functions: frozenset[str]
-    #: Those that are harmless only in some programs, and not in this one: `printf` with `%n`, and `atexit`.
-    harmful: frozenset[str]
-
-
-def check_proof(reached: Iterable[str], program: Program, uses: Uses, assume_harmless: bool) -> list[str]:
-    """What a proof assumes of the bodyless functions that the prover reached. Raises if it may not."""
-    unknown = sorted(name for name in set(reached) if not _is_harmless(name, uses))
-    for name in unknown:
-        if not _may_be_assumed(name, program, uses):
+def check_proof(reached: Set[str], program: Program, core: Core, *, assume_harmless: bool) -> list[str]:
+    """What a proof assumes of the bodyless functions that the prover reached. Raises `Undecided` if it may not."""
+    opaque = sorted(name for name in reached if not _is_harmless(name, core))
+    if not opaque:
+        return []
+    for name in opaque:
+        if not _may_be_assumed_harmless(name, program, core):
             raise Undecided(Reason.GUARD, f"it has no trusted model of {name}, which the program calls")
-    if unknown and not assume_harmless:
-        detail = f"the program calls {', '.join(unknown[:5])}, which has no body and may write anything"
-        raise Undecided(Reason.GUARD, detail, _ADVICE)
-    return [f"{', '.join(unknown)}: no effect but an arbitrary result (--assume-harmless)"] if unknown else []
+    if not assume_harmless:
+        detail = f"the program calls {', '.join(opaque[:_MOST_NAMED])}, which has no body and may write anything"
+        advice = "add the missing code, or pass --assume-harmless if it changes nothing that the program reads"
+        raise Undecided(Reason.GUARD, detail, advice)
+    return [f"{', '.join(opaque)}: no effect but an arbitrary result (--assume-harmless)"]
 
 
-def unmodelled(program: Program) -> frozenset[str]:
-    """The bodyless functions that a tool can only guess at. They all count if it does not say which it reached."""
-    known = library.conventions(program.error_function)
-    return frozenset(name for name in program.externals - known if library.base_name(name) not in library.MODELLED)
+def check_alarm(reached: Set[str], program: Program) -> None:
+    """An alarm that no replay confirmed may not rest on a guess at a function or variable of the C library.
 
-
-def check_alarm(reached: Iterable[str], program: Program) -> None:
-    """An alarm that no replay confirmed may not rest on a guess at what the C library does."""
-    declared = {statement[1] for statement in program.search(_EXTERN)} - {"stdout", "stderr"}
-    for name in sorted((set(reached) - library.OUTPUT) | declared):
+    Output is exempt, with its two streams.
+    """
+    functions = set(reached) - library.OUTPUT
+    variables = {declaration[1] for declaration in program.search(_EXTERN_VARIABLE)} - {"stdout", "stderr"}
+    for name in sorted(functions | variables):
         if name in library.MODELLED or library.is_builtin(name) or library.in_c_library(name):
             raise Undecided(Reason.GUARD, f"its alarm was not confirmed, and it has no trusted model of {name}")
 
 
-def _is_harmless(name: str, uses: Uses) -> bool:
-    if name in uses.harmful or (name in library.PRINTING and name in uses.addressed):
-        return False
-    is_known = name in library.HARMLESS or library.base_name(name) in library.EXACT | library.READING
-    return is_known or name == "atexit" or name.startswith(library.NONDET)
+def unmodelled(program: Program) -> frozenset[str]:
+    """The bodyless functions that a tool can only guess at. They all count if it does not say which it reached."""
+    library_calls = program.externals - library.conventions(program.error_function)
+    return frozenset(name for name in library_calls if library.base_name(name) not in library.MODELLED)
 
 
-def _may_be_assumed(name: str, program: Program, uses: Uses) -> bool:
-    """The user cannot vouch for what is known to write or jump, or for what is handed a function to call."""
-    known = library.CONTROLLING | library.NATIVE | library.MODELLED
-    if name in known or library.is_builtin(name) or name.startswith(("pthread_", "sem_")) or name.endswith("scanf"):
+def _is_harmless(name: str, core: Core) -> bool:
+    """Whether the function is known to change nothing that the program can read."""
+    # `printf` writes with `%n`. Core C has a gap before a call that may, but sees no call through a pointer.
+    if name in library.PRINTING and name in core.addressed_functions:
         return False
-    return name in program.uses and name not in uses.given_functions
+    is_pure = library.base_name(name) in library.EXACT | library.READING
+    return is_pure or name in library.HARMLESS or name.startswith(library.NONDET)
+
+
+def _may_be_assumed_harmless(name: str, program: Program, core: Core) -> bool:
+    """The user cannot vouch for a function that is known to write or jump, or that is handed a function to call."""
+    if name in library.CONTROLLING | library.NATIVE | library.MODELLED or library.is_builtin(name):
+        return False
+    if name.startswith(("pthread_", "sem_")) or name.endswith("scanf"):
+        return False
+    # A name that is not in the program's text is Verijury's own, such as `__more_than_32_exit_handlers`.
+    return name in program.uses and name not in core.given_functions

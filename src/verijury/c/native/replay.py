@@ -4,13 +4,12 @@ import os
 import re
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 from verijury.c.analysis import library
-from verijury.c.analysis.library import unlinked
 from verijury.c.frontend.protocol import OWN, PROGRAM
-from verijury.c.guards.calls import ADD_THE_CODE
-from verijury.c.native.build import Binary, binaries
-from verijury.c.native.execute import Report, run_inputs
+from verijury.c.native.build import Binary, binaries, build
+from verijury.c.native.execute import Ending, Report, run_inputs
 from verijury.c.native.reproducer import reproducer
 from verijury.c.native.source import has_threads
 from verijury.c.properties import ASSERTIONS, RACES, TERMINATION, UNREACH
@@ -19,12 +18,25 @@ from verijury.core.actor import Context
 from verijury.core.evidence import Counterexample, Input, Location
 from verijury.core.verdict import Reason, Undecided
 
-_FRAMES = 10
-_IN_MODELS = {
+#: The reasons which say that the program cannot be built or run on this machine.
+CANNOT_RUN = (Reason.UNSUPPORTED, Reason.MISSING, Reason.CRASH)
+#: The site from which the runtime's scheduler reads where to switch threads. The program's sites begin at 1.
+_SCHEDULER_SITE = 0
+#: The most frames that a counterexample shows.
+_MOST_FRAMES = 10
+#: These models fail by an index out of bounds, which would tell the user nothing. So each has words of its own.
+_FAULTS_IN_MODELS = {
     f"{library.MODEL}apart": "a copy between regions that overlap",
     f"{library.MODEL}class": "a character class of what is no character",
 }
-CANNOT_RUN = (Reason.UNSUPPORTED, Reason.MISSING, Reason.CRASH)
+#: As addr2line writes it: `ring.c:7`, or `ring.c:7 (discriminator 2)`.
+_PLACE = re.compile(r"(?P<file>.*):(?P<line>\d+)(?: \(.*\))?")
+
+
+class _Frame(NamedTuple):
+    function: str
+    #: None where there is no debugging information, as in the runtime.
+    place: Location | None
 
 
 def replay(task: CTask, inputs: Sequence[Input], context: Context) -> Counterexample:
@@ -33,108 +45,177 @@ def replay(task: CTask, inputs: Sequence[Input], context: Context) -> Counterexa
     Raises `Undecided` if it is refuted, in doubt or cannot be run.
     """
     try:
-        runs = []
-        for binary in binaries(task, context):
-            runs.append((binary, report := run_inputs(task, binary, inputs, context)))
-            # A pointer that nothing defines is invalid with either pattern.
-            is_guessed = binary.variables and "an access through" in report.note
-            if report.ending == "failed" and report.faithful and not is_guessed:
-                return _confirmed(task, binary, report, context)
-        binary, report = runs[0]
-        if task.property_name not in (UNREACH, ASSERTIONS):
-            _check_open(task, binary, report)
-    except Undecided as why:
-        if why.reason in CANNOT_RUN:
-            raise Undecided(why.reason, f"its alarm could not be replayed: {why.detail}", why.advice) from None
-        if why.reason in (Reason.CANCELLED, Reason.GUARD, Reason.REFUTED):
+        return _replay(task, inputs, context)
+    except Undecided as undecided:
+        if undecided.reason in (Reason.CANCELLED, Reason.GUARD, Reason.REFUTED):
             raise
-        raise Undecided(why.reason, f"{why.detail} while replaying its alarm") from None
-    return _presented(task, Counterexample(_placed(task, inputs), note=_unsettled(task, report)))
-
-
-def _confirmed(task: CTask, binary: Binary, report: Report, context: Context) -> Counterexample:
-    seen = _placed(task, report.inputs)
-    stack, functions = _stack(task, binary, report, context)
-    made = None if task.property_name == RACES else reproducer(task, binary, seen, report, context)
-    task.learnt.failed.add(task.property_name)
-    found = Counterexample(seen, True, stack, reproducer=made, script=seen, failing_call=report.failing_call)
-    fault = next((_IN_MODELS[name] for name in functions if name in _IN_MODELS), report.note)
-    return _presented(task, found, fault + (", with its buffer at an odd address" if binary.is_skewed else ""))
-
-
-def _check_open(task: CTask, binary: Binary, report: Report) -> None:
-    """A prover guesses at what is missing, and would see a fault in any use of the guess. Only uninitialised memory
-    is as arbitrary as it takes it to be."""
-    if lacking := report.stub or next(iter(binary.variables), None):
-        raise Undecided(
-            Reason.GUARD, f"its alarm was not confirmed, and may rest on {lacking}, which is not defined", ADD_THE_CODE
-        )
-    if report.ending in ("undefined", "crashed") and (report.initialised or task.learnt.failed):
-        raise Undecided(Reason.GUARD, f"its alarm comes after other undefined behaviour: the replay met {report.note}")
-    if report.initialised and report.ending != "limit":
-        raise Undecided(Reason.REFUTED, "its alarm did not show in a replay")
-    if task.property_name in (RACES, TERMINATION):
-        raise Undecided(Reason.GUARD, "its alarm could not be confirmed")
-
-
-def _presented(task: CTask, found: Counterexample, fault: str = "") -> Counterexample:
-    """In the user's terms. Site 0 reads 0 where no thread switches, and an allocation 0 where it succeeds."""
-    inputs = []
-    for one in found.inputs:
-        if one.source.startswith(library.FAILING):
-            place = one.location if one.location and one.location.file != MODELS else None
-            inputs += [Input(one.site, 1, "NULL", one.source.removeprefix(library.FAILING), place)] * bool(one.bits)
-        elif (one.site or one.bits or not found.confirmed) and not (one.location and one.location.file == HARNESS):
-            inputs.append(one._replace(source=one.source.removeprefix(library.CBMC_INPUT)))
-    arguments = task.harness.arguments(found.inputs) if task.harness else ()
-    fault = fault or ("a failed assertion" if task.property_name == ASSERTIONS else "")
-    return replace(found, inputs=tuple(inputs), arguments=arguments, fault=fault or None)
+        if undecided.reason in CANNOT_RUN:
+            detail = f"its alarm could not be replayed: {undecided.detail}"
+            raise Undecided(undecided.reason, detail, undecided.advice) from None
+        raise Undecided(undecided.reason, f"{undecided.detail} while replaying its alarm") from None
 
 
 def confirmed_failure(task: CTask, inputs: Sequence[Input], context: Context) -> Counterexample | None:
     """The failure on these inputs, if a replay confirms one. Raises `Undecided` if there is no replay."""
     try:
         alarm = replay(task, inputs, context)
-    except Undecided as why:
-        if why.reason in (Reason.REFUTED, Reason.GUARD):
+    except Undecided as undecided:
+        if undecided.reason in (Reason.REFUTED, Reason.GUARD):
             return None
         raise
     return alarm if alarm.confirmed else None
 
 
-def _unsettled(task: CTask, report: Report) -> str:
-    """Why a run that did not confirm the alarm does not dispose of it either."""
+def _replay(task: CTask, inputs: Sequence[Input], context: Context) -> Counterexample:
+    """Any binary can confirm the alarm. Only that of the program's own text can refute it."""
+    reports = {}
+    for binary in binaries(task, context):
+        report = run_inputs(task, binary, inputs, context)
+        # A pointer that nothing defines is invalid with either pattern, so such a run only seems faithful.
+        may_rest_on_a_stub = bool(binary.stubbed_variables) and report.is_through_a_bad_pointer
+        if report.has_failed and report.faithful and not may_rest_on_a_stub:
+            return _confirmed(task, binary, report, context)
+        reports[binary] = report
+
+    original = build(task, context)
+    if task.property_name not in (UNREACH, ASSERTIONS):
+        _check_unconfirmed_fault(task, original, reports[original])
+    alarm = Counterexample(_with_places(task, inputs), note=_why_unconfirmed(task, reports[original]))
+    return _presented(task, alarm)
+
+
+def _confirmed(task: CTask, binary: Binary, report: Report, context: Context) -> Counterexample:
+    inputs = _with_places(task, report.inputs)
+    frames = _frames(task, binary, report, context)
+    # Only the runtime can see a race.
+    standalone = None if task.property_name == RACES else reproducer(task, binary, inputs, report, context)
+    task.learnt.failed.add(task.property_name)
+    failure = Counterexample(
+        inputs,
+        confirmed=True,
+        stack=_users_stack(task, frames),
+        reproducer=standalone,
+        script=inputs,
+        failing_call=report.failing_call,
+        fault=_fault(binary, report, frames),
+    )
+    return _presented(task, failure)
+
+
+def _fault(binary: Binary, report: Report, frames: Sequence[_Frame]) -> str | None:
+    """What went wrong, if that is more than a call of the error function."""
+    in_models = [_FAULTS_IN_MODELS[frame.function] for frame in frames if frame.function in _FAULTS_IN_MODELS]
+    fault = in_models[0] if in_models else report.note
+    if binary.is_skewed:
+        fault += ", with its buffer at an odd address"
+    return fault or None
+
+
+def _check_unconfirmed_fault(task: CTask, binary: Binary, report: Report) -> None:
+    """For the properties that are not about a call. Raises `Undecided` unless the alarm may stay unconfirmed.
+
+    A prover guesses at whatever is not defined, and would see a fault in any use of its guess. Only uninitialised
+    memory is really as arbitrary as a prover takes it to be.
+    """
+    undefined = [report.stub] if report.stub else binary.stubbed_variables
+    if undefined:
+        detail = f"its alarm was not confirmed, and may rest on {undefined[0]}, which is not defined"
+        raise Undecided(Reason.GUARD, detail, "add the file that defines it")
+    if report.met_undefined_behaviour and (report.initialised or task.learnt.failed):
+        raise Undecided(Reason.GUARD, f"its alarm comes after other undefined behaviour: the replay met {report.note}")
+    if report.initialised and report.ending is not Ending.LIMIT:
+        raise Undecided(Reason.REFUTED, "its alarm did not show in a replay")
+    if task.property_name in (RACES, TERMINATION):
+        raise Undecided(Reason.GUARD, "its alarm could not be confirmed")
+
+
+def _why_unconfirmed(task: CTask, report: Report) -> str:
+    """Why a run that did not confirm the alarm does not dispose of it either. Raises `Undecided` if it does."""
     if report.stub:
         return f"the run calls {report.stub}, which has no body here"
-    if not report.initialised and not (task.property_name == ASSERTIONS and report.ending == "undefined"):
+    # An assertion counts only if nothing undefined comes before it, whatever the uninitialised memory holds.
+    is_undefined_first = task.property_name == ASSERTIONS and report.ending is Ending.UNDEFINED
+    if not report.initialised and not is_undefined_first:
         return "the run depends on uninitialised memory or on a variable without a definition"
-    if report.ending in ("undefined", "crashed"):
+    if report.met_undefined_behaviour:
         raise Undecided(Reason.GUARD, f"its alarm rests on undefined behaviour: the replay met {report.note}")
-    if report.ending == "limit":
+    if report.ending is Ending.LIMIT:
         raise Undecided(Reason.GUARD, f"its alarm could not be checked: the replay ended at {report.note}")
     if has_threads(task.program):
         return "the failure needs an interleaving of threads that the replay did not take"
     raise Undecided(Reason.REFUTED, "its alarm is false: the program does not fail on those inputs")
 
 
-def _placed(task: CTask, inputs: Sequence[Input]) -> tuple[Input, ...]:
-    used = {one.site for one in inputs}
-    places: dict[int, tuple[str, Location | None]] = {0: ("thread switch", None)}
-    places |= {s.number: (f"{s.function}()", task.program.location(s.offset)) for s in task.sites if s.number in used}
-    return tuple(Input(*one[:3], *places[one.site]) for one in inputs if one.site in places)
+def _with_places(task: CTask, inputs: Sequence[Input]) -> tuple[Input, ...]:
+    """Each input with the call that reads it. An input of a site that the program does not have is left out."""
+    used = {value.site for value in inputs}
+    sites = {site.number: site for site in task.sites if site.number in used}
+    locations = {number: task.program.location(site.offset) for number, site in sites.items()}
+    placed = []
+    for value in inputs:
+        if value.site in sites:
+            placed.append(value._replace(source=f"{sites[value.site].function}()", location=locations[value.site]))
+        elif value.site == _SCHEDULER_SITE:
+            placed.append(value._replace(source="thread switch", location=None))
+    return tuple(placed)
 
 
-def _stack(task: CTask, binary: Binary, report: Report, context: Context) -> tuple[tuple[Location, ...], list[str]]:
-    """The program's own frames from the failure outwards, and the functions of all frames."""
+def _presented(task: CTask, alarm: Counterexample) -> Counterexample:
+    """In the user's terms: only the inputs that tell something, and a harness's inputs as the function's arguments."""
+    inputs = [_renamed(value) for value in alarm.inputs if _is_worth_showing(value, alarm)]
+    arguments = task.harness.arguments(alarm.inputs) if task.harness else ()
+    fault = alarm.fault
+    if fault is None and task.property_name == ASSERTIONS:
+        fault = "a failed assertion"
+    return replace(alarm, inputs=tuple(inputs), arguments=arguments, fault=fault)
+
+
+def _is_worth_showing(value: Input, alarm: Counterexample) -> bool:
+    if value.source.startswith(library.FAILING):
+        # 0 is an allocation that succeeds.
+        return value.bits != 0
+    if value.site == _SCHEDULER_SITE:
+        # 0 is a point at which no thread switches.
+        return value.bits != 0 or not alarm.confirmed
+    return value.location is None or value.location.file != HARNESS
+
+
+def _renamed(value: Input) -> Input:
+    """As the user's text has the call. An allocation that fails is shown as `malloc() = NULL`."""
+    if not value.source.startswith(library.FAILING):
+        return value._replace(source=value.source.removeprefix(library.CBMC_INPUT))
+    is_in_a_model = value.location is not None and value.location.file == MODELS
+    location = None if is_in_a_model else value.location
+    return Input(value.site, bits=1, value="NULL", source=value.source.removeprefix(library.FAILING), location=location)
+
+
+def _frames(task: CTask, binary: Binary, report: Report, context: Context) -> list[_Frame]:
+    """All frames from the failure outwards. For each address, addr2line writes its function and then its place."""
     folder = binary.path.parent
     arguments = ["addr2line", "-f", "-e", str(binary.path), *report.frames]
     lines = task.compiler.binutil(arguments, folder, context).splitlines()
-    functions = [name.removeprefix(OWN).replace(PROGRAM, "main") for name in lines[::2]]
-    stack = []
-    for function, place in zip(functions, lines[1::2], strict=False):
-        match = re.fullmatch(r"(.*):(\d+)(?: \(.*\))?", place)
-        if match and function in task.program.functions and function != task.program.error_function:
-            file = match[1].removeprefix(os.path.realpath(folder) + "/")
-            stack.append(Location(file, int(match[2]), unlinked(function)))
-    own = [frame for frame in stack if frame.file not in (MODELS, HARNESS)]
-    return tuple(own[:_FRAMES] or [frame for frame in stack if frame.file == HARNESS]), functions
+    # addr2line puts the folder of the build before each relative name.
+    build_prefix = os.path.realpath(folder) + "/"
+    frames = []
+    for symbol, place in zip(lines[::2], lines[1::2], strict=False):
+        # Core C has other names for the program's functions.
+        function = symbol.removeprefix(OWN).replace(PROGRAM, "main")
+        location = None
+        if match := _PLACE.fullmatch(place):
+            file = match["file"].removeprefix(build_prefix)
+            location = Location(file, int(match["line"]), library.unlinked(function))
+        frames.append(_Frame(function, location))
+    return frames
+
+
+def _users_stack(task: CTask, frames: Sequence[_Frame]) -> tuple[Location, ...]:
+    """The frames in the user's own code. If there are none, those in the harness."""
+    program = task.program
+    places = [
+        frame.place
+        for frame in frames
+        if frame.place and frame.function in program.functions and frame.function != program.error_function
+    ]
+    if users := [place for place in places if place.file not in (MODELS, HARNESS)]:
+        return tuple(users[:_MOST_FRAMES])
+    return tuple(place for place in places if place.file == HARNESS)

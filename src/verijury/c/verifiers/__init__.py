@@ -1,1 +1,1 @@
-"""One adapter for each C verifier."""
+"""One adapter for each C verifier. Start with `prover.py`, which says what becomes of a tool's answer."""

@@ -19,17 +19,51 @@ from verijury.c.frontend.protocol import (
     UNSET,
     Core,
 )
+from verijury.c.verifiers.endings import Prefix
 
-_ON_BITS = f"""int nondet_vj_choice(void); unsigned long nondet_vj_number(void);
+#: Eva knows by itself which bits have a value, and raises an alarm at each number that is read without one.
+EMPTY_PRIMITIVES = f"""\
+void {ALL_SET}(void) {{}} void {RESIZING}(void *old) {{}} void {UNSET}(void *place, unsigned long size) {{}}
+void {SET}(void *place, unsigned long size, int bits) {{}}
+void {READ}(void *place, unsigned long size, int bits) {{}}
+void {COPIED}(void *to, void *from, unsigned long size) {{}}
+void {MOVED}(void *to, void *from, unsigned long size) {{}}
+void {RESIZED}(void *to, void *from, unsigned long size) {{}}
+void {PLACED}(void *object, int alignment) {{}}"""
+
+
+def definedness_primitives(prefix: Prefix, core: Core) -> str:
+    """For CBMC or ESBMC. A group that the program does not call is left out."""
+    text = ""
+    if ON_UNSET_MEMORY.intersection(core.primitives):
+        text += "\n" + _following_a_bit(prefix)
+    if ALIGNED in core.primitives or PLACED in core.primitives:
+        text += "\n" + _following_an_object(prefix)
+    return text
+
+
+def _following_a_bit(prefix: Prefix) -> str:
+    """The bit is the mask `__vj_bit` of the byte at `__vj_offset` in `__vj_object`. A mask of 0 follows no bit.
+
+    - `UNSET` may move on to any bit of the new memory.
+    - `SET` lets go of the bit, and `READ` fails on it.
+    - `COPIED` may go with the copy, or stay with the original.
+    - `MOVED` counts as a read, so a proof never rests on such a copy. A native run does not fail there.
+    - `RESIZED` copies what `realloc` keeps, and unsets the rest.
+    """
+    offset_of = f"(unsigned long) {prefix}POINTER_OFFSET"
+    # ESBMC is not trusted with realloc anyway.
+    old_size = "__CPROVER_OBJECT_SIZE(old)" if prefix == "__CPROVER_" else "0"
+    return f"""int nondet_vj_choice(void); unsigned long nondet_vj_number(void);
 void *__vj_object; unsigned long __vj_offset; int __vj_bit;
-unsigned long __vj_distance(void *place) {{ return __vj_offset - (unsigned long) @POINTER_OFFSET(place); }}
+unsigned long __vj_distance(void *place) {{ return __vj_offset - {offset_of}(place); }}
 int __vj_has_the_bit(void *place, unsigned long size) {{
-  return __vj_bit && @same_object(place, __vj_object) && __vj_offset - (unsigned long) @POINTER_OFFSET(place) < size;
+  return __vj_bit && {prefix}same_object(place, __vj_object) && __vj_offset - {offset_of}(place) < size;
 }}
 void {UNSET}(void *place, unsigned long size) {{
   unsigned long byte = nondet_vj_number();
   if (place && byte < size) {{
-    __vj_object = place; __vj_offset = (unsigned long) @POINTER_OFFSET(place) + byte;
+    __vj_object = place; __vj_offset = {offset_of}(place) + byte;
     __vj_bit = 1 << (nondet_vj_number() & 7);
   }}
 }}
@@ -39,49 +73,36 @@ void {READ}(void *place, unsigned long size, int bits) {{
 }}
 void {COPIED}(void *to, void *from, unsigned long size) {{
   if (__vj_has_the_bit(from, size) && nondet_vj_choice()) {{
-    __vj_offset = (unsigned long) @POINTER_OFFSET(to) + __vj_distance(from); __vj_object = to;
+    __vj_offset = {offset_of}(to) + __vj_distance(from); __vj_object = to;
   }} else {SET}(to, size, 255);
 }}
 void {MOVED}(void *to, void *from, unsigned long size) {{ {READ}(from, size, 255); {SET}(to, size, 255); }}
 void {RESIZING}(void *old) {{}}
 void {RESIZED}(void *block, void *old, unsigned long size) {{
-  unsigned long kept = old ? KEPT : 0;
+  unsigned long kept = old ? {old_size} : 0;
   if (block && old) {COPIED}(block, old, kept < size ? kept : size);
   if (block && kept < size) {UNSET}((char *) block + kept, size - kept);
 }}
 void {ALL_SET}(void) {{}}"""
-_ON_ALIGNMENT = f"""int nondet_vj_choice(void); void *__vj_placed_object; int __vj_alignment;
+
+
+def _following_an_object(prefix: Prefix) -> str:
+    """A pointer is misaligned if its offset is, or if it points into an object that need not be aligned as much."""
+    return f"""int nondet_vj_choice(void); void *__vj_placed_object; int __vj_alignment;
 void {PLACED}(void *object, int alignment) {{
   if (nondet_vj_choice()) {{ __vj_placed_object = object; __vj_alignment = alignment; }}
 }}
 void {ALIGNED}(void *pointer, int alignment) {{
-  if (@POINTER_OFFSET(pointer) & (alignment - 1)) {ERROR}();
-  if (__vj_alignment && __vj_alignment < alignment && @same_object(pointer, __vj_placed_object)) {ERROR}();
+  if ({prefix}POINTER_OFFSET(pointer) & (alignment - 1)) {ERROR}();
+  if (__vj_alignment && __vj_alignment < alignment && {prefix}same_object(pointer, __vj_placed_object)) {ERROR}();
 }}"""
-#: Eva knows by itself which bits have a value, and raises an alarm at each number that is read without one.
-FOR_EVA = "\n".join(
-    [
-        f"void {ALL_SET}(void) {{}} void {RESIZING}(void *old) {{}} void {UNSET}(void *place, unsigned long size) {{}}",
-        *(f"void {name}(void *place, unsigned long size, int bits) {{}}" for name in (SET, READ)),
-        *(f"void {name}(void *to, void *from, unsigned long size) {{}}" for name in (COPIED, MOVED, RESIZED)),
-        f"void {PLACED}(void *object, int alignment) {{}}",
-    ]
-)
-
-
-def for_model_checker(tool: str, core: Core) -> str:
-    """`tool` begins the names of its own functions."""
-    # ESBMC is not trusted with realloc anyway.
-    on_bits = _ON_BITS.replace("KEPT", "__CPROVER_OBJECT_SIZE(old)" if tool == "__CPROVER_" else "0")
-    parts = [on_bits] if ON_UNSET_MEMORY.intersection(core.primitives) else []
-    parts += [_ON_ALIGNMENT] if {ALIGNED, PLACED}.intersection(core.primitives) else []
-    return "\n".join(["", *parts]).replace("@", tool) if parts else ""
 
 
 def has_checks(core: Core) -> bool:
     """Memory without a value counts even if the program never reads it, as a library function may."""
-    return not {ERROR, UNSET, READ, MOVED, ALIGNED}.isdisjoint(core.primitives)
+    return any(primitive in core.primitives for primitive in (ERROR, UNSET, READ, MOVED, ALIGNED))
 
 
 def keeps_state_in_primitives(core: Core) -> bool:
-    return not (ON_UNSET_MEMORY | {PLACED}).isdisjoint(core.primitives)
+    """Whether the program calls a primitive that follows a bit or an object."""
+    return any(primitive in core.primitives for primitive in (*ON_UNSET_MEMORY, PLACED))
