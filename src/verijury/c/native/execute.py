@@ -52,7 +52,7 @@ _UNLIMITED_WORK = 2**63
 _WORK_PER_SECOND = 15_000_000
 #: It stands in for a budget without a limit, so that the work is a number.
 _MOST_SECONDS = 1e6
-#: `ANY_SITE` in replay.c.
+#: `ANY_SITE` in runtime.h.
 _ANY_SITE = 65535
 #: The formats of `struct` for a `float` and a `double`, by their sizes.
 _REAL_FORMATS = {4: "<f", 8: "<d"}

@@ -1,260 +1,499 @@
 /* Search: seeded random inputs, guided by coverage, until a run fails or coverage saturates.
 
-   A run either draws all its inputs afresh or varies an earlier run that covered something new. Work is
-   counted in executed blocks and not in seconds, so a seed gives the same runs however busy the machine is. */
+   A run either draws all its inputs afresh, or mutates a run of the corpus, which holds those that covered something
+   new. Work is counted in executed basic blocks and not in seconds, so a seed gives the same runs however busy the
+   machine is. For the same reason no expression draws two random numbers in an order that C leaves open.
 
-enum { EDGES = 1 << 16, CORPUS = 4096, KEPT_INPUTS = 2048, POOL = 1 << 20, WANTED = 16, CONSTANTS = 4096 };
-/* Costs in blocks: of a run, of a new process, and of a search that finds nothing new. */
-enum { RUN_COST = 300, PROCESS_COST = 150000, PATIENCE = 120000000 };
-enum style { BIT, SMALL, CONSTANT, BOUNDARY, ANY, COMPARED, NEARLY_ALWAYS, EARLIER, FEW, STYLES };
+   Each line of the file "inputs" has a constant of the program, as a whole number in hexadecimal and as a double.
 
+   Nothing here bears on soundness, as a replay checks every failure. The odds and sizes are heuristics. */
+
+/* Capacities. What does not fit is left out, or shares its place with something else. */
+enum {
+  EDGES = 1 << 16,       /* the table of the edges between basic blocks */
+  MAX_CORPUS = 4096,     /* runs in the corpus */
+  MAX_KEPT = 2048,       /* the inputs that are kept of one such run */
+  MAX_POOL = 1 << 20,    /* and of all of them */
+  HINTED_SITES = 4096,   /* the table of the sites' hints */
+  MAX_HINTS = 16,        /* for one site */
+  MAX_CONSTANTS = 4096,
+};
+/* Amounts of work, in basic blocks. */
+enum {
+  INPUT_COST = 4,
+  RUN_COST = 300,              /* of a run in a process that is reused */
+  PROCESS_COST = 150000,
+  PATIENCE = 120000000,        /* the least that is spent without new coverage before the search ends */
+  SHORT_RUN = 30000,           /* the limit of most runs */
+  LEAST_LONG_RUN = 2000000,
+  ONLY_RUN = 2000000000,       /* the limit while no run has read an input, as all such runs are the same */
+};
+/* How a value is drawn. */
+enum style {
+  BIT,           /* 0 or 1 */
+  SMALL,         /* below 4 to 128, and sometimes negative */
+  CONSTANT,      /* one of the program's */
+  BOUNDARY,      /* near 0, a power of 2, or the least or largest value of its type */
+  ANY,
+  COMPARED,      /* a hint: a value with which an input of this site was compared */
+  NEARLY_ALWAYS, /* nearly always 0, or nearly always 1, as it takes to stay in a loop */
+  EARLIER,       /* a recent input of this run */
+  FEW,           /* one of 2 to 8 values, as for a choice of actions */
+  STYLE_COUNT,
+};
+
+struct kept_run { uint32_t start, count; }; /* its inputs in the pool */
+struct constant { uint64_t whole; double real; };
+struct hints { uint64_t values[MAX_HINTS]; uint32_t count; };
+
+/* What lasts from run to run. */
 static struct search {
-  uint64_t random, runs, work, most_work, last_news, long_work;
-  uint32_t entry_count, pool_used, touched_count, constant_count;
+  uint64_t random_state;
+  uint64_t run_count;
+  uint64_t work, most_work;
+  uint64_t work_at_last_news; /* when a run last covered something new */
+  uint64_t work_of_long_runs;
   int reads_inputs;
-  char first_cut[300];
-  struct { uint32_t start, count; } entries[CORPUS];
-  struct { uint64_t whole; double real; } constants[CONSTANTS];
-  struct { uint64_t values[WANTED]; uint32_t count; } hints[4096];
-  uint32_t hits[EDGES], seen[EDGES];
-  uint16_t touched[EDGES];
-  struct input pool[POOL];
+  int is_over;                /* set by a worker that has made the last run */
+  char first_cut[MAX_NOTE];   /* what first cut a run short */
+
+  uint32_t constant_count;
+  struct constant constants[MAX_CONSTANTS];
+  struct hints hints[HINTED_SITES];
+
+  uint32_t hits[EDGES];       /* how often the current run has taken each edge */
+  uint32_t touched_count;
+  uint16_t touched[EDGES];    /* the edges that it has taken at all */
+  uint32_t seen[EDGES];       /* for each edge, a bit for each bucket of hits that any run has had */
+
+  uint32_t corpus_count, pool_count;
+  struct kept_run corpus[MAX_CORPUS];
+  struct input pool[MAX_POOL];
 } *search;
 
-/* The plan of the current run. */
-static const struct input *parent;
-static uint32_t parent_count, parent_next, redraw_at[3], skip_at, redraw_after, previous_block;
-static uint64_t temper;
 /* Whether the search is for tests that cover the program, so that a failure does not end it. */
-static int covering;
+static int makes_corpus;
 
-static uint64_t scramble(uint64_t x) {
-  x = (x ^ x >> 30) * 0xbf58476d1ce4e5b9ull;
-  x = (x ^ x >> 27) * 0x94d049bb133111ebull;
-  return x ^ x >> 31;
-}
+/* The plan of the current run. It copies the inputs of its parent, a run of the corpus, but for the mutations below.
+   Those are given as places among its own inputs. */
+#define NOWHERE UINT32_MAX
+static const struct input *parent;
+static uint32_t parent_count; /* 0 if it has no parent */
+static uint32_t change_at[3]; /* these inputs are changed */
+static uint32_t jump_at;      /* here it goes on at any place of the parent */
+static uint32_t fresh_from;   /* from here on all inputs are drawn afresh */
+static uint64_t run_seed;     /* it chooses the styles; see draw */
+/* These two start each run as 0, as a run has a new process or has its static variables put back. */
+static uint32_t parent_next;
+static uint32_t previous_block;
 
-static uint64_t any(void) { return scramble(search->random += 0x9e3779b97f4a7c15ull); }
-static uint32_t below(uint32_t limit) { return (any() >> 32) * limit >> 32; }
+/* Random numbers */
 
+/* SplitMix64. */
+static uint64_t random_bits(void) { return scramble(search->random_state += 0x9e3779b97f4a7c15ull); }
+/* From 0 to `limit` - 1. For a limit of 0 it is 0. */
+static uint32_t below(uint32_t limit) { return (random_bits() >> 32) * limit >> 32; }
+static int one_in(uint32_t odds) { return below(odds) == 0; }
+
+/* Learning from a run */
+
+/* As in AFL, an edge is the hash of its target and half that of its source, so that its direction counts. */
 static inline void cover(uintptr_t block) {
-  uint32_t id = (uint32_t)block * 0x9e3779b1u >> 16;
-  uint16_t edge = id ^ previous_block;
-  previous_block = id >> 1;
-  if (!search->hits[edge]++) search->touched[search->touched_count++ % EDGES] = edge;
+  uint32_t hash = (uint32_t)block * 0x9e3779b1u >> 16;
+  uint16_t edge = hash ^ previous_block;
+  previous_block = hash >> 1;
+  if (search->hits[edge]++ == 0) search->touched[search->touched_count++ % EDGES] = edge;
 }
 
-/* A recent input was compared with something else: its site should try that value. */
-static void compared(uint64_t a, uint64_t b, int size) {
-  for (uint32_t i = run->count, looked = 0; i-- && looked++ < 6;) {
-    const struct input *input = &run->inputs[i];
-    int bytes = size < input->size ? size : input->size;
+static struct hints *hints_of(uint32_t site) { return &search->hints[site % HINTED_SITES]; }
+
+static void add_hint(struct hints *hints, uint64_t value) {
+  for (uint32_t i = 0; i < hints->count; i++)
+    if (hints->values[i] == value) return;
+  uint32_t place = hints->count < MAX_HINTS ? hints->count++ : below(MAX_HINTS);
+  hints->values[place] = value;
+}
+
+/* If one operand is a recent input, the site of that input should try the other. `size` is in bytes. */
+static void learn_from_comparison(uint64_t a, uint64_t b, int size) {
+  enum { RECENT = 6 };
+  for (uint32_t age = 1; age <= RECENT && age <= run->input_count; age++) {
+    const struct input *input = &run->inputs[run->input_count - age];
+    int bytes = MIN(size, input->size);
     uint64_t mask = bytes < 8 ? (1ull << 8 * bytes) - 1 : UINT64_MAX;
-    int is_a = !((input->low ^ a) & mask);
-    if (!is_a && (input->low ^ b) & mask) continue;
-    __auto_type hint = &search->hints[input->site % 4096];
-    int known = 0;
-    for (uint32_t j = 0; j < hint->count; j++) known |= hint->values[j] == (is_a ? b : a);
-    if (!known) hint->values[hint->count < WANTED ? hint->count++ : below(WANTED)] = is_a ? b : a;
-    return;
+    if ((input->low & mask) == (a & mask)) return add_hint(hints_of(input->site), b);
+    if ((input->low & mask) == (b & mask)) return add_hint(hints_of(input->site), a);
   }
 }
 
-static int64_t nudge(uint64_t mood) { return mood & 0x3000 ? 0 : (int)below(3) - 1; }
+/* Drawing a value. A `variant` is 16 random bits that go with a style, and choose its ranges and odds. */
 
-static uint64_t draw_whole(enum style style, uint64_t mood, unsigned bits) {
-  uint64_t top = 1ull << (bits - 1), constant = search->constants[below(search->constant_count)].whole;
+static unsigned low_width(const struct input *input) { return MIN(8 * input->size, 64); }
+
+static const struct constant *any_constant(void) { return &search->constants[below(search->constant_count)]; }
+
+/* In a quarter of the variants, the value may be off by one. */
+static uint64_t near(uint64_t value, unsigned variant) {
+  int is_exact = variant & 0x3000;
+  return is_exact ? value : value + below(3) - 1;
+}
+
+static uint64_t draw_boundary(unsigned width) {
+  uint64_t boundary = 1ull << (width - 1);
+  if (one_in(2)) boundary = one_in(2) ? 1ull << below(width) : 0;
+  return boundary + below(4) - 2;
+}
+
+/* Half of the time, small magnitudes are as likely as large ones. */
+static uint64_t draw_any(unsigned width) {
+  int is_shortened = one_in(2);
+  uint64_t bits = random_bits();
+  return is_shortened ? bits >> (63 - below(width)) : bits;
+}
+
+static uint64_t draw_whole(enum style style, unsigned variant, unsigned width) {
+  uint64_t constant = any_constant()->whole;
   switch (style) {
-  case BIT: return below(2);
-  case FEW: return below(2 + mood % 7);
-  case SMALL: return below(4) ? below(4 << mood % 6) : -(uint64_t)below(4 << mood % 6);
-  case CONSTANT: return (below(8) ? constant : -constant) + nudge(mood);
-  case BOUNDARY: return (below(2) ? top : below(2) ? 0 : 1ull << below(bits)) + below(4) - 2;
-  case NEARLY_ALWAYS: return !below(4 << mood % 8) ^ !(mood & 0x300);
-  default: return below(2) ? any() : any() >> (63 - below(bits));
+  case BIT:
+    return below(2);
+  case FEW:
+    return below(2 + variant % 7);
+  case SMALL: {
+    int is_negative = one_in(4);
+    uint64_t magnitude = below(4 << variant % 6);
+    return is_negative ? -magnitude : magnitude;
+  }
+  case CONSTANT:
+    return near(one_in(8) ? -constant : constant, variant);
+  case BOUNDARY:
+    return draw_boundary(width);
+  case NEARLY_ALWAYS: {
+    int usual = (variant & 0x300) == 0;
+    return one_in(4 << variant % 8) ? !usual : usual;
+  }
+  default:
+    return draw_any(width);
   }
 }
 
-static double draw_real(enum style style, uint64_t mood) {
-  static const double edges[] = {0.0, -0.0, 1.0 / 0.0, -1.0 / 0.0, 0.0 / 0.0, 1e-45, 5e-324, 3.4e38, -1e308};
-  double constant = search->constants[below(search->constant_count)].real, fraction = below(1 << 24) / 16777216.0;
+static double draw_real(enum style style, unsigned variant) {
+  /* The zeros, the infinities, NaN, the least float and double, and values near the largest. */
+  static const double boundaries[] = {0.0, -0.0, 1.0 / 0.0, -1.0 / 0.0, 0.0 / 0.0, 1e-45, 5e-324, 3.4e38, -1e308};
+  double constant = any_constant()->real;
+  double fraction = below(1 << 24) / (double)(1 << 24);
   switch (style) {
-  case CONSTANT: return (below(4) ? constant : -constant) * (below(2) ? 1 : 2 * fraction);
-  case BOUNDARY: return edges[below(sizeof edges / sizeof *edges)];
-  case FEW: return (below(4) ? fraction : -fraction) * (1 << mood % 12);
-  default: return (double)(int64_t)draw_whole(style, mood, 32);
+  case CONSTANT:
+    if (one_in(4)) constant = -constant;
+    return one_in(2) ? constant * (2 * fraction) : constant;
+  case BOUNDARY:
+    return boundaries[below(LENGTH_OF(boundaries))];
+  case FEW:
+    if (one_in(4)) fraction = -fraction;
+    return fraction * (1 << variant % 12);
+  default:
+    return (double)(int64_t)draw_whole(style, variant, 32);
   }
 }
 
-/* The run's temper decides whether all sites draw in one style, each in its own, or each time in another. */
+/* The bits from which an input's style and variant are taken. */
+static uint64_t choice_of_style(uint32_t site) {
+  switch (run_seed % 4) {
+  case 0:
+    return random_bits(); /* another style for each input */
+  case 1:
+    return scramble(run_seed); /* one style for the whole run */
+  default:
+    return scramble(run_seed + site); /* one style for each site */
+  }
+}
+
+/* 0 lets the thread go on. A run switches at one in 2 to 9 of its chances, and then 1 to 4 threads ahead. */
+static uint64_t draw_thread_switch(void) {
+  uint32_t odds = 2 + (run_seed >> 8 & 7);
+  return one_in(odds) ? 1 + below(4) : 0;
+}
+
 static void draw(struct input *input) {
-  uint64_t mood = temper % 4 == 0 ? any() : scramble(temper + (temper % 4 == 1 ? 0 : input->site));
-  enum style style = (uint32_t)(mood >> 32) % STYLES;
-  __auto_type hint = &search->hints[input->site % 4096];
-  mood &= 0xffff;
-  if (!input->site) {
-    input->low = below(2 + (temper >> 8 & 7)) ? 0 : 1 + below(4);
-  } else if (style == COMPARED && hint->count) {
-    input->low = hint->values[below(hint->count)] + nudge(mood);
-  } else if (style == EARLIER && run->count) {
-    input->low = run->inputs[run->count - 1 - below(run->count < 8 ? run->count : 8)].low + nudge(mood);
-  } else if (input->kind == REAL && style != ANY && input->size <= 8) {
-    double value = draw_real(style, mood);
-    input->low = input->size == 4 ? (union bits){.narrow = value}.u32 : (union bits){.wide = value}.u64;
+  enum { RECENT = 8 };
+  uint64_t choice = choice_of_style(input->site);
+  enum style style = (uint32_t)(choice >> 32) % STYLE_COUNT;
+  unsigned variant = choice & 0xffff;
+  const struct hints *hints = hints_of(input->site);
+  if (input->site == SCHEDULER_SITE) {
+    input->low = draw_thread_switch();
+  } else if (style == COMPARED && hints->count) {
+    input->low = near(hints->values[below(hints->count)], variant);
+  } else if (style == EARLIER && run->input_count) {
+    uint32_t age = 1 + below(MIN(run->input_count, RECENT));
+    input->low = near(run->inputs[run->input_count - age].low, variant);
+  } else if (input->kind == REAL && style != ANY && input->size <= sizeof(double)) {
+    double value = draw_real(style, variant);
+    if (input->size == sizeof(float)) input->low = (union bits){.as_float = value}.u32;
+    else input->low = (union bits){.as_double = value}.u64;
   } else {
-    input->low = draw_whole(style, mood, input->size < 8 ? 8 * input->size : 64);
-    input->high = style == ANY ? any() : (int64_t)input->low < 0 ? UINT64_MAX : 0;
+    input->low = draw_whole(style, variant, low_width(input));
+    if (style == ANY) input->high = random_bits();
+    else input->high = (int64_t)input->low < 0 ? UINT64_MAX : 0;
   }
+}
+
+/* Mutation */
+
+/* The parent's next input of this site. A mutation may have changed the path, so a few other inputs may be skipped. */
+static const struct input *inherited(uint32_t site) {
+  enum { LOOK_AHEAD = 8 };
+  for (uint32_t i = parent_next; i < parent_count && i < parent_next + LOOK_AHEAD; i++) {
+    if (parent[i].site == site) {
+      parent_next = i + 1;
+      return &parent[i];
+    }
+  }
+  return 0;
+}
+
+/* By a power of 2, or by -4 to 4. */
+static void change_slightly(struct input *input) {
+  if (one_in(2)) input->low += 1ull << below(low_width(input));
+  else input->low += below(9) - 4ull;
 }
 
 static void next_searched(struct input *input) {
-  uint32_t at = run->count;
+  uint32_t place = run->input_count;
   search->reads_inputs = 1;
-  run->steps += 4;
-  if (at == skip_at) parent_next = below(parent_count);
-  for (uint32_t i = parent_next; at < redraw_after && i < parent_count && i < parent_next + 8; i++) {
-    if (parent[i].site != input->site) continue;
-    parent_next = i + 1;
-    input->low = parent[i].low;
-    input->high = parent[i].high;
-    if (at != redraw_at[0] && at != redraw_at[1] && at != redraw_at[2]) return;
-    if (below(4) || !input->site) break;
-    input->low += below(2) ? below(9) - 4ull : 1ull << below(input->size < 8 ? 8 * input->size : 64);
-    return;
+  run->steps += INPUT_COST;
+  if (place == jump_at) parent_next = below(parent_count);
+  const struct input *original = place < fresh_from ? inherited(input->site) : 0;
+  if (!original) return draw(input);
+
+  input->low = original->low;
+  input->high = original->high;
+  if (place != change_at[0] && place != change_at[1] && place != change_at[2]) return;
+  if (one_in(4) && input->site != SCHEDULER_SITE) change_slightly(input);
+  else draw(input);
+}
+
+static void choose_parent(void) {
+  enum { RECENT = 8 };
+  uint32_t candidates = search->corpus_count;
+  /* Recent runs tend to reach deeper. */
+  if (!one_in(2)) candidates = MIN(candidates, RECENT);
+  const struct kept_run *kept = &search->corpus[search->corpus_count - 1 - below(candidates)];
+  parent = &search->pool[kept->start];
+  parent_count = kept->count;
+}
+
+/* The parent's last inputs are favoured, as they are the likeliest to have ended it. */
+static void choose_mutation(void) {
+  enum mutation { NEW_END, NEW_REST, JUMP, THREE_CHANGES, ONE_CHANGE, MUTATION_COUNT };
+  uint32_t near_the_end = parent_count - 1 - below(MIN(parent_count, 4));
+  switch (below(MUTATION_COUNT)) {
+  case NEW_END:
+    fresh_from = near_the_end;
+    break;
+  case NEW_REST:
+    fresh_from = below(parent_count);
+    break;
+  case JUMP:
+    jump_at = below(parent_count + 1);
+    break;
+  case THREE_CHANGES:
+    change_at[2] = below(parent_count);
+    change_at[1] = below(parent_count);
+    /* fall through */
+  case ONE_CHANGE:
+    change_at[0] = one_in(2) ? below(parent_count) : near_the_end;
   }
-  draw(input);
+}
+
+/* Most runs are short. Long ones get a third of the work, and each may take twice as much as all runs before it. */
+static uint64_t choose_step_limit(void) {
+  if (!search->reads_inputs) return ONLY_RUN;
+  if (3 * search->work_of_long_runs < search->work) return LEAST_LONG_RUN + 2 * search->work;
+  return SHORT_RUN;
 }
 
 static void plan_run(void) {
-  temper = any();
-  learning = search->runs < 64 || !below(8);
+  enum { FIRST_RUNS = 64 };
+  run_seed = random_bits();
+  is_learning = search->run_count < FIRST_RUNS || one_in(8);
   parent_count = 0;
-  skip_at = redraw_after = redraw_at[0] = redraw_at[1] = redraw_at[2] = UINT32_MAX;
-  if (search->entry_count && below(4)) {
-    /* Recent entries tend to reach deeper. */
-    uint32_t known = search->entry_count, back = below(below(2) && known > 8 ? 8 : known);
-    parent = &search->pool[search->entries[known - 1 - back].start];
-    parent_count = search->entries[known - 1 - back].count;
-    uint32_t near_end = parent_count - 1 - below(parent_count < 4 ? parent_count : 4);
-    switch (below(5)) {
-    case 0: redraw_after = near_end; break;
-    case 1: redraw_after = below(parent_count); break;
-    case 2: skip_at = below(parent_count + 1); break;
-    case 3: redraw_at[2] = below(parent_count), redraw_at[1] = below(parent_count); /* fall through */
-    default: redraw_at[0] = below(2) ? near_end : below(parent_count);
-    }
+  jump_at = fresh_from = change_at[0] = change_at[1] = change_at[2] = NOWHERE;
+  if (search->corpus_count && !one_in(4)) {
+    choose_parent();
+    choose_mutation();
   }
-  /* Most runs are short. Long ones get a third of the work, and each may take as much as all before it. */
-  step_limit = 3 * search->long_work < search->work ? 2 * search->work + 2000000 : 30000;
-  if (!search->reads_inputs) step_limit = 2000000000;
-  if (step_limit > search->most_work) step_limit = search->most_work;
+  uint64_t steps = choose_step_limit();
+  step_limit = MIN(steps, search->most_work);
+
   run->ending = RUNNING;
   run->stub = 0;
-  run->note[0] = run->crash = run->steps = run->count = 0;
+  run->note[0] = 0;
+  run->crash = 0;
+  run->steps = 0;
+  run->input_count = 0;
 }
 
-static int ends_the_search(void) { return run->ending == FAILED || run->crash & wanted; }
+/* After a run */
 
-/* Account for the run that has ended, and say whether to go on. */
-static int review_run(uint64_t cost) {
-  int news = 0;
+/* Each number of hits below 8 has a bucket of its own, and from there on each power of 2. */
+static uint32_t bucket_of(uint32_t hits) {
+  if (hits < 8) return hits;
+  uint32_t logarithm = 31 - __builtin_clz(MIN(hits, 1 << 20));
+  return 5 + logarithm;
+}
+
+/* Moves the run's hits into `seen`, and says whether any was new. */
+static int collect_coverage(void) {
+  int is_new = 0;
   for (uint32_t i = 0; i < search->touched_count && i < EDGES; i++) {
-    uint32_t edge = search->touched[i], hits = search->hits[edge];
-    uint32_t bucket = 1u << (hits < 8 ? hits : 36 - __builtin_clz(hits > 1 << 20 ? 1 << 20 : hits));
-    news |= !(search->seen[edge] & bucket);
+    uint32_t edge = search->touched[i];
+    uint32_t bucket = 1u << bucket_of(search->hits[edge]);
+    if (!(search->seen[edge] & bucket)) is_new = 1;
     search->seen[edge] |= bucket;
     search->hits[edge] = 0;
   }
   search->touched_count = 0;
-  search->runs++;
-  search->work += run->steps + cost;
-  if (run->steps > 30001) search->long_work += run->steps;
-  uint32_t count = run->count < KEPT_INPUTS ? run->count : KEPT_INPUTS;
-  if (news) search->last_news = search->work;
-  if (news && count && search->entry_count < CORPUS && search->pool_used + count <= POOL) {
-    memcpy(&search->pool[search->pool_used], run->inputs, count * sizeof *run->inputs);
-    search->entries[search->entry_count].start = search->pool_used;
-    search->entries[search->entry_count++].count = count;
-    search->pool_used += count;
-  }
-  if (run->ending > FAILED && !search->first_cut[0])
-    snprintf(search->first_cut, sizeof search->first_cut, run->stub ? "the call of %s, which has no body" : "%s",
-             run->stub ? run->stub : run->note);
-  int saturated = search->work - search->last_news > PATIENCE + 2 * search->last_news;
-  return (covering || !ends_the_search()) && search->reads_inputs && !saturated && search->work < search->most_work;
+  return is_new;
 }
 
-extern int main(int, char **, char **);
-void __asan_unpoison_memory_region(const volatile void *, size_t);
+static void add_run_to_corpus(void) {
+  uint32_t count = MIN(run->input_count, MAX_KEPT);
+  if (!count || search->corpus_count == MAX_CORPUS || search->pool_count + count > MAX_POOL) return;
+  memcpy(&search->pool[search->pool_count], run->inputs, count * sizeof *run->inputs);
+  search->corpus[search->corpus_count++] = (struct kept_run){search->pool_count, count};
+  search->pool_count += count;
+}
 
-/* Not memcpy, which the sanitizer would stop at the gaps between globals. */
+/* If the search finds nothing, this tells the user what may have been in its way. */
+static void note_first_cut(void) {
+  int is_cut_short = run->ending != RUNNING && run->ending != STOPPED && run->ending != FAILED;
+  if (!is_cut_short || search->first_cut[0]) return;
+  if (run->stub) snprintf(search->first_cut, MAX_NOTE, "the call of %s, which has no body", run->stub);
+  else snprintf(search->first_cut, MAX_NOTE, "%s", run->note);
+}
+
+static void account_for_run(uint64_t overhead) {
+  search->run_count++;
+  search->work += run->steps + overhead;
+  /* A short run that reaches its limit ends one step beyond it. */
+  if (run->steps > SHORT_RUN + 1) search->work_of_long_runs += run->steps;
+  if (collect_coverage()) {
+    search->work_at_last_news = search->work;
+    add_run_to_corpus();
+  }
+  note_first_cut();
+}
+
+static int has_found_something(void) { return run->ending == FAILED || (run->crash & wanted); }
+
+static int should_go_on(void) {
+  if (has_found_something() && !makes_corpus) return 0;
+  /* Without inputs, every run is the same. */
+  if (!search->reads_inputs) return 0;
+  int is_saturated = search->work - search->work_at_last_news > PATIENCE + 2 * search->work_at_last_news;
+  return !is_saturated && search->work < search->most_work;
+}
+
+/* Making the runs */
+
+extern int main(int, char **, char **);
+
+/* Not memcpy, which the sanitizer would stop at the gaps between static variables. */
 static void copy_bytes(void *to, const void *from, size_t count) {
   __asm__ volatile("rep movsb" : "+D"(to), "+S"(from), "+c"(count) : : "memory");
 }
 
+/* It also returns if the run ends by end_run. The program gets its own name as its one argument, and no environment. */
 __attribute__((noinline)) static void call_main(char **arguments) {
-  if (__builtin_setjmp(resume)) return;
+  if (__builtin_setjmp(after_the_run)) return;
   main(1, arguments, arguments + 1);
   run->has_finished = 1;
-  check_blocks();
+  check_for_leaks();
   run->ending = STOPPED;
 }
 
-/* Many runs in one process. All globals, the runtime's own among them, are put back after each. */
-__attribute__((noreturn)) static void run_in_process(char **arguments) {
+/* A run that ends by a jump leaves the sanitizer's guard zones on the stack, below `top`. */
+static void unpoison_stack(uintptr_t top) {
+  enum { DEEPEST = 1 << 24 };
+  int is_on_this_stack = lowest_stack < top && top - lowest_stack < DEEPEST;
+  uintptr_t bottom = is_on_this_stack ? lowest_stack & ~7 : top;
+  __asan_unpoison_memory_region((void *)bottom, top - bottom);
+}
+
+/* Many runs in one process. All static variables, the runtime's own among them, are put back after each. */
+__attribute__((noreturn)) static void run_in_this_process(char **arguments) {
+  enum { RESTORED_BYTES_PER_STEP = 128 };
   size_t size = _end - __data_start;
   void *snapshot = shared_memory(size);
+  /* The sanitizer poisons memory in units of 8 bytes. */
   uintptr_t top = (uintptr_t)__builtin_frame_address(0) & ~7;
-  in_process = 1;
+  reuses_process = 1;
   copy_bytes(snapshot, __data_start, size);
   do {
     plan_run();
     call_main(arguments);
-    in_process = 0;
+    /* A fault while cleaning up must not jump back into the run. The snapshot sets this again. */
+    reuses_process = 0;
     while (block_count) free(blocks[--block_count].start);
-    uintptr_t bottom = lowest_stack < top && top - lowest_stack < 1 << 24 ? lowest_stack & ~7 : top;
-    __asan_unpoison_memory_region((void *)bottom, top - bottom);
+    unpoison_stack(top);
     copy_bytes(__data_start, snapshot, size);
-  } while (review_run(RUN_COST + size / 128));
-  search->work = 0;
+    account_for_run(RUN_COST + size / RESTORED_BYTES_PER_STEP);
+  } while (should_go_on());
+  search->is_over = 1;
   _exit(0);
 }
 
-/* Returns only in a worker, which goes on to run the program once. */
-static void explore(uint64_t seed, uint64_t most_work, int isolated, char **arguments) {
+static void read_constants(void) {
   FILE *file = fopen("inputs", "r");
   unsigned long long whole;
   double real;
-  search = shared_memory(sizeof *search);
-  run = shared_memory(sizeof *run);
-  searching = search->constant_count = 1;
-  covering = !!getenv("VERIJURY_CORPUS");
-  search->random = scramble(seed);
-  search->most_work = most_work;
-  while (search->constant_count < CONSTANTS && fscanf(file, "%llx %lf", &whole, &real) == 2) {
-    search->constants[search->constant_count].whole = whole;
-    search->constants[search->constant_count++].real = real;
-  }
-  do {
-    search->work += PROCESS_COST;
-    if (isolated) plan_run();
-    if (fork_worker()) {
-      if (isolated) return;
-      run_in_process(arguments);
-    }
-    await_worker();
-  } while (search->work && review_run(0));
-  dprintf(1, "runs %llu\n", (unsigned long long)search->runs);
-  for (uint32_t i = 0; covering && i < search->entry_count; i++) {
+  /* The first is 0, so that there always is one. */
+  search->constant_count = 1;
+  while (search->constant_count < MAX_CONSTANTS && fscanf(file, "%llx %lf", &whole, &real) == 2)
+    search->constants[search->constant_count++] = (struct constant){whole, real};
+}
+
+static void report_corpus(void) {
+  for (uint32_t i = 0; i < search->corpus_count; i++) {
+    const struct kept_run *kept = &search->corpus[i];
     printf("test ");
-    for (uint32_t j = 0; j < search->entries[i].count; j++) print_input(",", &search->pool[search->entries[i].start + j], "");
+    for (uint32_t j = 0; j < kept->count; j++) print_input(",", &search->pool[kept->start + j], "");
     printf("\n");
   }
-  if (!ends_the_search()) {
-    run->count = 0;
+}
+
+static void report_search(void) {
+  dprintf(STDOUT_FILENO, "runs %llu\n", (unsigned long long)search->run_count);
+  if (makes_corpus) report_corpus();
+  if (!has_found_something()) {
+    /* The last run is then of no more interest than any other. */
+    run->input_count = 0;
     run->stub = 0;
     strcpy(run->note, search->first_cut);
   }
   report(run);
+}
+
+/* If `is_isolated`, it returns in each worker, which goes on to run the program once. Otherwise it never returns, and
+   a worker makes runs until the search is over or a run ends its process. */
+static void explore(uint64_t seed, uint64_t most_work, int is_isolated, char **arguments) {
+  search = shared_memory(sizeof *search);
+  run = shared_memory(sizeof *run);
+  is_searching = 1;
+  search->random_state = scramble(seed);
+  search->most_work = most_work;
+  read_constants();
+  do {
+    search->work += PROCESS_COST;
+    if (is_isolated) plan_run();
+    if (fork_worker()) {
+      if (is_isolated) return;
+      run_in_this_process(arguments);
+    }
+    await_worker();
+    if (search->is_over) break;
+    account_for_run(0);
+  } while (should_go_on());
+  report_search();
   _exit(0);
 }
