@@ -102,10 +102,11 @@ class _Emitter:
 
     def _put(self, text: str, span: Span = NOWHERE, role: str = "") -> None:
         """A message about this line says the role, and then quotes the span."""
+        origin = None
         if span != NOWHERE:
             origin = Origin(self._source.line(span.start), f"{role} {self._source.quoted(span)}".strip())
-        else:
-            origin = Origin(None, role) if role else None
+        elif role:
+            origin = Origin(None, role)
         self._lines.append(_Line("  " * self._depth + text, origin))
 
     @contextmanager

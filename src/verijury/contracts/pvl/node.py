@@ -26,7 +26,7 @@ class Node:
 
     def __post_init__(self) -> None:
         children: list[Node] = []
-        for name in _positional_fields(type(self)):
+        for name in self._positional_fields():
             value = getattr(self, name)
             if isinstance(value, Node):
                 children.append(value)
@@ -37,6 +37,11 @@ class Node:
             raise Mistake(f"operators and blocks nest deeper than the limit of {DEPTH_LIMIT}", self.span)
         object.__setattr__(self, "children", tuple(children))
         object.__setattr__(self, "depth", depth)
+
+    @classmethod
+    @cache
+    def _positional_fields(cls) -> tuple[str, ...]:
+        return tuple(declared.name for declared in fields(cls) if declared.init and not declared.kw_only)
 
     def walk(self) -> "Iterator[Node]":
         """This node and all below it, in preorder."""
@@ -66,7 +71,7 @@ class Node:
             return self
         remaining = iter(children)
         changes: dict[str, Any] = {}
-        for name in _positional_fields(type(self)):
+        for name in self._positional_fields():
             value = getattr(self, name)
             if isinstance(value, Node):
                 changes[name] = next(remaining)
@@ -88,11 +93,6 @@ class Expression(Node):
 @dataclass(frozen=True)
 class Statement(Node):
     pass
-
-
-@cache
-def _positional_fields(kind: type) -> tuple[str, ...]:
-    return tuple(declared.name for declared in fields(kind) if declared.init and not declared.kw_only)
 
 
 def _is_tuple_of_nodes(value: object) -> bool:

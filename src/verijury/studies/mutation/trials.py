@@ -137,7 +137,7 @@ def _answer(outcome: Outcome) -> str:
     if outcome.verdict is Verdict.FALSE and not outcome.confirmed:
         return "unconfirmed"
     if outcome.verdict is not Verdict.UNKNOWN:
-        return outcome.verdict.value
+        return str(outcome.verdict.value)
     reasons = [run.reason for run in outcome.runs if run.reason]
     # A refuted alarm is a disagreement, so no other member's reason may hide it.
     if Reason.REFUTED in reasons:
