@@ -14,18 +14,21 @@ from typing import Any
 
 from verijury.c.frontend.tree import NOWHERE, Unsupported
 
-_STACK_BYTES, _FRAMES = 512 << 20, 200_000
+#: Clang and the passes recurse once or more for each level of nesting, and each `else if` of a chain is a level.
+_STACK_BYTES = 512 << 20
+_FRAMES = 200_000
 
 
 def _answer(request: dict[str, Any]) -> dict[str, Any]:
     try:
         module, _, name = request["function"].rpartition(".")
         return {"answer": getattr(import_module(f"verijury.c.{module}"), name)(*request["arguments"])}
-    except Unsupported as why:
-        return {"unsupported": (why.at, why.what)}
+    except Unsupported as refusal:
+        return {"unsupported": (refusal.at, refusal.what)}
     except RecursionError:
         return {"unsupported": (NOWHERE, "code that is nested so deeply")}
     except Exception:
+        # It is a bug, which `queries.py` raises as an internal fault.
         return {"fault": traceback.format_exc()}
 
 
@@ -34,7 +37,7 @@ def _serve() -> None:
         for line in requests:
             print(json.dumps(_answer(json.loads(line))), file=replies, flush=True)
             gc.collect()
-            # What is left are modules. To look at those again takes longer than to answer for a small file.
+            # Only modules are left. To scan them at each collection takes longer than to answer for a small file.
             gc.freeze()
 
 
@@ -43,5 +46,6 @@ if __name__ == "__main__":
     gc.disable()
     gc.freeze()
     sys.setrecursionlimit(_FRAMES)
+    # The size of the stack can be set only for a new thread.
     threading.stack_size(_STACK_BYTES)
     threading.Thread(target=_serve).start()

@@ -1,6 +1,7 @@
 """Definite assignment: which local variables a function may mention before it has given them a value."""
 
-from collections import defaultdict
+from collections.abc import Sequence
+from typing import NamedTuple
 
 from verijury.c.analysis import library
 from verijury.c.frontend.jumps import skipped_declarations
@@ -27,73 +28,87 @@ from verijury.c.frontend.tree import (
 )
 from verijury.c.frontend.walk import called, expressions_of, external_called, parts
 
-#: A variable that may have no value, and whether that is because its declaration was jumped past.
-_Unset = tuple[Variable, bool]
-#: None at a point that no run gets to.
-_State = frozenset[_Unset] | None
 _MODELS_THAT_END = {library.MODEL + name for name in ("fail", "halt", "cut")}
 
 
+class _State(NamedTuple):
+    """What may hold at a point. In its place, None stands for a point that no run gets to."""
+
+    #: The variables that may have no value.
+    unset: frozenset[Variable] = frozenset()
+    #: The variables whose declaration may have been jumped past.
+    skipped: frozenset[Variable] = frozenset()
+
+
+class _OpenSwitch:
+    def __init__(self, on_entry: _State | None) -> None:
+        #: The state with which a run jumps to a case.
+        self.on_entry = on_entry
+        self.has_default = False
+
+
 class Assignments:
-    """Only an assignment to the whole variable, by its name, counts. So it errs on the side of doubt."""
+    """A forward analysis of a sequenced body.
+
+    Only an assignment to the whole variable, by its name, counts. So it may list a variable that does have a value.
+    """
 
     def __init__(self, body: Body) -> None:
-        self._skipped = skipped_declarations(body)
         #: The variables that may be mentioned without a value, in order.
-        self.doubtful: dict[Variable, None] = {}
+        self.maybe_unset: dict[Variable, None] = {}
         #: Those of them that may be mentioned after a jump past their declaration.
         self.undeclared: set[Variable] = set()
-        self._at_labels: dict[Label, _State] = defaultdict(lambda: None)
-        self._at_breaks: _State = None
-        self._at_switch: _State = None
-        self._has_default = False
-        # A label passes on what the jumps to it had in the last round.
+        #: Whether a run may get to the closing brace.
+        self.falls_off = False
+        self._skipped = skipped_declarations(body)
+        self._at_labels: dict[Label, _State | None] = {}
+        #: The join of the states at each `break` of the innermost loop or switch.
+        self._at_breaks: _State | None = None
+        self._switch = _OpenSwitch(on_entry=None)
+        # A jump backwards reaches its label only in the next round, so this repeats until no label's state grows.
         while True:
             before = dict(self._at_labels)
-            #: Whether a run may get to the closing brace.
-            self.falls_off = self._body(body, frozenset()) is not None
+            self.falls_off = self._after_body(body, _State()) is not None
             if self._at_labels == before:
                 break
 
-    def _body(self, body: Body, state: _State) -> _State:
+    def _after_body(self, body: Body, state: _State | None) -> _State | None:
         for statement in body:
-            state = self._statement(statement, state)
-        declared = {statement.variable for statement in body if isinstance(statement, Declare)}
-        return state and frozenset(unset for unset in state if unset[0] not in declared)
+            state = self._after(statement, state)
+        if state is None:
+            return None
+        out_of_scope = {statement.variable for statement in body if isinstance(statement, Declare)}
+        return _State(state.unset - out_of_scope, state.skipped - out_of_scope)
 
-    def _statement(self, statement: Statement, state: _State) -> _State:
-        if isinstance(statement, Declare):
-            state = _without(state, statement.variable, is_declared=True)
-            state = _joined(state, frozenset({(statement.variable, False)})) if state is not None else None
-        is_whole = isinstance(statement, Store) and isinstance(statement.target, Name)
-        for expression in expressions_of(statement)[int(is_whole) :] if state else ():
-            self._note(expression, state or frozenset())
+    def _after(self, statement: Statement, state: _State | None) -> _State | None:
+        if isinstance(statement, Declare) and state is not None:
+            # The variable is in scope in its own initialiser.
+            state = _State(state.unset | {statement.variable}, state.skipped - {statement.variable})
+        self._note_mentions(_evaluated_by(statement), state)
         match statement:
             case Declare(_, variable, value) if value:
-                return _without(state, variable)
+                return _with_a_value(state, variable)
             case Store(_, Name(_, variable)):
-                return _without(state, variable)
-            case Invoke(_, result):
-                return None if _ends_the_run(statement) else _without(state, result)
+                return _with_a_value(state, variable)
+            case Invoke() if _ends_the_run(statement):
+                return None
+            case Invoke(_, Variable() as result):
+                return _with_a_value(state, result)
             case Block(_, body):
-                return self._body(body, state)
-            case If(_, Constant(_, holds), then, otherwise):
-                return _joined(
-                    self._body(then, state if holds else None), self._body(otherwise, None if holds else state)
-                )
-            case If(_, _, then, otherwise):
-                return _joined(self._body(then, state), self._body(otherwise, state))
+                return self._after_body(body, state)
+            case If():
+                return self._after_if(statement, state)
             case While():
-                return self._loop(statement, state)
+                return self._after_loop(statement, state)
             case Switch():
-                return self._switch(statement, state)
+                return self._after_switch(statement, state)
             case Case(_, value):
-                self._has_default |= value is None
-                return _joined(state, self._at_switch)
+                self._switch.has_default |= value is None
+                return _joined(state, self._switch.on_entry)
             case Mark(_, label):
-                return _joined(state, self._at_labels[label])
+                return _joined(state, self._at_labels.get(label))
             case Goto(_, label):
-                self._at_labels[label] = _joined(self._at_labels[label], self._jumping(statement, state))
+                self._at_labels[label] = _joined(self._at_labels.get(label), self._after_jump(statement, state))
                 return None
             case Break():
                 self._at_breaks = _joined(self._at_breaks, state)
@@ -102,42 +117,80 @@ class Assignments:
                 return None
         return state
 
-    def _note(self, expression: Expr, state: frozenset[_Unset]) -> None:
-        for part in parts(expression):
-            if isinstance(part, Name) and (part.variable, False) in state:
-                self.doubtful[part.variable] = None
-                if (part.variable, True) in state:
-                    self.undeclared.add(part.variable)
+    def _note_mentions(self, expressions: Sequence[Expr], state: _State | None) -> None:
+        if state is None or not state.unset:
+            return
+        for expression in expressions:
+            for part in parts(expression):
+                if isinstance(part, Name) and part.variable in state.unset:
+                    self.maybe_unset[part.variable] = None
+                    if part.variable in state.skipped:
+                        self.undeclared.add(part.variable)
 
-    def _loop(self, loop: While, state: _State) -> _State:
-        outer, self._at_breaks = self._at_breaks, None
+    def _after_if(self, branch: If, state: _State | None) -> _State | None:
+        """A branch that a constant rules out is still walked, as a jump may lead into it."""
+        before_then = before_otherwise = state
+        if isinstance(branch.condition, Constant):
+            if branch.condition.value:
+                before_otherwise = None
+            else:
+                before_then = None
+        return _joined(self._after_body(branch.then, before_then), self._after_body(branch.otherwise, before_otherwise))
+
+    def _after_loop(self, loop: While, state: _State | None) -> _State | None:
+        outer_breaks = self._at_breaks
+        self._at_breaks = None
         # Only a jump into the body can bring more to its end than the loop began with.
-        while (wider := _joined(state, self._body(loop.body, state))) != state:
+        while True:
+            wider = _joined(state, self._after_body(loop.body, state))
+            if wider == state:
+                break
             state = wider
-        self._note(loop.condition, state or frozenset())
-        is_endless = isinstance(loop.condition, Constant) and loop.condition.value
-        after, self._at_breaks = _joined(self._at_breaks, None if is_endless else state), outer
+        self._note_mentions((loop.condition,), state)
+        is_endless = isinstance(loop.condition, Constant) and loop.condition.value != 0
+        after = self._at_breaks if is_endless else _joined(self._at_breaks, state)
+        self._at_breaks = outer_breaks
         return after
 
-    def _switch(self, switch: Switch, state: _State) -> _State:
-        outer = self._at_breaks, self._at_switch, self._has_default
-        self._at_breaks, self._at_switch, self._has_default = None, self._jumping(switch, state), False
-        at_the_end = self._body(switch.body, None)
-        after = _joined(_joined(at_the_end, self._at_breaks), None if self._has_default else state)
-        self._at_breaks, self._at_switch, self._has_default = outer
+    def _after_switch(self, switch: Switch, state: _State | None) -> _State | None:
+        outer_breaks = self._at_breaks
+        outer_switch = self._switch
+        self._at_breaks = None
+        self._switch = _OpenSwitch(on_entry=self._after_jump(switch, state))
+        at_the_end = self._after_body(switch.body, None)
+        after = _joined(at_the_end, self._at_breaks)
+        if not self._switch.has_default:
+            after = _joined(after, state)
+        self._at_breaks = outer_breaks
+        self._switch = outer_switch
         return after
 
-    def _jumping(self, jump: Statement, state: _State) -> _State:
+    def _after_jump(self, jump: Goto | Switch, state: _State | None) -> _State | None:
+        if state is None:
+            return None
         skipped = self._skipped.get(id(jump), ())
-        return state if state is None else state | {(variable, flag) for variable in skipped for flag in (False, True)}
+        return _State(state.unset.union(skipped), state.skipped.union(skipped))
 
 
-def _joined(first: _State, second: _State) -> _State:
-    return second if first is None else first if second is None else first | second
+def _evaluated_by(statement: Statement) -> Sequence[Expr]:
+    """A store to a whole variable does not mention that variable."""
+    if isinstance(statement, Store) and isinstance(statement.target, Name):
+        return (statement.value,)
+    return expressions_of(statement)
 
 
-def _without(state: _State, variable: Variable | None, is_declared: bool = False) -> _State:
-    return state and state - {(variable, False), (variable, is_declared)}
+def _joined(first: _State | None, second: _State | None) -> _State | None:
+    if first is None:
+        return second
+    if second is None:
+        return first
+    return _State(first.unset | second.unset, first.skipped | second.skipped)
+
+
+def _with_a_value(state: _State | None, variable: Variable) -> _State | None:
+    if state is None or variable not in state.unset:
+        return state
+    return _State(state.unset - {variable}, state.skipped)
 
 
 def _ends_the_run(call: Invoke) -> bool:

@@ -4,29 +4,34 @@ from collections.abc import Sequence
 
 from verijury.c.frontend import build
 from verijury.c.frontend.tree import Call, Compound, Constant, Evaluate, Expr, FunctionAddress
-from verijury.c.frontend.types import Float, Integer, Machine, Opaque, Pointer, Signature, Type, promoted
+from verijury.c.frontend.types import Integer, Machine, Opaque, Pointer, Signature, Type, promoted, signature_of
+
+#: The names of `va_start`, `va_arg`, `va_copy` and `va_end` begin so after preprocessing.
+VA_BUILTIN = "__builtin_va_"
+VA_ARG = "__builtin_va_arg"
 
 
 def call(type: Type, callee: Expr, arguments: Sequence[Expr], at: int, machine: Machine) -> Expr:
     """Clang has converted the arguments to the prototype that it saw, or else promoted them."""
-    assert isinstance(callee.type, Pointer)
-    signature = callee.type.target
-    assert isinstance(signature, Signature)
-    for given in (type, *(argument.type for argument in arguments)):
-        if isinstance(given, Opaque):
-            return build.gap(type, f"a value of type {given.name}", at)
+    signature = signature_of(callee.type)
+    argument_types = tuple(argument.type for argument in arguments)
+    for value_type in (type, *argument_types):
+        if isinstance(value_type, Opaque):
+            return build.gap(type, f"a value of type {value_type.name}", at)
     if signature.parameters is None:
         if not isinstance(callee, FunctionAddress):
-            as_called = Signature(signature.result, tuple(argument.type for argument in arguments))
-            callee = build.converted(callee, Pointer(as_called))
+            # The pointer gets the prototype that the arguments suggest.
+            callee = build.converted(callee, Pointer(Signature(signature.result, argument_types)))
         return Call(type, callee, tuple(arguments), at)
     pairs = list(zip(arguments, signature.parameters, strict=False))
-    if len(pairs) < len(signature.parameters) or not all(_is_passed_as(*pair, machine) for pair in pairs):
+    has_too_few = len(arguments) < len(signature.parameters)
+    if has_too_few or not all(_is_passed_as(argument, parameter, machine) for argument, parameter in pairs):
         return build.gap(type, "a call whose arguments do not suit the function's parameters", at)
     fitted = tuple(build.converted(argument, parameter) for argument, parameter in pairs)
     extra = tuple(arguments[len(pairs) :])
     if signature.is_variadic or not extra:
         return Call(type, callee, fitted + extra, at)
+    # The function ignores the extra arguments, but they are evaluated.
     return Compound(type, tuple(Evaluate(at, argument) for argument in extra), Call(type, callee, fitted, at))
 
 
@@ -35,11 +40,10 @@ def _is_passed_as(argument: Expr, parameter: Type, machine: Machine) -> bool:
     given, taken = promoted(argument.type), promoted(parameter)
     if given == taken:
         return True
-    if isinstance(given, (Integer, Pointer)) and isinstance(taken, (Integer, Pointer)):
-        is_zero = (
-            isinstance(argument, Constant)
-            and argument.value == 0
-            and machine.size_of(taken) == machine.pointer_bits // 8
-        )
-        return is_zero or machine.size_of(given) == machine.size_of(taken)
-    return isinstance(given, Float) and isinstance(taken, Float) and given.bits == taken.bits
+    if not (isinstance(given, (Integer, Pointer)) and isinstance(taken, (Integer, Pointer))):
+        return False
+    if machine.size_of(given) == machine.size_of(taken):
+        return True
+    # Old C passes a plain 0 for a null pointer.
+    is_zero = isinstance(argument, Constant) and argument.value == 0
+    return is_zero and machine.size_of(taken) == machine.pointer_bits // 8

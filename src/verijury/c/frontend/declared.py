@@ -33,7 +33,9 @@ class Spelled:
     __match_args__ = ("sort", "name")
 
     def __init__(self, sort: Sort, name: str = "", size: int | None = None, inner: "Spelled | None" = None) -> None:
-        self.sort, self.name, self.size = sort, name, size
+        self.sort = sort
+        self.name = name
+        self.size = size
         #: The type that it points to, holds, returns, names or qualifies. That of an enumeration is its integer type.
         self.inner = inner
         self.is_signed = False
@@ -50,7 +52,9 @@ class Part:
     """A parameter or a member. A member of anonymous struct type has no name, and only a bit-field has a `width`."""
 
     def __init__(self, name: str, type: Spelled, width: int | None = None) -> None:
-        self.name, self.type, self.width = name, type, width
+        self.name = name
+        self.type = type
+        self.width = width
         #: Whether it is a parameter that is written as an array. Its `type` is then the pointer that it stands for.
         self.is_written_as_array = False
         #: What stands between those brackets: a number, the name of a variable, `COMPUTED`, or None for nothing.
@@ -77,7 +81,7 @@ class Use(StrEnum):
 
 
 class Usage(NamedTuple):
-    """Of a function and all that it can reach."""
+    """What a function and all that it can reach do."""
 
     #: The uses of its pointer parameters, and of the members that are pointers, by their names.
     parameters: dict[str, list[Use]]
@@ -91,7 +95,8 @@ class Usage(NamedTuple):
 
 def as_table(root: Spelled) -> list[dict[str, Any]]:
     """For JSON. The root is the first row, and each type that a row refers to is the number of a row."""
-    types, numbers = [root], {root: 0}
+    types = [root]
+    numbers = {root: 0}
 
     def number(type: Spelled) -> int:
         if type not in numbers:
@@ -103,7 +108,7 @@ def as_table(root: Spelled) -> list[dict[str, Any]]:
     # The list grows until every type that is reached has its row.
     for type in types:
         row = dict(vars(type))
-        row["inner"] = type.inner and number(type.inner)
+        row["inner"] = None if type.inner is None else number(type.inner)
         row["parts"] = [vars(part) | {"type": number(part.type)} for part in type.parts]
         table.append(row)
     return table

@@ -2,8 +2,8 @@
 
 from verijury.c.analysis import library
 from verijury.c.frontend.guards import arguments_of_main
-from verijury.c.frontend.tree import Cast, Constant, Storage
-from verijury.c.frontend.types import BOOL, Integer, Pointer
+from verijury.c.frontend.quirks.addresses import is_address_as_number
+from verijury.c.frontend.tree import Cast, Storage, Variable
 from verijury.c.frontend.unlowered import gaps, imported, surveyed
 
 #: C fixes all that these do.
@@ -14,17 +14,20 @@ _STREAMS = ("stdout", "stderr")
 def is_determined(text: str, models: str, data_model: str, error_function: str) -> bool:
     """Not if it depends on an order of evaluation, an address, the arguments of `main` or the environment."""
     survey = surveyed(imported(text, models, data_model, error_function), error_function)
-    conventions = library.conventions(error_function)
-    called = (name for name in survey.externals if name not in conventions and not name.startswith(library.NONDET))
     return not (
-        any(library.base_name(name) not in _DETERMINED for name in called)
-        or any(one.storage is Storage.EXTERNAL and one.name not in _STREAMS for one in survey.unit.statics)
-        or any(_shows_an_address(cast) for _, cast in survey.all(Cast))
+        any(_depends_on_the_environment(function, error_function) for function in survey.externals)
+        or any(_is_from_outside(variable) for variable in survey.unit.statics)
+        or any(is_address_as_number(cast) for _, cast in survey.all(Cast))
         or any(arguments_of_main(survey))
         or any(gaps(survey))
     )
 
 
-def _shows_an_address(cast: Cast) -> bool:
-    is_to_a_number = isinstance(cast.type, Integer) and cast.type != BOOL
-    return is_to_a_number and isinstance(cast.operand.type, Pointer) and not isinstance(cast.operand, Constant)
+def _depends_on_the_environment(external: str, error_function: str) -> bool:
+    if external in library.conventions(error_function) or external.startswith(library.NONDET):
+        return False
+    return library.base_name(external) not in _DETERMINED
+
+
+def _is_from_outside(variable: Variable) -> bool:
+    return variable.storage is Storage.EXTERNAL and variable.name not in _STREAMS

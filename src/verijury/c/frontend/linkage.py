@@ -28,7 +28,7 @@ class Definition(NamedTuple):
     at: int
     strength: Strength
     size: int | None
-    #: The edit that takes its body or its initial value away, if it has one.
+    #: The edit that takes its body or its initial value away, if it has one: a start, an end and the new text.
     removal: tuple[int, int, str] | None
 
 
@@ -90,10 +90,11 @@ class Linkage(NamedTuple):
     """`items` are in order. They are the roots, the external definitions, and all that those need."""
 
     items: list[Item]
-    #: Of all items.
+    #: The spans of all items, needed or not.
     spans: list[Span]
-    #: The names of those items that have external linkage, and those of functions and variables that have internal.
+    #: The names in `items` that have external linkage.
     externals: list[str]
+    #: The names in `items` of functions and variables that have internal linkage.
     statics: list[str]
     #: Whether clang found an error or an implicit declaration. Only GCC can then say what the file means by itself.
     is_doubtful: bool
@@ -113,5 +114,5 @@ def _item(item: Item) -> Item:
         own_names=[Mention(*mention) for mention in item.own_names],
         prototypes=[Passing(*passing) for passing in item.prototypes],
         calls_without_prototypes=[Passing(*passing) for passing in item.calls_without_prototypes],
-        fault=item.fault and Finding(*item.fault),
+        fault=Finding(*item.fault) if item.fault else None,
     )

@@ -3,16 +3,16 @@
 import pickle
 from typing import NamedTuple
 
-from verijury.c.frontend.tree import Declare, Gap, Label, Unit, Variable
+from verijury.c.frontend.tree import Gap, Label, Unit, Variable
 from verijury.c.frontend.types import Field
-from verijury.c.frontend.walk import statements
+from verijury.c.frontend.walk import declared_in
 
 #: A call of this with a number and a condition is no code. It has clang read the condition at that place.
 CLAIM = "__vj_claim"
 
 
 class Head(Label):
-    """Its mark is passed each time that a loop's condition is about to be tested."""
+    """The label of a loop's head. A run passes its mark each time that the condition is about to be tested."""
 
     __slots__ = ()
 
@@ -27,11 +27,11 @@ class Binding(NamedTuple):
 
 class Marked(NamedTuple):
     unit: Unit
-    #: As `sequence` gives it.
+    #: The first place where a loop in one operand may hide a failure in another.
     endless: Gap | None
     #: The members that the program declares, as the passes add others.
     members: frozenset[Field]
-    #: Those of each name of a variable, function, type or enumerator, in the order of the text.
+    #: The bindings of each name of a variable, function, type or enumerator, in the order of the text.
     bindings: dict[str, list[Binding]]
     #: For the number of each claim that is more than a reading of variables, what else it has.
     impure_claims: dict[int, str]
@@ -46,8 +46,8 @@ class Marked(NamedTuple):
 
 def variables_of(unit: Unit) -> list[Variable]:
     """In an order that is the same for every copy of the tree."""
-    found = list(unit.statics)
+    variables = list(unit.statics)
     for function in unit.definitions:
-        found += function.parameters
-        found += [one.variable for one in statements(function.body or ()) if isinstance(one, Declare)]
-    return list(dict.fromkeys(found))
+        variables += function.parameters
+        variables += declared_in(function.code)
+    return list(dict.fromkeys(variables))

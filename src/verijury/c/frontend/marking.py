@@ -15,7 +15,6 @@ from verijury.c.frontend.tree import (
     Assignment,
     Binary,
     Block,
-    Break,
     Call,
     Cast,
     Compound,
@@ -24,7 +23,6 @@ from verijury.c.frontend.tree import (
     Decay,
     Dereference,
     Expr,
-    If,
     Index,
     Loop,
     Mark,
@@ -51,7 +49,8 @@ _PURE = (Constant, Name, Dereference, Index, Member, Address, Decay, Cast, Unary
 
 def marked(text: str, models: str, fields: Sequence[Any]) -> str:
     """Pickled, with a character for each byte. `fields` are those of `Options`."""
-    options, marker = Options(*fields), _Marker()
+    options = Options(*fields)
+    marker = _Marker()
     unit, endless = core_tree(text, models, options, marker.prepare)
     rewrite_statements(unit, marker.with_a_late_head)
     whole = Marked(unit, endless, marker.members, bindings(text, options.data_model), marker.impure_claims)
@@ -64,10 +63,11 @@ class _Marker:
     def __init__(self) -> None:
         self.members: frozenset[Field] = frozenset()
         self.impure_claims: dict[int, str] = {}
-        self._loops: set[int] = set()
+        #: The offsets of the loops that have a head.
+        self._marked_loops: set[int] = set()
 
     def prepare(self, unit: Unit) -> None:
-        self.members = frozenset(field for record in unit.records for field in record.fields or ())
+        self.members = frozenset(field for record in unit.records for field in record.members)
         rewrite_expressions(unit, self._expression)
         rewrite_statements(unit, self._with_a_head)
 
@@ -80,13 +80,13 @@ class _Marker:
         return expression
 
     def _claim(self, call: Call) -> Expr:
-        """One that is impure loses its condition, which the passes would turn into code."""
+        """An impure claim loses its condition, which the passes would turn into code."""
         number, condition = call.arguments
         assert isinstance(number, Constant)
-        others = [part for part in parts(condition) if not isinstance(part, _PURE)]
-        if not others:
+        impure = [part for part in parts(condition) if not isinstance(part, _PURE)]
+        if not impure:
             return call
-        has_effects = any(isinstance(part, (Assignment, Update, Call)) for part in others)
+        has_effects = any(isinstance(part, (Assignment, Update, Call)) for part in impure)
         what = "a side effect or a call" if has_effects else "an operator that it does not evaluate"
         self.impure_claims[int(number.value)] = what
         return call._replace(arguments=(number, build.zero(condition.type)))
@@ -95,15 +95,17 @@ class _Marker:
         if not isinstance(statement, Loop) or statement.at == NOWHERE:
             return (statement,)
         condition = statement.condition
-        if not statement.tests_first and isinstance(condition, Constant) and not condition.value:
+        runs_once = not statement.tests_first and isinstance(condition, Constant) and not condition.value
+        if runs_once:
             return (statement,)
-        self._loops.add(statement.at)
-        return (statement._replace(condition=Compound(condition.type, (Mark(statement.at, Head("loop")),), condition)),)
+        self._marked_loops.add(statement.at)
+        head = Mark(statement.at, Head("loop"))
+        return (statement._replace(condition=Compound(condition.type, (head,), condition)),)
 
     def with_a_late_head(self, statement: Statement) -> Sequence[Statement]:
-        """For the loops of models, and those that a pass has made."""
-        if not isinstance(statement, While) or statement.at in self._loops:
+        """Mark the loops of models, and the loops that a pass has made."""
+        if not isinstance(statement, While) or statement.at in self._marked_loops:
             return (statement,)
         at = statement.at
-        test = If(at, build.negation(statement.condition), (Break(at),))
+        test = build.break_unless(at, statement.condition)
         return (While(at, build.ONE, (Mark(at, Head("loop")), test, Block(at, statement.body))),)

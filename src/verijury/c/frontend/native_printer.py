@@ -1,36 +1,49 @@
 """Core C for GCC, which confirms the alarms that the program's own text cannot show."""
 
 from verijury.c.analysis import library
+from verijury.c.frontend.expression_printer import POSTFIX, ExpressionPrinter, Printed
 from verijury.c.frontend.names import name_for_provers
-from verijury.c.frontend.printer import POSTFIX, Printer
+from verijury.c.frontend.printer import Printer
 from verijury.c.frontend.tree import Binary, Expr, Function, Unary
 from verijury.c.frontend.types import Integer
 
+#: The operators whose result on integers may be undefined.
 _MAY_FAIL = frozenset({"+", "-", "*", "/", "%", "<<", ">>"})
 #: These take a `va_list`, which core C lays out in its own way, or jump past its bookkeeping.
 _NOT_LINKED = frozenset({"vprintf", "vfprintf", "vsprintf", "vsnprintf", "setjmp", "_setjmp", "__sigsetjmp"})
 
 
-class NativePrinter(Printer):
-    def _name_of(self, function: Function) -> str:
-        if function.body is not None:
-            return self._globals.reserve(name_for_provers(function))
-        if function.name == "alloca":
-            function.name = "__builtin_alloca"
-        is_linked = library.base_name(function.name) not in _NOT_LINKED
-        return self._globals.reserve(function.name if is_linked else f"unlinked_{function.name}")
+class _UnfoldedExpressions(ExpressionPrinter):
+    """Even at -O0, GCC simplifies `x + 1 - 1` and `x / x`, and its sanitizer then has nothing to check.
 
-    def _spelled(self, expression: Expr) -> tuple[str, int]:
-        """Even at -O0, GCC simplifies `x + 1 - 1` and `x / x`. It does not look into variables."""
+    GCC does not look into variables, so each operand and each result goes through one. A static initial value cannot.
+    """
+
+    def _printed(self, expression: Expr) -> Printed:
         match expression:
-            case Binary(Integer() as type, operator, left, right) if self._is_in_a_body and operator in _MAY_FAIL:
-                first, second = self._kept("__vj_left", left), self._kept("__vj_right", right)
-                result = self._types.declaration(type, "__vj_value")
-                return f"({{ {first} {second} {result} = __vj_left {operator} __vj_right; __vj_value; }})", POSTFIX
-            case Unary(Integer() as type, "-", operand) if self._is_in_a_body:
-                result = self._types.declaration(type, "__vj_value")
-                return f"({{ {self._kept('__vj_right', operand)} {result} = -__vj_right; __vj_value; }})", POSTFIX
-        return super()._spelled(expression)
+            case Binary(Integer() as type, operator, left, right) if operator in _MAY_FAIL and not self._is_static:
+                declarations = f"{self._kept('__vj_left', left)} {self._kept('__vj_right', right)}"
+                return self._computed(type, declarations, f"__vj_left {operator} __vj_right")
+            case Unary(Integer() as type, "-", operand) if not self._is_static:
+                return self._computed(type, self._kept("__vj_right", operand), "-__vj_right")
+        return super()._printed(expression)
 
     def _kept(self, name: str, value: Expr) -> str:
-        return f"{self._types.declaration(value.type, name)} = {self._expression(value)};"
+        return f"{self._types.declaration(value.type, name)} = {self.text(value)};"
+
+    def _computed(self, type: Integer, declarations: str, operation: str) -> Printed:
+        result = self._types.declaration(type, "__vj_value")
+        return f"({{ {declarations} {result} = {operation}; __vj_value; }})", POSTFIX
+
+
+class NativePrinter(Printer):
+    _expression_printer = _UnfoldedExpressions
+
+    def _name_of(self, function: Function) -> str:
+        """A function without a body keeps its name, so that the C library's is linked."""
+        if function.body is not None:
+            return name_for_provers(function)
+        if function.name == "alloca":
+            # No library has it. The function itself is renamed, as no prototype is printed for a built-in one.
+            function.name = "__builtin_alloca"
+        return f"unlinked_{function.name}" if library.base_name(function.name) in _NOT_LINKED else function.name

@@ -2,6 +2,9 @@
 
 They are named tuples, which are the quickest to make and to compare. Mypy compares tuples by their items, which takes
 it many minutes for types as recursive as these, so it is shown a plain class.
+
+Two things follow from their being tuples. Each node has at least one field, so that `if node` tells it from None.
+And `==` ignores the class, so `Goto(at, label) == Mark(at, label)`; ask `isinstance` or `match` for the kind of a node.
 """
 
 from typing import TYPE_CHECKING

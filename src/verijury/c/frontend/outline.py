@@ -1,8 +1,9 @@
 """What the front end tells of how a program is written, for code that edits the text. Offsets are in that text."""
 
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 Span = tuple[int, int]
+PointKind = Literal["statement", "declaration", "branch", "switch", "call"]
 
 
 class Layout(NamedTuple):
@@ -40,17 +41,17 @@ class Contents(NamedTuple):
 
 
 class Point(NamedTuple):
-    """A place that a witness can name. `kind` is `statement`, `declaration`, `branch`, `switch` or `call`.
+    """A place that a witness can name.
 
     The format names it by `anchor`: its first token, its keyword or a call's closing parenthesis. `whole` is the
     construct, and `span` the part of it that is evaluated: the condition of a branch, else all but the labels.
     """
 
-    kind: str
+    kind: PointKind
     anchor: int
     span: Span
     whole: Span
-    #: Those of `span`.
+    #: The contents of `span`.
     contents: Contents
     #: `if`, `switch`, `while`, `do`, `for`, `{` or `?`. It is empty for a call, and if there is no inner statement.
     construct: str = ""
@@ -69,7 +70,7 @@ class Point(NamedTuple):
 
 
 class Outline(NamedTuple):
-    #: Those of all live functions, in the order of their anchors.
+    #: The points of all live functions, in the order of their anchors.
     points: list[Point]
     #: The functions that are named other than in a call.
     addressed_functions: list[str]

@@ -10,18 +10,21 @@ from verijury.c.frontend.tree import Gap, Unit
 
 
 def as_core(unit: Unit, endless: Gap | None, options: Options) -> Core:
-    printer = (NativePrinter if options.is_native else Printer)(unit, options.sites, options.is_for_reading)
+    """`endless` is the place that `sequence` gives."""
+    printer_class = NativePrinter if options.is_native else Printer
+    printer = printer_class(unit, options.sites, is_for_reading=options.is_for_reading)
     lines = printer.lines()
     survey = Survey(unit, printer.functions, Effects(unit, options.error_function), endless)
+    needs_origins = options.is_for_reading or options.is_native
     return Core(
-        "\n".join([line for line, _ in lines]) + "\n",
-        [at for _, at in lines] if options.is_for_reading or options.is_native else [],
-        list(printer.readers.values()),
-        printer.gaps,
-        findings(survey),
-        [function.name for function in unit.functions.values() if function.is_addressed],
-        survey.given_functions(),
-        survey.largest_object(),
-        survey.longest_array_in_a_union(),
-        sorted(PRIMITIVES.intersection(survey.externals)),
+        text="\n".join([line.text for line in lines]) + "\n",
+        origins=[line.at for line in lines] if needs_origins else [],
+        readers=list(printer.readers.values()),
+        gaps=printer.gaps,
+        findings=findings(survey),
+        addressed_functions=[function.name for function in unit.functions.values() if function.is_addressed],
+        given_functions=survey.given_functions(),
+        largest_object=survey.largest_object(),
+        longest_array_in_a_union=survey.longest_array_in_a_union(),
+        primitives=sorted(PRIMITIVES.intersection(survey.externals)),
     )

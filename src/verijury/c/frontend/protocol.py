@@ -2,33 +2,64 @@
 
 from typing import NamedTuple
 
-#: Each prover's prelude defines these. The first fails, the second drops a run, and the third ends the program.
-ERROR, STOP, END = "__vj_error", "__vj_stop", "__vj_end"
-#: They are told of each block of the heap when it is made and when it is no longer the program's to free.
-NEW, GONE = "__vj_new", "__vj_gone"
-#: It is told the size of each object that is made in a run, where a prover's pointers may be too narrow for it.
+# The primitives: functions that core C calls, and that the prelude of each prover or the native runtime defines.
+
+#: It fails.
+ERROR = "__vj_error"
+#: It drops the run, as a false assumption does.
+STOP = "__vj_stop"
+#: It ends the program.
+END = "__vj_end"
+#: It is told of each block of the heap when the block is made.
+NEW = "__vj_new"
+#: It is told of each block of the heap when the block is no longer the program's to free.
+GONE = "__vj_gone"
+#: It is told the size of each object that is made in a run, where a prover's pointers may be too narrow for that size.
 SIZED = "__vj_size"
+#: Whether two pointers lead into the same object.
 SAME_OBJECT = "__vj_same_object"
-#: Whether a pointer lies below its object, and whether a step of so many bytes takes it beyond what a prover follows.
-IS_BELOW, IS_FAR = "__vj_is_below", "__vj_is_far"
-#: For defined-behaviour, these follow the bits of memory that have no value. native/runtime/shadow.c spells them out.
-UNSET, SET, READ, COPIED, MOVED = "__vj_unset", "__vj_set", "__vj_read", "__vj_copied", "__vj_moved"
-RESIZING, RESIZED, ALL_SET = "__vj_resizing", "__vj_resized", "__vj_all_set"
+#: Whether a pointer lies below its object.
+IS_BELOW = "__vj_is_below"
+#: Whether a step of so many bytes takes a pointer beyond the offsets that a prover follows.
+IS_FAR = "__vj_is_far"
+#: It is told the alignment of an object.
+PLACED = "__vj_placed"
+#: It fails unless a pointer has an alignment.
+ALIGNED = "__vj_aligned"
+#: Only in a native run: a violation of defined-behaviour, with its description.
+UNDEFINED = "__vj_undefined"
+#: Only in a native run: a violation of memory safety, with its description.
+INVALID = "__vj_invalid"
+
+# For defined-behaviour, these follow the bits of memory that have no value. native/runtime/shadow.c spells them out.
+UNSET = "__vj_unset"
+SET = "__vj_set"
+READ = "__vj_read"
+COPIED = "__vj_copied"
+MOVED = "__vj_moved"
+RESIZING = "__vj_resizing"
+RESIZED = "__vj_resized"
+ALL_SET = "__vj_all_set"
 ON_UNSET_MEMORY = frozenset({UNSET, SET, READ, COPIED, MOVED, RESIZING, RESIZED, ALL_SET})
-#: The first is told the alignment of an object, and the second fails unless a pointer has an alignment.
-PLACED, ALIGNED = "__vj_placed", "__vj_aligned"
-#: Only in a native run, each with a description: a violation of defined-behaviour, and one of memory safety.
-UNDEFINED, INVALID = "__vj_undefined", "__vj_invalid"
-PRIMITIVES = ON_UNSET_MEMORY | {ERROR, STOP, END, NEW, GONE, SIZED, SAME_OBJECT, PLACED, ALIGNED, UNDEFINED, INVALID}
-PRIMITIVES |= {IS_BELOW, IS_FAR}
+
+PRIMITIVES = ON_UNSET_MEMORY.union(
+    (ERROR, STOP, END, NEW, GONE, SIZED, SAME_OBJECT, IS_BELOW, IS_FAR, PLACED, ALIGNED, UNDEFINED, INVALID)
+)
+
+#: Every name of Verijury's own begins with this. A program may not have such a name.
+RESERVED = "__vj_"
 #: As the error function of a program, it stands for a return from `main` and a call of `exit`.
 THE_END = "__vj_the_end"
 #: The program's own `main` has this name if something runs before or after it.
 PROGRAM = "__vj_main"
-#: Each is followed by a number: the function that reads an input, and the one that stands for a gap.
-READER, GAP = "__vj_in", "__vj_gap"
-#: For a prover, these go before the name of a function of the program's, of one without a body, and of an input.
-OWN, BODYLESS, NONDET = "__vj_f_", "__vj_x_", "nondet_vj_"
+#: With the number of a site after it, the function that reads the input there.
+READER = "__vj_in"
+#: With the number of a gap after it, the function that stands for the gap.
+GAP = "__vj_gap"
+#: For a prover, these go before the name of a function of the program's, of a function without a body, and of an input.
+OWN = "__vj_f_"
+BODYLESS = "__vj_x_"
+NONDET = "nondet_vj_"
 
 
 class Options(NamedTuple):
@@ -45,11 +76,13 @@ class Options(NamedTuple):
     #: Whether signed arithmetic wraps.
     wraps: bool = False
     checks_memory: bool = False
+    #: Whether `NEW` and `GONE` are called, by which a prover finds leaks.
     follows_blocks: bool = False
     #: False if the order of evaluation was checked before code was put in.
     minds_order: bool = True
-    #: The offsets between which a harness lies, and the length of its longest buffer if those may be moved.
+    #: The offsets between which a harness lies.
     harness: tuple[int, int] = (0, 0)
+    #: The length of the harness's longest buffer, or 0 if its buffers may not be put into blocks of a fixed size.
     longest_buffer: int = 0
     #: Whether functions keep their names, as they do for a person.
     is_for_reading: bool = False
@@ -88,16 +121,17 @@ class Core(NamedTuple):
     #: For a person and for GCC: the offset in the preprocessed text that each line comes from, or -1.
     origins: list[int]
     readers: list[Reader]
-    #: By their numbers.
+    #: In the order of the numbers that they have in the text.
     gaps: list[Finding]
     #: The first finding of each guard, by its name in `guards.py`.
     findings: dict[str, Finding]
-    #: The functions whose address is taken, and those without a body that are given a function.
+    #: The functions whose address is taken.
     addressed_functions: list[str]
+    #: The functions without a body that are given a function, which they may call.
     given_functions: list[str]
     #: The size in bytes of the largest variable to which a pointer may lead.
     largest_object: int
     #: In elements, at any depth.
     longest_array_in_a_union: int
-    #: Those that the text calls.
+    #: The primitives that the text calls.
     primitives: list[str]

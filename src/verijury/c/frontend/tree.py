@@ -1,6 +1,7 @@
 """The typed tree. Every conversion is a node, and every name is the object that it stands for.
 
-The first part of each list of nodes is core C. The passes remove the rest. `at` is an offset in the preprocessed text.
+The importer makes all of these nodes, and the passes leave only those of core C. `at` is an offset in the preprocessed
+text, and `what` names a construct for the user.
 """
 
 from __future__ import annotations
@@ -8,7 +9,7 @@ from __future__ import annotations
 from enum import Enum
 
 from verijury.c.frontend.node import Node
-from verijury.c.frontend.types import Array, Field, Integer, Machine, Pointer, Record, Signature, Type
+from verijury.c.frontend.types import UINT64, Array, Field, LengthVariable, Machine, Pointer, Record, Signature, Type
 from verijury.core.verdict import GaveUp
 
 #: The offset of code that the program does not have, such as a model of a library function.
@@ -20,7 +21,8 @@ class Unsupported(GaveUp):
 
     def __init__(self, what: str, at: int = NOWHERE) -> None:
         super().__init__(what)
-        self.what, self.at = what, at
+        self.what = what
+        self.at = at
 
 
 class Storage(Enum):
@@ -30,7 +32,7 @@ class Storage(Enum):
     EXTERNAL = "external"
 
 
-class Variable:
+class Variable(LengthVariable):
     """A temporary has no name."""
 
     __slots__ = (
@@ -38,7 +40,10 @@ class Variable:
     )  # fmt: skip
 
     def __init__(self, name: str, type: Type, storage: Storage = Storage.AUTOMATIC, at: int = NOWHERE) -> None:
-        self.name, self.type, self.storage, self.at = name, type, storage, at
+        self.name = name
+        self.type = type
+        self.storage = storage
+        self.at = at
         #: The initial value of a static variable, unless that is zero.
         self.value: Expr | None = None
         #: Whether a pointer may lead to it.
@@ -48,24 +53,31 @@ class Variable:
         self.is_thread_local = False
         #: In bytes, as far as an attribute is known to raise it above that of the type.
         self.alignment = 1
-        #: What is called with its address when it goes out of scope.
+        #: The function that is called with its address when it goes out of scope.
         self.cleanup: Function | None = None
 
 
 #: The length of a variable-length array that no declaration in a body has fixed, as in a prototype.
-UNKNOWN_LENGTH = Variable("", Integer(64, False))
+UNKNOWN_LENGTH = Variable("", UINT64)
 
 
 class Function:
     __slots__ = ("at", "body", "is_addressed", "name", "parameters", "type")
 
     def __init__(self, name: str, type: Signature, at: int = NOWHERE) -> None:
-        self.name, self.type, self.at = name, type, at
+        self.name = name
+        self.type = type
+        self.at = at
         self.parameters: list[Variable] = []
         #: None if the program does not define it.
         self.body: Body | None = None
         #: Whether it is used other than by a call of its name.
         self.is_addressed = False
+
+    @property
+    def code(self) -> Body:
+        """Its statements. A function without a body has none."""
+        return () if self.body is None else self.body
 
 
 class Label:
@@ -141,7 +153,7 @@ class Unary(Node):
 
 
 class Binary(Node):
-    """The operands have one type, but for those of shifts, of `&&` and `||`, and a pointer with an integer."""
+    """Both operands have the same type, except for a shift, for `&&` and `||`, and for a pointer with an integer."""
 
     type: Type
     operator: str
@@ -157,7 +169,7 @@ class Conditional(Node):
 
 
 class Braces(Node):
-    """The initial value of an aggregate: the `values` of some elements or members, in order. The rest is zero."""
+    """The initial value of an aggregate. `keys` are some of its indices or members, in order. The rest is zero."""
 
     type: Type
     keys: tuple[int | Field, ...]
@@ -165,13 +177,13 @@ class Braces(Node):
 
 
 class String(Node):
-    """With its terminator. In core C, only a function without a body is given one."""
+    """A string literal, with its terminator. In core C it occurs only as an argument of a function without a body."""
 
     type: Array
     units: tuple[int, ...]
 
 
-# The other expressions of C.
+# The other expressions of C. The pass `sequence` removes them.
 
 
 class Assignment(Node):
@@ -276,6 +288,8 @@ class Case(Node):
 
 
 class Mark(Node):
+    """The place of a label."""
+
     at: int
     label: Label
 
@@ -305,7 +319,7 @@ class Undefined(Gap):
     """A gap because C leaves the behaviour undefined. To get here violates the property defined-behaviour."""
 
 
-# The other statements of C.
+# The other statements of C. The pass `sequence` removes them.
 
 
 class Evaluate(Node):
@@ -338,11 +352,13 @@ class Unit:
         self.functions: dict[str, Function] = {}
         self.statics: list[Variable] = []
         self.records: list[Record] = []
-        #: What runs before `main` and after it, in order.
+        #: The functions that run before `main` and after it, in order.
         self.constructors: list[Function] = []
         self.destructors: list[Function] = []
-        #: What may change any run, so that no proof counts.
+        #: The constructs that may change any run, so that no proof counts.
         self.gaps: list[Gap] = []
+        #: Whether the pass `sequence` has run, so that no expression has a side effect and each loop is a `While`.
+        self.is_sequenced = False
 
     @property
     def definitions(self) -> list[Function]:

@@ -2,12 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
-
 from verijury.c.frontend.node import Node
-
-if TYPE_CHECKING:
-    from verijury.c.frontend.tree import Variable
 
 
 class Void(Node):
@@ -22,11 +17,17 @@ class Integer(Node):
 
     @property
     def least(self) -> int:
-        return -(1 << self.bits - 1) if self.is_signed else 0
+        return -(1 << (self.bits - 1)) if self.is_signed else 0
 
     @property
     def most(self) -> int:
-        return (1 << self.bits - self.is_signed) - 1
+        value_bits = self.bits - 1 if self.is_signed else self.bits
+        return (1 << value_bits) - 1
+
+    @property
+    def unsigned(self) -> Integer:
+        """The unsigned type of the same width."""
+        return Integer(self.bits, is_signed=False)
 
     def wrapped(self, value: int) -> int:
         """What a conversion to this type makes of the value."""
@@ -43,11 +44,17 @@ class Pointer(Node):
     target: Type
 
 
+class LengthVariable:
+    """The base of `tree.Variable`. A type needs only the identity of the variable that holds an array's length."""
+
+    __slots__ = ()
+
+
 class Array(Node):
-    """The length of a variable-length array is a variable that never changes. An incomplete array has none."""
+    """The length of a variable-length array is a variable that never changes. An incomplete array has no length."""
 
     element: Type
-    length: int | Variable | None
+    length: int | LengthVariable | None
 
 
 class Signature(Node):
@@ -64,39 +71,57 @@ class Opaque(Node):
     name: str
     size: int
     alignment: int
-    is_opaque: bool = True
 
 
 class Field:
-    """`offset` is in bits. Only a bit-field has a `width`. A member of anonymous struct type has no name."""
+    """`offset` and `width` are in bits. Only a bit-field has a width. A member of anonymous struct type has no name."""
 
     __slots__ = ("name", "offset", "type", "width")
 
     def __init__(self, name: str, type: Type, offset: int, width: int | None = None) -> None:
-        self.name, self.type, self.offset, self.width = name, type, offset, width
+        self.name = name
+        self.type = type
+        self.offset = offset
+        self.width = width
+
+    @property
+    def is_bit_field(self) -> bool:
+        return self.width is not None
 
 
 class Record:
-    """A struct or union. An incomplete one has no `fields`."""
+    """A struct or union. Its `fields` are None while it is incomplete, and its `size` is in bytes."""
 
     __slots__ = ("alignment", "fields", "is_packed", "is_union", "size", "tag")
 
     def __init__(self, tag: str, is_union: bool = False, fields: list[Field] | None = None, size: int = 0) -> None:
-        self.tag, self.is_union, self.fields, self.size = tag, is_union, fields, size
-        #: Whether each member follows the one before it at once.
+        self.tag = tag
+        self.is_union = is_union
+        self.fields = fields
+        self.size = size
+        #: Whether there is no padding between its members.
         self.is_packed = False
         #: In bytes, as the program declares it.
         self.alignment = 1
+
+    @property
+    def members(self) -> list[Field]:
+        """Its fields, for code that treats an incomplete record as an empty one."""
+        return [] if self.fields is None else self.fields
 
 
 Type = Void | Integer | Float | Pointer | Array | Signature | Opaque | Record
 
 VOID = Void()
-BOOL = Integer(1, False)
-BYTE = Integer(8, False)
-INT = Integer(32, True)
-UNSIGNED = Integer(32, False)
-FLOAT, DOUBLE = Float(32), Float(64)
+BOOL = Integer(1, is_signed=False)
+BYTE = Integer(8, is_signed=False)
+SIGNED_BYTE = Integer(8, is_signed=True)
+INT = Integer(32, is_signed=True)
+UNSIGNED = Integer(32, is_signed=False)
+#: It holds any size or length on each of the `MACHINES`.
+UINT64 = Integer(64, is_signed=False)
+FLOAT = Float(32)
+DOUBLE = Float(64)
 ANY_POINTER = Pointer(VOID)
 BYTE_POINTER = Pointer(BYTE)
 
@@ -112,11 +137,11 @@ class Machine(Node):
 
     @property
     def size_type(self) -> Integer:
-        return Integer(self.pointer_bits, False)
+        return Integer(self.pointer_bits, is_signed=False)
 
     @property
     def difference_type(self) -> Integer:
-        return Integer(self.pointer_bits, True)
+        return Integer(self.pointer_bits, is_signed=True)
 
     def size_of(self, type: Type) -> int | None:
         """In bytes, if it is known before a run. GNU C gives `void` and functions one byte."""
@@ -134,13 +159,18 @@ class Machine(Node):
                 return type.size
         return 1
 
+    def size_or_zero(self, type: Type) -> int:
+        """In bytes. An incomplete type and a variable-length array count as 0."""
+        size = self.size_of(type)
+        return 0 if size is None else size
+
     def alignment_of(self, type: Type) -> int:
         match type:
             case Array(element):
                 return self.alignment_of(element)
             case Record() | Opaque():
                 return type.alignment
-        return min(self.size_of(type) or 1, self.largest_alignment)
+        return min(self.size_or_zero(type), self.largest_alignment)
 
 
 MACHINES = {
@@ -150,7 +180,7 @@ MACHINES = {
 
 
 def promoted(type: Type) -> Type:
-    """By the integer promotions."""
+    """The type after the integer promotions."""
     return INT if isinstance(type, Integer) and type.bits < INT.bits else type
 
 
@@ -161,13 +191,57 @@ def decayed(type: Type) -> Type:
     return Pointer(type) if isinstance(type, Signature) else type
 
 
+def without_arrays(type: Type) -> Type:
+    """The innermost element of an array, and any other type itself."""
+    while isinstance(type, Array):
+        type = type.element
+    return type
+
+
+def target_of(pointer: Type) -> Type:
+    assert isinstance(pointer, Pointer)
+    return pointer.target
+
+
+def signature_of(function_pointer: Type) -> Signature:
+    signature = target_of(function_pointer)
+    assert isinstance(signature, Signature)
+    return signature
+
+
 def is_scalar(type: Type) -> bool:
     return isinstance(type, (Integer, Float, Pointer))
 
 
+def is_byte(type: Type) -> bool:
+    return isinstance(type, Integer) and type.bits == 8
+
+
+def is_union(type: Type) -> bool:
+    return isinstance(type, Record) and type.is_union
+
+
+def is_empty_array(type: Type) -> bool:
+    """Whether it has the length 0, or no length, as a flexible member has."""
+    return isinstance(type, Array) and not type.length
+
+
+def is_function_pointer(type: Type) -> bool:
+    return isinstance(type, Pointer) and isinstance(type.target, Signature)
+
+
+def is_pointer_to_variable_array(type: Type) -> bool:
+    return isinstance(type, Pointer) and has_variable_size(type.target)
+
+
+def steps_in_bytes(type: Type) -> bool:
+    """Whether it is a pointer to void or to a function, on which GNU C's arithmetic counts in bytes."""
+    return isinstance(type, Pointer) and isinstance(type.target, (Void, Signature))
+
+
 def has_variable_size(type: Type) -> bool:
     while isinstance(type, Array):
-        if not (type.length is None or isinstance(type.length, int)):
+        if isinstance(type.length, LengthVariable):
             return True
         type = type.element
     return False
@@ -178,5 +252,9 @@ def holds_pointers(type: Type) -> bool:
         case Array(element):
             return holds_pointers(element)
         case Record():
-            return any(holds_pointers(field.type) for field in type.fields or ())
+            return any(holds_pointers(field.type) for field in type.members)
     return isinstance(type, Pointer)
+
+
+def rounded_up(size: int, alignment: int) -> int:
+    return (size + alignment - 1) // alignment * alignment

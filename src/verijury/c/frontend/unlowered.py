@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from verijury.c.frontend.effects import Effects
 from verijury.c.frontend.importer.program import Importer
-from verijury.c.frontend.passes.order import Operand, Order, Verdict
+from verijury.c.frontend.passes.order import Operand, Order, Ordering
 from verijury.c.frontend.passes.sequence import sequence
 from verijury.c.frontend.protocol import Finding
 from verijury.c.frontend.survey import Survey
@@ -13,24 +13,26 @@ from verijury.c.frontend.types import MACHINES
 
 
 def imported(text: str, models: str, data_model: str, error_function: str) -> Unit:
-    with Importer(text.encode("latin-1"), models.encode("latin-1"), MACHINES[data_model], error_function) as importer:
+    with Importer(text, models, MACHINES[data_model], error_function) as importer:
         return importer.unit
 
 
 def surveyed(unit: Unit, error_function: str) -> Survey:
-    """It changes the unit."""
+    """The unit is sequenced in place."""
     endless = sequence(unit, _AnyOrder(Effects(unit, error_function), anything_may_fail=False))
     return Survey(unit, list(unit.functions.values()), Effects(unit, error_function), endless)
 
 
 def gaps(survey: Survey) -> Iterator[Finding]:
-    yield from (Finding(*gap) for gap in survey.unit.gaps)
-    yield from (Finding(*gap) for _, gap in survey.all(Gap))
+    for gap in survey.unit.gaps:
+        yield Finding(gap.at, gap.what)
+    for _, gap in survey.all(Gap):
+        yield Finding(gap.at, gap.what)
 
 
 class _AnyOrder(Order):
-    """Core C evaluates an operand last if it may not return. Whoever reads the original text need not."""
+    """Core C evaluates an operand last if it may not return. A reader of the original text need not, so it is a gap."""
 
-    def judge(self, unordered: Sequence[Operand]) -> Verdict:
-        verdict = super().judge(unordered)
-        return verdict._replace(matters=verdict.matters or verdict.last is not None)
+    def judge(self, unordered: Sequence[Operand]) -> Ordering:
+        ordering = super().judge(unordered)
+        return ordering._replace(matters=ordering.matters or ordering.last is not None)

@@ -31,8 +31,8 @@ from verijury.c.frontend.tree import (
     Update,
     Variable,
 )
-from verijury.c.frontend.types import MACHINES, VOID, Array, Integer, Pointer, Type
-from verijury.c.frontend.walk import called, expressions_of, operands, parts, statements, uncast
+from verijury.c.frontend.types import MACHINES, VOID, Array, Pointer, is_byte
+from verijury.c.frontend.walk import called, expressions_of, operands, parts, parts_in, parts_of, statements, uncast
 
 #: The arguments that a function of the C library reads up to their terminator, by their positions.
 _STRING_ARGUMENTS = {
@@ -47,22 +47,23 @@ _FILLING = ("cpy", "set", "printf")
 
 def usage(text: str, models: str, function: str, data_model: str, error_function: str) -> Usage:
     """Raises `Unsupported` if the function's body cannot be read."""
-    machine = MACHINES[data_model]
-    with Importer(text.encode("latin-1"), models.encode("latin-1"), machine, error_function, function) as importer:
+    with Importer(text, models, MACHINES[data_model], error_function, entry=function) as importer:
         unit = importer.unit
     target = unit.functions[function]
-    if target.body and isinstance(gap := target.body[0], Gap) and len(target.body) == 1:
-        raise Unsupported(gap.what, gap.at)
-    uses = _Uses(target.parameters)
-    body = tuple(statement for definition in unit.definitions for statement in definition.body or ())
-    for statement in statements(body):
-        uses.note_statement(statement)
+    match target.body:
+        case (Gap(at, what),):
+            # The importer puts a single gap in the place of a body that it cannot read.
+            raise Unsupported(what, at)
+    code = tuple(statement for definition in unit.definitions for statement in definition.code)
+    collector = _Uses(target.parameters)
+    for statement in statements(code):
+        collector.note_statement(statement)
     return Usage(
-        {name: sorted(found) for name, found in uses.of_parameters.items()},
-        {name: sorted(found) for name, found in uses.of_members.items()},
-        sorted(set(_array_lengths(body))),
-        sorted(set(_loop_counts(body))),
-        _changing_statics(unit),
+        parameters={name: sorted(uses) for name, uses in collector.of_parameters.items()},
+        members={name: sorted(uses) for name, uses in collector.of_members.items()},
+        array_lengths=sorted(set(_array_lengths(code))),
+        loop_counts=sorted(set(_loop_counts(code))),
+        statics=_changing_statics(unit),
     )
 
 
@@ -85,6 +86,7 @@ class _Uses:
     def _note_operands(self, expression: Expr) -> None:
         match expression:
             case Dereference(_, pointer):
+                # This is the one use that does not also count as a copy.
                 self._note(pointer, Use.DEREFERENCED)
                 return
             case Index(_, pointer) | Binary(_, "+", pointer):
@@ -93,7 +95,7 @@ class _Uses:
                 self._note(target, Use.INDEXED)
             case Assignment(_, target):
                 self._note_element(target, Use.FILLED)
-            case Cast(type, pointer) if isinstance(type, Pointer) and not _is_byte(type.target):
+            case Cast(Pointer(target_type), pointer) if target_type != VOID and not is_byte(target_type):
                 self._note(pointer, Use.CAST)
             case Call():
                 self._note_call(expression)
@@ -139,30 +141,25 @@ class _Uses:
                 self.of_members[field.name].add(use)
 
 
-def _is_byte(type: Type) -> bool:
-    return type == VOID or (isinstance(type, Integer) and type.bits == 8)
-
-
-def _all_statements(body: Body) -> Iterator[Statement]:
-    """With those within expressions."""
+def _with_those_in_expressions(body: Body) -> Iterator[Statement]:
+    """The statements at any depth, even within expressions."""
     for statement in statements(body):
         yield statement
-        for expression in expressions_of(statement):
-            for part in parts(expression):
-                if isinstance(part, Compound):
-                    yield from statements(part.body)
+        for part in parts_of(statement):
+            if isinstance(part, Compound):
+                yield from statements(part.body)
 
 
 def _array_lengths(body: Body) -> Iterator[int]:
-    types = [statement.variable.type for statement in _all_statements(body) if isinstance(statement, Declare)]
-    for statement in statements(body):
-        for expression in expressions_of(statement):
-            types += [part.type for part in parts(expression) if isinstance(part, (Name, Member))]
+    types = [part.type for part in parts_in(body) if isinstance(part, (Name, Member))]
+    for statement in _with_those_in_expressions(body):
+        if isinstance(statement, Declare):
+            types.append(statement.variable.type)
     return (type.length for type in types if isinstance(type, Array) and isinstance(type.length, int))
 
 
 def _loop_counts(body: Body) -> Iterator[int]:
-    for statement in _all_statements(body):
+    for statement in _with_those_in_expressions(body):
         match statement:
             case Loop(condition=Binary(_, "<", _, Constant(_, int(count))), step=step) if step:
                 yield count

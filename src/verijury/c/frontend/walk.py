@@ -41,17 +41,22 @@ from verijury.c.frontend.tree import (
 from verijury.c.frontend.types import Array
 
 Rewrite = Callable[[Expr], Expr]
+#: The expressions that stand for an object in core C.
+PLACES = (Name, Member, Index, Dereference)
 
 
 def operands(expression: Expr) -> tuple[Expr, ...]:
-    """Those of a `Compound` include the expressions of its statements."""
+    """The operands of a `Compound` include the expressions of its statements."""
     match expression:
         case Name() | Constant():
+            # The leaves come first, as most nodes are leaves.
             return ()
         case Binary(_, _, first, second) | Index(_, first, second) | Assignment(_, first, second):
             return first, second
-        case Cast(_, one) | Member(_, one) | Dereference(_, one) | Address(_, one) | Decay(_, one) | Unary(_, _, one):
-            return (one,)
+        case Cast(_, operand) | Member(_, operand) | Dereference(_, operand) | Unary(_, _, operand):
+            return (operand,)
+        case Address(_, place) | Decay(_, place):
+            return (place,)
         case Call(_, callee, arguments):
             return callee, *arguments
         case Update(_, target, _, operand):
@@ -63,13 +68,13 @@ def operands(expression: Expr) -> tuple[Expr, ...]:
         case Literal(_, value):
             return (value,)
         case Compound(_, body, last):
-            inner = (one for statement in statements(body) for one in expressions_of(statement))
-            return (*inner, last) if last else tuple(inner)
+            inner = tuple(expressions_in(body))
+            return (*inner, last) if last else inner
     return ()
 
 
 def parts(expression: Expr) -> Iterator[Expr]:
-    """It, and all that it is made of."""
+    """The expression itself, and all that it is made of."""
     pending = [expression]
     while pending:
         part = pending.pop()
@@ -111,7 +116,7 @@ def with_operands(expression: Expr, rewrite: Rewrite) -> Expr:
         case Literal(type, value, is_const):
             return Literal(type, rewrite(value), is_const)
         case Compound(type, body, last):
-            return Compound(type, with_expressions(body, rewrite), last and rewrite(last))
+            return Compound(type, with_expressions(body, rewrite), rewrite(last) if last else None)
     return expression
 
 
@@ -125,7 +130,7 @@ def bodies_of(statement: Statement) -> tuple[Body, ...]:
 
 
 def statements(body: Body) -> Iterator[Statement]:
-    """All of them in the order of the text, but for those within expressions."""
+    """At any depth and in the order of the text, except for the statements within expressions."""
     pending = list(reversed(body))
     while pending:
         statement = pending.pop()
@@ -135,24 +140,60 @@ def statements(body: Body) -> Iterator[Statement]:
 
 
 def expressions_of(statement: Statement) -> tuple[Expr, ...]:
-    """Its own, and not those of the statements within it."""
+    """The statement's own full expressions, without those of the statements within it."""
     match statement:
         case Store(_, target, value):
             return target, value
-        case If(_, one) | While(_, one) | Switch(_, one) | Evaluate(_, one):
-            return (one,)
+        case If(_, expression) | While(_, expression) | Switch(_, expression) | Evaluate(_, expression):
+            return (expression,)
         case Invoke(_, _, callee, arguments):
             return callee, *arguments
-        case Declare(_, _, optional) | Return(_, optional):
-            return (optional,) if optional else ()
+        case Declare(_, _, value) | Return(_, value):
+            return (value,) if value else ()
         case Loop(_, condition, _, step):
             return (condition, step) if step else (condition,)
     return ()
 
 
+def parts_of(statement: Statement) -> Iterator[Expr]:
+    """All that the statement's own expressions are made of."""
+    for expression in expressions_of(statement):
+        yield from parts(expression)
+
+
+def expressions_in(body: Body) -> Iterator[Expr]:
+    """The full expressions of all its statements, at any depth."""
+    for statement in statements(body):
+        yield from expressions_of(statement)
+
+
+def parts_in(body: Body) -> Iterator[Expr]:
+    for expression in expressions_in(body):
+        yield from parts(expression)
+
+
+def declared_in(body: Body) -> Iterator[Variable]:
+    """The variables that it declares at any depth, except within expressions."""
+    return (statement.variable for statement in statements(body) if isinstance(statement, Declare))
+
+
 def mentions(body: Body) -> set[Variable]:
-    expressions = (one for statement in statements(body) for one in expressions_of(statement))
-    return {part.variable for one in expressions for part in parts(one) if isinstance(part, Name)}
+    """The variables that its expressions name."""
+    return {part.variable for part in parts_in(body) if isinstance(part, Name)}
+
+
+def all_statements(unit: Unit) -> Iterator[Statement]:
+    for function in unit.definitions:
+        yield from statements(function.code)
+
+
+def all_parts(unit: Unit) -> Iterator[Expr]:
+    """All that the functions and the initial values of static variables are made of."""
+    for function in unit.definitions:
+        yield from parts_in(function.code)
+    for variable in unit.statics:
+        if variable.value:
+            yield from parts(variable.value)
 
 
 def with_statements(body: Body, rewrite: Callable[[Statement], Iterable[Statement]]) -> Body:
@@ -190,7 +231,7 @@ def with_own_expressions(statement: Statement, rewrite: Rewrite) -> Statement:
         case Evaluate(at, expression):
             return Evaluate(at, rewrite(expression))
         case Loop(condition=condition, step=step):
-            return statement._replace(condition=rewrite(condition), step=step and rewrite(step))
+            return statement._replace(condition=rewrite(condition), step=rewrite(step) if step else None)
     return statement
 
 
@@ -201,15 +242,16 @@ def with_expressions(body: Body, rewrite: Rewrite) -> Body:
 
 def rewrite_statements(unit: Unit, rewrite: Callable[[Statement], Iterable[Statement]]) -> None:
     for function in unit.definitions:
-        function.body = with_statements(function.body or (), rewrite)
+        function.body = with_statements(function.code, rewrite)
 
 
 def rewrite_expressions(unit: Unit, rewrite: Rewrite) -> None:
-    """Those of all functions, and the initial values of static variables."""
+    """Rewrite the full expressions of all functions, and the initial values of static variables."""
     for function in unit.definitions:
-        function.body = with_expressions(function.body or (), rewrite)
+        function.body = with_expressions(function.code, rewrite)
     for variable in list(unit.statics):
-        variable.value = variable.value and rewrite(variable.value)
+        if variable.value:
+            variable.value = rewrite(variable.value)
 
 
 def root_of(place: Expr) -> Expr:
@@ -241,6 +283,19 @@ def external_called(statement: Statement | Expr) -> str:
     """The name of the function without a body that this calls, or else the empty string."""
     function = called(statement)
     return function.name if function and function.body is None else ""
+
+
+def is_call_of(statement: Statement, *names: str) -> bool:
+    """Whether it calls one of these functions without a body, or the built-in function of the same name."""
+    return isinstance(statement, Invoke) and external_called(statement).removeprefix("__builtin_") in names
+
+
+def is_bit_field(place: Expr) -> bool:
+    return isinstance(place, Member) and place.field.is_bit_field
+
+
+def may_have_side_effects(expression: Expr) -> bool:
+    return any(isinstance(part, (Assignment, Update, Call, Compound)) for part in parts(expression))
 
 
 def uncast(expression: Expr) -> Expr:

@@ -6,7 +6,7 @@ from functools import cache
 
 from verijury.c.analysis import library
 from verijury.c.frontend import build
-from verijury.c.frontend.effects import Access, Effect, Effects, may_overlap
+from verijury.c.frontend.effects import Access, Effect, Effects, any_overlap
 from verijury.c.frontend.protocol import Finding
 from verijury.c.frontend.tree import (
     Address,
@@ -48,16 +48,25 @@ from verijury.c.frontend.tree import (
 )
 from verijury.c.frontend.types import (
     BOOL,
-    Array,
     Field,
     Machine,
     Pointer,
     Record,
     Type,
-    has_variable_size,
     holds_pointers,
+    is_empty_array,
+    is_pointer_to_variable_array,
 )
-from verijury.c.frontend.walk import expressions_of, external_called, operands, parts, statements, uncast
+from verijury.c.frontend.walk import (
+    all_parts,
+    expressions_of,
+    external_called,
+    is_bit_field,
+    operands,
+    parts,
+    statements,
+    uncast,
+)
 
 _PLAIN_STATEMENTS = (Block, Evaluate, If, Loop, Switch, Mark, Goto, Break, Return)
 _PLAIN_EXPRESSIONS = (
@@ -78,8 +87,9 @@ class _Use(Enum):
 
 
 def untrusted_constructs(unit: Unit, effects: Effects) -> Iterator[Finding]:
-    """Of the tree as it is imported."""
-    yield from (Finding(*gap) for gap in unit.gaps)
+    assert not unit.is_sequenced, "the rules are about the program as it is written"
+    for gap in unit.gaps:
+        yield Finding(gap.at, gap.what)
     for function in (*unit.constructors, *unit.destructors):
         yield Finding(function.at, f"{function.name}, which runs outside main")
     rules = _Rules(unit, effects)
@@ -91,14 +101,18 @@ def untrusted_constructs(unit: Unit, effects: Effects) -> Iterator[Finding]:
 
 
 class _Rules:
+    """Each method `_of_...` names what is not trusted about a node, or gives None."""
+
     def __init__(self, unit: Unit, effects: Effects) -> None:
-        self._machine, self._effects = unit.machine, effects
+        self._machine = unit.machine
+        self._effects = effects
         self._has_pointers_to_pointers = cache(lambda: _has_pointers_to_pointers(unit))
+        #: The function that is being read.
         self._function = unit.functions["main"]
 
     def function(self, function: Function) -> Iterator[Finding]:
         self._function = function
-        yield from self._body(function.body or ())
+        yield from self._body(function.code)
 
     def _body(self, body: Body) -> Iterator[Finding]:
         for statement in statements(body):
@@ -108,12 +122,13 @@ class _Rules:
                 yield from self.expression(expression, _use_in(statement, expression), statement.at)
 
     def _of_statement(self, statement: Statement) -> str | None:
-        if isinstance(statement, Gap):
-            return statement.what
-        if isinstance(statement, Case):
-            return "a range in a case label" if statement.last else None
-        if isinstance(statement, Declare):
-            return self._of_declaration(statement)
+        match statement:
+            case Gap(_, what):
+                return what
+            case Case():
+                return "a range in a case label" if statement.last else None
+            case Declare():
+                return self._of_declaration(statement)
         return None if isinstance(statement, _PLAIN_STATEMENTS) else "a statement of an unknown kind"
 
     def _of_declaration(self, declare: Declare) -> str | None:
@@ -127,15 +142,17 @@ class _Rules:
             length = Effect().note(declare.value)
             if length.writes or length.callees or length.calls_through_a_pointer:
                 return "a side effect in the size of an array"
-            if _overlap(self._writes_from(declare.at), length.reads):
+            if any_overlap(self._writes_from(declare.at), length.reads):
                 return "an array whose size is given by a variable that changes later"
         return None
 
     def _writes_from(self, at: int) -> set[Access]:
+        """What the function may write from that offset on."""
         effect = Effect()
-        for statement in statements(self._function.body or ()):
-            for expression in expressions_of(statement) if statement.at >= at else ():
-                effect.note(expression)
+        for statement in statements(self._function.code):
+            if statement.at >= at:
+                for expression in expressions_of(statement):
+                    effect.note(expression)
         return effect.writes | self._effects.of_calls(effect).writes
 
     def expression(self, expression: Expr, use: _Use, at: int) -> Iterator[Finding]:
@@ -150,29 +167,29 @@ class _Rules:
                 yield from self.expression(operand, _use_of_operands(expression), at)
 
     def _of_expression(self, expression: Expr, use: _Use) -> str | None:
-        if isinstance(expression.type, Pointer) and has_variable_size(expression.type.target):
+        if is_pointer_to_variable_array(expression.type):
             return "a pointer to an array of variable length"
-        if isinstance(expression, Member):
-            return self._of_field(expression.record.type, expression.field)
-        if isinstance(expression, Braces):
-            return self._of_braces(expression)
-        if isinstance(expression, (Assignment, Update)):
-            return self._of_store(expression, use)
-        if isinstance(expression, Call):
-            return self._of_call(expression, use)
-        if isinstance(expression, Compound):
-            return "a jump in a statement expression" if Effect().note_statements(expression.body).jumps else None
-        if isinstance(expression, FunctionAddress) and _is_called_only_by_name(expression.function):
-            return f"a pointer to {expression.function.name}" if expression.function.is_addressed else None
+        match expression:
+            case Member(_, whole, field):
+                return self._of_field(whole.type, field)
+            case Braces():
+                return self._of_braces(expression)
+            case Assignment() | Update():
+                return self._of_store(expression, use)
+            case Call():
+                return self._of_call(expression, use)
+            case Compound(_, body):
+                return "a jump in a statement expression" if Effect().note_statements(body).jumps else None
+            case FunctionAddress(_, function) if function.is_addressed and _must_be_called_by_name(function):
+                return f"a pointer to {function.name}"
         return None if isinstance(expression, _PLAIN_EXPRESSIONS) else "an expression of an unknown kind"
 
     def _of_field(self, record: Type, field: Field) -> str | None:
         assert isinstance(record, Record)
-        fields = record.fields or []
-        if isinstance(field.type, Array) and not field.type.length:
+        if is_empty_array(field.type):
             # CBMC puts a flexible member behind the padding.
             return None if field.offset == 8 * record.size else "a flexible member that starts within its struct"
-        if field.width is not None and not _has_dense_bit_fields(record, fields, self._machine):
+        if field.is_bit_field and not _has_dense_bit_fields(record, self._machine):
             return "a bit-field in a struct in which one is moved to the next storage unit"
         return None
 
@@ -180,31 +197,30 @@ class _Rules:
         for field in braces.keys:
             if not isinstance(field, Field):
                 continue
-            if isinstance(field.type, Array) and not field.type.length:
+            if is_empty_array(field.type):
                 return "an initial value for a flexible member"
-            if field.width is not None and field.type == BOOL:
+            if field.is_bit_field and field.type == BOOL:
                 return "an initial value for a _Bool bit-field"
             if what := self._of_field(braces.type, field):
                 return what
         return None
 
     def _of_store(self, store: Assignment | Update, use: _Use) -> str | None:
-        target = store.target
-        if isinstance(target, Member) and target.field.width is not None:
+        if is_bit_field(store.target):
             if use is not _Use.NONE:
                 return "the value of an assignment to a bit-field"
             # These come out the same in the bit-field's own width as after its promotion.
             if isinstance(store, Update) and store.operator not in ("+", "-", "&", "|", "^"):
                 return "arithmetic on a bit-field"
-        way = Effect()
-        written = way.note_place(target)
+        finding_the_target = Effect()
+        written = {finding_the_target.note_place(store.target)}
         # A tool may find the target again to give the value, as in `q = (p->next->next = r)`.
-        if use is not _Use.NONE and _overlap({written}, self._reads(way)):
+        if use is not _Use.NONE and any_overlap(written, self._reads(finding_the_target)):
             return "the value of an assignment that may change its own target"
         # A tool may store a literal member by member, as in `s = (struct pair){s.b, s.a}`.
         if isinstance(store, Assignment) and isinstance(store.type, Record):
             literals = (part for part in parts(store.value) if isinstance(part, Literal))
-            if any(_overlap({written}, self._reads(Effect().note(literal))) for literal in literals):
+            if any(any_overlap(written, self._reads(Effect().note(literal))) for literal in literals):
                 return "a compound literal that reads what it is assigned to"
         return None
 
@@ -240,13 +256,13 @@ def _use_of_operands(expression: Expr) -> _Use:
         return _Use.VALUE
     if expression.operator in build.LOGICAL:
         return _Use.TRUTH
-    if expression.operator in build.COMPARISONS and 0 in map(build.value_of, operands(expression)):
+    if expression.operator in build.COMPARISONS and any(build.value_of(side) == 0 for side in operands(expression)):
         return _Use.TRUTH if expression.operator in ("==", "!=") else _Use.SIGN
     return _Use.VALUE
 
 
-def _is_called_only_by_name(function: Function) -> bool:
-    """Whether the rules for its calls would miss a call through a pointer."""
+def _must_be_called_by_name(function: Function) -> bool:
+    """Whether it has a rule in `_of_call`, which would miss a call through a pointer."""
     name = library.base_name(function.name)
     return function.body is None and (name in _WITH_A_LENGTH or name in library.SIGN_ONLY | library.TRUTH_ONLY)
 
@@ -260,25 +276,20 @@ def _is_string(expression: Expr) -> bool:
     return isinstance(pointer, Decay) and isinstance(pointer.array, String)
 
 
-def _overlap(written: set[Access], read: set[Access]) -> bool:
-    return any(may_overlap(first, second) for first in written for second in read)
-
-
-def _has_dense_bit_fields(record: Record, fields: list[Field], machine: Machine) -> bool:
-    """Whether each starts where the member before it ends, and lies within one storage unit of its type."""
+def _has_dense_bit_fields(record: Record, machine: Machine) -> bool:
+    """Whether each bit-field starts where the member before it ends, and lies within one storage unit of its type."""
     end = 0
-    for field in fields:
-        bits = 8 * (machine.size_of(field.type) or 0)
-        if field.width is not None and (field.offset != end or field.offset % bits + field.width > bits):
+    for field in record.members:
+        unit_bits = 8 * machine.size_or_zero(field.type)
+        width = unit_bits if field.width is None else field.width
+        if field.is_bit_field and (field.offset != end or field.offset % unit_bits + width > unit_bits):
             return False
-        end = 0 if record.is_union else field.offset + (field.width or bits)
+        if not record.is_union:
+            end = field.offset + width
     return True
 
 
 def _has_pointers_to_pointers(unit: Unit) -> bool:
     """Without one, no pointer lies where `memcpy` could get at it."""
-    expressions = [variable.value for variable in unit.statics if variable.value]
-    for function in unit.definitions:
-        expressions += [one for statement in statements(function.body or ()) for one in expressions_of(statement)]
-    types = {part.type for expression in expressions for part in parts(expression)}
+    types = {part.type for part in all_parts(unit)}
     return any(isinstance(type, Pointer) and holds_pointers(type.target) for type in types)

@@ -44,7 +44,7 @@ class Conversions(Reading):
         if gap := self._opaque(cursor, operand.type, type):
             return gap
         if isinstance(type, Record) and operand.type != type:
-            field = next(field for field in type.fields or () if field.type == decayed(operand.type))
+            field = next(field for field in type.members if field.type == decayed(operand.type))
             return Literal(type, Braces(type, (field,), (build.converted(operand, field.type),)))
         if isinstance(operand.type, Array):
             operand = build.decay(operand)

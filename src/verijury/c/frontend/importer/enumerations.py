@@ -3,7 +3,7 @@
 from verijury.c.frontend.importer import libclang
 from verijury.c.frontend.importer.libclang import Cursor, Kind
 from verijury.c.frontend.importer.types import Types
-from verijury.c.frontend.types import INT, Float, Integer, Type
+from verijury.c.frontend.types import INT, UNSIGNED, Float, Type
 
 UNSETTLED = "a constant whose type depends on the version of GCC, as another of its enumeration is no int"
 
@@ -29,7 +29,7 @@ class Enumerations:
     def is_settled_by(self, operand: Cursor, type: Type) -> bool:
         """Whether this is such a constant, and every GCC would convert it to this type."""
         later = self.later_type(operand) if self.has_unsettled else None
-        return later is not None and (later == type or later == Integer(32, False) or isinstance(type, Float))
+        return later is not None and (later == type or later == UNSIGNED or isinstance(type, Float))
 
     def _wide_type(self, enumeration: Cursor) -> Type | None:
         if enumeration.declaration not in self._wide_types:

@@ -38,7 +38,7 @@ class _Aggregate:
     def __init__(self, type: Array | Record) -> None:
         self.type = type
         self.values: dict[_Key, Expr | _Aggregate] = {}
-        self._fields = (type.fields or []) if isinstance(type, Record) else []
+        self._fields = (type.members) if isinstance(type, Record) else []
 
     def type_at(self, key: _Key) -> Type:
         if isinstance(key, Field):
@@ -206,7 +206,7 @@ class Initialisers:
 
 def path_to(record: Type, field: Field) -> list[Field]:
     """The anonymous members in which the field lies, and the field. It is empty if the record has no such field."""
-    fields = (record.fields or []) if isinstance(record, Record) else []
+    fields = (record.members) if isinstance(record, Record) else []
     if field in fields:
         return [field]
     for anonymous in fields:

@@ -33,7 +33,7 @@ def layouts_in_doubt(text: str, data_model: str) -> list[Layout]:
 
 def _is_natural(cursor: Cursor, record: Record, machine: Machine) -> bool:
     has_bit_fields = any(libclang.field_width(field) >= 0 for field in libclang.fields(libclang.type_of(cursor)))
-    members = [field.type for field in record.fields or ()]
+    members = [field.type for field in record.members]
     return bool(members) and not has_bit_fields and all(_is_plain(member, machine) for member in members)
 
 
@@ -64,10 +64,10 @@ def _of_a_record(cursor: Cursor, record: Record, functions: list[tuple[int, int]
 
 
 def _offsets(record: Record, start: int) -> Iterator[tuple[str, int]]:
-    for field in record.fields or ():
+    for field in record.members:
         if not field.name and isinstance(field.type, Record):
             yield from _offsets(field.type, start + field.offset)
-        elif field.width is None:
+        elif not field.is_bit_field:
             yield field.name, (start + field.offset) // 8
 
 

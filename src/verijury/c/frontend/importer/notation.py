@@ -213,7 +213,7 @@ class _Notation:
             for field in path_to(type, self._source.types.fields[libclang.referenced(designator).declaration]):
                 if not isinstance(type, Record) or type.is_union:
                     return path
-                path.append((type.fields or []).index(field))
+                path.append((type.members).index(field))
                 type = field.type
         return path
 

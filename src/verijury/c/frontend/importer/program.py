@@ -74,4 +74,4 @@ def _check_is_the_definition(function: Function, pending: Pending) -> None:
     attributes = pending.source.attributes.of(pending.definition)
     is_only_a_hint = "gnu_inline" in attributes and "always_inline" not in attributes
     if is_only_a_hint and libclang.storage_class(pending.definition) == STORAGE_EXTERN:
-        function.body = (Gap(function.at, f"{function.name}, which is defined only inline"), *(function.body or ()))
+        function.body = (Gap(function.at, f"{function.name}, which is defined only inline"), *(function.code))

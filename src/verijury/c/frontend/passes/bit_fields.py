@@ -1,42 +1,78 @@
-"""Bit-fields become shifts and masks on unsigned members that hold their bytes, on a little-endian machine."""
+"""Bit-fields become shifts and masks on unsigned members that hold their bytes, on a little-endian machine.
 
+Needs: a sequenced unit, so that only a `Store` or `Braces` writes to a bit-field. The checks that need a bit-field's
+width come before it.
+Guarantees: no record has a bit-field.
+"""
+
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from functools import reduce
 from typing import NamedTuple
 
 from verijury.c.frontend import build
-from verijury.c.frontend.tree import Block, Braces, Constant, Declare, Expr, Gap, Member, Statement, Store, Unit
+from verijury.c.frontend.tree import (
+    NOWHERE,
+    Block,
+    Braces,
+    Constant,
+    Declare,
+    Expr,
+    Gap,
+    Member,
+    Statement,
+    Store,
+    Unit,
+)
 from verijury.c.frontend.types import BOOL, UNSIGNED, Field, Integer, Record
 from verijury.c.frontend.walk import rewrite_expressions, rewrite_statements, with_operands
 
 
 class _Piece(NamedTuple):
-    """`width` bits of a bit-field, from its bit `place` on, lie in `storage` from the bit `shift` on."""
+    """Those bits of a bit-field that lie in one of the members that take its place."""
 
     storage: Field
-    shift: int
+    #: The number of the piece's lowest bit in `storage`, and in the bit-field's value.
+    in_storage: int
+    in_value: int
     width: int
-    place: int
+
+    @property
+    def storage_bits(self) -> int:
+        assert isinstance(self.storage.type, Integer)
+        return self.storage.type.bits
+
+    @property
+    def promoted_storage(self) -> Integer:
+        """The unsigned type in which its storage is shifted and masked."""
+        return Integer(max(self.storage_bits, UNSIGNED.bits), is_signed=False)
+
+
+_Pieces = dict[Field, list[_Piece]]
 
 
 def as_stored(value: Expr, place: Expr) -> Expr:
     """What the place holds once it is given the value."""
-    if isinstance(place, Member) and place.field.width is not None and place.type != BOOL:
-        word = _word_for(place.field)
-        return _extended(build.binary("&", build.converted(value, word), _ones(place.field.width)), place.field)
-    return value
+    if not (isinstance(place, Member) and place.field.is_bit_field) or place.type == BOOL:
+        return value
+    field = place.field
+    bits = build.binary("&", build.converted(value, _word_for(field)), _mask(_width(field)))
+    return _extended(bits, field)
 
 
 def lower_bit_fields(unit: Unit) -> None:
-    pieces: dict[Field, list[_Piece]] = {}
+    assert unit.is_sequenced
+    pieces: _Pieces = {}
     for record in unit.records:
-        if any(field.width is not None for field in record.fields or ()):
-            _replace_fields(record, pieces, unit)
+        if any(field.is_bit_field for field in record.members):
+            pieces |= _replace_fields(record, unit)
     if not pieces:
         return
 
     def write(statement: Statement) -> Sequence[Statement]:
-        if isinstance(statement, Store) and isinstance(target := statement.target, Member) and target.field in pieces:
-            return _stores(statement, target, pieces[target.field])
+        match statement:
+            case Store(at, Member(_, record, field), value) if field in pieces:
+                return _stores(at, record, field, value, pieces[field])
         return (statement,)
 
     def read(expression: Expr) -> Expr:
@@ -47,148 +83,166 @@ def lower_bit_fields(unit: Unit) -> None:
             return _initial_value(expression, pieces)
         return expression
 
+    # The writes go first, so that each bit-field that is left is read.
     rewrite_statements(unit, write)
     rewrite_expressions(unit, read)
 
 
-def _replace_fields(record: Record, pieces: dict[Field, list[_Piece]], unit: Unit) -> None:
+def _replace_fields(record: Record, unit: Unit) -> _Pieces:
     """Only the bytes that hold a bit-field are read and written, as its neighbours may be other objects."""
-    fields = record.fields or []
-    result = [field for field in fields if field.width is None]
+    pieces: _Pieces = {}
+    fields = [field for field in record.members if not field.is_bit_field]
     for group in _sharing_bytes(record):
-        start, end = group[0].offset // 8, max(_end_byte(field) for field in group)
-        storage = [Field("bits", Integer(8 * size, False), 8 * at) for at, size in _words(start, end, record)]
+        storage = _storage_for(group[0].offset // 8, max(map(_end_byte, group)), record)
         if record.is_union and len(storage) > 1:
-            unit.gaps.append(Gap(-1, "a bit-field that fills a packed union of an odd size"))
-        result += storage
+            unit.gaps.append(Gap(NOWHERE, "a bit-field that fills a packed union of an odd size"))
+        fields += storage
         for field in group:
             pieces[field] = list(_pieces(field, storage))
-    record.fields = result if record.is_union else sorted(result, key=lambda field: field.offset)
+    record.fields = fields if record.is_union else sorted(fields, key=lambda field: field.offset)
+    return pieces
 
 
-def _end_byte(field: Field) -> int:
-    return (field.offset + (field.width or 0) + 7) // 8
+def _width(bit_field: Field) -> int:
+    assert bit_field.width is not None
+    return bit_field.width
+
+
+def _end_byte(bit_field: Field) -> int:
+    return (bit_field.offset + _width(bit_field) + 7) // 8
 
 
 def _sharing_bytes(record: Record) -> list[list[Field]]:
+    """The bit-fields in groups, of which no two share a byte. In a union, each is a group of its own."""
     groups: list[list[Field]] = []
-    for field in record.fields or ():
-        if field.width is None:
+    end_of_the_group = 0
+    for field in record.members:
+        if not field.is_bit_field:
             continue
-        if groups and not record.is_union and field.offset // 8 < _end_byte(groups[-1][-1]):
-            groups[-1].append(field)
-        else:
-            groups.append([field])
+        if record.is_union or field.offset // 8 >= end_of_the_group:
+            groups.append([])
+        groups[-1].append(field)
+        end_of_the_group = _end_byte(field)
     return groups
 
 
-def _words(start: int, end: int, record: Record) -> Iterator[tuple[int, int]]:
-    """The offsets and sizes of aligned words that cover these bytes. A union can have only one, at its start."""
-    if record.is_union and (size := 1 << (end - 1).bit_length()) <= min(record.size, 8):
-        yield 0, size
-        return
+def _storage_for(start: int, end: int, record: Record) -> list[Field]:
+    """Aligned words that cover these bytes. A union can have only one, at its start."""
+    if record.is_union:
+        power_of_two = 1 << (end - 1).bit_length()
+        if power_of_two <= min(record.size, 8):
+            return [_word(0, power_of_two)]
+    words = []
     while start < end:
-        size = next(size for size in (4, 2, 1) if start % size == 0 and start + size <= end)
-        yield start, size
+        size = max(size for size in (1, 2, 4) if start % size == 0 and start + size <= end)
+        words.append(_word(start, size))
         start += size
+    return words
+
+
+def _word(start: int, size: int) -> Field:
+    return Field("bits", Integer(8 * size, is_signed=False), 8 * start)
 
 
 def _pieces(field: Field, storage: list[Field]) -> Iterator[_Piece]:
     for word in storage:
         assert isinstance(word.type, Integer)
         first = max(field.offset, word.offset)
-        end = min(field.offset + (field.width or 0), word.offset + word.type.bits)
+        end = min(field.offset + _width(field), word.offset + word.type.bits)
         if first < end:
-            yield _Piece(word, first - word.offset, end - first, first - field.offset)
+            yield _Piece(word, in_storage=first - word.offset, in_value=first - field.offset, width=end - first)
 
 
 def _word_for(field: Field) -> Integer:
     """The unsigned type in which its value is put together."""
-    width = field.width or 0
-    return UNSIGNED if width <= 32 else Integer(64 if width <= 64 else 128, False)
+    return Integer(min(bits for bits in (32, 64, 128) if _width(field) <= bits), is_signed=False)
 
 
-def _ones(count: int) -> int:
-    return (1 << count) - 1
+def _mask(width: int) -> int:
+    return (1 << width) - 1
+
+
+# These three fold constants, so that the initial value of a static variable stays a constant.
 
 
 def _shifted(value: Expr, operator: str, count: int) -> Expr:
-    if count and isinstance(value, Constant) and isinstance(value.type, Integer):
-        return Constant(value.type, int(value.value) << count if operator == "<<" else int(value.value) >> count)
-    return build.binary(operator, value, count) if count else value
+    if count == 0:
+        return value
+    if isinstance(value, Constant) and isinstance(value.type, Integer):
+        number = int(value.value)
+        return Constant(value.type, number << count if operator == "<<" else number >> count)
+    return build.binary(operator, value, count)
 
 
 def _masked(value: Expr, mask: int) -> Expr:
-    return (
-        Constant(value.type, int(value.value) & mask) if isinstance(value, Constant) else build.binary("&", value, mask)
-    )
+    if isinstance(value, Constant):
+        return Constant(value.type, int(value.value) & mask)
+    return build.binary("&", value, mask)
 
 
-def _joined(first: Expr | None, second: Expr) -> Expr:
+def _joined(first: Expr, second: Expr) -> Expr:
     if isinstance(first, Constant) and isinstance(second, Constant):
         return Constant(first.type, int(first.value) | int(second.value))
-    return build.binary("|", first, second) if first else second
+    return build.binary("|", first, second)
 
 
 def _extended(bits: Expr, field: Field) -> Expr:
     """The value of the field's type that these bits stand for."""
-    type, width = field.type, field.width or 0
-    assert isinstance(type, Integer)
+    assert isinstance(field.type, Integer)
     assert isinstance(bits.type, Integer)
-    if type.is_signed:
-        # To flip the sign bit and subtract it again extends it.
-        sign, signed = 1 << width - 1, Integer(bits.type.bits, True)
-        if width < bits.type.bits:
-            bits = build.binary("-", build.converted(build.binary("^", bits, sign), signed), sign)
+    if field.type.is_signed:
+        signed = Integer(bits.type.bits, is_signed=True)
+        if _width(field) < signed.bits:
+            # To flip the sign bit and subtract it again extends it.
+            sign_bit = 1 << (_width(field) - 1)
+            bits = build.binary("-", build.converted(build.binary("^", bits, sign_bit), signed), sign_bit)
         bits = build.converted(bits, signed)
-    return build.converted(bits, type)
+    return build.converted(bits, field.type)
 
 
 def _value(member: Member, pieces: list[_Piece]) -> Expr:
-    word, bits = _word_for(member.field), None
+    parts_of_the_value = []
     for piece in pieces:
-        stored = build.converted(build.member(member.record, piece.storage), _computed_in(piece))
-        part = build.converted(_masked(_shifted(stored, ">>", piece.shift), _ones(piece.width)), word)
-        bits = _joined(bits, _shifted(part, "<<", piece.place))
-    assert bits
-    return _extended(bits, member.field)
-
-
-def _computed_in(piece: _Piece) -> Integer:
-    assert isinstance(piece.storage.type, Integer)
-    return Integer(max(piece.storage.type.bits, UNSIGNED.bits), False)
+        stored = build.converted(build.member(member.record, piece.storage), piece.promoted_storage)
+        bits = _masked(_shifted(stored, ">>", piece.in_storage), _mask(piece.width))
+        parts_of_the_value.append(_shifted(build.converted(bits, _word_for(member.field)), "<<", piece.in_value))
+    return _extended(reduce(_joined, parts_of_the_value), member.field)
 
 
 def _in_place(value: Expr, field: Field, piece: _Piece) -> Expr:
     """The piece's bits of the value, where they lie in its storage."""
-    part = _masked(_shifted(build.converted(value, _word_for(field)), ">>", piece.place), _ones(piece.width))
-    return _shifted(build.converted(part, _computed_in(piece)), "<<", piece.shift)
+    bits = _masked(_shifted(build.converted(value, _word_for(field)), ">>", piece.in_value), _mask(piece.width))
+    return _shifted(build.converted(bits, piece.promoted_storage), "<<", piece.in_storage)
 
 
-def _stores(store: Store, target: Member, pieces: list[_Piece]) -> Sequence[Statement]:
-    at, record, value = store.at, target.record, store.value
-    result: list[Statement] = []
-    if len(pieces) > 1:
-        # The first store may change what the value or the place is.
-        pointer, kept = build.temporary(build.address(record).type), build.temporary(value.type)
-        result += [Declare(at, pointer, build.address(record)), Declare(at, kept, value)]
-        record, value = build.dereference(build.name(pointer)), build.name(kept)
-    for piece in pieces:
-        storage, bits = build.member(record, piece.storage), _in_place(value, target.field, piece)
-        assert isinstance(storage.type, Integer)
-        if others := _ones(storage.type.bits) & ~(_ones(piece.width) << piece.shift):
-            bits = _joined(_masked(build.converted(storage, bits.type), others), bits)
-        result.append(Store(at, storage, build.converted(bits, storage.type)))
-    return [Block(at, tuple(result))] if len(pieces) > 1 else result
+def _stores(at: int, record: Expr, field: Field, value: Expr, pieces: list[_Piece]) -> Sequence[Statement]:
+    if len(pieces) == 1:
+        return [_store(at, record, field, value, pieces[0])]
+    # The first store may change what the value or the place is, so both are kept.
+    address = build.address(record)
+    pointer = build.name(build.temporary(address.type))
+    kept = build.name(build.temporary(value.type))
+    stores = [_store(at, build.dereference(pointer), field, kept, piece) for piece in pieces]
+    return [Block(at, (Declare(at, pointer.variable, address), Declare(at, kept.variable, value), *stores))]
 
 
-def _initial_value(braces: Braces, pieces: dict[Field, list[_Piece]]) -> Braces:
-    values: dict[Field, Expr] = {}
+def _store(at: int, record: Expr, field: Field, value: Expr, piece: _Piece) -> Store:
+    storage = build.member(record, piece.storage)
+    bits = _in_place(value, field, piece)
+    if other_bits := _mask(piece.storage_bits) & ~(_mask(piece.width) << piece.in_storage):
+        bits = _joined(_masked(build.converted(storage, bits.type), other_bits), bits)
+    return Store(at, storage, build.converted(bits, storage.type))
+
+
+def _initial_value(braces: Braces, pieces: _Pieces) -> Braces:
+    contributions: dict[Field, list[Expr]] = defaultdict(list)
     for field, value in zip(braces.keys, braces.values, strict=True):
         assert isinstance(field, Field)
-        if field not in pieces:
-            values[field] = value
-        for piece in pieces.get(field, ()):
-            values[piece.storage] = _joined(values.get(piece.storage), _in_place(value, field, piece))
-    keys = sorted(values, key=lambda field: field.offset)
-    return Braces(braces.type, tuple(keys), tuple(build.converted(values[key], key.type) for key in keys))
+        if field in pieces:
+            for piece in pieces[field]:
+                contributions[piece.storage].append(_in_place(value, field, piece))
+        else:
+            contributions[field].append(value)
+    keys = sorted(contributions, key=lambda field: field.offset)
+    values = [build.converted(reduce(_joined, contributions[key]), key.type) for key in keys]
+    return Braces(braces.type, tuple(keys), tuple(values))

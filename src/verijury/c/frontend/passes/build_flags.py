@@ -1,4 +1,8 @@
-"""Gaps where the flags of the user's build make the program do what core C does not."""
+"""Gaps where the flags of the user's build make the program do what core C does not.
+
+Needs: a unit that is not yet sequenced, in which an assertion is still one expression.
+Guarantees: a gap stands before each statement that has such a construct.
+"""
 
 from collections.abc import Callable, Sequence
 
@@ -6,10 +10,10 @@ from verijury.c.analysis import library
 from verijury.c.frontend.effects import Effect, Effects
 from verijury.c.frontend.tree import Binary, Conditional, Expr, Gap, Statement, Unit, Update
 from verijury.c.frontend.types import Float
-from verijury.c.frontend.walk import called, expressions_of, parts, rewrite_statements
+from verijury.c.frontend.walk import called, parts_of, rewrite_statements
 
 
-def doubt_floats(unit: Unit) -> None:
+def add_gaps_at_float_arithmetic(unit: Unit) -> None:
     """With a fused multiply-add or the registers of the x87, a result is not rounded after each operation."""
 
     def computes(expression: Expr) -> bool:
@@ -17,10 +21,10 @@ def doubt_floats(unit: Unit) -> None:
             return isinstance(expression.operand.type, Float)
         return isinstance(expression, Binary) and isinstance(expression.type, Float)
 
-    _doubt(unit, computes, "floating-point arithmetic, which the build may fuse or do in more precision")
+    _add_gaps(unit, computes, "floating-point arithmetic, which the build may fuse or do in more precision")
 
 
-def doubt_effects_of_assertions(unit: Unit, effects: Effects) -> None:
+def add_gaps_at_assertions_with_effects(unit: Unit, effects: Effects) -> None:
     """Assertions are checked even if the build drops them. But then it also drops the call in `assert(init())`."""
 
     def changes_the_state(expression: Expr) -> bool:
@@ -32,13 +36,15 @@ def doubt_effects_of_assertions(unit: Unit, effects: Effects) -> None:
         effect = Effect().note(expression.condition)
         return bool(effect.writes or effects.of_calls(effect).writes)
 
-    _doubt(unit, changes_the_state, "an assertion with a side effect, which the build's NDEBUG removes")
+    _add_gaps(unit, changes_the_state, "an assertion with a side effect, which the build's NDEBUG removes")
 
 
-def _doubt(unit: Unit, is_doubtful: Callable[[Expr], bool], what: str) -> None:
-    def doubted(statement: Statement) -> Sequence[Statement]:
-        if any(is_doubtful(part) for expression in expressions_of(statement) for part in parts(expression)):
+def _add_gaps(unit: Unit, needs_a_gap: Callable[[Expr], bool], what: str) -> None:
+    assert not unit.is_sequenced
+
+    def with_a_gap(statement: Statement) -> Sequence[Statement]:
+        if any(map(needs_a_gap, parts_of(statement))):
             return (Gap(statement.at, what), statement)
         return (statement,)
 
-    rewrite_statements(unit, doubted)
+    rewrite_statements(unit, with_a_gap)

@@ -1,4 +1,8 @@
-"""A value within one of GNU C's case ranges is replaced by the first of that range before the `switch`."""
+"""A value within one of GNU C's case ranges is replaced by the first value of that range before the `switch`.
+
+Needs: a sequenced unit, in which no `switch` stands within an expression.
+Guarantees: no `Case` has a `last` value.
+"""
 
 from collections.abc import Iterator, Sequence
 
@@ -8,21 +12,24 @@ from verijury.c.frontend.walk import bodies_of, rewrite_statements, with_stateme
 
 
 def lower_case_ranges(unit: Unit) -> None:
+    assert unit.is_sequenced
     rewrite_statements(unit, _without_ranges)
 
 
-def _without_ranges(statement: Statement) -> Sequence[Statement]:
+def _without_ranges(switch: Statement) -> Sequence[Statement]:
     """The switches within this one have been done."""
-    if not isinstance(statement, Switch) or not (ranges := [case for case in _cases(statement.body) if case.last]):
-        return (statement,)
-    at, value = statement.at, build.name(build.temporary(statement.value.type))
-    before: list[Statement] = [Declare(at, value.variable, statement.value)]
-    for case in ranges:
-        assert case.value
-        assert case.last
-        is_within = build.binary("&&", build.binary(">=", value, case.value), build.binary("<=", value, case.last))
-        before.append(If(at, is_within, (Store(at, value, case.value),)))
-    return (Block(at, (*before, Switch(at, value, with_statements(statement.body, _first_value_only)))),)
+    if not isinstance(switch, Switch):
+        return (switch,)
+    ranges = [(case.value, case.last) for case in _cases(switch.body) if case.value and case.last]
+    if not ranges:
+        return (switch,)
+    at = switch.at
+    value = build.name(build.temporary(switch.value.type))
+    before: list[Statement] = [Declare(at, value.variable, switch.value)]
+    for first, last in ranges:
+        is_within = build.binary("&&", build.binary(">=", value, first), build.binary("<=", value, last))
+        before.append(If(at, is_within, (Store(at, value, first),)))
+    return (Block(at, (*before, Switch(at, value, with_statements(switch.body, _first_value_only)))),)
 
 
 def _cases(body: Body) -> Iterator[Case]:

@@ -1,4 +1,11 @@
-"""The function of a `cleanup` attribute is called on each way out of its variable's scope."""
+"""The function of a `cleanup` attribute is called on each way out of its variable's scope.
+
+Needs: a sequenced unit, in which no jump stands within an expression.
+Guarantees: the calls are statements, so no later pass needs to know of the attribute.
+"""
+
+from collections.abc import Iterator
+from functools import partial
 
 from verijury.c.frontend import build
 from verijury.c.frontend.tree import (
@@ -17,58 +24,60 @@ from verijury.c.frontend.tree import (
     Variable,
     While,
 )
-from verijury.c.frontend.walk import bodies_of, statements
+from verijury.c.frontend.walk import bodies_of, declared_in, with_bodies
 
 #: The variables with a cleanup that are in scope, the innermost last.
-_Active = tuple[Variable, ...]
+_Scope = tuple[Variable, ...]
 
 
 def call_cleanups(unit: Unit) -> None:
+    assert unit.is_sequenced
     for function in unit.definitions:
-        body = function.body or ()
-        if any(isinstance(one, Declare) and one.variable.cleanup for one in statements(body)):
-            at_labels: dict[Label, _Active] = {}
-            _note_labels(body, (), at_labels)
-            function.body = _with_calls(body, (), (), at_labels)
+        if any(variable.cleanup for variable in declared_in(function.code)):
+            at_labels = dict(_scopes_of_labels(function.code, ()))
+            function.body = _with_calls(function.code, outer=(), after_break=(), at_labels=at_labels)
 
 
-def _note_labels(body: Body, active: _Active, at_labels: dict[Label, _Active]) -> None:
+def _scopes_of_labels(body: Body, scope: _Scope) -> Iterator[tuple[Label, _Scope]]:
     for statement in body:
         if isinstance(statement, Declare) and statement.variable.cleanup:
-            active = (*active, statement.variable)
+            scope = (*scope, statement.variable)
         elif isinstance(statement, Mark):
-            at_labels[statement.label] = active
+            yield statement.label, scope
         for inner in bodies_of(statement):
-            _note_labels(inner, active, at_labels)
+            yield from _scopes_of_labels(inner, scope)
 
 
-def _calls(at: int, active: _Active, staying: _Active) -> list[Statement]:
-    leaving = [variable for variable in reversed(active) if variable not in staying]
-    return [build.invoke(at, one.cleanup, build.address(build.name(one))) for one in leaving if one.cleanup]
+def _calls(at: int, source: _Scope, target: _Scope) -> Iterator[Statement]:
+    """The calls on the way from one scope to another, the innermost variable first."""
+    for variable in reversed(source):
+        if variable not in target:
+            assert variable.cleanup
+            yield build.invoke(at, variable.cleanup, build.address(build.name(variable)))
 
 
-def _with_calls(body: Body, outer: _Active, at_break: _Active, at_labels: dict[Label, _Active]) -> Body:
+def _with_calls(body: Body, outer: _Scope, after_break: _Scope, at_labels: dict[Label, _Scope]) -> Body:
     result: list[Statement] = []
-    active = outer
+    scope = outer
     for statement in body:
         match statement:
             case Declare(_, variable) if variable.cleanup:
-                active = (*active, variable)
+                scope = (*scope, variable)
             case Goto(at, label):
-                result += _calls(at, active, at_labels[label])
+                result += _calls(at, scope, at_labels[label])
             case Break(at):
-                result += _calls(at, active, at_break)
+                result += _calls(at, scope, after_break)
             case Return(at, None):
-                result += _calls(at, active, ())
-            case Return(at, value) if value and active:
+                result += _calls(at, scope, ())
+            case Return(at, value) if value and scope:
+                # The value is computed before the cleanups, which may change it.
                 kept = build.temporary(value.type)
-                statement = Block(at, (Declare(at, kept, value), *_calls(at, active, ()), Return(at, build.name(kept))))
-            case If(at, condition, then, otherwise):
-                then, otherwise = (_with_calls(one, active, at_break, at_labels) for one in (then, otherwise))
-                statement = If(at, condition, then, otherwise)
-            case Block(at, inner):
-                statement = Block(at, _with_calls(inner, active, at_break, at_labels))
-            case While() | Switch():
-                statement = statement._replace(body=_with_calls(statement.body, active, active, at_labels))
+                statement = Block(at, (Declare(at, kept, value), *_calls(at, scope, ()), Return(at, build.name(kept))))
+            case If() | Block() | While() | Switch():
+                inner_break = scope if isinstance(statement, (While, Switch)) else after_break
+                rewrite = partial(_with_calls, outer=scope, after_break=inner_break, at_labels=at_labels)
+                statement = with_bodies(statement, rewrite)
         result.append(statement)
-    return (*result, *_calls(body[-1].at, active, outer)) if body else ()
+    if body:
+        result += _calls(body[-1].at, scope, outer)
+    return tuple(result)

@@ -1,6 +1,7 @@
-"""Which reads only copy a value, and so may be of memory that is not initialised."""
+"""For `unset_memory`: which reads only copy a value, and so may be of memory that is not initialised."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from typing import NamedTuple
 
 from verijury.c.frontend import build
 from verijury.c.frontend.passes.checks import PLACES
@@ -13,67 +14,82 @@ from verijury.c.frontend.tree import (
     Function,
     Index,
     Invoke,
-    Member,
     Name,
     Return,
     Statement,
     Store,
     Variable,
 )
-from verijury.c.frontend.types import Integer, Type, is_scalar
-from verijury.c.frontend.walk import external_called, root_of, statements
+from verijury.c.frontend.types import Integer, Type, is_byte, is_scalar
+from verijury.c.frontend.walk import external_called, is_bit_field, root_of, statements
 
 
-def carriers(function: Function, is_native: bool) -> set[Variable]:
-    """The variables through which a value is copied from memory to memory, as in a swap of two objects.
+class Copy(NamedTuple):
+    target: Expr
+    source: Expr
+
+
+def copy_in(statement: Statement) -> Copy | None:
+    """None unless the statement copies the bytes of one place to another as they are."""
+    match statement:
+        case Store(_, target, value):
+            return _as_copy(target, value)
+        case Declare(_, variable, value) if value:
+            return _as_copy(build.name(variable), value)
+    return None
+
+
+def _as_copy(target: Expr, source: Expr) -> Copy | None:
+    if isinstance(source, Cast) and is_byte(source.type) and is_byte(source.operand.type):
+        # A change of sign keeps the bits.
+        source = source.operand
+    if not isinstance(source, PLACES) or is_bit_field(target) or is_bit_field(source):
+        return None
+    return Copy(target, source)
+
+
+def carriers_for_provers(function: Function) -> set[Variable]:
+    """The variables through which a byte is copied from memory to memory, as in a swap of two objects.
 
     A prover raises its alarm at the first copy of anything wider than a byte, and so need not follow that.
     """
-    # None stands for memory.
-    copies: list[tuple[Variable | None, Variable | None]] = []
-    for target, source in filter(None, map(copy_in, statements(function.body or ()))):
-        if is_byte(target.type) or (is_native and is_scalar(target.type)):
-            copies.append((_carrier(source), _carrier(target)))
-    between = _reached(copies) & _reached([(target, source) for source, target in copies])
-    return between | set(_holders_of_bytes(function)) if is_native else between
+    return _between_memories(function, is_byte)
 
 
-def _holders_of_bytes(function: Function) -> Iterator[Variable]:
-    for statement in statements(function.body or ()):
+def carriers_for_native_runs(function: Function) -> set[Variable]:
+    """The variables through which any number or pointer is copied so, and those that are given a widened byte."""
+    carriers = _between_memories(function, is_scalar)
+    for statement in statements(function.code):
         match statement:
             case Store(_, Name(_, variable), value) | Declare(_, variable, value) if value and widened_byte(value):
-                yield variable
+                carriers.add(variable)
+    return carriers
 
 
-def _carrier(place: Expr) -> Variable | None:
+#: A node of the graph of copies: a variable to which no pointer leads, or None for all the rest of memory.
+_Holder = Variable | None
+
+
+def _between_memories(function: Function, is_followed: Callable[[Type], bool]) -> set[Variable]:
+    """The variables that lie on a path of copies from memory to memory."""
+    forwards: list[tuple[_Holder, _Holder]] = []
+    for statement in statements(function.code):
+        copy = copy_in(statement)
+        if copy and is_followed(copy.target.type):
+            forwards.append((_holder(copy.source), _holder(copy.target)))
+    backwards = [(target, source) for source, target in forwards]
+    return _reached_from_memory(forwards) & _reached_from_memory(backwards)
+
+
+def _holder(place: Expr) -> _Holder:
     return place.variable if isinstance(place, Name) and not place.variable.is_addressed else None
 
 
-def _reached(copies: list[tuple[Variable | None, Variable | None]]) -> set[Variable]:
-    """From memory."""
-    reached: set[Variable] = set()
-    while added := {to for source, to in copies if to and to not in reached and (not source or source in reached)}:
+def _reached_from_memory(edges: list[tuple[_Holder, _Holder]]) -> set[Variable]:
+    reached: set[_Holder] = {None}
+    while added := {end for start, end in edges if start in reached and end not in reached}:
         reached |= added
-    return reached
-
-
-def is_byte(type: Type) -> bool:
-    return isinstance(type, Integer) and type.bits == 8
-
-
-def copy_in(statement: Statement) -> tuple[Expr, Expr] | None:
-    """The target and the source, if the statement copies the bytes of one place to another as they are."""
-    match statement:
-        case Store(_, target, source):
-            pass
-        case Declare(_, variable, value) if value:
-            target, source = build.name(variable), value
-        case _:
-            return None
-    if isinstance(source, Cast) and is_byte(source.type) and is_byte(source.operand.type):
-        source = source.operand
-    is_bit_field = any(isinstance(one, Member) and one.field.width is not None for one in (target, source))
-    return (target, source) if isinstance(source, PLACES) and not is_bit_field else None
+    return {variable for variable in reached if variable}
 
 
 def is_byte_of_an_object(place: Expr) -> bool:
@@ -82,7 +98,7 @@ def is_byte_of_an_object(place: Expr) -> bool:
 
 
 def passed_on(statement: Statement) -> Iterator[Expr]:
-    """What it stores, returns or gives to one of the program's functions, without computing with it."""
+    """The values that the statement stores, returns or gives to one of the program's functions without using them."""
     match statement:
         case Store(value=value) | Declare(value=value) | Return(value=value) if value:
             yield from _unchanged_in(value)
@@ -103,7 +119,7 @@ def _unchanged_in(value: Expr) -> Iterator[Expr]:
 
 
 def widened_byte(value: Expr) -> Expr | None:
-    """The byte, if the value is one of an object's, in a type that is as wide or wider."""
+    """The byte, if the value is only a byte of an object that is converted to some integer type."""
     while isinstance(value, Cast) and isinstance(value.type, Integer):
         value = value.operand
     return value if is_byte_of_an_object(value) else None

@@ -1,6 +1,12 @@
-"""String literals, and compound literals outside functions, become static variables."""
+"""String literals, and compound literals outside functions, become static variables.
 
-from typing import cast
+Needs: `name_strings` comes after each pass that reads a literal, as `library` does, or that adds one.
+Guarantees: a static initial value has only the nodes of core C. A `String` is left only as an argument of a function
+without a body.
+"""
+
+from collections.abc import Sequence
+from functools import partial
 
 from verijury.c.frontend import build
 from verijury.c.frontend.tree import (
@@ -14,7 +20,6 @@ from verijury.c.frontend.tree import (
     Expr,
     Gap,
     Literal,
-    Name,
     Statement,
     Storage,
     String,
@@ -22,7 +27,7 @@ from verijury.c.frontend.tree import (
     Update,
     Variable,
 )
-from verijury.c.frontend.types import Integer
+from verijury.c.frontend.types import Array, is_byte
 from verijury.c.frontend.walk import (
     external_called,
     rewrite_statements,
@@ -36,11 +41,14 @@ from verijury.c.frontend.walk import (
 def name_static_literals(unit: Unit) -> None:
     """A static initial value that is no constant for core C allows no proof."""
 
-    def constant(expression: Expr, variable: Variable) -> Expr:
+    def as_constant(variable: Variable, expression: Expr) -> Expr:
         match expression:
             case Literal(type, value, is_const):
-                unit.statics.append(literal := Variable("literal", type, Storage.STATIC, variable.at))
-                literal.value, literal.is_addressed, literal.is_const = value, True, is_const
+                literal = Variable("literal", type, Storage.STATIC, variable.at)
+                literal.value = value
+                literal.is_addressed = True
+                literal.is_const = is_const
+                unit.statics.append(literal)
                 return build.name(literal)
             case Compound(type, (Gap() as gap, *_)):
                 unit.gaps.append(gap)
@@ -48,46 +56,54 @@ def name_static_literals(unit: Unit) -> None:
             case Compound() | Call() | Assignment() | Update():
                 unit.gaps.append(Gap(variable.at, f"the initial value of {variable.name}"))
                 return build.zero(expression.type)
-        return with_operands(expression, lambda operand: constant(operand, variable))
+        return with_operands(expression, partial(as_constant, variable))
 
+    # The list grows meanwhile, so the value of each new literal has its turn too.
     for variable in unit.statics:
-        variable.value = variable.value and constant(variable.value, variable)
+        if variable.value:
+            variable.value = as_constant(variable, variable.value)
 
 
 def name_strings(unit: Unit) -> None:
     """Like GCC, it makes one object of equal strings."""
+    assert unit.is_sequenced
     pool: dict[String, Variable] = {}
 
+    def variable_for(string: String) -> Variable:
+        if string not in pool:
+            pool[string] = _object_for(string)
+        return pool[string]
+
     def named(expression: Expr) -> Expr:
-        if isinstance(expression, String):
-            if expression not in pool:
-                pool[expression] = _object_for(expression)
-            return build.name(pool[expression])
-        if isinstance(expression, (Address, Decay)) and isinstance(literal := root_of(expression[1]), String):
-            cast(Name, named(literal)).variable.is_addressed = True
+        match expression:
+            case String():
+                return build.name(variable_for(expression))
+            case Address(_, place) | Decay(_, place):
+                root = root_of(place)
+                if isinstance(root, String):
+                    variable_for(root).is_addressed = True
         return with_operands(expression, named)
 
-    def named_unless_whole(argument: Expr) -> Expr:
-        literal = uncast(argument)
-        is_bytes = isinstance(literal, Decay) and isinstance(literal.array, String) and _is_of_bytes(literal.array)
-        return argument if is_bytes else named(argument)
+    def named_unless_plain(argument: Expr) -> Expr:
+        match uncast(argument):
+            case Decay(_, String(Array(element))) if is_byte(element):
+                return argument
+        return named(argument)
 
-    def statement_with_names(statement: Statement) -> tuple[Statement]:
+    def with_names(statement: Statement) -> Sequence[Statement]:
         # No prover looks at what it gives a function without a body, and each object costs it time.
-        return (with_own_expressions(statement, named_unless_whole if external_called(statement) else named),)
+        return (with_own_expressions(statement, named_unless_plain if external_called(statement) else named),)
 
-    rewrite_statements(unit, statement_with_names)
+    rewrite_statements(unit, with_names)
     for variable in unit.statics:
-        variable.value = variable.value and named(variable.value)
+        if variable.value:
+            variable.value = named(variable.value)
     unit.statics += pool.values()
-
-
-def _is_of_bytes(string: String) -> bool:
-    return isinstance(string.type.element, Integer) and string.type.element.bits == 8
 
 
 def _object_for(string: String) -> Variable:
     variable = Variable("string", string.type, Storage.STATIC)
     values = tuple(Constant(string.type.element, unit) for unit in string.units)
-    variable.value, variable.is_const = Braces(string.type, tuple(range(len(values))), values), True
+    variable.value = Braces(string.type, tuple(range(len(values))), values)
+    variable.is_const = True
     return variable

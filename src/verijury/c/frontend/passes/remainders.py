@@ -1,4 +1,8 @@
-"""`INT_MIN % -1` overflows, as its quotient does. Eva looks only at the remainder, so it is shown a negation."""
+"""`INT_MIN % -1` overflows, as its quotient does. Eva looks only at the remainder, so it is shown a negation.
+
+Needs: a sequenced unit.
+Guarantees: a run on which a signed remainder overflows has an overflow in a negation before that.
+"""
 
 from collections.abc import Sequence
 
@@ -9,13 +13,14 @@ from verijury.c.frontend.types import Integer
 
 
 def check_remainders(unit: Unit) -> None:
+    assert unit.is_sequenced
     for function in unit.definitions:
-        function.body = with_checks(function.body or (), _check)
+        function.body = with_checks(function.code, _check)
 
 
 def _check(expression: Expr, statement: Statement) -> Sequence[Statement]:
     match expression:
-        case Binary(Integer(_, True) as type, "%", left, right) if build.value_of(right) in (None, -1):
+        case Binary(Integer(is_signed=True) as type, "%", left, right) if build.value_of(right) in (None, -1):
             quotient = Declare(statement.at, build.temporary(type), Unary(type, "-", left))
             return (If(statement.at, build.binary("==", right, -1), (quotient,)),)
     return ()

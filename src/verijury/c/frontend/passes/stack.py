@@ -1,16 +1,17 @@
 """Frames, variable-length arrays and blocks of `alloca` that together exceed the stack are a fault of memory.
 
-No two compilers make the same frames. So a prover counts more than GCC takes at -O0, and a native run counts less.
+Needs: a complete program, as it counts the variables that the passes before it have added too.
+Guarantees: a run is a fault if the bounds in `frames.py` add up to more than the limit.
 """
 
-import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from functools import partial
+from typing import NamedTuple
 
 from verijury.c.analysis import library
 from verijury.c.frontend import build
-from verijury.c.frontend.passes.checks import is_call_of
 from verijury.c.frontend.passes.faults import fault
+from verijury.c.frontend.passes.frames import PADDING, Frames
 from verijury.c.frontend.tree import (
     NOWHERE,
     Body,
@@ -28,153 +29,114 @@ from verijury.c.frontend.tree import (
     Unit,
     Variable,
 )
-from verijury.c.frontend.types import Array, Integer, Pointer, Signature, Type, has_variable_size
-from verijury.c.frontend.walk import bodies_of, called, mentions, statements, with_bodies
+from verijury.c.frontend.types import UINT64, Array, Type, has_variable_size
+from verijury.c.frontend.walk import called, is_call_of, with_bodies
 
-_BYTES = Integer(64, False)
-#: For a prover: each object is padded to this, and each frame has this much for registers and spilled values.
-_PADDING, _OVERHEAD = 16, 128
 #: For a prover, a function is left as it is if it and its callees need at most this part of the stack.
 _SMALL = 1 / 16
 
 
-def check_stack(unit: Unit, limit: int, is_native: bool) -> None:
-    stack = _Stack(unit, limit, is_native)
-    if stack.need(unit.functions["main"]) > limit:
-        for function in unit.definitions:
-            if stack.is_counted(function):
-                stack.instrument(function)
-        unit.statics.append(stack.used.variable)
+def check_stack(unit: Unit, limit: int, *, is_native: bool) -> None:
+    assert unit.is_sequenced
+    frames = Frames(unit)
+    if frames.need(unit.functions["main"]) <= limit:
+        return
+    counter = _Counter(unit, frames, limit, is_native=is_native)
+    for function in unit.definitions:
+        if counter.is_counted(function):
+            counter.instrument(function)
+    unit.statics.append(counter.used.variable)
 
 
-class _Stack:
-    def __init__(self, unit: Unit, limit: int, is_native: bool) -> None:
-        self._unit, self._limit, self._is_native = unit, limit, is_native
+class _Frame(NamedTuple):
+    """The variables in which a function counts."""
+
+    #: The bytes that were in use when it was called.
+    at_entry: Name
+    #: Those with its frame, and with each block of `alloca` so far.
+    with_frame: Name
+
+
+class _Counter:
+    def __init__(self, unit: Unit, frames: Frames, limit: int, *, is_native: bool) -> None:
+        self._unit = unit
+        self._frames = frames
+        self._limit = limit
+        self._is_native = is_native
         #: The bytes that are in use when a function is called.
-        self.used = build.name(Variable("stack_used", _BYTES, Storage.STATIC))
-        self._addressed = [function for function in unit.definitions if function.is_addressed]
-        self._needs: dict[Function, float] = {}
-
-    def _size(self, type: Type) -> int:
-        return self._unit.machine.size_of(type) or 0
-
-    def _callees(self, function: Function) -> Iterator[Function]:
-        calls = {called(one) for one in statements(function.body or ()) if isinstance(one, Invoke)}
-        yield from (callee for callee in calls if callee and callee.body is not None)
-        if any(not callee or callee.name in library.CONTROLLING for callee in calls):
-            yield from self._addressed
-
-    def need(self, function: Function) -> float:
-        """At most, with its callees. It is infinite for recursion, and for a size that only a run tells."""
-        if function not in self._needs:
-            self._needs[function] = math.inf
-            deepest = max(map(self.need, self._callees(function)), default=0)
-            if not any(_grows_the_stack(statement) for statement in statements(function.body or ())):
-                self._needs[function] = self._largest_frame(function) + deepest
-        return self._needs[function]
+        self.used = build.name(Variable("stack_used", UINT64, Storage.STATIC))
 
     def is_counted(self, function: Function) -> bool:
-        return self._is_native or self.need(function) > _SMALL * self._limit
-
-    def _largest_frame(self, function: Function) -> int:
-        types = [parameter.type for parameter in function.parameters]
-        slack = 0
-        for statement in statements(function.body or ()):
-            if isinstance(statement, Declare):
-                types.append(statement.variable.type)
-                slack += statement.variable.alignment - 1
-            elif isinstance(statement, Invoke):
-                types += [argument.type for argument in statement.arguments if self._size(argument.type) > _PADDING]
-                match statement.callee.type:
-                    case Pointer(Signature(result)) if not statement.result and self._size(result) > _PADDING:
-                        # A struct that is dropped still needs a place.
-                        types.append(result)
-        alignments = (self._unit.machine.alignment_of(type) for type in types)
-        slack += sum(alignment for alignment in alignments if alignment > _PADDING)
-        return _OVERHEAD + slack + sum(-(-self._size(type) // _PADDING) * _PADDING for type in types)
-
-    def _smallest_frame(self, function: Function) -> int:
-        """The return address, the frame pointer, and the user's own variables. Blocks side by side may share space."""
-        used = mentions(function.body or ())
-
-        def of_block(body: Body) -> int:
-            own = (one.variable for one in body if isinstance(one, Declare) and one.variable in used)
-            inner = (of_block(block) for statement in body for block in bodies_of(statement))
-            return sum(self._size(one.type) for one in own if one.at != NOWHERE) + max(inner, default=0)
-
-        return self._unit.machine.pointer_bits // 4 + of_block(function.body or ())
+        return self._is_native or self._frames.need(function) > _SMALL * self._limit
 
     def instrument(self, function: Function) -> None:
         at = function.at
-        if self._is_native:
-            frame = self._smallest_frame(function)
-        else:
-            small = (self.need(callee) for callee in self._callees(function) if not self.is_counted(callee))
-            frame = self._largest_frame(function) + int(max(small, default=0))
-        entry, fixed = (build.name(Variable(name, _BYTES)) for name in ("stack_at_entry", "stack_with_frame"))
-        leaving = Store(NOWHERE, self.used, entry)
-
-        def counted(body: Body, depth: Expr) -> Body:
-            """`fixed` grows with each `alloca`. `depth` adds the variable-length arrays that are in scope."""
-            result: list[Statement] = []
-            for statement in body:
-                if isinstance(statement, Declare) and has_variable_size(statement.variable.type):
-                    size = build.name(Variable("size_of_array", _BYTES))
-                    result += self._measuring(statement.at, size, *_factors(statement.variable.type, self._unit))
-                    depth = build.binary("+", depth, size)
-                    result.append(self._check(statement.at, depth))
-                elif isinstance(statement, Invoke) and is_call_of(statement, "alloca"):
-                    asked = build.converted(statement.arguments[0], _BYTES)
-                    result += [self._check(statement.at, asked), Store(at, fixed, self._grown(fixed, asked))]
-                    result.append(self._check(statement.at, depth))
-                elif isinstance(statement, Invoke) and self._may_call_counted(statement):
-                    result.append(Store(statement.at, self.used, depth))
-                elif isinstance(statement, Return):
-                    result.append(leaving)
-                result.append(with_bodies(statement, partial(counted, depth=depth)))
-            return tuple(result)
-
+        frame = _Frame(build.name(Variable("stack_at_entry", UINT64)), build.name(Variable("stack_with_frame", UINT64)))
         function.body = (
-            Declare(at, entry.variable, self.used),
-            Declare(at, fixed.variable, build.binary("+", entry, frame)),
-            self._check(at, fixed),
-            *counted(function.body or (), fixed),
-            leaving,
+            Declare(at, frame.at_entry.variable, self.used),
+            Declare(at, frame.with_frame.variable, build.binary("+", frame.at_entry, self._size_of_frame(function))),
+            self._check(at, frame.with_frame),
+            *self._counted(function.code, at, frame, depth=frame.with_frame),
+            self._leaving(frame),
         )
+
+    def _size_of_frame(self, function: Function) -> int:
+        if self._is_native:
+            return self._frames.lower_bound(function)
+        # A callee that does not count for itself is counted with its caller.
+        small = [callee for callee in self._frames.callees(function) if not self.is_counted(callee)]
+        return self._frames.upper_bound(function) + int(max(map(self._frames.need, small), default=0))
+
+    def _counted(self, body: Body, function_at: int, frame: _Frame, depth: Expr) -> Body:
+        """`depth` is the number of bytes in use: `with_frame`, and the variable-length arrays that are in scope."""
+        result: list[Statement] = []
+        for statement in body:
+            match statement:
+                case Declare(at, variable) if has_variable_size(variable.type):
+                    size = build.name(Variable("size_of_array", UINT64))
+                    depth = build.binary("+", depth, size)
+                    result += self._measuring(at, variable.type, size)
+                    result.append(self._check(at, depth))
+                case Invoke(at, arguments=arguments) if is_call_of(statement, "alloca"):
+                    asked = build.converted(arguments[0], UINT64)
+                    # The size is checked by itself first, so that the sum does not wrap.
+                    result.append(self._check(at, asked))
+                    result.append(Store(function_at, frame.with_frame, self._grown(frame.with_frame, asked)))
+                    result.append(self._check(at, depth))
+                case Invoke(at) if self._may_call_counted(statement):
+                    result.append(Store(at, self.used, depth))
+                case Return():
+                    result.append(self._leaving(frame))
+            counted = partial(self._counted, function_at=function_at, frame=frame, depth=depth)
+            result.append(with_bodies(statement, counted))
+        return tuple(result)
+
+    def _leaving(self, frame: _Frame) -> Statement:
+        return Store(NOWHERE, self.used, frame.at_entry)
 
     def _may_call_counted(self, call: Invoke) -> bool:
         callee = called(call)
-        if callee and callee.body is None:
-            return callee.name in library.CONTROLLING
-        return not callee or self.is_counted(callee)
+        if callee is None:
+            return True
+        return callee.name in library.CONTROLLING if callee.body is None else self.is_counted(callee)
 
     def _grown(self, depth: Expr, size: Expr) -> Expr:
-        return build.binary("+", depth, size if self._is_native else build.binary("+", size, 2 * _PADDING))
+        """For a prover, with room to align both ends of the new object."""
+        return build.binary("+", depth, size if self._is_native else build.binary("+", size, 2 * PADDING))
 
-    def _measuring(self, at: int, size: Name, element: Expr, *lengths: Expr) -> Iterator[Statement]:
-        """Each factor and each product is checked, so that none wraps."""
-        yield Declare(at, size.variable, element)
+    def _measuring(self, at: int, array: Type, size: Name) -> Iterator[Statement]:
+        """Put the size of the array in `size`. Each factor and each product is checked, so that none wraps."""
+        lengths = []
+        while isinstance(array, Array) and has_variable_size(array):
+            lengths.append(build.converted(build.length_of(array), UINT64))
+            array = array.element
+        yield Declare(at, size.variable, Constant(UINT64, self._unit.machine.size_or_zero(array)))
         for length in lengths:
             yield self._check(at, length)
             yield Store(at, size, build.binary("*", size, length))
             yield self._check(at, size)
-        yield Store(at, size, self._grown(build.zero(_BYTES), size))
+        yield Store(at, size, self._grown(build.zero(UINT64), size))
 
     def _check(self, at: int, depth: Expr) -> Statement:
-        failure = fault(self._unit, at, "a stack overflow", self._is_native)
+        failure = fault(self._unit, at, "a stack overflow", is_native=self._is_native)
         return If(at, build.binary(">", depth, self._limit), (failure,))
-
-
-def _grows_the_stack(statement: Statement) -> bool:
-    if isinstance(statement, Declare):
-        return has_variable_size(statement.variable.type)
-    return is_call_of(statement, "alloca")
-
-
-def _factors(array: Type, unit: Unit) -> Sequence[Expr]:
-    """The size of an element of constant size, and the lengths."""
-    lengths: list[Expr] = []
-    while isinstance(array, Array) and has_variable_size(array):
-        lengths.append(build.converted(build.length_of(array), _BYTES))
-        array = array.element
-    return Constant(_BYTES, unit.machine.size_of(array) or 0), *lengths

@@ -1,6 +1,11 @@
-"""What happens before `main` and after it, and the functions that fail or end a run."""
+"""What happens before `main` and after it, and the functions that fail or end a run.
 
-from collections.abc import Callable
+Needs: a sequenced unit, to whose `gaps` no later pass adds.
+Guarantees: a run of `main` passes those gaps and calls the constructors and the destructors. The error function and
+the functions such as `exit` have bodies that call the primitives.
+"""
+
+from collections.abc import Sequence
 
 from verijury.c.analysis import library
 from verijury.c.frontend import build
@@ -9,49 +14,72 @@ from verijury.c.frontend.tree import NOWHERE, Body, Function, If, Return, Statem
 from verijury.c.frontend.types import INT, VOID
 
 
-def complete_program(
-    unit: Unit, model: Callable[[str], Function], error_function: str, must_reach_the_end: bool
-) -> None:
+def complete_program(unit: Unit, error_function: str, *, must_reach_the_end: bool) -> None:
     """With `must_reach_the_end`, a return from `main` goes through `END` like a call of `exit`."""
-    finishing: list[Statement] = [build.invoke(NOWHERE, destructor) for destructor in unit.destructors]
-    if (atexit := unit.functions.get("atexit")) and atexit.body is None and len(atexit.type.parameters or ()) == 1:
-        handler = Variable("handler", (atexit.type.parameters or ())[0])
-        done = Return(NOWHERE, None if atexit.type.result == VOID else build.zero(atexit.type.result))
-        build.define(atexit, [handler], (build.invoke(NOWHERE, model("at_exit"), build.name(handler)), done))
-        finishing.insert(0, build.invoke(NOWHERE, model("run_exit_handlers")))
-    aborted = build.invoke(NOWHERE, build.declared(unit, END))
-    end = build.invoke(NOWHERE, build.declared(unit, ERROR)) if error_function == THE_END else aborted
-    endings = {"exit": (*finishing, end), "_exit": (end,), "_Exit": (end,)}
+    assert unit.is_sequenced
+    finishing: list[Statement] = []
+    if _define_atexit(unit):
+        finishing.append(build.invoke(NOWHERE, build.model(unit, "run_exit_handlers")))
+    finishing += [build.invoke(NOWHERE, destructor) for destructor in unit.destructors]
+    aborting = _call_of(END, unit)
+    ending = _call_of(ERROR, unit) if error_function == THE_END else aborting
+    # Each other function that halts is an abnormal end.
+    normal_ends = {"exit": (*finishing, ending), "_exit": (ending,), "_Exit": (ending,)}
     for function in list(unit.functions.values()):
         if function.body is None:
-            _define_convention(function, unit, error_function, endings.get(function.name, (aborted,)))
+            _define_convention(function, unit, error_function, halting=normal_ends.get(function.name, (aborting,)))
     main = unit.functions["main"]
-    if main.type.result == INT and not (main.body and isinstance(main.body[-1], Return)):
-        main.body = (*(main.body or ()), Return(NOWHERE, build.ZERO))
-    starting: list[Statement] = [*unit.gaps, *(build.invoke(NOWHERE, constructor) for constructor in unit.constructors)]
+    ends_with_return = bool(main.code) and isinstance(main.code[-1], Return)
+    if main.type.result == INT and not ends_with_return:
+        main.body = (*main.code, Return(NOWHERE, build.ZERO))
+    starting: list[Statement] = [*unit.gaps]
+    starting += [build.invoke(NOWHERE, constructor) for constructor in unit.constructors]
     if starting or finishing or must_reach_the_end or error_function == THE_END:
-        main.name = PROGRAM
-        unit.functions[PROGRAM] = unit.functions.pop("main")
-        parameters = [Variable(parameter.name, parameter.type) for parameter in main.parameters]
-        run = build.invoke(NOWHERE, main, *map(build.name, parameters))
-        build.define(
-            build.declared(unit, "main", INT),
-            parameters,
-            (*starting, run, *finishing, end, Return(NOWHERE, build.ZERO)),
-        )
+        _wrap_main(unit, before=starting, after=[*finishing, ending])
 
 
-def _define_convention(function: Function, unit: Unit, error_function: str, ending: Body) -> None:
+def _call_of(primitive: str, unit: Unit) -> Statement:
+    return build.invoke(NOWHERE, build.declared(unit, primitive))
+
+
+def _define_atexit(unit: Unit) -> bool:
+    """Have it call its model. Says whether the program uses the C library's `atexit`."""
+    atexit = unit.functions.get("atexit")
+    if atexit is None or atexit.body is not None:
+        return False
+    parameters = atexit.type.parameters
+    if parameters is None or len(parameters) != 1:
+        return False
+    handler = Variable("handler", parameters[0])
+    registering = build.invoke(NOWHERE, build.model(unit, "at_exit"), build.name(handler))
+    success = None if atexit.type.result == VOID else build.zero(atexit.type.result)
+    build.define(atexit, [handler], (registering, Return(NOWHERE, success)))
+    return True
+
+
+def _define_convention(function: Function, unit: Unit, error_function: str, halting: Body) -> None:
+    """Give the function a body if the task fixes its meaning. `halting` is the body if it ends the program."""
     parameters = [Variable("", type) for type in function.type.parameters or ()]
-    stop = build.invoke(NOWHERE, build.declared(unit, STOP))
+    stop = _call_of(STOP, unit)
     if function.name == error_function:
-        body: Body = (build.invoke(NOWHERE, build.declared(unit, ERROR)),)
+        body: Body = (_call_of(ERROR, unit),)
     elif function.name in library.HALTING:
-        body = ending
+        body = halting
     elif function.name == "__builtin_unreachable":
         body = (stop,)
     elif function.name == library.ASSUME and len(parameters) == 1:
         body = (If(NOWHERE, build.negation(build.name(parameters[0])), (stop,)),)
     else:
         return
-    function.parameters, function.body = parameters, body
+    function.parameters = parameters
+    function.body = body
+
+
+def _wrap_main(unit: Unit, before: Sequence[Statement], after: Sequence[Statement]) -> None:
+    """The program's `main` is renamed, and a new one calls it."""
+    program = unit.functions.pop("main")
+    program.name = PROGRAM
+    unit.functions[PROGRAM] = program
+    parameters = [Variable(parameter.name, parameter.type) for parameter in program.parameters]
+    running = build.invoke(NOWHERE, program, *map(build.name, parameters))
+    build.define(build.declared(unit, "main", INT), parameters, (*before, running, *after, Return(NOWHERE, build.ZERO)))

@@ -2,9 +2,14 @@
 
 CBMC and ESBMC take a pointer below its object for one far above it. CBMC cuts off the high bits of an offset. Eva
 drops a run that moves the null pointer back. Other such pointers, as `container_of` makes, cost no proof.
+
+Needs: a sequenced unit without pointers to variable-length arrays.
+Guarantees: a run gets to a gap before it moves a pointer too far, and before it measures one that is below its object.
 """
 
+import math
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 from verijury.c.frontend import build
 from verijury.c.frontend.passes.checks import with_checks
@@ -27,95 +32,111 @@ from verijury.c.frontend.tree import (
     Statement,
     Unit,
 )
-from verijury.c.frontend.types import ANY_POINTER, BOOL, INT, Array, Integer, Pointer
-from verijury.c.frontend.walk import expressions_of, parts, statements
+from verijury.c.frontend.types import ANY_POINTER, BOOL, INT, Array, Integer, Pointer, target_of
+from verijury.c.frontend.walk import all_parts
 
 #: A step forward needs no check up to this many bytes, by the width of a pointer. No unwinding adds up to more.
 _NEAR = {32: 1 << 12, 64: 1 << 38}
+#: The operators on two pointers whose result depends on which of them is the lower.
 _ORDERING = ("<", ">", "<=", ">=", "-")
 
 
-def check_strays(unit: Unit, checks_memory: bool) -> None:
-    strays = _Strays(unit, checks_memory)
-    bodies = (function.body or () for function in unit.definitions)
-    expressions = [one for body in bodies for statement in statements(body) for one in expressions_of(statement)]
-    expressions += [variable.value for variable in unit.statics if variable.value]
-    if any(strays.may_stray(part) for expression in expressions for part in parts(expression)):
+class _Step(NamedTuple):
+    """`pointer + count` or `pointer - count`, in elements."""
+
+    pointer: Expr
+    operator: str
+    count: Expr
+
+
+def check_strays(unit: Unit, *, checks_memory: bool) -> None:
+    assert unit.is_sequenced
+    strays = _Strays(unit, checks_memory=checks_memory)
+    if any(map(strays.may_stray, all_parts(unit))):
         for function in unit.definitions:
-            function.body = with_checks(function.body or (), strays.check)
+            function.body = with_checks(function.code, strays.check)
 
 
 class _Strays:
-    def __init__(self, unit: Unit, checks_memory: bool) -> None:
-        self._unit, self._machine, self._checks_memory = unit, unit.machine, checks_memory
+    def __init__(self, unit: Unit, *, checks_memory: bool) -> None:
+        self._unit = unit
+        self._machine = unit.machine
+        self._checks_memory = checks_memory
 
     def may_stray(self, expression: Expr) -> bool:
+        """Whether it may make a pointer that is below its object or far from it."""
         match expression:
             case Cast(Pointer(), operand) if isinstance(operand.type, Integer):
                 return True
-        return next(self._doubtful_steps(expression), None) is not None
+        return any(map(self._may_go_back_or_far, _steps(expression)))
 
     def check(self, expression: Expr, statement: Statement) -> Sequence[Statement]:
         checks = []
-        for pointer, distance in self._doubtful_steps(expression):
+        for step in filter(self._may_go_back_or_far, _steps(expression)):
             is_far = build.declared(self._unit, IS_FAR, INT, ANY_POINTER, self._machine.size_type)
-            checks.append(
-                self._unless(statement.at, "a pointer that is moved far from its object", is_far, pointer, distance)
-            )
+            what = "a pointer that is moved far from its object"
+            checks.append(self._gap_if(statement.at, what, is_far, step.pointer, self._distance(step)))
         for pointer in _measured_by(expression):
             is_below = build.declared(self._unit, IS_BELOW, INT, ANY_POINTER)
-            checks.append(
-                self._unless(statement.at, "a comparison of a pointer that lies below its object", is_below, pointer)
-            )
+            what = "a comparison of a pointer that lies below its object"
+            checks.append(self._gap_if(statement.at, what, is_below, pointer))
         return checks
 
-    def _unless(self, at: int, what: str, test: Function, *arguments: Expr) -> Statement:
-        """For memory safety it is an alarm too, as the replay may well show a bad access."""
+    def _gap_if(self, at: int, what: str, test: Function, *arguments: Expr) -> Statement:
+        reaction: list[Statement] = [Gap(at, what)]
+        if self._checks_memory:
+            # For memory safety it is an alarm too, as the replay may well show a bad access.
+            reaction.append(fault(self._unit, at))
         strays = build.temporary(INT)
-        alarm = (fault(self._unit, at),) if self._checks_memory else ()
         asking = build.invoke(at, test, *arguments, result=strays)
-        return Block(at, (Declare(at, strays), asking, If(at, build.name(strays), (Gap(at, what), *alarm))))
+        return Block(at, (Declare(at, strays), asking, If(at, build.name(strays), tuple(reaction))))
 
-    def _doubtful_steps(self, expression: Expr) -> Iterator[tuple[Expr, Expr]]:
-        """Each pointer that the expression may move back or far, with the distance in bytes, which wraps."""
+    def _element_size(self, step: _Step) -> int:
+        return max(self._machine.size_or_zero(target_of(step.pointer.type)), 1)
+
+    def _may_go_back_or_far(self, step: _Step) -> bool:
+        if step.operator == "-":
+            return True
+        return _upper_bound(step.count) * self._element_size(step) > _NEAR[self._machine.pointer_bits]
+
+    def _distance(self, step: _Step) -> Expr:
+        """In bytes. It is unsigned, so a step back wraps."""
         size_type = self._machine.size_type
-        for pointer, operator, count in _steps(expression):
-            assert isinstance(pointer.type, Pointer)
-            size = self._machine.size_of(pointer.type.target) or 1
-            if operator == "-" or _most(count) * size > _NEAR[size_type.bits]:
-                factor = Constant(size_type, size_type.wrapped(size if operator == "+" else -size))
-                yield pointer, build.binary("*", build.converted(count, size_type), factor)
+        size = self._element_size(step)
+        factor = Constant(size_type, size_type.wrapped(size if step.operator == "+" else -size))
+        return build.binary("*", build.converted(step.count, size_type), factor)
 
 
-def _steps(expression: Expr) -> Iterator[tuple[Expr, str, Expr]]:
+def _steps(expression: Expr) -> Iterator[_Step]:
+    """The steps that the expression itself takes. Each index in an address, as in `&a[i].b[j]`, is one."""
     match expression:
         case Binary(Pointer(), "+" | "-" as operator, pointer, count):
-            yield pointer, operator, count
+            yield _Step(pointer, operator, count)
         case Address(_, place) | Decay(_, place):
-            while isinstance(place, (Member, Index)):
-                if isinstance(place, Member):
-                    place = place.record
-                elif isinstance(place.base.type, Array):
-                    yield build.decay(place.base), "+", place.subscript
-                    place = place.base
-                else:
-                    yield place.base, "+", place.subscript
-                    break
+            yield from _steps_to(place)
 
 
-def _most(count: Expr) -> float:
+def _steps_to(place: Expr) -> Iterator[_Step]:
+    match place:
+        case Member(_, whole):
+            yield from _steps_to(whole)
+        case Index(_, array, subscript) if isinstance(array.type, Array):
+            yield _Step(build.decay(array), "+", subscript)
+            yield from _steps_to(array)
+        case Index(_, pointer, subscript):
+            yield _Step(pointer, "+", subscript)
+
+
+def _upper_bound(count: Expr) -> float:
     """It is infinite if the count may be negative."""
     if (value := build.value_of(count)) is not None:
-        return value if value >= 0 else float("inf")
+        return value if value >= 0 else math.inf
     assert isinstance(count.type, Integer)
-    most = float("inf") if count.type.is_signed else count.type.most
-    if (
-        isinstance(count, Cast)
-        and isinstance(count.operand.type, Integer)
-        and count.operand.type.bits < count.type.bits
-    ):
-        return min(most, _most(count.operand))
-    return most
+    bound = math.inf if count.type.is_signed else count.type.most
+    match count:
+        case Cast(Integer(bits), narrow) if isinstance(narrow.type, Integer) and narrow.type.bits < bits:
+            return min(bound, _upper_bound(narrow))
+    return bound
 
 
 def _measured_by(expression: Expr) -> Sequence[Expr]:
