@@ -1,1 +1,1 @@
-"""From preprocessed text to core C, the small language that the provers read. docs/core.md describes both."""
+"""From preprocessed text to core C, the small language that the provers read. See docs/internals/core.md."""

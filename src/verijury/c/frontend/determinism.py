@@ -1,8 +1,8 @@
 """Whether anything but its inputs can steer a native run."""
 
 from verijury.c.analysis import library
-from verijury.c.frontend.guards import arguments_of_main
 from verijury.c.frontend.quirks.addresses import is_address_as_number
+from verijury.c.frontend.quirks.runs import arguments_of_main
 from verijury.c.frontend.tree import Cast, Storage, Variable
 from verijury.c.frontend.unlowered import gaps, imported, surveyed
 

@@ -1,6 +1,6 @@
 """The table of the guards. Each is a query in `quirks/` for something that some prover gets wrong even in core C.
 
-Each has a program in `tests/corpus/guards` that is proved wrongly without it, and a row in docs/soundness.md.
+Each has a program in `tests/corpus/guards` that is proved wrongly without it, and a row in docs/internals/soundness.md.
 """
 
 from collections.abc import Callable, Iterator

@@ -237,7 +237,7 @@ def test_each_guard_finds_its_example_in_any_spelling(program, guard):
     path = CORPUS / "guards" / f"{guard}.c"
     assert guard in findings_in(path)
     assert guard in findings_in(program(respelled(path.read_text()), head=""))
-    assert f"| `{guard}` |" in (ROOT / "docs" / "soundness.md").read_text()
+    assert f"| `{guard}` |" in (ROOT / "docs" / "internals" / "soundness.md").read_text()
 
 
 @pytest.mark.parametrize(

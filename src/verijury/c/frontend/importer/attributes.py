@@ -28,7 +28,9 @@ _IGNORED = re.compile(r"'(?:\w+::)?_*(\w+?)_*'")
 
 class Attributes:
     def __init__(self, unit: Unit, text: bytes, is_the_users: bool) -> None:
-        self._unit, self._text, self._is_the_users = unit, text, is_the_users
+        self._unit = unit
+        self._text = text
+        self._is_the_users = is_the_users
         #: `#pragma pack` is the only directive that clang is given.
         self.has_pragmas = re.search(rb"(?m)^[ \t]*#", text) is not None
 
@@ -41,12 +43,17 @@ class Attributes:
         first = libclang.first_declaration(declaration)
         for cursor in libclang.children(declaration):
             if cursor.kind in Kind.ATTRIBUTES and not libclang.is_same_place(cursor, first):
-                word = _NAME.match(self._text, libclang.offset(cursor))
-                name = "asm" if cursor.kind == Kind.ASM_LABEL else word[1].decode() if word else "without a name"
+                name = self._name_of(cursor)
                 found[name] = cursor
                 if name not in _INERT and name not in OF_LAYOUT and name not in _LOWERED:
                     self.refuse(f"the attribute {name}", cursor)
         return found
+
+    def _name_of(self, attribute: Cursor) -> str:
+        if attribute.kind == Kind.ASM_LABEL:
+            return "asm"
+        word = _NAME.match(self._text, libclang.offset(attribute))
+        return word[1].decode() if word else "without a name"
 
     def argument(self, attribute: Cursor) -> str:
         """The text between its parentheses."""
@@ -54,8 +61,8 @@ class Attributes:
         return self._text[start:end].decode("latin-1").partition("(")[2].rpartition(")")[0].strip()
 
     def alignment(self, declaration: Cursor) -> int:
-        """That which an attribute asks for by a plain number, or else 1."""
-        asked = (_ALIGNMENT.match(self._text, libclang.offset(one)) for one in self.of(declaration).values())
+        """The alignment that an attribute asks for by a plain number, or else 1."""
+        asked = (_ALIGNMENT.match(self._text, libclang.offset(cursor)) for cursor in self.of(declaration).values())
         return max((int(found[1]) for found in asked if found), default=1)
 
     def note_ignored(self, warning: Diagnostic) -> None:

@@ -4,9 +4,20 @@ from verijury.c.frontend import build
 from verijury.c.frontend.importer import libclang
 from verijury.c.frontend.importer.cursors import unwrapped
 from verijury.c.frontend.importer.libclang import Cursor, Kind
-from verijury.c.frontend.importer.reading import Reading, is_function_pointer
+from verijury.c.frontend.importer.reading import Reading
 from verijury.c.frontend.tree import Braces, Cast, Compound, Constant, Evaluate, Expr, FunctionAddress, Literal
-from verijury.c.frontend.types import VOID, Array, Float, Integer, Opaque, Pointer, Record, Type, decayed
+from verijury.c.frontend.types import (
+    VOID,
+    Array,
+    Float,
+    Integer,
+    Opaque,
+    Pointer,
+    Record,
+    Type,
+    decayed,
+    is_function_pointer,
+)
 
 OUT_OF_RANGE = "a constant that is out of range for its integer type"
 

@@ -38,6 +38,11 @@ def descendants(root: Cursor) -> Iterator[tuple[Cursor, list[Cursor]]]:
         pending += reversed(children)
 
 
+def expressions_among(cursors: list[Cursor]) -> list[Cursor]:
+    """Clang lists the types and attributes of a node among its children."""
+    return [cursor for cursor in cursors if cursor.kind in Kind.EXPRESSIONS]
+
+
 def unwrapped(cursor: Cursor) -> Cursor:
     """Without parentheses and implicit conversions."""
     while cursor.kind in (Kind.UNEXPOSED, Kind.PARENTHESES):

@@ -29,11 +29,11 @@ class Enumerations:
     def is_settled_by(self, operand: Cursor, type: Type) -> bool:
         """Whether this is such a constant, and every GCC would convert it to this type."""
         later = self.later_type(operand) if self.has_unsettled else None
-        return later is not None and (later == type or later == UNSIGNED or isinstance(type, Float))
+        return later is not None and (later in (type, UNSIGNED) or isinstance(type, Float))
 
     def _wide_type(self, enumeration: Cursor) -> Type | None:
         if enumeration.declaration not in self._wide_types:
-            constants = (one for one in libclang.children(enumeration) if one.kind == Kind.ENUMERATOR)
+            constants = (child for child in libclang.children(enumeration) if child.kind == Kind.ENUMERATOR)
             wide = next((type for type in map(self._types.of_cursor, constants) if type != INT), None)
             self._wide_types[enumeration.declaration] = wide
             self.has_unsettled |= wide is not None

@@ -7,7 +7,7 @@ from verijury.c.frontend import build
 from verijury.c.frontend.calls import call
 from verijury.c.frontend.importer import libclang
 from verijury.c.frontend.importer.conversions import Conversions
-from verijury.c.frontend.importer.cursors import unwrapped
+from verijury.c.frontend.importer.cursors import expressions_among, unwrapped
 from verijury.c.frontend.importer.enumerations import UNSETTLED
 from verijury.c.frontend.importer.initialisers import Initialisers, path_to
 from verijury.c.frontend.importer.libclang import Cursor, Kind
@@ -90,7 +90,7 @@ class Expressions(Conversions, Operators):
         if len(operands) == 1 and libclang.is_same_place(cursor, operands[0]):
             return self._conversion(cursor, operands[0])
         text = self.source.text_of(cursor)
-        values = [one for one in operands if one.kind in Kind.EXPRESSIONS]
+        values = expressions_among(operands)
         if len(operands) == 4 and unwrapped(operands[0]).statement == unwrapped(operands[2]).statement:
             return self._conditional_without_middle(cursor, operands[0], operands[3])
         if text.startswith(b"__builtin_choose_expr"):
@@ -121,7 +121,7 @@ class Expressions(Conversions, Operators):
         return whole
 
     def _subscript(self, cursor: Cursor) -> Expr:
-        base, subscript = [self._array_or_value(one) for one in libclang.children(cursor)]
+        base, subscript = [self._array_or_value(operand) for operand in libclang.children(cursor)]
         if isinstance(base.type, Integer):
             base, subscript = subscript, base
         if isinstance(base.type, Opaque):
@@ -131,9 +131,8 @@ class Expressions(Conversions, Operators):
     def _array_or_value(self, cursor: Cursor) -> Expr:
         """To index an array does not make a pointer to it."""
         inner = unwrapped(cursor)
-        is_array = inner.kind in (Kind.NAME, Kind.MEMBER, Kind.SUBSCRIPT) and isinstance(
-            self.types.of_cursor(inner), Array
-        )
+        is_place = inner.kind in (Kind.NAME, Kind.MEMBER, Kind.SUBSCRIPT)
+        is_array = is_place and isinstance(self.types.of_cursor(inner), Array)
         return self.expression(inner if is_array else cursor)
 
     def _call(self, cursor: Cursor) -> Expr:
@@ -146,7 +145,7 @@ class Expressions(Conversions, Operators):
             callee: Expr = build.function_address(self.symbols.function(name, self.source, declaration))
         else:
             callee = self.expression(function)
-        arguments = [self.expression(one) for one in given]
+        arguments = [self.expression(argument) for argument in given]
         if isinstance(callee, FunctionAddress) and callee.function.name.startswith("__builtin_va_"):
             # They take a list by reference, which C has no type for.
             return Call(VOID, callee, tuple(arguments), self.source.at(cursor))
@@ -168,9 +167,9 @@ class Expressions(Conversions, Operators):
 
     def _generic(self, cursor: Cursor) -> Expr:
         """Clang's interface does not say which association is chosen, but the result has that one's type."""
-        type = libclang.canonical(libclang.type_of(cursor)).identity
-        _, *associations = [one for one in libclang.children(cursor) if one.kind in Kind.EXPRESSIONS]
-        fitting = [one for one in associations if libclang.canonical(libclang.type_of(one)).identity == type]
+        type = _identity_of_type(cursor)
+        _, *associations = expressions_among(libclang.children(cursor))
+        fitting = [association for association in associations if _identity_of_type(association) == type]
         if len(fitting) == 1:
             return self.expression(fitting[0])
         if not self._has_side_effects(fitting) and (constant := self.folded(cursor, self.types.of_cursor(cursor))):
@@ -194,3 +193,7 @@ class Expressions(Conversions, Operators):
         if not whole or not is_operand or self._has_side_effects(written):
             return self._gap(cursor, "the size of this variable-length array type")
         return size_in_a_run(self.types.of_cursor(whole), self.machine)
+
+
+def _identity_of_type(expression: Cursor) -> int:
+    return int(libclang.canonical(libclang.type_of(expression)).identity)

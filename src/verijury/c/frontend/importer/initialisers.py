@@ -38,7 +38,7 @@ class _Aggregate:
     def __init__(self, type: Array | Record) -> None:
         self.type = type
         self.values: dict[_Key, Expr | _Aggregate] = {}
-        self._fields = (type.members) if isinstance(type, Record) else []
+        self._fields = type.members if isinstance(type, Record) else []
 
     def type_at(self, key: _Key) -> Type:
         if isinstance(key, Field):
@@ -61,8 +61,9 @@ class _Aggregate:
 
     def put(self, key: _Key, value: "Expr | _Aggregate") -> None:
         is_union = isinstance(self.type, Record) and self.type.is_union
-        for old in list(self.values) if is_union else [key] if key in self.values else []:
-            if _has_side_effect(self.values.pop(old)):
+        overridden = list(self.values) if is_union else [key]
+        for old in overridden:
+            if old in self.values and _has_side_effect(self.values.pop(old)):
                 raise Unsupported("an initialiser with a side effect that another overrides")
         self.values[key] = value
 
@@ -78,12 +79,13 @@ class _Aggregate:
     def finished(self) -> Braces:
         order = {field: place for place, field in enumerate(self._fields)}
         keys = sorted(self.values, key=lambda key: order[key] if isinstance(key, Field) else key)
-        values = [one.finished() if isinstance(one := self.values[key], _Aggregate) else one for key in keys]
+        values = [_finished(self.values[key]) for key in keys]
         return Braces(self.type, tuple(keys), tuple(values))
 
     def copy(self) -> "_Aggregate":
         other = _Aggregate(self.type)
-        other.values = {key: one.copy() if isinstance(one, _Aggregate) else one for key, one in self.values.items()}
+        for key, value in self.values.items():
+            other.values[key] = value.copy() if isinstance(value, _Aggregate) else value
         return other
 
 
@@ -94,14 +96,18 @@ class _Step(NamedTuple):
     key: _Key
 
 
+def _finished(value: Expr | _Aggregate) -> Expr:
+    return value.finished() if isinstance(value, _Aggregate) else value
+
+
 def _has_side_effect(value: Expr | _Aggregate) -> bool:
-    whole = value.finished() if isinstance(value, _Aggregate) else value
-    return any(isinstance(part, (Assignment, Update, Call, Compound)) for part in parts(whole))
+    return any(isinstance(part, (Assignment, Update, Call, Compound)) for part in parts(_finished(value)))
 
 
 class Initialisers:
     def __init__(self, source: Source, expression: Callable[[Cursor], Expr]) -> None:
-        self._source, self._expression = source, expression
+        self._source = source
+        self._expression = expression
 
     def value(self, cursor: Cursor, type: Type) -> Expr:
         value = (
@@ -109,7 +115,7 @@ class Initialisers:
         )
         if value is None:
             raise Unsupported("an array that is initialised by an expression")
-        return value.finished() if isinstance(value, _Aggregate) else value
+        return _finished(value)
 
     def _whole(self, value: Expr, type: Type) -> Expr | _Aggregate | None:
         """None if the value is only for the first member or element of `type`."""
@@ -119,9 +125,8 @@ class Initialisers:
         if isinstance(type, Array) and isinstance(written, String) and _holds_characters(type, written):
             array = _Aggregate(type)
             units = written.units[: type.length] if isinstance(type.length, int) else written.units
-            array.values = {
-                n: build.converted(Constant(written.type.element, u), type.element) for n, u in enumerate(units)
-            }
+            for place, unit in enumerate(units):
+                array.values[place] = build.converted(Constant(written.type.element, unit), type.element)
             return array
         if value.type == type:
             return value.value if isinstance(value, Literal) else value
@@ -206,7 +211,7 @@ class Initialisers:
 
 def path_to(record: Type, field: Field) -> list[Field]:
     """The anonymous members in which the field lies, and the field. It is empty if the record has no such field."""
-    fields = (record.members) if isinstance(record, Record) else []
+    fields = record.members if isinstance(record, Record) else []
     if field in fields:
         return [field]
     for anonymous in fields:

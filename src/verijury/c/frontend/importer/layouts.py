@@ -16,8 +16,9 @@ _WITH_ATTRIBUTES = (Kind.STRUCT, Kind.UNION, Kind.FIELD, Kind.TYPEDEF, Kind.VARI
 def layouts_in_doubt(text: str, data_model: str) -> list[Layout]:
     """Every prover agrees with GCC on structs of naturally aligned members. If there is another, all are in doubt."""
     with parsed(text, data_model) as source:
-        layouts, is_in_doubt = [], source.attributes.has_pragmas
-        bodies = [libclang.span(one) for one in libclang.children(source.root) if one.kind == Kind.FUNCTION]
+        layouts = []
+        is_in_doubt = source.attributes.has_pragmas
+        bodies = [libclang.span(child) for child in libclang.children(source.root) if child.kind == Kind.FUNCTION]
         for cursor, _ in descendants(source.root):
             attributes = source.attributes.of(cursor) if cursor.kind in _WITH_ATTRIBUTES else {}
             is_in_doubt |= not OF_LAYOUT.isdisjoint(attributes)

@@ -23,6 +23,7 @@ from verijury.c.frontend.types import (
     Record,
     Signature,
     Type,
+    without_arrays,
 )
 
 #: These are trusted wherever they stand. The typed tree is asked about what they do.
@@ -55,7 +56,8 @@ class _Notation:
     """Each check says what is not trusted about a node, or gives None."""
 
     def __init__(self, source: Source, pointer_bits: int) -> None:
-        self._source, self._pointer_bits = source, pointer_bits
+        self._source = source
+        self._pointer_bits = pointer_bits
         #: The expressions whose reading cannot matter, by their identities.
         self._harmless: set[int] = set()
         self._checks = {
@@ -160,7 +162,8 @@ class _Notation:
         if (name in library.OUTPUT and not is_defined) or name == "__assert_fail":
             # Text that is only printed may hold anything.
             arguments = map(unwrapped, children[1:])
-            self._harmless.update(one.statement for one in arguments if one.kind in (Kind.STRING, Kind.CHARACTER))
+            literals = (argument for argument in arguments if argument.kind in (Kind.STRING, Kind.CHARACTER))
+            self._harmless.update(literal.statement for literal in literals)
         return None
 
     def _sizeof(self, cursor: Cursor, children: list[Cursor]) -> str | None:
@@ -195,7 +198,7 @@ class _Notation:
         designated = [libclang.children(item)[:-1] for item in children if is_designated(item)]
         if not designated:
             return None
-        if any(self._source.character_before(libclang.span(one)[0]) == b"." for one in _indices(designated)):
+        if any(self._source.character_before(libclang.span(index)[0]) == b"." for index in _indices(designated)):
             return "a range in an initialiser"
         paths = sorted(self._path(self._type(cursor), designators) for designators in designated)
         if len(paths) < len(children) or any(second[: len(first)] == first for first, second in pairwise(paths)):
@@ -213,19 +216,19 @@ class _Notation:
             for field in path_to(type, self._source.types.fields[libclang.referenced(designator).declaration]):
                 if not isinstance(type, Record) or type.is_union:
                     return path
-                path.append((type.members).index(field))
+                path.append(type.members.index(field))
                 type = field.type
         return path
 
 
 def _indices(designated: list[list[Cursor]]) -> Iterator[Cursor]:
-    return (one for designators in designated for one in designators if one.kind != Kind.MEMBER_REFERENCE)
+    for designators in designated:
+        yield from (designator for designator in designators if designator.kind != Kind.MEMBER_REFERENCE)
 
 
 def _opaque(type: Type) -> str | None:
-    while isinstance(type, Array):
-        type = type.element
-    return f"a value of type {type.name}" if isinstance(type, Opaque) else None
+    element = without_arrays(type)
+    return f"a value of type {element.name}" if isinstance(element, Opaque) else None
 
 
 def _conversion(source: Type, target: Type, pointer_bits: int) -> str | None:

@@ -3,7 +3,7 @@
 from verijury.c.frontend import build
 from verijury.c.frontend.importer import libclang
 from verijury.c.frontend.importer.libclang import BINARY_OPERATORS, UNARY_OPERATORS, Cursor
-from verijury.c.frontend.importer.reading import Reading, is_function_pointer
+from verijury.c.frontend.importer.reading import Reading
 from verijury.c.frontend.tree import (
     Assignment,
     Binary,
@@ -20,7 +20,18 @@ from verijury.c.frontend.tree import (
     Unsupported,
     Update,
 )
-from verijury.c.frontend.types import BYTE_POINTER, INT, VOID, Array, Float, Integer, Pointer, decayed, promoted
+from verijury.c.frontend.types import (
+    BYTE_POINTER,
+    INT,
+    VOID,
+    Array,
+    Float,
+    Integer,
+    Pointer,
+    decayed,
+    is_function_pointer,
+    promoted,
+)
 from verijury.c.frontend.walk import uncast
 
 
@@ -41,9 +52,8 @@ class Operators(Reading):
         if operator in ("-", "~", "+") and (gap := self._promoted_otherwise(cursor, operand)):
             return gap
         if "x" in operator:
-            one = Constant(operand.type, 1.0) if isinstance(operand.type, Float) else build.ONE
-            step = one if isinstance(operand.type, Pointer) else build.converted(one, build.promoted_type(operand))
-            return self._update(cursor, operand, operator[1], step, operator.startswith("x"))
+            # It is one of `x++`, `x--`, `++x` and `--x`.
+            return self._update(cursor, operand, operator[1], _step(operand), gives_old_value=operator.startswith("x"))
         if operator == "+":
             return operand
         if (
@@ -104,11 +114,11 @@ class Operators(Reading):
 
     def _compound_assignment(self, cursor: Cursor) -> Expr:
         operator = BINARY_OPERATORS[libclang.binary_operator(cursor)]
-        target, operand = [self.expression(one) for one in libclang.children(cursor)]
+        target, operand = [self.expression(child) for child in libclang.children(cursor)]
         gap = self._opaque(cursor, target.type, operand.type) or self._promoted_otherwise(cursor, operand)
-        return gap or self._update(cursor, target, operator, operand, False)
+        return gap or self._update(cursor, target, operator, operand, gives_old_value=False)
 
-    def _update(self, cursor: Cursor, target: Expr, operator: str, operand: Expr, gives_old_value: bool) -> Expr:
+    def _update(self, cursor: Cursor, target: Expr, operator: str, operand: Expr, *, gives_old_value: bool) -> Expr:
         if isinstance(target.type, Integer) and isinstance(operand.type, Pointer):
             return self._gap(cursor, "a pointer that is added to an integer variable")
         operand = build.converted(operand, promoted(operand.type))
@@ -128,7 +138,7 @@ class Operators(Reading):
         return None
 
     def _conditional(self, cursor: Cursor) -> Expr:
-        condition, then, otherwise = [self.expression(one) for one in libclang.children(cursor)]
+        condition, then, otherwise = [self.expression(child) for child in libclang.children(cursor)]
         type = self._value_type(cursor)
         if gap := self._opaque(cursor, condition.type) or self._promoted_otherwise(cursor, then, otherwise):
             return gap
@@ -151,6 +161,14 @@ class Operators(Reading):
         return self._opaque(cursor, value.type, type) or Compound(
             type, (Declare(self.at, kept, build.converted(value, kept.type)),), choice
         )
+
+
+def _step(target: Expr) -> Expr:
+    """The 1 that `++` adds and `--` subtracts."""
+    if isinstance(target.type, Pointer):
+        return build.ONE
+    step = Constant(target.type, 1.0) if isinstance(target.type, Float) else build.ONE
+    return build.converted(step, build.promoted_type(target))
 
 
 def _with_a_size(pointer: Expr) -> Expr:

@@ -8,7 +8,7 @@ from verijury.c.frontend.importer.cursors import descendants, parsed, type_of_ke
 from verijury.c.frontend.importer.libclang import BINARY_OPERATORS, STORAGE_STATIC, UNARY_OPERATORS, Cursor, Kind
 from verijury.c.frontend.importer.source import Source
 from verijury.c.frontend.importer.symbols import has_initialiser
-from verijury.c.frontend.outline import Contents, Outline, Point
+from verijury.c.frontend.outline import Contents, Outline, Point, PointKind
 from verijury.c.frontend.types import Array, Integer, Pointer
 
 _CONSTRUCTS = {
@@ -57,7 +57,8 @@ class _Reader:
 
     def function(self, definition: Cursor, is_run_once: bool) -> None:
         body = libclang.children(definition)[-1]
-        once = is_run_once and not any(one.kind in (Kind.GOTO, Kind.COMPUTED_GOTO) for one, _ in descendants(body))
+        gotos = (cursor for cursor, _ in descendants(body) if cursor.kind in (Kind.GOTO, Kind.COMPUTED_GOTO))
+        once = is_run_once and next(gotos, None) is None
         self._parts(body, once)
 
     def _statement(self, cursor: Cursor, once: bool, in_list: bool = False) -> Point:
@@ -73,7 +74,7 @@ class _Reader:
             whole = start, self._parts(cursor, once)
             point = Point("statement", start, whole, whole, Contents(), _CONSTRUCTS[cursor.kind], in_list=in_list)
         else:
-            kind = "declaration" if cursor.kind == Kind.DECLARATIONS else "statement"
+            kind: PointKind = "declaration" if cursor.kind == Kind.DECLARATIONS else "statement"
             whole, contents = (start, self._after_semicolon(cursor)), self._contents(cursor, _Around(once))
             stores = libclang.children(cursor) if cursor.kind == Kind.DECLARATIONS else [cursor]
             sets = tuple(target for store in stores for target in self._target(store))

@@ -16,16 +16,18 @@ from verijury.c.frontend.types import Machine
 class Importer:
     """Raises `Unsupported` if clang rejects the text. `models` is C of Verijury's own, which is read on demand."""
 
-    def __init__(self, text: bytes, models: bytes, machine: Machine, error_function: str, entry: str = "main") -> None:
-        self.unit, self._open = Unit(machine), ExitStack()
+    def __init__(self, text: str, models: str, machine: Machine, error_function: str, entry: str = "main") -> None:
+        self.unit = Unit(machine)
+        self._open = ExitStack()
         self._program = self._source(text, is_the_users=True)
         read_models = cache(lambda: self._source(models, is_the_users=False))
         self._symbols = Symbols(self.unit, self._program, read_models, error_function)
         self._symbols.import_roots(entry)
         self._import_pending()
 
-    def _source(self, text: bytes, is_the_users: bool) -> Source:
-        source = Source(text, self.unit, is_the_users)
+    def _source(self, text: str, *, is_the_users: bool) -> Source:
+        # Each character stands for one byte, so clang's offsets are those of the text.
+        source = Source(text.encode("latin-1"), self.unit, is_the_users)
         self._open.callback(source.close)
         return source
 
@@ -50,8 +52,9 @@ class Importer:
                 else:
                     reader.at = pending.symbol.at
                     reader.initialise(pending.symbol, pending.definition)
-            except Unsupported as why:
-                self._give_up(pending.symbol, Gap(reader.at if why.at == NOWHERE else why.at, why.what))
+            except Unsupported as refusal:
+                at = reader.at if refusal.at == NOWHERE else refusal.at
+                self._give_up(pending.symbol, Gap(at, refusal.what))
 
     def _give_up(self, symbol: Function | Variable, gap: Gap) -> None:
         if isinstance(symbol, Function):
@@ -74,4 +77,4 @@ def _check_is_the_definition(function: Function, pending: Pending) -> None:
     attributes = pending.source.attributes.of(pending.definition)
     is_only_a_hint = "gnu_inline" in attributes and "always_inline" not in attributes
     if is_only_a_hint and libclang.storage_class(pending.definition) == STORAGE_EXTERN:
-        function.body = (Gap(function.at, f"{function.name}, which is defined only inline"), *(function.code))
+        function.body = (Gap(function.at, f"{function.name}, which is defined only inline"), *function.code)

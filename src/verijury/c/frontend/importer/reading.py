@@ -4,11 +4,12 @@ from abc import ABC, abstractmethod
 
 from verijury.c.frontend import build
 from verijury.c.frontend.importer import libclang
-from verijury.c.frontend.importer.libclang import Cursor, Kind
+from verijury.c.frontend.importer.cursors import expressions_among
+from verijury.c.frontend.importer.libclang import Cursor
 from verijury.c.frontend.importer.source import Source
 from verijury.c.frontend.importer.symbols import Symbols
 from verijury.c.frontend.tree import NOWHERE, Assignment, Call, Compound, Constant, Expr, Member, Update
-from verijury.c.frontend.types import INT, Float, Integer, Opaque, Pointer, Signature, Type, decayed
+from verijury.c.frontend.types import INT, Float, Integer, Opaque, Type, decayed
 from verijury.c.frontend.walk import parts
 
 
@@ -16,7 +17,9 @@ class Reading(ABC):
     """An expression that core C cannot express becomes a gap. If not even that can stand for it, `Unsupported`."""
 
     def __init__(self, source: Source, symbols: Symbols) -> None:
-        self.source, self.symbols, self.types = source, symbols, source.types
+        self.source = source
+        self.symbols = symbols
+        self.types = source.types
         self.machine = symbols.unit.machine
         #: The offset of the statement that is being read.
         self.at = NOWHERE
@@ -58,8 +61,9 @@ class Reading(ABC):
         return Constant(type, value) if isinstance(type, Float) and isinstance(value, float) else None
 
     def _has_side_effects(self, cursors: list[Cursor]) -> bool:
-        expressions = [self.expression(one) for one in cursors if one.kind in Kind.EXPRESSIONS]
-        return any(isinstance(part, (Assignment, Update, Call, Compound)) for one in expressions for part in parts(one))
+        expressions = [self.expression(cursor) for cursor in expressions_among(cursors)]
+        all_parts = (part for expression in expressions for part in parts(expression))
+        return any(isinstance(part, (Assignment, Update, Call, Compound)) for part in all_parts)
 
     def _checked_width(self, cursor: Cursor, target: Expr) -> Expr | None:
         if (
@@ -69,7 +73,3 @@ class Reading(ABC):
         ):
             return self._gap(cursor, "a bit-field wider than int, with which GCC computes in its own width")
         return None
-
-
-def is_function_pointer(type: Type) -> bool:
-    return isinstance(type, Pointer) and isinstance(type.target, Signature)

@@ -30,5 +30,10 @@ def size_in_a_run(type: Type, machine: Machine) -> Expr:
         return Constant(machine.size_type, size)
     if not isinstance(type, Array) or type.length is None or type.length is UNKNOWN_LENGTH:
         raise Unsupported("the size of this variable-length array type")
-    length = build.name(type.length) if isinstance(type.length, Variable) else Constant(machine.size_type, type.length)
+    length: Expr
+    if isinstance(type.length, int):
+        length = Constant(machine.size_type, type.length)
+    else:
+        assert isinstance(type.length, Variable)
+        length = build.name(type.length)
     return build.binary("*", build.converted(length, machine.size_type), size_in_a_run(type.element, machine))

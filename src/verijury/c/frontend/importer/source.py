@@ -15,13 +15,26 @@ _FLAGS = (
     # The text has been respelled for this dialect.
     "-std=gnu17",
     # The text is preprocessed, so no name in it may be a macro again.
-    *("-undef", "-nostdinc", "-fno-trigraphs"),
+    "-undef",
+    "-nostdinc",
+    "-fno-trigraphs",
     # GCC has accepted it, so what clang merely frowns on is no error. But it must say what it ignores.
-    *("-Wno-everything", "-Wunknown-attributes", "-Wignored-attributes", "-Wignored-pragmas"),
-    *("-fbracket-depth=10000", "-ferror-limit=0", "-fno-spell-checking", "-fheinous-gnu-extensions"),
+    "-Wno-everything",
+    "-Wunknown-attributes",
+    "-Wignored-attributes",
+    "-Wignored-pragmas",
+    "-fbracket-depth=10000",
+    "-ferror-limit=0",
+    "-fno-spell-checking",
+    "-fheinous-gnu-extensions",
     # glibc's headers use these keywords and this form of an attribute if the compiler is GCC.
-    *("-D_Float32=float", "-D_Float64=double", "-D_Float32x=double", "-D_Float64x=long double"),
-    *("-D_Float128=__float128", "-D__float80=long double", "-D__malloc__(...)=__malloc__"),
+    "-D_Float32=float",
+    "-D_Float64=double",
+    "-D_Float32x=double",
+    "-D_Float64x=long double",
+    "-D_Float128=__float128",
+    "-D__float80=long double",
+    "-D__malloc__(...)=__malloc__",
 )
 
 
@@ -29,7 +42,8 @@ class Source:
     """Raises `Unsupported` if clang finds an error. Places are kept only if the text `is_the_users`."""
 
     def __init__(self, text: bytes, unit: Unit, is_the_users: bool) -> None:
-        self.text, self._is_the_users = text, is_the_users
+        self.text = text
+        self._is_the_users = is_the_users
         self._parsed = parse(text, unit.machine)
         self.attributes = Attributes(unit, text, is_the_users)
         self.types = Types(unit, self.attributes)
@@ -90,5 +104,6 @@ def parse(text: bytes, machine: Machine) -> TranslationUnit:
 
 def _called_before_their_declaration(parsed: TranslationUnit) -> list[str]:
     """GCC lets a function that a call has declared implicitly turn out to return `void`, and clang does not."""
-    conflicts = (re.fullmatch(r"conflicting types for '(\w+)'", one.message) for one in parsed.diagnostics())
+    messages = (diagnostic.message for diagnostic in parsed.diagnostics())
+    conflicts = (re.fullmatch(r"conflicting types for '(\w+)'", message) for message in messages)
     return sorted({conflict[1] for conflict in conflicts if conflict})

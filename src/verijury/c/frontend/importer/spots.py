@@ -48,7 +48,9 @@ def _of_a_loop(loop: Cursor, children: list[Cursor], source: Source) -> Spot:
 
 def _within(outer: Cursor, heads: set[int]) -> Iterator[Spot]:
     """Statements within expressions are left out, as code before the last of them would take away its value."""
-    for statement in libclang.children(outer)[_INNER[outer.kind]] if outer.kind in _INNER else ():
+    if outer.kind not in _INNER:
+        return
+    for statement in libclang.children(outer)[_INNER[outer.kind]]:
         start = _start(statement)
         first = libclang.children(statement)[-1] if statement.kind == Kind.LABEL else statement
         if first.kind not in _CASES:

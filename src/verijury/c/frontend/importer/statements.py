@@ -5,6 +5,7 @@ from collections.abc import Callable
 from verijury.c.frontend import build
 from verijury.c.frontend.importer import libclang
 from verijury.c.frontend.importer.conversions import OUT_OF_RANGE, is_out_of_range
+from verijury.c.frontend.importer.cursors import expressions_among
 from verijury.c.frontend.importer.enumerations import UNSETTLED
 from verijury.c.frontend.importer.expressions import Expressions
 from verijury.c.frontend.importer.libclang import STORAGE_EXTERN, STORAGE_STATIC, ClangType, Cursor, Kind, TypeKind
@@ -91,16 +92,18 @@ class Statements(Expressions):
         self._result, self.at = function.type.result, function.at
         *written, block = libclang.children(definition)
         entry: list[Statement] = []
-        declared = [one for one in written if one.kind == Kind.PARAMETER]
-        for cursor, passed in zip(
-            declared[len(declared) - len(function.type.parameters or ()) :], function.type.parameters or (), strict=True
-        ):
+        passed_types = function.type.parameters or ()
+        declared = [child for child in written if child.kind == Kind.PARAMETER]
+        # If it returns a pointer to a function, clang lists that function's parameters first.
+        own = declared[len(declared) - len(passed_types) :]
+        for cursor, passed in zip(own, passed_types, strict=True):
             entry += self._lengths(cursor, libclang.type_of(cursor), None)
             variable = self._local(cursor, decayed(self.types.of_cursor(cursor)))
             if variable.type != passed and not isinstance(passed, Pointer):
                 # An old-style definition is passed the promoted type.
-                function.parameters.append(promoted_one := Variable(variable.name, passed))
-                entry.append(Declare(self.at, variable, build.converted(build.name(promoted_one), variable.type)))
+                parameter = Variable(variable.name, passed)
+                function.parameters.append(parameter)
+                entry.append(Declare(self.at, variable, build.converted(build.name(parameter), variable.type)))
             else:
                 function.parameters.append(variable)
         body = (*entry, *self._body(block))
@@ -126,16 +129,16 @@ class Statements(Expressions):
 
     def _check_folding(self, constant: Cursor) -> None:
         """Clang gives a value even to an undefined conversion, and to what depends on the version of GCC."""
-        operands = [] if constant.kind == Kind.INTEGER else libclang.children(constant)
-        for operand in (one for one in operands if one.kind in Kind.EXPRESSIONS and constant.kind != Kind.SIZEOF):
-            enumerations = self.source.enumerations
-            is_operator = constant.kind in (Kind.UNARY, Kind.BINARY, Kind.CONDITIONAL)
+        if constant.kind in (Kind.INTEGER, Kind.SIZEOF):
+            return
+        enumerations = self.source.enumerations
+        is_operator = constant.kind in (Kind.UNARY, Kind.BINARY, Kind.CONDITIONAL)
+        is_conversion = constant.kind in (Kind.UNEXPOSED, Kind.CAST)
+        for operand in expressions_among(libclang.children(constant)):
             if is_operator and enumerations.later_type(operand) and not enumerations.later_type(constant):
                 raise Unsupported(UNSETTLED, self.source.at(operand))
             self._check_folding(operand)
-            is_of_real = constant.kind in (Kind.UNEXPOSED, Kind.CAST) and isinstance(
-                self.types.of_cursor(operand), Float
-            )
+            is_of_real = is_conversion and isinstance(self.types.of_cursor(operand), Float)
             if is_of_real and is_out_of_range(libclang.evaluated(operand), self.types.of_cursor(constant)):
                 raise Unsupported(OUT_OF_RANGE, self.source.at(constant))
 
@@ -225,7 +228,7 @@ class Statements(Expressions):
         self.types.of(written)
         if self.types.variable_arrays == before:
             return []
-        given = [one for one in libclang.children(declaration) if one.kind in Kind.EXPRESSIONS]
+        given = expressions_among(libclang.children(declaration))
         given = given[:-1] if initialiser else given
         arrays = self.types.written_lengths(written)
         if len(given) != len(arrays):
@@ -262,7 +265,9 @@ class Statements(Expressions):
         step = head.pop() if head and self.source.character_from(libclang.span(head[-1])[1]) == b")" else None
         self.at = at
         loop = self._repeated(head[0] if head else None, body, step, tests_first=True)
-        return [Block(at, (*start, loop))] if any(isinstance(one, Declare) for one in start) else [*start, loop]
+        if any(isinstance(statement, Declare) for statement in start):
+            return [Block(at, (*start, loop))]
+        return [*start, loop]
 
     def _repeated(self, test: Cursor | None, block: Cursor, step: Cursor | None, tests_first: bool) -> Loop:
         at, outer, could_break = self.at, self._loop, self._may_break
@@ -270,7 +275,8 @@ class Statements(Expressions):
         self._loop, self._may_break = None, False
         condition = self._condition(test) if test else build.ONE
         stepping = self.expression(step) if step else None
-        self._loop, self._may_break = (loop := _OpenLoop()), True
+        loop = _OpenLoop()
+        self._loop, self._may_break = loop, True
         body = self._body(block)
         self._loop, self._may_break = outer, could_break
         return Loop(at, condition, body, stepping, loop.continued, tests_first)
@@ -328,7 +334,7 @@ class Statements(Expressions):
         """Every computed `goto` goes to one place, which compares its target with each label's number."""
         assert self._computed_goto
         at, (dispatch, target), end = self.at, self._computed_goto, Label("end")
-        if any(isinstance(one, Declare) and one.variable.cleanup for one in statements(body)):
+        if any(isinstance(statement, Declare) and statement.variable.cleanup for statement in statements(body)):
             raise Unsupported("a computed goto beside a variable with a cleanup", at)
         jumps = [
             If(at, build.binary("==", build.name(target), Constant(ANY_POINTER, number)), (Goto(at, label),))
@@ -356,10 +362,7 @@ class Statements(Expressions):
         template, _, constraints = self.source.text_of(cursor).partition(b"(")[2].partition(b":")
         operands = libclang.children(cursor)
         is_barrier = not template.strip(b'" \t\n)') and b"=" not in constraints
-        if (
-            is_barrier
-            and all(one.kind in Kind.EXPRESSIONS for one in operands)
-            and not self._has_side_effects(operands)
-        ):
+        has_only_expressions = all(operand.kind in Kind.EXPRESSIONS for operand in operands)
+        if is_barrier and has_only_expressions and not self._has_side_effects(operands):
             return [Evaluate(self.at, self.expression(operand)) for operand in operands]
         return [Gap(self.at, "assembly code")]

@@ -10,7 +10,7 @@ from verijury.c.frontend.importer import libclang
 from verijury.c.frontend.importer.libclang import STORAGE_EXTERN, Cursor, Kind
 from verijury.c.frontend.importer.source import Source
 from verijury.c.frontend.tree import Function, Storage, Unit, Unsupported, Variable
-from verijury.c.frontend.types import INT, VOID, Array, Signature, decayed
+from verijury.c.frontend.types import INT, VOID, Array, Signature, Type, decayed
 
 _RUN_BY_THE_LOADER = re.compile(r"\.(?:(?:preinit|init|fini)_array|ctors|dtors|init|fini)(?:\.\d+)?(?:$|,)")
 
@@ -25,7 +25,9 @@ class Pending(NamedTuple):
 
 class Symbols:
     def __init__(self, unit: Unit, program: Source, models: Callable[[], Source], error_function: str) -> None:
-        self.unit, self._program, self._models = unit, program, models
+        self.unit = unit
+        self._program = program
+        self._models = models
         self._error_function = error_function
         self._variables: dict[str, Variable] = {}
         self.pending: deque[Pending] = deque()
@@ -39,7 +41,7 @@ class Symbols:
         if name in self._program.declarations:
             source = self._program
         declarations = source.declarations.get(name) or ([local] if local else [])
-        definition = next((one for one in reversed(declarations) if libclang.is_definition(one)), None)
+        definition = next(filter(libclang.is_definition, reversed(declarations)), None)
         cursor = definition or declarations[-1]
         type = source.types.of_cursor(cursor)
         if not isinstance(type, Signature):
@@ -50,8 +52,7 @@ class Symbols:
             definition = None
         if definition:
             if type.parameters is None:
-                parameters = (one for one in libclang.children(definition) if one.kind == Kind.PARAMETER)
-                function.type = type._replace(parameters=tuple(decayed(source.types.of_cursor(p)) for p in parameters))
+                function.type = type._replace(parameters=_types_of_parameters(source, definition))
             self.defined.add(function)
             self.pending.append(Pending(function, source, definition))
         elif type.parameters is None and name in library.conventions(self._error_function):
@@ -72,9 +73,10 @@ class Symbols:
         if name in self._program.declarations:
             source = self._program
         declarations = source.declarations.get(name) or [local]
-        definition = next((one for one in declarations if has_initialiser(one)), None)
-        is_defined = bool(definition) or any(libclang.storage_class(one) != STORAGE_EXTERN for one in declarations)
-        cursor = definition or max(reversed(declarations), key=lambda one: libclang.size_of(libclang.type_of(one)))
+        definition = next(filter(has_initialiser, declarations), None)
+        is_defined = bool(definition) or not all(map(_is_extern, declarations))
+        # Of `int a[]; int a[4];` only the larger declaration has the whole type.
+        cursor = definition or max(reversed(declarations), key=_declared_size)
         variable = self._variables[name] = self.static(name, source, cursor)
         if not is_defined:
             variable.storage = Storage.EXTERNAL
@@ -126,7 +128,23 @@ class Symbols:
 
 
 def _all_attributes(source: Source, declarations: list[Cursor]) -> Mapping[str, Cursor]:
-    return {name: cursor for one in declarations for name, cursor in source.attributes.of(one).items()}
+    attributes: dict[str, Cursor] = {}
+    for declaration in declarations:
+        attributes.update(source.attributes.of(declaration))
+    return attributes
+
+
+def _types_of_parameters(source: Source, definition: Cursor) -> tuple[Type, ...]:
+    parameters = (child for child in libclang.children(definition) if child.kind == Kind.PARAMETER)
+    return tuple(decayed(source.types.of_cursor(parameter)) for parameter in parameters)
+
+
+def _is_extern(declaration: Cursor) -> bool:
+    return bool(libclang.storage_class(declaration) == STORAGE_EXTERN)
+
+
+def _declared_size(declaration: Cursor) -> int:
+    return int(libclang.size_of(libclang.type_of(declaration)))
 
 
 def has_initialiser(variable: Cursor) -> bool:

@@ -4,7 +4,6 @@ from collections.abc import Callable, Iterator
 from typing import NamedTuple
 
 from verijury.c.frontend import build
-from verijury.c.frontend.passes.checks import PLACES
 from verijury.c.frontend.tree import (
     Cast,
     Conditional,
@@ -21,7 +20,7 @@ from verijury.c.frontend.tree import (
     Variable,
 )
 from verijury.c.frontend.types import Integer, Type, is_byte, is_scalar
-from verijury.c.frontend.walk import external_called, is_bit_field, root_of, statements
+from verijury.c.frontend.walk import PLACES, external_called, is_bit_field, root_of, statements
 
 
 class Copy(NamedTuple):

@@ -1,7 +1,7 @@
 """The checks of the property defined-behaviour.
 
-Needs: a sequenced unit without pointers to variable-length arrays. It must still have its bit-fields, its `va_list`s and
-its calls of `memcpy` and the like.
+Needs: a sequenced unit without pointers to variable-length arrays. It must still have its bit-fields, its `va_list`s
+and its calls of `memcpy` and the like.
 Guarantees: no `Undefined` is left. Each has become a call that fails, so no later pass may add one.
 """
 

@@ -32,7 +32,7 @@ class Frames:
             yield from self._addressed
 
     def need(self, function: Function) -> float:
-        """An upper bound for it with its callees. It is infinite for recursion, and for a size that only a run tells."""
+        """An upper bound for it with its callees. It is infinite for recursion, and for a size known only in a run."""
         if function not in self._needs:
             # A recursive call finds this value.
             self._needs[function] = math.inf

@@ -106,7 +106,7 @@ def _hand_over_to_the_caller(unit: Unit, gone: Function) -> None:
 class _Shape(NamedTuple):
     """Of a buffer whose size is known only in a run."""
 
-    count: Expr
+    length: Expr
     element: Type
 
 
@@ -133,7 +133,7 @@ def place_buffers(unit: Unit, harness: range, longest: int) -> None:
         block = build.temporary(buffer.type)
         is_at_the_start = build.temporary(INT)
         element_size = Constant(size_type, unit.machine.size_or_zero(shape.element), size_of=shape.element)
-        spare = build.binary("-", capacity, build.converted(shape.count, size_type))
+        spare = build.binary("-", capacity, build.converted(shape.length, size_type))
         offset = Conditional(size_type, build.name(is_at_the_start), build.zero(size_type), spare)
         start = build.binary("+", build.converted(build.name(block), Pointer(shape.element)), offset)
         steps = (

@@ -1,6 +1,6 @@
 """Functions of the C library are replaced by Verijury's models of them, or checked for what they may write.
 
-Needs: `import_models` before the unit is sequenced, and `use_models` after that, while string literals are no variables.
+Needs: `import_models` before the unit is sequenced, and `use_models` after that, but before `name_strings`.
 Guarantees: no proof relies on a result that C leaves open, and a gap stands before a `printf` that may write.
 """
 

@@ -22,7 +22,7 @@ from verijury.c.frontend.walk import with_bodies
 
 
 def as_while(loop: Loop, testing: Sequence[Statement], stepping: Sequence[Statement]) -> Sequence[Statement]:
-    """The loop's body and condition are sequenced. `testing` has the condition's side effects, and `stepping` the step."""
+    """Its body and condition are sequenced. `testing` has the condition's side effects, and `stepping` the step."""
     at, condition, body = loop.at, loop.condition, loop.body
     after_the_body: list[Statement] = [Mark(at, loop.continued)] if loop.continued else []
     after_the_body += scoped(at, stepping)

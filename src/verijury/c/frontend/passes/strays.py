@@ -42,11 +42,11 @@ _ORDERING = ("<", ">", "<=", ">=", "-")
 
 
 class _Step(NamedTuple):
-    """`pointer + count` or `pointer - count`, in elements."""
+    """`pointer + elements` or `pointer - elements`."""
 
     pointer: Expr
     operator: str
-    count: Expr
+    elements: Expr
 
 
 def check_strays(unit: Unit, *, checks_memory: bool) -> None:
@@ -97,14 +97,14 @@ class _Strays:
     def _may_go_back_or_far(self, step: _Step) -> bool:
         if step.operator == "-":
             return True
-        return _upper_bound(step.count) * self._element_size(step) > _NEAR[self._machine.pointer_bits]
+        return _upper_bound(step.elements) * self._element_size(step) > _NEAR[self._machine.pointer_bits]
 
     def _distance(self, step: _Step) -> Expr:
         """In bytes. It is unsigned, so a step back wraps."""
         size_type = self._machine.size_type
         size = self._element_size(step)
         factor = Constant(size_type, size_type.wrapped(size if step.operator == "+" else -size))
-        return build.binary("*", build.converted(step.count, size_type), factor)
+        return build.binary("*", build.converted(step.elements, size_type), factor)
 
 
 def _steps(expression: Expr) -> Iterator[_Step]:

@@ -1,4 +1,4 @@
-"""For `definedness`: uses of uninitialised memory. Each access is told to primitives that know the bits without a value.
+"""For `definedness`: uses of uninitialised memory. Each access is told to primitives that know the unset bits.
 
 To read a number or a pointer is to use it. A copy of a struct, of a byte or by `memcpy` only passes the state on.
 

@@ -96,9 +96,9 @@ def short_unions(survey: Survey) -> Iterator[Finding]:
 def partly_written_unions(survey: Survey) -> Iterator[Finding]:
     """When a constant is stored in a short member of a union, ESBMC loses the bytes behind it."""
     used_fields: dict[Type, set[Field]] = defaultdict(set)
-    for _, member in survey.all(Member):
-        if is_union(member.record.type):
-            used_fields[member.record.type].add(member.field)
+    for _, use in survey.all(Member):
+        if is_union(use.record.type):
+            used_fields[use.record.type].add(use.field)
     if not used_fields:
         return
     machine = survey.unit.machine
