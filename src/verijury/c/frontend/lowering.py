@@ -1,6 +1,7 @@
 """The passes from the typed tree to core C, in their order.
 
 Each pass says in its docstring what it needs and what it guarantees. `guarantees.py` asserts the guarantees at the end.
+A pass that most programs skip is imported where it runs, as every run waits for the front end to start.
 """
 
 from collections.abc import Callable, Sequence
@@ -11,12 +12,9 @@ from verijury.c.frontend.guarantees import assert_guarantees
 from verijury.c.frontend.importer.program import Importer
 from verijury.c.frontend.output import as_core
 from verijury.c.frontend.passes.bit_fields import lower_bit_fields
-from verijury.c.frontend.passes.bounds import check_bounds
-from verijury.c.frontend.passes.build_flags import add_gaps_at_assertions_with_effects, add_gaps_at_float_arithmetic
 from verijury.c.frontend.passes.builtins import lower_builtins
 from verijury.c.frontend.passes.case_ranges import lower_case_ranges
 from verijury.c.frontend.passes.cleanups import call_cleanups
-from verijury.c.frontend.passes.definedness import check_definedness
 from verijury.c.frontend.passes.faults import check_writes_to_constants
 from verijury.c.frontend.passes.heap import follow_blocks, place_buffers, report_sizes
 from verijury.c.frontend.passes.library import import_models, use_models
@@ -27,15 +25,11 @@ from verijury.c.frontend.passes.order import Order
 from verijury.c.frontend.passes.padding import make_padding_explicit
 from verijury.c.frontend.passes.parameters import copy_addressed_parameters, give_threads_a_parameter
 from verijury.c.frontend.passes.redeclarations import hoist_redeclarations
-from verijury.c.frontend.passes.remainders import check_remainders
 from verijury.c.frontend.passes.sequence import sequence
-from verijury.c.frontend.passes.stack import check_stack
 from verijury.c.frontend.passes.startup import complete_program
 from verijury.c.frontend.passes.strays import check_strays
 from verijury.c.frontend.passes.unions import keep_pointers_out_of_floats
-from verijury.c.frontend.passes.variable_arrays import flatten_variable_arrays
 from verijury.c.frontend.passes.variadics import lower_variadics
-from verijury.c.frontend.passes.wrapping import wrap_signed_arithmetic
 from verijury.c.frontend.protocol import Core, Options
 from verijury.c.frontend.tree import Gap, Unit
 from verijury.c.frontend.types import MACHINES
@@ -71,8 +65,12 @@ def core_tree(
 
 def _add_gaps_for_build_flags(unit: Unit, options: Options) -> None:
     if options.has_loose_floats:
+        from verijury.c.frontend.passes.build_flags import add_gaps_at_float_arithmetic
+
         add_gaps_at_float_arithmetic(unit)
     if options.drops_assertions:
+        from verijury.c.frontend.passes.build_flags import add_gaps_at_assertions_with_effects
+
         add_gaps_at_assertions_with_effects(unit, Effects(unit, options.error_function))
 
 
@@ -86,6 +84,8 @@ def _remove_side_effects(unit: Unit, options: Options) -> Gap | None:
 
 def _simplify_statements(unit: Unit, options: Options) -> None:
     if options.wraps:
+        from verijury.c.frontend.passes.wrapping import wrap_signed_arithmetic
+
         wrap_signed_arithmetic(unit)
     use_models(unit)
     call_cleanups(unit)
@@ -95,13 +95,21 @@ def _simplify_statements(unit: Unit, options: Options) -> None:
 def _add_checks(unit: Unit, options: Options, *, has_variable_arrays: bool) -> None:
     """These come before `_lower_objects`, whose casts and pointer arithmetic are not the program's own."""
     if options.checks_memory:
+        from verijury.c.frontend.passes.bounds import check_bounds
+
         check_bounds(unit, is_native=options.is_native)
     # The bounds of a row are lost here. The checks below need pointers whose targets have a constant size.
     if has_variable_arrays:
+        from verijury.c.frontend.passes.variable_arrays import flatten_variable_arrays
+
         flatten_variable_arrays(unit, checks_lengths=not options.is_competition)
     if options.checks_definedness:
+        from verijury.c.frontend.passes.definedness import check_definedness
+
         check_definedness(unit, options)
     if options.checks_overflow:
+        from verijury.c.frontend.passes.remainders import check_remainders
+
         check_remainders(unit)
     if not options.is_native and (options.checks_memory or not options.is_competition):
         check_strays(unit, checks_memory=options.checks_memory)
@@ -131,6 +139,8 @@ def _complete(unit: Unit, options: Options) -> None:
     error_function = "" if options.checks_definedness else options.error_function
     complete_program(unit, error_function, must_reach_the_end=options.follows_blocks)
     if options.stack:
+        from verijury.c.frontend.passes.stack import check_stack
+
         check_stack(unit, options.stack, is_native=options.is_native)
 
 

@@ -2,7 +2,6 @@
 
 from verijury.c.frontend.effects import Effects
 from verijury.c.frontend.guards import findings
-from verijury.c.frontend.native_printer import NativePrinter
 from verijury.c.frontend.printer import Printer
 from verijury.c.frontend.protocol import PRIMITIVES, Core, Options
 from verijury.c.frontend.survey import Survey
@@ -11,7 +10,11 @@ from verijury.c.frontend.tree import Gap, Unit
 
 def as_core(unit: Unit, endless: Gap | None, options: Options) -> Core:
     """`endless` is the place that `sequence` gives."""
-    printer_class = NativePrinter if options.is_native else Printer
+    printer_class = Printer
+    if options.is_native:
+        from verijury.c.frontend.native_printer import NativePrinter
+
+        printer_class = NativePrinter
     printer = printer_class(unit, options.sites, is_for_reading=options.is_for_reading)
     lines = printer.lines()
     survey = Survey(unit, printer.functions, Effects(unit, options.error_function), endless)

@@ -23,7 +23,7 @@ _INERT = {
 _LOWERED = {"asm", "cleanup", "constructor", "destructor", "gnu_inline", "section", "weak"}
 _NAME = re.compile(rb"(?:\w+\s*::\s*)?_*(\w+?)_*\b")
 _ALIGNMENT = re.compile(rb"_*(?:aligned|[aA]lignas)_*\s*\(\s*([1-9]\d*)\s*\)")
-_IGNORED = re.compile(r"'(?:\w+::)?_*(\w+?)_*'")
+_IGNORED = r"'(?:\w+::)?_*(\w+?)_*'"
 
 
 class Attributes:
@@ -68,7 +68,7 @@ class Attributes:
     def note_ignored(self, warning: Diagnostic) -> None:
         """GCC may follow an attribute or a pragma that clang passes over."""
         word = _NAME.match(self._text, warning.at)
-        names = {*_IGNORED.findall(warning.message), word[1].decode() if word else ""}
+        names = {*re.findall(_IGNORED, warning.message), word[1].decode() if word else ""}
         if names.isdisjoint(_INERT):
             self._unit.gaps.append(Gap(warning.at, f"what clang ignores: {warning.message}"))
 

@@ -30,9 +30,9 @@ from verijury.c.frontend.tree import (
 from verijury.c.frontend.types import BOOL, INT, UINT64, VOID, Integer, Type, target_of
 from verijury.c.frontend.walk import external_called, rewrite_expressions, uncast, with_operands
 
-_ON_BITS = re.compile(r"(clz|ctz|popcount|parity|ffs|clrsb)(?:l|ll)?")
+_ON_BITS = r"(clz|ctz|popcount|parity|ffs|clrsb)(?:l|ll)?"
 _BYTE_SWAPS = ("bswap16", "bswap32", "bswap64")
-_WITH_OVERFLOW = re.compile(r"[su]?(add|sub|mul)(?:l|ll)?_overflow")
+_WITH_OVERFLOW = r"[su]?(add|sub|mul)(?:l|ll)?_overflow"
 _OPERATORS = {"add": "+", "sub": "-", "mul": "*"}
 #: Their value is their first argument. The other arguments are hints for the optimiser.
 _WITH_HINTS = ("expect", "expect_with_probability", "assume_aligned")
@@ -76,9 +76,9 @@ class _Builtins:
             return _nan(site)
         if name in _BYTE_SWAPS:
             return self._on_bits("bswap", site)
-        if operation := _ON_BITS.fullmatch(name):
+        if operation := re.fullmatch(_ON_BITS, name):
             return self._on_bits(operation[1], site)
-        if operation := _WITH_OVERFLOW.fullmatch(name):
+        if operation := re.fullmatch(_WITH_OVERFLOW, name):
             return self._with_overflow(_OPERATORS[operation[1]], site)
         if name in _OF_THE_LIBRARY:
             return self._of_the_library(name, site)

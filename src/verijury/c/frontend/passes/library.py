@@ -33,7 +33,7 @@ from verijury.c.frontend.walk import external_called, statements, uncast, with_s
 #: They are in `models/library.c`. Where a native run is to use them too, the text calls them already.
 _MODELLED = frozenset({"abs", "labs", "llabs", "strlen", "strcpy", "strncpy", "strcat", "strchr"}) | library.SIGN_ONLY
 #: `%n`, with any flags and length.
-_WRITING_CONVERSION = re.compile(rb"%[^A-Za-z%]*[hlLqjzZtI]*n")
+_WRITING_CONVERSION = rb"%[^A-Za-z%]*[hlLqjzZtI]*n"
 
 
 def import_models(unit: Unit, import_model: Callable[[str], Function]) -> None:
@@ -102,7 +102,7 @@ def _is_plain(format: Expr, body: Body, *, may_be_a_variable: bool) -> bool:
     """Whether it is a literal without `%n`, or a local pointer that is given only such literals."""
     match uncast(format):
         case Decay(_, String(_, units)):
-            return not _WRITING_CONVERSION.search(bytes(unit & 0xFF for unit in units).replace(b"%%", b""))
+            return not re.search(_WRITING_CONVERSION, bytes(unit & 0xFF for unit in units).replace(b"%%", b""))
         case Conditional(_, _, then, otherwise):
             return all(_is_plain(choice, body, may_be_a_variable=may_be_a_variable) for choice in (then, otherwise))
         case Name(_, variable) if may_be_a_variable and not variable.is_addressed:
