@@ -3,7 +3,6 @@
 On ILP32, CBMC has few bits for a pointer's offset, but indexes an array of any length exactly.
 """
 
-from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from itertools import pairwise
 from typing import NamedTuple
@@ -43,7 +42,7 @@ from verijury.c.frontend.walk import (
     with_statements,
 )
 from verijury.c.invariants.rewriting import Rewriting
-from verijury.c.invariants.terms import expression as terms
+from verijury.c.invariants.terms import types as terms
 
 
 class IndexedBlock(NamedTuple):
@@ -55,20 +54,37 @@ class IndexedBlock(NamedTuple):
     length: Variable
 
 
-def indexed_blocks(rewriting: Rewriting, named: Collection[terms.Variable]) -> list[IndexedBlock]:
-    """Those declared as `T *p = malloc(size);` and then only indexed and freed. Valid if malloc cannot fail.
+class _Uses(NamedTuple):
+    """How often some statements use a pointer `p`."""
 
-    From now on, terms mean the arrays. A block that is freed stays one if it is `named` by a fact, which may rest on
-    whether it can be read.
+    #: In any expression.
+    named: int
+    #: As in `p[i]`.
+    indexed: int
+    #: As in `&p[i]`.
+    addressed: int
+    freed: int
+    #: As the result of a call.
+    assigned: int
+
+
+def indexed_blocks(rewriting: Rewriting, named: Collection[terms.Variable]) -> list[IndexedBlock]:
+    """The blocks that are declared as `T *p = malloc(size);` and then only indexed and freed.
+
+    To turn them into arrays is valid only if malloc cannot fail. In the terms that the rewriting translates after this
+    call, each pointer means its array. A block that is freed stays a block if a candidate has `named` its pointer, as
+    the candidate may rest on whether the block can still be read.
     """
-    size_type, blocks = rewriting.tree.machine.size_type, []
+    size_type = rewriting.tree.machine.size_type
+    blocks = []
     in_terms = {variable: term for term, variable in rewriting.variables.items()}
     for function in rewriting.tree.definitions:
         for pointer, scope in _allocated(function.body or ()):
             assert isinstance(pointer.type, Pointer)
-            is_freed = any(_frees(statement, pointer) for statement in statements(scope))
-            is_needed = is_freed and in_terms[pointer] in named
-            if _is_only_indexed(pointer, scope) and not is_needed and not _is_jumped_into(scope, function):
+            uses = _uses(pointer, scope)
+            is_only_indexed = uses.named == uses.indexed + uses.freed and not uses.assigned and not uses.addressed
+            must_stay = uses.freed > 0 and in_terms[pointer] in named
+            if is_only_indexed and not must_stay and not _is_jumped_into(scope, function):
                 array = Variable(pointer.name, Array(pointer.type.target, Variable("", size_type)))
                 blocks.append(IndexedBlock(function, pointer, array, Variable("__vj_length", size_type)))
     for block in blocks:
@@ -84,50 +100,53 @@ def turn_into_arrays(unit: Unit, blocks: list[IndexedBlock]) -> None:
 
 def _allocated(body: Body) -> Iterator[tuple[Variable, Body]]:
     """Each pointer to numbers whose first value comes from malloc, with the statements after that in its scope."""
-    for place, (first, second) in enumerate(pairwise(body)):
-        match first:
+    for position, (declaration, following) in enumerate(pairwise(body)):
+        match declaration:
             case Declare(_, Variable(type=Pointer(Integer() | Float()), is_addressed=False) as pointer, None):
-                if _size_allocated(second, pointer):
-                    yield pointer, body[place + 2 :]
+                if _size_allocated(following, pointer):
+                    yield pointer, body[position + 2 :]
     for statement in body:
         for inner in bodies_of(statement):
             yield from _allocated(inner)
 
 
 def _size_allocated(statement: Statement, pointer: Variable) -> Expr | None:
-    """If it is the block in which core C gives the pointer the result of malloc, and does not use it otherwise."""
+    """The argument of malloc, if the statement is `{ ...; t = malloc(size); pointer = (T *) t; }`.
+
+    That is how core C spells the initialisation. The statements before the call must not use the pointer.
+    """
     match statement:
         case Block(
             _, (*before, Invoke(_, result, _, (size,)) as call, Store(_, Name(_, target), Cast(_, Name(_, kept))))
         ):
-            is_plain = not any(isinstance(one, (Mark, Case)) for one in statements(tuple(before)))
+            if external_called(call) != "malloc" or kept is not result or target is not pointer:
+                return None
+            preparation = (*before, call)
+            has_a_label = any(isinstance(inner, (Mark, Case)) for inner in statements(preparation))
             # A lemma may stand before a read of an element, and could name the array before its declaration.
-            is_plain &= not any(isinstance(part, Index) for part in _parts((*before, call)))
-            is_given = external_called(call) == "malloc" and kept is result and target is pointer
-            if is_plain and is_given and not _uses(pointer, (*before, call)):
+            reads_an_element = any(isinstance(part, Index) for part in _parts(preparation))
+            if not has_a_label and not reads_an_element and not any(_uses(pointer, preparation)):
                 return size
     return None
 
 
 def _parts(body: Body) -> Iterator[Expr]:
-    return (part for statement in statements(body) for root in expressions_of(statement) for part in parts(root))
-
-
-def _uses(pointer: Variable, body: Body) -> Counter[str]:
-    uses = Counter[str]()
+    """All expressions in the body, with their subexpressions."""
     for statement in statements(body):
-        uses["freed"] += _frees(statement, pointer)
-        uses["set"] += isinstance(statement, Invoke) and statement.result is pointer
-    for part in _parts(body):
-        uses["named"] += part == build.name(pointer)
-        uses["indexed"] += _is_indexed(part, pointer)
-        uses["addressed"] += isinstance(part, Address) and _is_indexed(part.place, pointer)
-    return +uses
+        for expression in expressions_of(statement):
+            yield from parts(expression)
 
 
-def _is_only_indexed(pointer: Variable, scope: Body) -> bool:
-    uses = _uses(pointer, scope)
-    return uses["named"] == uses["indexed"] + uses["freed"] and not uses["set"] and not uses["addressed"]
+def _uses(pointer: Variable, body: Body) -> _Uses:
+    calls = [statement for statement in statements(body) if isinstance(statement, Invoke)]
+    expressions = list(_parts(body))
+    return _Uses(
+        named=expressions.count(build.name(pointer)),
+        indexed=sum(1 for part in expressions if _is_indexed(part, pointer)),
+        addressed=sum(1 for part in expressions if isinstance(part, Address) and _is_indexed(part.place, pointer)),
+        freed=sum(1 for call in calls if _frees(call, pointer)),
+        assigned=sum(1 for call in calls if call.result is pointer),
+    )
 
 
 def _is_indexed(expression: Expr, pointer: Variable) -> bool:
@@ -142,43 +161,50 @@ def _frees(statement: Statement, pointer: Variable) -> bool:
 
 def _is_jumped_into(scope: Body, function: Function) -> bool:
     """No jump may pass the declaration of an array of variable length."""
-    inside = list(statements(scope))
-    labels = {statement.label for statement in inside if isinstance(statement, Mark)}
-    own, every = (
-        sum(isinstance(statement, Goto) and statement.label in labels for statement in among)
-        for among in (inside, statements(function.body or ()))
-    )
-    return own != every or _has_an_outer_case(scope)
+    labels = {statement.label for statement in statements(scope) if isinstance(statement, Mark)}
+
+    def gotos_into_scope(body: Body) -> int:
+        return sum(1 for statement in statements(body) if isinstance(statement, Goto) and statement.label in labels)
+
+    return gotos_into_scope(function.body or ()) != gotos_into_scope(scope) or _has_an_outer_case(scope)
 
 
 def _has_an_outer_case(body: Body) -> bool:
-    inner = (one for statement in body if not isinstance(statement, Switch) for one in bodies_of(statement))
-    return any(isinstance(statement, Case) for statement in body) or any(map(_has_an_outer_case, inner))
+    """Whether it has a case of a switch that lies around it."""
+    for statement in body:
+        if isinstance(statement, Case):
+            return True
+        if not isinstance(statement, Switch) and any(map(_has_an_outer_case, bodies_of(statement))):
+            return True
+    return False
 
 
 def _with_an_array(block: IndexedBlock, unit: Unit) -> Body:
-    array, length = block.array.type, build.name(block.length)
+    """The body of the block's function, with the array in the place of the pointer and without calls of free."""
+    array = block.array.type
+    length = build.name(block.length)
     assert isinstance(array, Array)
     assert isinstance(array.length, Variable)
-    count = array.length
+    array_length = array.length
 
-    def indexing(expression: Expr) -> Expr:
+    def naming_the_array(expression: Expr) -> Expr:
         if expression == build.name(block.pointer):
             return build.name(block.array)
-        return with_operands(expression, indexing)
+        return with_operands(expression, naming_the_array)
 
-    def changed(statement: Statement) -> Sequence[Statement]:
+    def replaced(statement: Statement) -> Sequence[Statement]:
         at = statement.at
         if isinstance(statement, Declare) and statement.variable is block.pointer:
             return (Declare(at, block.length),)
         if isinstance(statement, Block) and (size := _size_allocated(statement, block.pointer)):
-            before = statement.body[:-2]
+            *before, _malloc, _store = statement.body
+            # That call checks that the block is small enough for CBMC's pointers, which an array need not be.
             if before and external_called(before[-1]) == SIZED:
-                before = before[:-1]
+                before.pop()
             elements = build.binary("/", build.converted(size, length.type), unit.machine.size_of(array.element) or 1)
             measuring = Block(at, (*before, Store(at, length, elements)))
-            return measuring, Declare(at, count, build.binary("+", length, 1)), Declare(at, block.array)
+            return measuring, Declare(at, array_length, build.binary("+", length, 1)), Declare(at, block.array)
         return () if _frees(statement, block.pointer) else (statement,)
 
-    body = with_statements(block.function.body or (), changed)
-    return with_statements(body, lambda statement: (with_own_expressions(statement, indexing),))
+    body = with_statements(block.function.body or (), replaced)
+    return with_statements(body, lambda statement: (with_own_expressions(statement, naming_the_array),))

@@ -1,97 +1,107 @@
-"""The actors that guess. None of them is trusted, and none ends the work by failing."""
+"""The actors that guess. None of them is trusted, and if one gives up, the search goes on without its results."""
 
 import json
 import sys
 from collections import defaultdict
 from contextlib import suppress
+from pathlib import Path
 from typing import NamedTuple
 
-from verijury.c.invariants.case import Case
-from verijury.c.invariants.facts import fact_of, term_at
-from verijury.c.invariants.observe import Observation, observe
-from verijury.c.invariants.plan import Cut, Plan
-from verijury.c.invariants.ranges import eva_ranges
+from verijury.c.invariants.attempt import ProofAttempt
+from verijury.c.invariants.candidates import Annotation, Instance, candidate_at, term_at
+from verijury.c.invariants.cut_points import CutPoint
+from verijury.c.invariants.guess.protocol import JOB_FILE, SAMPLES_FILE, TREE_FILE, Answer, Job
+from verijury.c.invariants.observe import Samples, observe
+from verijury.c.invariants.plan import Plan
+from verijury.c.invariants.ranges import Hint, eva_ranges
 from verijury.c.invariants.terms.exchange import encoded
-from verijury.c.invariants.terms.expression import Expr, Unreadable
-from verijury.c.invariants.transform import Argument
-from verijury.c.invariants.vocabulary import Vocabulary, vocabularies
+from verijury.c.invariants.terms.expression import Unreadable
+from verijury.c.invariants.vocabulary import Vocabulary, vocabularies_of
 from verijury.c.tools import FRAMA_C
 from verijury.core.actor import Actor, Artifacts, Context
+from verijury.core.faults import internal_fault
 from verijury.core.sharing import Memo
 from verijury.core.verdict import Reason, Undecided
 from verijury.process.bytecode import compile_ahead
 from verijury.process.pool import scratch_folder
-from verijury.process.run import Command, run
+from verijury.process.run import Command, Exit, run
 from verijury.tools.find import find
 
+#: The guesser recurses as deep as terms and calls are nested.
 _STACK_BYTES = 256 << 20
-_VOCABULARIES = Memo[Plan, dict[Cut, Vocabulary]]()
-_OBSERVATIONS = Memo[Plan, Observation]()
+_TRACEBACK = "Traceback (most recent call last):"
+_VOCABULARIES = Memo[Plan, dict[CutPoint, Vocabulary]]()
+_SAMPLES = Memo[Plan, Samples]()
 
 
-class Clues(NamedTuple):
-    """States from native runs, and conditions that are worth a try."""
+class Observations(NamedTuple):
+    """What the guesser starts from: states from native runs, and conditions that are worth a try."""
 
-    observation: Observation
-    hints: tuple[tuple[Cut, Expr], ...] = ()
+    samples: Samples
+    hints: tuple[Hint, ...] = ()
 
     def __str__(self) -> str:
-        return f"{len(self.observation.rows):,} bytes of states, {len(self.hints)} hints"
+        return f"{len(self.samples.rows):,} bytes of states, {len(self.hints)} hints"
 
 
 class Guess(NamedTuple):
-    """It `is_promising` if checking the case may give a proof. `why` says that there was no time to do better."""
-
-    case: Case
+    attempt: ProofAttempt
+    #: Whether checking the attempt may give a proof.
     is_promising: bool = False
-    why: Undecided | None = None
+    #: What kept the guesser from doing better, such as a lack of time.
+    undecided: Undecided | None = None
 
     def __str__(self) -> str:
-        return str(self.case)
+        return str(self.attempt)
 
 
-def _words(case: Case, context: Context) -> dict[Cut, Vocabulary]:
-    return case.task.once(
-        _VOCABULARIES, case.plan, context.budget, lambda: vocabularies(case.plan, context.budget.check)
-    )
+def _vocabularies(attempt: ProofAttempt, context: Context) -> dict[CutPoint, Vocabulary]:
+    plan = attempt.plan
+    return attempt.task.once(_VOCABULARIES, plan, context.budget, lambda: vocabularies_of(plan, context.budget.check))
 
 
 class Observer(Actor):
+    """Samples the states at the cut points from native runs."""
+
     name = "observe"
 
     def __init__(self) -> None:
-        self.inputs, self.outputs = {"case": Case}, {"clues": Clues}
+        self.inputs = {"attempt": ProofAttempt}
+        self.outputs = {"observations": Observations}
 
     def act(self, artifacts: Artifacts, context: Context) -> Artifacts:
-        case: Case = artifacts["case"]
+        attempt: ProofAttempt = artifacts["attempt"]
+        task = attempt.task
         context.progress("watching native runs")
 
-        def make() -> Observation:
-            return observe(case.task, case.plan, _words(case, context), context)
+        def sample() -> Samples:
+            return observe(task, attempt.plan, _vocabularies(attempt, context), context)
 
+        samples = Samples()
         with suppress(Undecided, RecursionError):
-            if not case.task.compiler.fault:
-                return {"clues": Clues(case.task.once(_OBSERVATIONS, case.plan, context.budget, make))}
-        return {"clues": Clues(Observation())}
+            if not task.compiler.fault:
+                samples = task.once(_SAMPLES, attempt.plan, context.budget, sample)
+        return {"observations": Observations(samples)}
 
 
-class Ranger(Actor):
-    """Adds Eva's ranges to the clues, and the facts of an earlier guess."""
+class RangeFinder(Actor):
+    """Adds hints to the observations: Eva's ranges, and the unquantified candidates of the earlier guess."""
 
     name = "ranges"
 
     def __init__(self) -> None:
-        self.inputs, self.outputs = {"clues": Clues, "guess": Guess}, {"clues": Clues}
+        self.inputs = {"observations": Observations, "guess": Guess}
+        self.outputs = {"observations": Observations}
 
     def act(self, artifacts: Artifacts, context: Context) -> Artifacts:
-        case: Case = artifacts["guess"].case
-        hints = [(fact.cut, fact.claim) for fact in case.argument.facts if not fact.dimensions]
+        attempt: ProofAttempt = artifacts["guess"].attempt
+        hints = [Hint(earlier.cut, earlier.condition) for earlier in attempt.candidates if not earlier.dimensions]
         context.progress("asking Eva for ranges")
         for_eva = context._replace(actor=f"{context.actor}-eva")
         with suppress(Undecided, RecursionError):
             if find(FRAMA_C):
-                hints += eva_ranges(case.task, case.plan, _words(case, context), for_eva)
-        return {"clues": artifacts["clues"]._replace(hints=tuple(hints))}
+                hints += eva_ranges(attempt.task, attempt.plan, _vocabularies(attempt, context), for_eva)
+        return {"observations": artifacts["observations"]._replace(hints=tuple(hints))}
 
 
 class Guesser(Actor):
@@ -99,44 +109,70 @@ class Guesser(Actor):
 
     name = "guess"
 
-    def __init__(self, share: float, is_last: bool) -> None:
-        self.inputs, self.outputs = {"case": Case, "clues": Clues}, {"guess": Guess}
-        self._share, self._is_last = share, is_last
+    def __init__(self, share: float, *, is_last: bool) -> None:
+        self.inputs = {"attempt": ProofAttempt, "observations": Observations}
+        self.outputs = {"guess": Guess}
+        self._share = share
+        self._is_last = is_last
 
     def act(self, artifacts: Artifacts, context: Context) -> Artifacts:
+        attempt: ProofAttempt = artifacts["attempt"]
         context.progress("guessing invariants")
         try:
-            return {"guess": self._guess(artifacts["case"], artifacts["clues"], context)}
-        except Undecided as why:
-            return {"guess": Guess(artifacts["case"], why=Undecided(why.reason, f"{why.detail} while guessing"))}
+            answer = self._ask(attempt, artifacts["observations"], context)
+        except Undecided as undecided:
+            return {"guess": Guess(attempt, undecided=Undecided(undecided.reason, f"{undecided.detail} while guessing"))}
+        guessed = attempt._replace(annotation=_annotation(attempt, answer), is_patient=self._is_last)
+        is_promising = answer.is_proved or not answer.is_exact
+        timeout = Undecided(Reason.TIMEOUT, "out of time while guessing") if answer.was_hurried else None
+        return {"guess": Guess(guessed, is_promising, timeout)}
 
-    def _guess(self, case: Case, clues: Clues, context: Context) -> Guess:
-        task, plan, required = case.task, case.plan, case.argument.facts[: case.required]
-        job = {
-            "property": task.property_name,
-            "hints": [(cut.number, encoded(hint)) for cut, hint in clues.hints],
-            "required": [(fact.cut.number, encoded(fact.claim)) for fact in required],
-            "is_last": self._is_last,
-            "seconds": context.budget.left * self._share,
-        }
-        files = {"job.json": json.dumps(job).encode(), "tree": plan.unit.packed, "rows": clues.observation.rows}
+    def _ask(self, attempt: ProofAttempt, observations: Observations, context: Context) -> Answer:
+        required = attempt.candidates[: attempt.required]
+        job = Job(
+            property_name=attempt.task.property_name,
+            hints=[(hint.cut.number, encoded(hint.condition)) for hint in observations.hints],
+            required=[(candidate.cut.number, encoded(candidate.condition)) for candidate in required],
+            is_last=self._is_last,
+            seconds=context.budget.left * self._share,
+        )
         compile_ahead("verijury.c.invariants")
         compile_ahead("z3")
-        with scratch_folder(task.scratch) as folder:
-            argv = [sys.executable, "-P", "-m", f"{__package__}.guess"]
-            result = run(Command(argv, folder, {"PYTHONHASHSEED": "0"}, files, _STACK_BYTES), context)
-        if result.code:
-            raise Undecided(Reason.CRASH, f"it ended without an answer {result.ending}")
-        answer, facts = json.loads(result.stdout), list(required)
-        instances: dict[Cut, list[tuple[Expr, ...]]] = defaultdict(list)
-        for number, data in answer["facts"]:
-            with suppress(Unreadable):
-                facts.append(fact_of(plan, plan.cuts[number], term_at(plan, plan.cuts[number], data)))
-        for number, terms in answer["instances"]:
-            with suppress(Unreadable):
-                instances[plan.cuts[number]].append(tuple(term_at(plan, plan.cuts[number], data) for data in terms))
-        late = Undecided(Reason.TIMEOUT, "out of time while guessing") if answer["was_hurried"] else None
-        guessed = case._replace(
-            argument=Argument(tuple(dict.fromkeys(facts)), dict(instances)), is_patient=self._is_last
-        )
-        return Guess(guessed, answer["is_proved"] or not answer["is_exact"], late)
+        with scratch_folder(attempt.task.scratch) as folder:
+            result = run(_command(job, attempt.plan, observations.samples, folder), context)
+        return _read_answer(result, context)
+
+
+def _command(job: Job, plan: Plan, samples: Samples, folder: Path) -> Command:
+    # `-P` keeps the working folder off Python's path.
+    argv = [sys.executable, "-P", "-m", f"{__package__}.guess"]
+    # The guesses should not vary from run to run with the order of a set of strings.
+    environment = {"PYTHONHASHSEED": "0"}
+    files = {JOB_FILE: json.dumps(job._asdict()).encode(), TREE_FILE: plan.unit.packed, SAMPLES_FILE: samples.rows}
+    return Command(argv, folder, environment, files, _STACK_BYTES)
+
+
+def _read_answer(result: Exit, context: Context) -> Answer:
+    """Raises `Undecided` if there is none."""
+    if result.code == 0:
+        return Answer(**json.loads(result.stdout))
+    _, start, rest = result.stderr.decode(errors="replace").partition(_TRACEBACK)
+    if result.code == 1 and start:
+        raise internal_fault(start + rest, context)
+    raise Undecided(Reason.CRASH, f"it ended without an answer {result.ending}")
+
+
+def _annotation(attempt: ProofAttempt, answer: Answer) -> Annotation:
+    """The attempt's required candidates, and then those of the answer that may be stated at their cut points."""
+    plan = attempt.plan
+    candidates = list(attempt.candidates[: attempt.required])
+    for number, data in answer.candidates:
+        cut = plan.cuts[number]
+        with suppress(Unreadable):
+            candidates.append(candidate_at(plan, cut, term_at(plan, cut, data)))
+    instances: dict[CutPoint, list[Instance]] = defaultdict(list)
+    for number, indices in answer.instances:
+        cut = plan.cuts[number]
+        with suppress(Unreadable):
+            instances[cut].append(tuple(term_at(plan, cut, data) for data in indices))
+    return Annotation(tuple(dict.fromkeys(candidates)), dict(instances))

@@ -1,34 +1,52 @@
-"""Where facts about all indices should be stated again, as no head of a loop can name the index that is read."""
+"""Where an invariant about all indices should be stated again, as a lemma.
+
+The cut program assumes such an invariant only at a few indices, which must be known at the head of a loop. A statement
+that reads at an index that is computed later needs a cut point of its own, at which that index is known.
+"""
 
 from collections.abc import Iterable, Iterator
 
 from verijury.c.invariants.flow.cycles import Cycle
 from verijury.c.invariants.flow.graph import Function, Point, Step, reachable
-from verijury.c.invariants.terms.expression import Expr, Variable
+from verijury.c.invariants.terms.expression import Assign, Constant, Expr, Index
+from verijury.c.invariants.terms.places import variable_set_by
+from verijury.c.invariants.terms.types import Variable
 
 
 def late_reads(function: Function, loops: list[Cycle]) -> Iterator[Point]:
-    """The statements that read at an index which is set after a loop has begun, other than by counting."""
-    later = reachable(loops[0].head.step) if loops else function.steps
-    late = {variable for variable, _ in _stores(later)} | set(() if loops else function.parameters)
+    """The statements that read at an index which is set after the first loop has begun, other than by counting."""
+    if loops:
+        set_late = _variables_set(reachable(loops[0].head.step))
+    else:
+        # The loop that fills the array is in another function, so every local variable is set after it.
+        set_late = _variables_set(function.steps) | set(function.parameters)
     for point in function.statements:
-        step = point.step
-        parts = list(step.as_written.walk()) if step.as_written else []
-        stored = [part.args[0] for part in parts if part.op == "=" and part.args[0] not in part.args[1].walk()]
-        indices = (part.args[1] for part in parts if part.op == "index" and part not in stored)
-        around = [loop for loop in loops if step in loop.steps]
-        named = (variable for index in indices for variable in index.variables if variable in late)
-        if any(not any(_counts(variable, loop) for loop in around) for variable in named):
+        if point.step.as_written is None:
+            continue
+        enclosing = [loop for loop in loops if point.step in loop.steps]
+        late_indices = set_late & _variables_in_read_indices(point.step.as_written)
+        if not all(_is_a_counter(variable, enclosing) for variable in late_indices):
             yield point
 
 
-def _stores(steps: Iterable[Step]) -> Iterator[tuple[Variable, Expr]]:
-    for part in (part for step in steps if step.as_written for part in step.as_written.walk()):
-        if part.op == "declare" or (part.op == "=" and part.args[0].op == "variable"):
-            yield part.value if part.op == "declare" else part.args[0].value, part
+def _variables_set(steps: Iterable[Step]) -> set[Variable]:
+    variables = (variable_set_by(step.as_written) for step in steps if step.as_written)
+    return {variable for variable in variables if variable}
 
 
-def _counts(variable: Variable, loop: Cycle) -> bool:
-    stores = [store for one, store in _stores(loop.steps) if one is variable]
-    values = (store for store in stores if store.op == "=" and store.args[1].op != "number")
-    return any(store.op == "=" for store in stores) and all(variable in one.args[1].variables for one in values)
+def _variables_in_read_indices(statement: Expr) -> set[Variable]:
+    only_written = None
+    if isinstance(statement, Assign) and statement.target not in statement.value.walk():
+        only_written = statement.target
+    reads = [part for part in statement.walk() if isinstance(part, Index) and part != only_written]
+    return {variable for read in reads for variable in read.index.variables}
+
+
+def _is_a_counter(variable: Variable, loops: list[Cycle]) -> bool:
+    """Whether one of the loops assigns to it, and each time either a constant or something computed from itself."""
+    for loop in loops:
+        assignments = [step.as_written for step in loop.steps if isinstance(step.as_written, Assign)]
+        values = [assignment.value for assignment in assignments if variable_set_by(assignment) is variable]
+        if values and all(isinstance(value, Constant) or variable in value.variables for value in values):
+            return True
+    return False

@@ -1,6 +1,7 @@
-"""States at the cuts, from native runs of the program's core C."""
+"""Samples of the states at the cut points, from native runs of the program's core C. observe.c drives the runs."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from enum import IntEnum
 from pathlib import Path
 from typing import NamedTuple
 
@@ -10,10 +11,13 @@ from verijury.c.frontend.printer import Printer
 from verijury.c.frontend.protocol import END, ERROR, OWN, STOP
 from verijury.c.frontend.tree import NOWHERE, Statement
 from verijury.c.frontend.walk import external_called
-from verijury.c.invariants.facts import READABLE, defined
-from verijury.c.invariants.plan import LEMMA, LOOP, Cut, Plan
-from verijury.c.invariants.rewriting import LONG_LONG, Rewriting, assignment
-from verijury.c.invariants.terms.expression import FALSE, TRUE, Expr
+from verijury.c.invariants.cut_points import Contract, CutPoint
+from verijury.c.invariants.definedness import defined
+from verijury.c.invariants.flow.graph import Function
+from verijury.c.invariants.plan import Plan
+from verijury.c.invariants.rewriting import LONG_LONG, READABLE, Rewriting, assignment
+from verijury.c.invariants.terms.constructors import TRUE, ZERO
+from verijury.c.invariants.terms.expression import Conditional, Expr
 from verijury.c.invariants.vocabulary import Vocabulary
 from verijury.c.native.build import SEMANTICS, compiled_once
 from verijury.c.native.execute import run_untrusted
@@ -23,8 +27,23 @@ from verijury.process.pool import scratch_folder
 from verijury.process.run import Command
 
 _RUNTIME = Path(__file__).with_name("observe.c")
-_TRAPS = ("-fsanitize=signed-integer-overflow", "-fsanitize-undefined-trap-on-error", "-fstack-clash-protection")
-_PATTERN = "-ftrivial-auto-var-init=pattern"
+_SOURCE, _PROGRAM = "watched.i", "watched"
+_FLAGS = (
+    # An uninitialised variable holds a fixed pattern, and not whatever was on the stack.
+    "-ftrivial-auto-var-init=pattern",
+    *SEMANTICS,
+    # A run ends at a signed overflow, so that no wrapped state spoils the samples. A trap needs no library.
+    "-fsanitize=signed-integer-overflow",
+    "-fsanitize-undefined-trap-on-error",
+    # An array that is too large for the stack ends the run, and does not reach into other memory.
+    "-fstack-clash-protection",
+    # These only save work in the build: temporary files, position-independent code, and the linker's plug-in for LTO.
+    "-pipe",
+    "-fno-pie",
+    "-no-pie",
+    "-fno-use-linker-plugin",
+)
+_STACK_BYTES = 256 << 20
 #: What a native run calls in the place of each of these.
 _STAND_INS = {
     ERROR: "observe_error",
@@ -36,92 +55,139 @@ _STAND_INS = {
     "free": "observe_free",
     "alloca": "__builtin_alloca",
 }
-_DRAWS = 5
+#: A state with arrays is recorded so many times, each time with other values for the arbitrary indices.
+_INDEX_DRAWS = 5
+#: Inputs are also drawn from the program's first constants below this size. Larger ones would make long runs.
+_CONSTANT_COUNT, _CONSTANT_LIMIT = 200, 1 << 20
 
 
-class Observation(NamedTuple):
-    """`rows` is what observe.c wrote. The cuts in it are numbered in the order of their vocabularies."""
+class _InputKind(IntEnum):
+    """`enum kind` of observe.c."""
 
+    UNSIGNED = 0
+    SIGNED = 1
+    BOOLEAN = 2
+    REAL = 3
+    OTHER = 4
+
+
+class Samples(NamedTuple):
+    #: What observe.c wrote. It numbers the cut points in the order of their vocabularies.
     rows: bytes = b""
 
     @property
     def has_failure(self) -> bool:
-        return self.rows[:1] == b"\1"
+        """Whether a run has called the error function."""
+        return self.rows.startswith(b"\1")
 
 
-def observe(task: CTask, plan: Plan, words: Mapping[Cut, Vocabulary], context: Context) -> Observation:
+def observe(task: CTask, plan: Plan, vocabularies: Mapping[CutPoint, Vocabulary], context: Context) -> Samples:
     """Raises `Undecided` if the program cannot be run."""
-    compiler = task.compiler
-    numbers = [value for value in plan.constants if value < 1 << 20][:200]
-    tables = f"const long long observe_constants[] = {{{', '.join(map(str, [0, *numbers]))}}};\n"
-    tables += f"const unsigned observe_constant_count = {len(numbers) + 1}, observe_cut_count = {len(words)};\n"
-    text = _Recorder(plan, {site.offset: site.number for site in task.sites}).program(words) + tables
+    sites = {site.offset: site.number for site in task.sites}
+    source = _Instrumenter(plan, vocabularies, sites).program() + _tables(plan, len(vocabularies))
     with scratch_folder(task.scratch) as folder:
-        arguments = [*SEMANTICS, *_TRAPS, "-pipe", "-fno-pie", "-no-pie", "-fno-use-linker-plugin", "watched.i"]
-        arguments += [str(compiled_once(_RUNTIME, [_RUNTIME], compiler, folder, context)), *compiler.link_flags]
-        arguments += ["-lm", "-o", "watched"]
-        compiler.succeeded(compiler.run([_PATTERN, *arguments], folder, context, {"watched.i": text.encode("latin-1")}))
-        settings = {"VERIJURY_SEED": str(task.options.seed % 2**64)}
-        result = run_untrusted(task, Command([str(folder / "watched")], folder, settings, stack=256 << 20), context)
-    return Observation(b"" if result.code else result.stdout)
+        _build(source, task, folder, context)
+        environment = {"VERIJURY_SEED": str(task.options.seed % 2**64)}
+        command = Command([str(folder / _PROGRAM)], folder, environment, stack=_STACK_BYTES)
+        result = run_untrusted(task, command, context)
+    return Samples() if result.code else Samples(result.stdout)
 
 
-class _Recorder:
-    def __init__(self, plan: Plan, sites: Mapping[int, int]) -> None:
+def _tables(plan: Plan, cut_count: int) -> str:
+    """The definitions of what observe.c declares as `extern`."""
+    small = [constant for constant in plan.constants if constant < _CONSTANT_LIMIT]
+    constants = [0, *small[:_CONSTANT_COUNT]]
+    return (
+        f"const long long observe_constants[] = {{{', '.join(map(str, constants))}}};\n"
+        f"const unsigned observe_constant_count = {len(constants)}, observe_cut_count = {cut_count};\n"
+    )
+
+
+def _build(source: str, task: CTask, folder: Path, context: Context) -> None:
+    compiler = task.compiler
+    runtime = compiled_once(_RUNTIME, [_RUNTIME], compiler, folder, context)
+    arguments = [*_FLAGS, _SOURCE, str(runtime), *compiler.link_flags, "-lm", "-o", _PROGRAM]
+    compiler.succeeded(compiler.run(arguments, folder, context, {_SOURCE: source.encode("latin-1")}))
+
+
+class _Instrumenter:
+    """Makes the program record a row with the values of its vocabulary's atoms at each cut point."""
+
+    def __init__(self, plan: Plan, vocabularies: Mapping[CutPoint, Vocabulary], sites: Mapping[int, int]) -> None:
         """`sites` has the number of each call that reads an input, by its offset."""
-        self._plan, self._sites, self._code = plan, sites, Rewriting(plan.unit)
+        self._plan = plan
+        self._vocabularies = vocabularies
+        self._cut_numbers = {cut: number for number, cut in enumerate(vocabularies)}
+        self._sites = sites
+        self._code = Rewriting(plan.unit)
 
-    def program(self, words: Mapping[Cut, Vocabulary]) -> str:
-        code, numbers = self._code, {cut: number for number, cut in enumerate(words)}
-        for cut in (cut for cut in words if cut.kind in (LOOP, LEMMA)):
-            code.put(cut, [self._row(numbers[cut], words[cut])])
-        for function, (before, after) in self._plan.contracts.items():
-            if before in words:
-                direct = code.static("__vj_direct")
-                again = [self._row(numbers[before], words[before])]
-                again += [code.local(old, code.expression(place)) for old, place in self._plan.olds_of(after).items()]
-                again += [assignment(direct, 1), code.call_again(function)]
-                again += [self._row(numbers[after], words[after]), code.returning(function)]
-                code.put_first(function, [tree.If(NOWHERE, build.name(direct), (assignment(direct, 0),), tuple(again))])
-        unit = code.finish(self._runnable)
+    def program(self) -> str:
+        for cut in self._vocabularies:
+            if cut.is_in_a_body:
+                self._code.insert_at(cut, [self._record_rows(cut)])
+        for function, contract in self._plan.contracts.items():
+            if contract.precondition in self._vocabularies:
+                self._code.insert_at_entry(function, [self._record_call(function, contract)])
+        unit = self._code.finish(self._runnable)
         _rename_functions(unit)
         return "".join(f"{line}\n" for line, _ in Printer(unit, (), is_for_reading=True).lines())
 
-    def _row(self, number: int, words: Vocabulary) -> Statement:
-        due = self._code.call("observe_due", types.INT, _int(number), _int(_DRAWS if words.cells else 1))
-        body = [statement for atom in words.atoms for statement in self._recording(atom, words)]
-        return tree.Loop(NOWHERE, due, (*body, self._code.run("observe_row", _int(number))), None, None, True)
-
-    def _recording(self, atom: Expr, words: Vocabulary) -> Iterator[Statement]:
+    def _record_call(self, function: Function, contract: Contract) -> Statement:
+        """The function calls itself to run its body, so that one place sees all its returns."""
         code = self._code
-        if atom in words.indices:
-            drawn = code.call("observe_index", types.INT, _int(len(words.scalars)))
+        runs_the_body = code.new_static("__vj_direct")
+        wrapper = (
+            self._record_rows(contract.precondition),
+            *code.declare_old_values(contract.postcondition),
+            assignment(runs_the_body, 1),
+            code.call_itself(function),
+            self._record_rows(contract.postcondition),
+            code.return_result(function),
+        )
+        return tree.If(NOWHERE, build.name(runs_the_body), (assignment(runs_the_body, 0),), wrapper)
+
+    def _record_rows(self, cut: CutPoint) -> Statement:
+        """`while (observe_due(cut, draws)) { observe_put(atom); ...; observe_row(cut); }`"""
+        vocabulary = self._vocabularies[cut]
+        number = _int(self._cut_numbers[cut])
+        is_due = self._code.call("observe_due", types.INT, number, _int(_INDEX_DRAWS if vocabulary.cells else 1))
+        body = [statement for atom in vocabulary.atoms for statement in self._record_atom(atom, vocabulary)]
+        body.append(self._code.call_statement("observe_row", number))
+        return tree.Loop(NOWHERE, is_due, tuple(body), step=None, continued=None, tests_first=True)
+
+    def _record_atom(self, atom: Expr, vocabulary: Vocabulary) -> Iterator[Statement]:
+        """An atom that is undefined in this state is recorded as 0."""
+        code = self._code
+        if atom in vocabulary.indices:
+            drawn = code.call("observe_index", types.INT, _int(len(vocabulary.scalars)))
             yield tree.Evaluate(NOWHERE, build.assignment(code.expression(atom), drawn))
-        bounds = TRUE if atom in words.bounds.values() else defined(atom, words.plan, words.cut)
-        value = atom if bounds == TRUE else Expr("?:", atom.type, (bounds, atom, FALSE))
-        yield code.run("observe_put", code.value(value, LONG_LONG))
+        is_defined = TRUE if atom in vocabulary.guards.values() else defined(atom, self._plan, vocabulary.cut)
+        value = atom if is_defined == TRUE else Conditional(is_defined, atom, ZERO, atom.type)
+        yield code.call_statement("observe_put", code.converted(value, LONG_LONG))
 
     def _runnable(self, statement: Statement) -> Sequence[Statement]:
-        """A gap is passed. A function that the C library lacks does nothing, and returns 0."""
-        name = external_called(statement)
+        """A gap is passed over. A function that the C library lacks does nothing, and returns 0."""
         if isinstance(statement, tree.Gap):
             return ()
-        if not isinstance(statement, tree.Invoke) or not name or name in _STAND_INS:
+        name = external_called(statement)
+        if not isinstance(statement, tree.Invoke) or not name:
             return (statement,)
-        if name in library.NATIVE or library.is_builtin(name):
+        if name in _STAND_INS or name in library.NATIVE or library.is_builtin(name):
             return (statement,)
         if statement.result is None:
             return ()
         result = build.name(statement.result)
         if name.startswith(library.NONDET):
-            return (self._input(result, statement.at),)
+            return (self._read_input(result, statement.at),)
         return (tree.Store(NOWHERE, result, build.zero(result.type)),) if types.is_scalar(result.type) else ()
 
-    def _input(self, result: tree.Name, at: int) -> Statement:
-        unit, type = self._code.tree, result.type
-        function = build.declared(unit, "observe_input", types.VOID, types.ANY_POINTER, *[types.INT] * 3)
-        numbers = (unit.machine.size_of(type) or 0, _kind(type), self._sites.get(at, 0))
-        return build.invoke(NOWHERE, function, build.address(result), *map(_int, numbers))
+    def _read_input(self, result: tree.Name, at: int) -> Statement:
+        unit = self._code.tree
+        size = _int(unit.machine.size_of(result.type) or 0)
+        kind = _int(_input_kind(result.type).value)
+        site = _int(self._sites.get(at, 0))
+        function = build.declared(unit, "observe_input", types.VOID, types.ANY_POINTER, types.INT, types.INT, types.INT)
+        return build.invoke(NOWHERE, function, build.address(result), size, kind, site)
 
 
 def _rename_functions(unit: tree.Unit) -> None:
@@ -137,8 +203,11 @@ def _int(value: int) -> tree.Expr:
     return tree.Constant(types.INT, value)
 
 
-def _kind(type: types.Type) -> int:
-    """As `enum kind` in observe.c has it."""
-    if isinstance(type, types.Integer):
-        return 2 if type == types.BOOL else int(type.is_signed)
-    return 3 if isinstance(type, types.Float) else 4
+def _input_kind(type: types.Type) -> _InputKind:
+    if isinstance(type, types.Float):
+        return _InputKind.REAL
+    if not isinstance(type, types.Integer):
+        return _InputKind.OTHER
+    if type == types.BOOL:
+        return _InputKind.BOOLEAN
+    return _InputKind.SIGNED if type.is_signed else _InputKind.UNSIGNED

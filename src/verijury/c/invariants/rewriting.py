@@ -1,7 +1,7 @@
 """Putting code into a copy of a program's core C. This part is trusted."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from itertools import count
 
 from verijury.c.frontend import build, tree, types
@@ -9,124 +9,162 @@ from verijury.c.frontend.marked import CLAIM, Head, Marked, variables_of
 from verijury.c.frontend.passes.sequence import sequence
 from verijury.c.frontend.tree import NOWHERE
 from verijury.c.frontend.walk import external_called
-from verijury.c.invariants.facts import INDICES, READABLE
+from verijury.c.invariants.candidates import INDICES
+from verijury.c.invariants.cut_points import CutPoint
 from verijury.c.invariants.flow.graph import START, Function
 from verijury.c.invariants.flow.unit import Unit
-from verijury.c.invariants.plan import Cut
-from verijury.c.invariants.terms.expression import COMPARISONS, Expr, Variable
-from verijury.c.invariants.terms.types import Kind, Type, common
+from verijury.c.invariants.terms.expression import (
+    Binary,
+    Cast,
+    Comparison,
+    Conditional,
+    Dereference,
+    Expr,
+    Index,
+    Member,
+    Number,
+    Read,
+    Readable,
+    Real,
+    Unary,
+)
+from verijury.c.invariants.terms.types import Type, Variable, common
 
 LONG_LONG = types.Integer(64, True)
+#: A function without a body. It is given a pointer, an index and the size of an element, and says if that may be read.
+READABLE = "__vj_readable"
+#: Gives the statements that take the place of a statement.
+Replacer = Callable[[tree.Statement], Sequence[tree.Statement]]
 
 
 class Rewriting:
-    """Code may be any C. It becomes core C when it is put in."""
+    """The code that is put in may be any C. It is lowered to core C at the end."""
 
     def __init__(self, unit: Unit) -> None:
         self.tree = Marked.loaded(unit.packed).unit
         #: The variable of the copy for each one that a term may name.
         self.variables: dict[Variable, tree.Variable] = dict(zip(unit.variables, variables_of(self.tree), strict=True))
-        #: For a pointer that has become an array: how many elements it had.
+        #: For a pointer whose block has become an array: the variable that holds the block's count of elements.
         self.lengths: dict[Variable, tree.Variable] = {}
-        self._code: dict[str, dict[int, list[tree.Statement]]] = defaultdict(lambda: defaultdict(list))
+        #: The code to put in, by the name of its function and then by position.
+        self._insertions: dict[str, dict[int, list[tree.Statement]]] = defaultdict(lambda: defaultdict(list))
         for index in INDICES:
-            self.variables[index.value] = self.static(index.value.name)
+            self.variables[index.variable] = self.new_static(index.variable.name)
 
-    def static(self, name: str) -> tree.Variable:
-        """A new `int` that starts as 0."""
-        self.tree.statics.append(tree.Variable(name, types.INT, tree.Storage.STATIC))
-        return self.tree.statics[-1]
+    def new_static(self, name: str) -> tree.Variable:
+        """An `int` that starts as 0."""
+        variable = tree.Variable(name, types.INT, tree.Storage.STATIC)
+        self.tree.statics.append(variable)
+        return variable
 
-    def local(self, variable: Variable, value: tree.Expr) -> tree.Declare:
-        """From now on, terms that name the variable mean the one that this declares."""
-        self.variables[variable] = tree.Variable("__vj_kept", value.type)
-        return tree.Declare(NOWHERE, self.variables[variable], value)
+    def declare_ghost(self, ghost: Variable, value: tree.Expr) -> tree.Declare:
+        """In the terms that are translated after this call, the ghost means the variable that this declares."""
+        self.variables[ghost] = tree.Variable("__vj_kept", value.type)
+        return tree.Declare(NOWHERE, self.variables[ghost], value)
+
+    def declare_old_values(self, postcondition: CutPoint) -> list[tree.Statement]:
+        return [self.declare_ghost(old, self.expression(place)) for old, place in postcondition.old_values.items()]
 
     def call(self, name: str, result: types.Type, *arguments: tree.Expr, at: int = NOWHERE) -> tree.Call:
-        """Of a function without a body, whose parameters have the types of the arguments."""
+        """A call of a function without a body, whose parameters have the types of the arguments."""
         function = build.declared(self.tree, name, result, *(argument.type for argument in arguments))
         return tree.Call(result, build.function_address(function), arguments, at)
 
-    def run(self, name: str, *arguments: tree.Expr) -> tree.Statement:
+    def call_statement(self, name: str, *arguments: tree.Expr) -> tree.Statement:
         return tree.Evaluate(NOWHERE, self.call(name, types.VOID, *arguments))
 
-    def call_again(self, function: Function) -> tree.Statement:
-        """A call with the values that its parameters have. From now on, its result is that of this call."""
-        own = self.tree.functions[function.name]
-        call = tree.Call(own.type.result, build.function_address(own), tuple(map(build.name, own.parameters)), NOWHERE)
-        return tree.Evaluate(NOWHERE, call) if call.type == types.VOID else self.local(function.result, call)
+    def call_itself(self, function: Function) -> tree.Statement:
+        """A call with the values that its parameters have. In later terms, `\\result` means the result of this call."""
+        definition = self.tree.functions[function.name]
+        arguments = tuple(map(build.name, definition.parameters))
+        call = tree.Call(definition.type.result, build.function_address(definition), arguments, NOWHERE)
+        return tree.Evaluate(NOWHERE, call) if call.type == types.VOID else self.declare_ghost(function.result, call)
 
-    def returning(self, function: Function) -> tree.Statement:
+    def return_result(self, function: Function) -> tree.Statement:
+        """It returns the `\\result` that was declared last."""
         is_void = self.tree.functions[function.name].type.result == types.VOID
         return tree.Return(NOWHERE, None if is_void else build.name(self.variables[function.result]))
 
-    def put(self, cut: Cut, code: Iterable[tree.Statement]) -> None:
-        self._code[cut.function.name][cut.point.position].append(tree.Block(NOWHERE, tuple(code)))
+    def insert_at(self, cut: CutPoint, code: Iterable[tree.Statement]) -> None:
+        self._insertions[cut.function.name][cut.point.position].append(tree.Block(NOWHERE, tuple(code)))
 
-    def put_first(self, function: Function, code: Iterable[tree.Statement]) -> None:
-        """What it declares is in scope in the whole function."""
-        self._code[function.name][START] += code
+    def insert_at_entry(self, function: Function, code: Iterable[tree.Statement]) -> None:
+        """What the code declares is in scope in the whole function."""
+        self._insertions[function.name][START] += code
 
-    def finish(self, change: Callable[[tree.Statement], Sequence[tree.Statement]]) -> tree.Unit:
-        """`change` replaces each of the program's own statements that has none within it."""
+    def finish(self, replace: Replacer = lambda statement: (statement,)) -> tree.Unit:
+        """`replace` is applied to each of the program's own statements that has no statement within it."""
         for function in self.tree.definitions:
-            code = {position: self._lowered(own) for position, own in self._code[function.name].items()}
-            function.body = (*code.get(START, ()), *_merged(function.body or (), count(), code, change))
+            insertions = {position: self._lowered(code) for position, code in self._insertions[function.name].items()}
+            body = _merged(function.body or (), count(), insertions, replace)
+            function.body = (*insertions.get(START, ()), *body)
         return self.tree
 
     def _lowered(self, code: list[tree.Statement]) -> tree.Body:
+        """The pass works on whole programs, so the code becomes the `main` of one."""
         scratch = tree.Unit(self.tree.machine)
-        holder = build.define(build.declared(scratch, "main"), (), tuple(code))
+        main = build.define(build.declared(scratch, "main"), (), tuple(code))
         sequence(scratch, None)
-        return holder.body or ()
+        return main.body or ()
 
-    def value(self, term: Expr, type: types.Type) -> tree.Expr:
+    def converted(self, term: Expr, type: types.Type) -> tree.Expr:
         return build.converted(self.expression(term), type)
 
     def expression(self, term: Expr) -> tree.Expr:
-        """Of a term without side effects, with each conversion written out."""
-        op, args = term.op, term.args
-        if op == "variable":
-            return build.name(self.variables[term.value])
-        if op == "member":
-            return self._member(args[0], term.value)
-        if op in ("index", "*p"):
-            base = self.expression(args[0])
-            if op == "*p" and isinstance(base.type, types.Pointer):
-                return build.dereference(base)
-            return build.index(base, self._promoted(args[1]) if op == "index" else build.ZERO)
-        if op == "call":
-            return self._is_readable(*args)
-        return self._computed(term, core_type(term.type))
+        """A term without side effects as core C, with each conversion written out."""
+        match term:
+            case Read(variable):
+                return build.name(self.variables[variable])
+            case Member(record, name):
+                return self._member(record, name)
+            case Index(base, index):
+                return build.index(self.expression(base), self._promoted(index))
+            case Dereference(base):
+                address = self.expression(base)
+                # The pointer may have become an array.
+                is_pointer = isinstance(address.type, types.Pointer)
+                return build.dereference(address) if is_pointer else build.index(address, build.ZERO)
+            case Readable(pointer, index):
+                return self._readable(pointer, index)
+        return self._computation(term, core_type(term.type))
 
-    def _computed(self, term: Expr, type: types.Type) -> tree.Expr:
-        op, args = term.op, term.args
-        if op == "number":
-            return tree.Constant(type, term.value if term.type.is_integer else float(term.value))
-        if op == "cast":
-            return self.value(args[0], type)
-        if op in ("!", "~", "negate"):
-            return tree.Unary(type, "-" if op == "negate" else op, self._promoted(args[0]))
-        if op == "?:":
-            return tree.Conditional(type, self._promoted(args[0]), self.value(args[1], type), self.value(args[2], type))
-        if op in ("&&", "||", "<<", ">>"):
-            return tree.Binary(type, op, self._promoted(args[0]), self._promoted(args[1]))
-        both = core_type(common(args[0].type, args[1].type)) if op in COMPARISONS else type
-        return tree.Binary(type, op, self.value(args[0], both), self.value(args[1], both))
+    def _computation(self, term: Expr, type: types.Type) -> tree.Expr:
+        match term:
+            case Number():
+                return tree.Constant(type, term.value)
+            case Real():
+                return tree.Constant(type, float(term.value))
+            case Cast(operand):
+                return self.converted(operand, type)
+            case Unary(operator, operand):
+                return tree.Unary(type, operator, self._promoted(operand))
+            case Conditional(condition, then, otherwise):
+                test = self._promoted(condition)
+                return tree.Conditional(type, test, self.converted(then, type), self.converted(otherwise, type))
+            case Binary("&&" | "||" | "<<" | ">>", left, right):
+                return tree.Binary(type, term.operator, self._promoted(left), self._promoted(right))
+            case Binary(_, left, right):
+                operand_type = core_type(common(left.type, right.type)) if isinstance(term, Comparison) else type
+                operands = self.converted(left, operand_type), self.converted(right, operand_type)
+                return tree.Binary(type, term.operator, *operands)
+        raise AssertionError(f"{term.__class__.__name__} is not pure")
 
     def _promoted(self, term: Expr) -> tree.Expr:
-        return self.value(term, core_type(term.type.promoted))
+        return self.converted(term, core_type(term.type.promoted))
 
     def _member(self, record: Expr, name: str) -> tree.Expr:
-        whole = self.expression(record)
+        """Not every field of the copy has a name, so the field is found by its index."""
+        base = self.expression(record)
         assert record.type.record
-        assert isinstance(whole.type, types.Record)
-        return build.member(whole, (whole.type.fields or [])[list(record.type.record.members).index(name)])
+        assert isinstance(base.type, types.Record)
+        assert base.type.fields
+        index = list(record.type.record.members).index(name)
+        return build.member(base, base.type.fields[index])
 
-    def _is_readable(self, base: Expr, subscript: Expr) -> tree.Expr:
-        index = self.value(subscript, LONG_LONG)
-        if base.op == "variable" and base.value in self.lengths:
-            length = build.converted(build.name(self.lengths[base.value]), LONG_LONG)
+    def _readable(self, base: Expr, subscript: Expr) -> tree.Expr:
+        index = self.converted(subscript, LONG_LONG)
+        if isinstance(base, Read) and base.variable in self.lengths:
+            length = build.converted(build.name(self.lengths[base.variable]), LONG_LONG)
             return build.binary("&&", build.binary(">=", index, 0), build.binary("<", index, length))
         pointer = self.expression(base)
         assert isinstance(pointer.type, types.Pointer)
@@ -136,7 +174,7 @@ class Rewriting:
 
 def core_type(type: Type) -> types.Type:
     assert type.is_number
-    return types.Float(type.bits) if type.kind is Kind.REAL else types.Integer(type.bits, type.signed)
+    return types.Float(type.bits) if type.is_real else types.Integer(type.bits, type.signed)
 
 
 def assignment(variable: tree.Variable, value: int) -> tree.Statement:
@@ -144,22 +182,27 @@ def assignment(variable: tree.Variable, value: int) -> tree.Statement:
 
 
 def _merged(
-    body: tree.Body,
-    positions: Iterator[int],
-    code: dict[int, tree.Body],
-    change: Callable[[tree.Statement], Sequence[tree.Statement]],
+    body: tree.Body, positions: Iterator[int], insertions: Mapping[int, tree.Body], replace: Replacer
 ) -> tree.Body:
-    result: list[tree.Statement] = []
+    """The body with the insertions, and without heads and claims. It numbers statements as flow/steps.py does."""
+    merged: list[tree.Statement] = []
     for statement in body:
-        added = code.get(next(positions), ())
+        inserted = insertions.get(next(positions), ())
         match statement:
-            case tree.Mark(_, label):
-                result += added if isinstance(label, Head) else (statement, *added)
+            case tree.Mark(_, Head()):
+                merged += inserted
+            case tree.Mark():
+                # A jump to the label must run the code too.
+                merged += [statement, *inserted]
+            case tree.Invoke() if external_called(statement) == CLAIM:
+                merged += inserted
             case tree.If(at, condition, then, otherwise):
-                then = _merged(then, positions, code, change)
-                result += [*added, tree.If(at, condition, then, _merged(otherwise, positions, code, change))]
+                then = _merged(then, positions, insertions, replace)
+                otherwise = _merged(otherwise, positions, insertions, replace)
+                merged += [*inserted, tree.If(at, condition, then, otherwise)]
             case tree.Block() | tree.While() | tree.Switch():
-                result += [*added, statement._replace(body=_merged(statement.body, positions, code, change))]
+                inner = _merged(statement.body, positions, insertions, replace)
+                merged += [*inserted, statement._replace(body=inner)]
             case _:
-                result += added if external_called(statement) == CLAIM else (*added, *change(statement))
-    return tuple(result)
+                merged += [*inserted, *replace(statement)]
+    return tuple(merged)

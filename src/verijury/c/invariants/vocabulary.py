@@ -1,171 +1,217 @@
-"""The numbers that guesses at a cut are about."""
+"""The vocabulary of a cut point: the integer terms, called atoms, that guesses there may be about."""
 
 from collections.abc import Callable, Iterator
+from itertools import islice
+from typing import NamedTuple
 
-from verijury.c.invariants.facts import INDICES, defined, dimensions_of
+from verijury.c.invariants.candidates import INDICES, dimensions_of
+from verijury.c.invariants.cut_points import CutKind, CutPoint
+from verijury.c.invariants.definedness import defined
 from verijury.c.invariants.flow.graph import Step, reachable
-from verijury.c.invariants.plan import AFTER, LEMMA, LOOP, STATEMENT, Cut, Plan
-from verijury.c.invariants.sweeps import Sweep, accesses_in, assignments_in, find_sweeps, indices_of
-from verijury.c.invariants.terms.expression import (
-    FALSE,
-    PLACES,
-    PURE,
-    TRUE,
-    Expr,
-    Unreadable,
-    Variable,
-    element,
-    member,
-    pointee,
-    read,
-)
-from verijury.c.invariants.terms.types import ADDED, Kind
-from verijury.c.invariants.writes import callees, root_of
+from verijury.c.invariants.plan import Plan
+from verijury.c.invariants.terms.constructors import FALSE, element, member, pointee
+from verijury.c.invariants.terms.expression import Access, Constant, Dereference, Expr, Index, Place, Read, Sum, Unreadable
+from verijury.c.invariants.terms.places import assignment_of, cells_in, indices_of, root_variable, variable_set_by
+from verijury.c.invariants.terms.types import ADDED, Variable
+from verijury.c.invariants.traversals import Traversal, find_traversals
 from verijury.core.lazy import lazy
 
+#: Each atom is a column of every sampled state, and an argument of every formula that the guesser sends to Z3.
 _SCALAR_LIMIT, _CELL_LIMIT = 40, 24
 
 
+class _Usage(NamedTuple):
+    """How the whole program names its objects. Each list is in the order of first use."""
+
+    variables: list[Variable]
+    #: The integers within objects that it names without a varying index, such as `s.count` or `a[2]`.
+    fixed_places: list[Expr]
+    #: The pointers that it dereferences but never indexes, and which so seem to point to no array.
+    plain_pointers: set[Variable | None]
+    traversals: list[Traversal]
+
+
 class Vocabulary:
-    """`scalars` start with the `changing` ones. `cells` name arbitrary indices, and each has its `bounds`."""
-
-    def __init__(self, plan: Plan, cut: Cut, sweeps: list[Sweep], parts: list[Expr]) -> None:
-        """`parts` are all expressions of the program, and all of theirs."""
-        self.plan, self.cut = plan, cut
-        self._visible = {variable for variable in plan.unit.variables if plan.is_worth_naming(variable, cut)}
-        self._visible.update(one.value for one in (*cut.extra.values(), *INDICES))
-        self.sweeps = [one for one in sweeps if any(self.knows(one.abstracted(access)) for access in one.accesses)]
-        used = dict.fromkeys(one.value for one in parts if one.op == "variable")
-        variables = [*(one for one in used if one in self._visible and self._matters(one))]
-        fixed = [one for one in parts if one.op in PLACES and one.args and one.type.is_integer and _is_fixed(one)]
-        scalars = [
-            *cut.extra.values(),
-            *map(read, variables),
-            *(one for one in fixed if root_of(one).value in variables),
+    def __init__(self, plan: Plan, cut: CutPoint, usage: _Usage) -> None:
+        self.plan = plan
+        self.cut = cut
+        self._nameable = {variable for variable in plan.unit.variables if plan.is_worth_naming(variable, cut)}
+        self._nameable.update(variable for ghost in (*cut.ghosts.values(), *INDICES) for variable in ghost.variables)
+        variables = [variable for variable in usage.variables if variable in self._nameable and self._matters(variable)]
+        #: Those that have a cell which can be named here.
+        self.traversals = [
+            traversal
+            for traversal in usage.traversals
+            if any(self.can_name(traversal.generalised(cell)) for cell in traversal.cells)
         ]
-        if cut.kind == AFTER:
-            scalars += map(read, cut.function.parameters)
-        scalars = [one for one in dict.fromkeys(scalars) if one.type.is_integer and self._bounds(one)]
-        self.changing = [one for one in scalars if self._changes(one)][:_SCALAR_LIMIT]
+
+        scalars = self._find_scalars(variables, usage)
+        #: The scalars that the loop or the function changes.
+        self.changing = [scalar for scalar in scalars if self._changes(scalar)][:_SCALAR_LIMIT]
+        #: The integers that are named without an arbitrary index. The `changing` ones come first.
         self.scalars = list(dict.fromkeys([*self.changing, *scalars]))[:_SCALAR_LIMIT]
-        pointing = {root_of(one).value for one in parts if one.op == "*p"} - {
-            root_of(access).value for one in parts for access in accesses_in(one) if one.op == "index"
-        }
-        cells = [cell for one in variables if one not in pointing for cell in _cells(read(one), 0)]
-        cells += [one.abstracted(access) for one in self.sweeps for access in one.accesses]
-        cells = [cell for cell in dict.fromkeys(cells) if root_of(cell).value in variables and self._is_steady(cell)]
-        known = {
-            cell: bounds for cell in cells if sweeps and cut.kind in (LOOP, LEMMA) and (bounds := self._bounds(cell))
-        }
-        self.bounds = dict(list(known.items())[:_CELL_LIMIT])
-        self.cells = list(self.bounds)
-        self.indices = list(INDICES[: max(map(dimensions_of, self.cells), default=0)])
-        #: The columns of a state. Bounds are 0 or 1, and a cell outside its bounds has any value.
-        self.atoms = [*self.scalars, *self.indices, *self.cells, *dict.fromkeys(self.bounds.values())]
 
-    def knows(self, expression: Expr) -> bool:
-        """Whether its variables can be named at the cut."""
-        return expression.is_pure and self._visible.issuperset(expression.variables)
+        #: For each cell, the condition that it is in bounds. A cell that is not has any value.
+        self.guards: dict[Expr, Expr] = {}
+        if usage.traversals and cut.is_in_a_body:
+            self.guards = dict(islice(self._guarded_cells(variables, usage), _CELL_LIMIT))
+        #: The integers in arrays that are named with arbitrary indices, such as `a[k]`.
+        self.cells = list(self.guards)
+        #: The arbitrary indices that the cells use.
+        self.indices: list[Expr] = list(INDICES[: max(map(dimensions_of, self.cells), default=0)])
+        #: The columns of a state. A guard has the value 0 or 1.
+        self.atoms = [*self.scalars, *self.indices, *self.cells, *dict.fromkeys(self.guards.values())]
+        self._atom_set = set(self.atoms)
 
-    def covers(self, expression: Expr) -> bool:
-        """Whether the atoms decide its value."""
-        if expression.op in PLACES:
-            return expression in self._atoms
-        return expression.op in {*PURE, "sum"} and expression.type.is_integer and all(map(self.covers, expression.args))
+    def can_name(self, term: Expr) -> bool:
+        """Whether it is pure, and its variables can be named at the cut point."""
+        return term.is_pure and self._nameable.issuperset(term.variables)
 
-    @lazy
-    def _atoms(self) -> set[Expr]:
-        return set(self.atoms)
+    def covers(self, term: Expr) -> bool:
+        """Whether the values of the atoms decide its value."""
+        if isinstance(term, Place):
+            return term in self._atom_set
+        is_an_operator = term.is_pure_node or isinstance(term, Sum)
+        return is_an_operator and term.type.is_integer and all(map(self.covers, term.operands))
 
-    def _bounds(self, place: Expr) -> Expr | None:
+    def _find_scalars(self, variables: list[Variable], usage: _Usage) -> list[Expr]:
+        cut = self.cut
+        places = [*cut.ghosts.values(), *map(Read, variables)]
+        places += [place for place in usage.fixed_places if root_variable(place) in variables]
+        if cut.kind is CutKind.POSTCONDITION:
+            places += map(Read, cut.function.parameters)
+        return [place for place in dict.fromkeys(places) if place.type.is_integer and self._guard(place)]
+
+    def _guarded_cells(self, variables: list[Variable], usage: _Usage) -> Iterator[tuple[Expr, Expr]]:
+        """The cells of each array at plain arbitrary indices, and then the cells that loops name, as `a[n - 1 - k]`."""
+        arrays = [Read(variable) for variable in variables if variable not in usage.plain_pointers]
+        cells = [cell for array in arrays for cell in _cells_of(array, depth=0)]
+        cells += [traversal.generalised(cell) for traversal in self.traversals for cell in traversal.cells]
+        for cell in dict.fromkeys(cells):
+            if root_variable(cell) in variables and self._has_steady_indices(cell) and (guard := self._guard(cell)):
+                yield cell, guard
+
+    def _guard(self, place: Expr) -> Expr | None:
+        """When it may be read. None if that is never, or cannot be stated."""
+        if not self.can_name(place):
+            return None
         try:
-            bounds = defined(place, self.plan, self.cut) if self.knows(place) else None
+            guard = defined(place, self.plan, self.cut)
         except Unreadable:
             return None
-        return None if bounds == FALSE else bounds
+        return None if guard == FALSE else guard
 
     def _changes(self, scalar: Expr) -> bool:
-        cut = self.cut
-        return (
-            scalar in cut.numbers
-            or scalar == read(cut.function.result)
-            or (bool(scalar.args) and root_of(scalar).value in cut.written)
-        )
+        if scalar in self.cut.havoc.numbers or scalar == Read(self.cut.function.result):
+            return True
+        return isinstance(scalar, Access) and root_variable(scalar) in self._havocked_variables
 
-    def _is_steady(self, cell: Expr) -> bool:
-        named = [one for index in indices_of(cell) for one in index.walk() if one.op in PLACES]
-        return dimensions_of(cell) > 0 and not any(one in self.cut.numbers or one.args for one in named)
+    def _has_steady_indices(self, cell: Expr) -> bool:
+        """Whether it has an arbitrary index, and its indices read only variables that the loop leaves alone."""
+        parts = (part for index in indices_of(cell) for part in index.walk())
+        may_move = any(isinstance(part, Access) or part in self.cut.havoc.numbers for part in parts)
+        return dimensions_of(cell) > 0 and not may_move
 
     def _matters(self, variable: Variable) -> bool:
-        """One that the loop changes must be live. Any other may be dead, if it has a value to compare with."""
+        """A local that the loop changes must be live. Any other may be dead, if it has a value to compare with."""
         cut = self.cut
-        if cut.kind not in (LOOP, LEMMA) or variable.is_static:
-            return not variable.is_static or variable in self._named
-        if _is_live(variable, cut.point.step):
+        if variable.is_static:
+            return variable in self._variables_in_reach
+        if not cut.is_in_a_body or _is_live(variable, cut.point.step):
             return True
-        is_set = variable in cut.function.parameters or variable in self._assigned
-        return is_set and variable.type.is_integer and variable not in cut.written
+        has_a_value = variable in cut.function.parameters or variable in self._assigned_before
+        return has_a_value and variable.type.is_integer and variable not in self._havocked_variables
 
     @lazy
-    def _assigned(self) -> set[Variable]:
-        steps = self.cut.function.steps
+    def _havocked_variables(self) -> set[Variable]:
+        return self.cut.havoc.variables
+
+    @lazy
+    def _assigned_before(self) -> set[Variable]:
+        """The variables that get a value in a step to which no run returns from the cut point."""
         later = set(reachable(self.cut.point.step))
-        earlier = (step.expression for step in steps if step.expression and step not in later)
-        return {target.value for one in earlier for target, _ in assignments_in(one) if target.op == "variable"}
+        earlier = [step.expression for step in self.cut.function.steps if step.expression and step not in later]
+        targets = [assignment.target for assignment in map(assignment_of, earlier) if assignment]
+        return {target.variable for target in targets if isinstance(target, Read)}
 
     @lazy
-    def _named(self) -> set[Variable]:
-        """The global variables that it makes sense to speak of."""
-        functions = self.plan.functions
-        if self.cut.kind not in (LOOP, LEMMA):
-            functions = [self.cut.function, *callees(self.plan.unit, self.cut.function.expressions)]
-        return {variable for function in functions for one in function.expressions for variable in one.variables}
+    def _variables_in_reach(self) -> set[Variable]:
+        """Those that the program reads or writes. For a contract, only its function and their callees count."""
+        unit = self.plan.unit
+        if self.cut.is_in_a_body:
+            code = unit.expressions
+        else:
+            code = self.cut.function.expressions
+            code += [expression for callee in unit.reached_from(code) for expression in callee.expressions]
+        return {variable for expression in code for variable in expression.variables}
 
 
-def vocabularies(plan: Plan, check: Callable[[], None] = lambda: None) -> dict[Cut, Vocabulary]:
-    """`check` is called between cuts, and may raise to stop the work."""
-    sweeps = find_sweeps(plan)
-    roots = (one for function in plan.functions for one in function.as_written)
-    parts = list(dict.fromkeys(part for root in roots for part in root.walk() if part.op in PLACES))
-    words = {}
-    for cut in (cut for cut in plan.cuts if not cut.declined and cut.kind != STATEMENT):
-        check()
-        words[cut] = Vocabulary(plan, cut, sweeps, parts)
-    return words
+def vocabularies_of(plan: Plan, check: Callable[[], None] = lambda: None) -> dict[CutPoint, Vocabulary]:
+    """Of the cut points at which candidates are guessed. `check` is called before each, and may raise to stop."""
+    usage = _usage_of(plan)
+    vocabularies = {}
+    for cut in plan.cuts:
+        if not cut.declined and cut.kind is not CutKind.STATEMENT:
+            check()
+            vocabularies[cut] = Vocabulary(plan, cut, usage)
+    return vocabularies
 
 
-def _is_fixed(place: Expr) -> bool:
-    return root_of(place).op == "variable" and all(index.op == "number" for index in indices_of(place))
+def _usage_of(plan: Plan) -> _Usage:
+    code = [expression for function in plan.functions for expression in function.as_written]
+    places = dict.fromkeys(part for expression in code for part in expression.walk() if isinstance(part, Place))
+    dereferenced = {root_variable(place) for place in places if isinstance(place, Dereference)}
+    indexed = {root_variable(cell) for place in places if isinstance(place, Index) for cell in cells_in(place)}
+    return _Usage(
+        variables=[place.variable for place in places if isinstance(place, Read)],
+        fixed_places=[place for place in places if _is_a_fixed_integer(place)],
+        plain_pointers=dereferenced - indexed,
+        traversals=find_traversals(plan),
+    )
 
 
-def _cells(place: Expr, used: int) -> Iterator[Expr]:
+def _is_a_fixed_integer(place: Expr) -> bool:
+    if not isinstance(place, Access) or not place.type.is_integer or root_variable(place) is None:
+        return False
+    return all(isinstance(index, Constant) for index in indices_of(place))
+
+
+def _cells_of(place: Expr, depth: int) -> Iterator[Expr]:
+    """The integers in arrays within the place. `depth` counts the arbitrary indices that the place has used up.
+
+    It follows no pointer that lies in an array, and a pointer to a record only if that pointer is a variable.
+    """
     type = place.type
-    if type.is_integer and used:
+    if type.is_integer and depth > 0:
         yield place
     elif type.record:
-        inner = (member(place, name) for name in type.record.members if not name.startswith(ADDED))
-        yield from (
-            cell for one in inner if one.type.kind is not Kind.POINTER or not used for cell in _cells(one, used)
-        )
-    elif type.kind is Kind.POINTER and type.element.record and place.op != "variable":
-        return
-    elif type.is_address and used < len(INDICES) and type.count != 1:
-        if type.kind is Kind.POINTER and type.element.record:
-            yield from _cells(pointee(place), used)
-        if type.element.kind is not Kind.POINTER:
-            yield from _cells(element(place, INDICES[used]), used + 1)
+        for name, member_type in type.record.members.items():
+            if not name.startswith(ADDED) and not (member_type.is_pointer and depth > 0):
+                yield from _cells_of(member(place, name), depth)
+    elif type.is_address and depth < len(INDICES) and type.constant_length != 1:
+        if type.is_pointer and type.element.record:
+            if not isinstance(place, Read):
+                return
+            yield from _cells_of(pointee(place), depth)
+        if not type.element.is_pointer:
+            yield from _cells_of(element(place, INDICES[depth]), depth + 1)
 
 
 def _is_live(variable: Variable, start: Step) -> bool:
-    place, pending, seen = read(variable), [start], {start}
+    """Whether some path from the step reads it before it is set."""
+    place = Read(variable)
+    pending = [start]
+    seen = {start}
     while pending:
-        expression = (step := pending.pop()).expression or TRUE
-        is_set = (expression.op == "=" and expression.args[0] == place) or expression.value is variable
-        is_set &= expression.op != "variable"
-        used = expression.args[-1] if is_set and expression.args else expression
-        if place in used.walk():
-            return True
-        if not is_set:
-            pending += (one for one in step.successors if one not in seen)
-            seen.update(step.successors)
+        step = pending.pop()
+        if expression := step.expression:
+            is_set = variable_set_by(expression) is variable
+            # The last operand of an assignment or a declaration is its value.
+            evaluated = expression.operands[-1:] if is_set else (expression,)
+            if any(place in term.walk() for term in evaluated):
+                return True
+            if is_set:
+                continue
+        pending += [successor for successor in step.successors if successor not in seen]
+        seen.update(step.successors)
     return False

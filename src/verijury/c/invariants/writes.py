@@ -1,214 +1,269 @@
-"""All that a piece of code may write, in terms that are valid where the code starts.
+"""All that a piece of code may write, in terms that are valid where the code starts. This part is trusted.
 
 A variable is *transient* if it cannot carry a value from one pass through the code to the next. Every other pointer
 must stay unchanged, so a write through a transient pointer can be traced back to a place that stays the same.
+The analysis is flow-insensitive: a transient pointer may have any value that the code gives it anywhere.
 """
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable
 from enum import IntEnum
 from typing import NamedTuple
 
 from verijury.c.analysis import library
-from verijury.c.frontend.protocol import (
-    ALIGNED,
-    END,
-    ERROR,
-    GAP,
-    IS_BELOW,
-    IS_FAR,
-    ON_UNSET_MEMORY,
-    PLACED,
-    READ,
-    SAME_OBJECT,
-    SET,
-    SIZED,
-    STOP,
-)
-from verijury.c.invariants.flow.cycles import in_order
-from verijury.c.invariants.flow.graph import Function
+from verijury.c.frontend import protocol
 from verijury.c.invariants.flow.unit import Unit
-from verijury.c.invariants.terms.expression import FALSE, PLACES, Expr, Variable, element, member, pointee, read
-from verijury.c.invariants.terms.types import UNKNOWN, Kind
+from verijury.c.invariants.terms.constructors import ZERO, element, member, pointee
+from verijury.c.invariants.terms.expression import (
+    AddressOf,
+    Arithmetic,
+    Assign,
+    Call,
+    Cast,
+    Conditional,
+    Declare,
+    Dereference,
+    Expr,
+    Index,
+    Member,
+    Number,
+    Place,
+    Read,
+    String,
+)
+from verijury.c.invariants.terms.places import may_be_flexible, root_variable
+from verijury.c.invariants.terms.types import UNKNOWN, Variable
 from verijury.core.verdict import GaveUp
 
-#: The functions without a body in core C that are known to write nothing. A gap is no code.
-_WITHOUT_WRITES = library.HARMLESS | library.READING | library.EXACT | {GAP}
-_WITHOUT_WRITES |= {ERROR, STOP, END, SIZED, SAME_OBJECT, IS_BELOW, IS_FAR, READ, ALIGNED}
-#: It only gives bits a value. To overlook that leaves more bits without one, and so hides no failure.
-_WITHOUT_WRITES |= {SET}
+#: The functions without a body in core C that are known to write nothing.
+_WITHOUT_WRITES = {
+    *library.HARMLESS,
+    *library.READING,
+    *library.EXACT,
+    protocol.ERROR,
+    protocol.STOP,
+    protocol.END,
+    protocol.SIZED,
+    protocol.SAME_OBJECT,
+    protocol.IS_BELOW,
+    protocol.IS_FAR,
+    protocol.READ,
+    protocol.ALIGNED,
+    # A gap is no code.
+    protocol.GAP,
+    # It only marks bits as initialised. To overlook that leaves more bits uninitialised, and so hides no failure.
+    protocol.SET,
+}
+_UNTRACEABLE = "writes through a pointer that it cannot trace"
 
 
 class Declined(GaveUp):
-    """The code does something that cannot be forgotten. The message says what, after "it"."""
+    """The code does something that no havoc covers. The message says what, as the end of "a loop that ..."."""
 
 
 class Extent(IntEnum):
-    """A write is to just a place, to somewhere within it, or to anywhere in the object that it is part of."""
+    """How far a write may reach. Each includes the ones before it."""
 
-    EXACT, WITHIN, OBJECT = range(3)
+    #: Just the place.
+    EXACT = 0
+    #: Somewhere within the place, which is an array.
+    WITHIN = 1
+    #: Anywhere in the object that the place is part of.
+    OBJECT = 2
 
 
 class Write(NamedTuple):
     place: Expr
     extent: Extent
 
+    @property
+    def variable(self) -> Variable:
+        """The variable from which the place is reached."""
+        variable = root_variable(self.place)
+        assert variable is not None
+        return variable
+
     def widened(self, extent: Extent) -> "Write":
         return Write(self.place, max(self.extent, extent))
 
 
-def callees(unit: Unit, expressions: Iterable[Expr]) -> list[Function]:
-    """With those that they call in turn."""
-
-    def called(roots: Iterable[Expr]) -> Iterator[Function]:
-        calls = (one.value for root in roots for one in root.walk() if one.op == "call")
-        return (unit.functions[name] for name in calls if name in unit.functions)
-
-    return in_order(called(expressions), lambda function: called(function.expressions))
-
-
-def root_of(place: Expr) -> Expr:
-    while place.op in PLACES and place.args:
-        place = place.args[0]
-    return place
-
-
-def is_behind_a_pointer(place: Expr) -> bool:
-    return any(
-        one.op == "*p" or (one.op == "index" and one.args[0].type.kind is not Kind.ARRAY) for one in place.walk()
-    )
-
-
-def find_writes(unit: Unit, expressions: list[Expr], is_transient: Callable[[Variable], bool]) -> list[Write]:
-    """Raises `Declined`."""
-    roots = [*expressions, *(one for function in callees(unit, expressions) for one in function.expressions)]
-    return _Finder(unit, [one for root in roots for one in root.walk()], is_transient).writes()
+def find_writes(unit: Unit, code: list[Expr], is_transient: Callable[[Variable], bool]) -> list[Write]:
+    """The writes of the code and of all that it calls, other than to transient variables. Raises `Declined`."""
+    in_callees = [expression for callee in unit.reached_from(code) for expression in callee.expressions]
+    parts = [part for expression in code + in_callees for part in expression.walk()]
+    return _Finder(unit, parts, is_transient).writes()
 
 
 class _Finder:
+    """`is_moved` says of an address that arithmetic or a cast may take it anywhere in its object before it is used."""
+
     def __init__(self, unit: Unit, parts: list[Expr], is_transient: Callable[[Variable], bool]) -> None:
-        self._unit, self._parts, self._is_transient = unit, parts, is_transient
-        #: Every value that a variable is given.
+        """`parts` are the expressions of the code, with all their subterms."""
+        self._unit = unit
+        self._parts = parts
+        self._is_transient = is_transient
+        #: Every value that the code gives a variable by its name.
         self._values: dict[Variable, list[Expr]] = defaultdict(list)
-        self._escaped = {one.args[0].value for one in parts if one.op == "&v" and one.args[0].op == "variable"}
-        #: The variables that are being traced, each with the number of pointers that were then being loaded.
-        self._following: dict[tuple[Variable, bool], int] = {}
-        self._loads = 0
-        for one in parts:
-            if one.op == "declare":
-                self._values[one.value] += one.args
-            elif one.op == "=" and one.args[0].op == "variable":
-                self._values[one.args[0].value].append(one.args[1])
-            elif one.op == "call" and (function := unit.functions.get(one.value)):
-                if len(one.args) != len(function.parameters):
-                    raise Declined(f"calls {one.value} with more or fewer arguments than it has parameters")
-                for parameter, argument in zip(function.parameters, one.args, strict=True):
-                    self._values[parameter].append(argument)
-                self._values[function.result] += []
+        #: The variables whose address the code takes, so that they may get further values.
+        self._addressed: set[Variable] = set()
+        #: How many pointers are being looked up, one within the other.
+        self._load_depth = 0
+        #: For each variable that is being traced, with its `is_moved`, the `_load_depth` at which that began.
+        self._tracing: dict[tuple[Variable, bool], int] = {}
+        for part in parts:
+            match part:
+                case Declare(variable):
+                    self._values[variable] += part.operands
+                case Assign(Read(variable), value):
+                    self._values[variable].append(value)
+                case AddressOf(Read(variable)):
+                    self._addressed.add(variable)
+                case Call(name) if name in unit.functions:
+                    self._bind_parameters(part)
+
+    def _bind_parameters(self, call: Call) -> None:
+        function = self._unit.functions[call.name]
+        if len(call.operands) != len(function.parameters):
+            raise Declined(f"calls {call.name} with more or fewer arguments than it has parameters")
+        for parameter, argument in zip(function.parameters, call.operands, strict=True):
+            self._values[parameter].append(argument)
+        # All values of the result are known, even if the function never returns one.
+        self._values.setdefault(function.result, [])
 
     def writes(self) -> list[Write]:
-        found: list[Write] = []
-        for one in self._parts:
-            if one.op == "=":
-                found += self._places(one.args[0])
-            elif one.op == "declare":
-                found += self._places(read(one.value))
-            elif one.op == "call":
-                self._check_call(one)
-        return [write for write in dict.fromkeys(found) if not self._is_transient(root_of(write.place).value)]
+        writes: list[Write] = []
+        for part in self._parts:
+            match part:
+                case Assign(target):
+                    writes += self._resolve(target)
+                case Declare(variable):
+                    writes.append(Write(Read(variable), Extent.EXACT))
+                case Call(name) if name in self._unit.functions:
+                    self._check_arguments(part)
+                case Call():
+                    _check_external_call(part)
+        return [write for write in dict.fromkeys(writes) if not self._is_transient(write.variable)]
 
-    def _check_call(self, call: Expr) -> None:
-        name = library.base_name(call.value)
-        if function := self._unit.functions.get(call.value):
-            for parameter, argument in zip(function.parameters, call.args, strict=True):
-                is_fixed = parameter.type.holds_pointers and not self._is_transient(parameter)
-                if is_fixed and not self._is_always(argument, parameter, set()):
-                    raise Declined(f"passes another pointer for {parameter.name}")
-        elif name in library.ALLOCATING or name == library.BUFFER:
-            raise Declined("allocates or frees memory")
-        elif name in ON_UNSET_MEMORY - _WITHOUT_WRITES or name == PLACED:
-            raise Declined("makes or copies an object that may be uninitialised or misaligned")
-        elif not (name in _WITHOUT_WRITES or name.startswith(library.NONDET)):
-            raise Declined(f"calls {call.value}, which has no body" if name else "calls through a pointer")
+    def _check_arguments(self, call: Call) -> None:
+        """A pointer parameter that is not transient, as of a recursive function, must be passed on unchanged."""
+        for parameter, argument in zip(self._unit.functions[call.name].parameters, call.operands, strict=True):
+            must_stay = parameter.type.may_hold_pointers and not self._is_transient(parameter)
+            if must_stay and not self._is_a_copy(argument, parameter, set()):
+                raise Declined(f"passes another pointer for {parameter.name}")
 
-    def _is_always(self, value: Expr, parameter: Variable, seen: set[Variable]) -> bool:
-        """Whether it is the parameter, or a plain copy of it."""
-        if value.op != "variable" or value.type != parameter.type:
+    def _is_a_copy(self, value: Expr, parameter: Variable, visited: set[Variable]) -> bool:
+        """Whether it is the parameter, or a transient variable that only ever holds a copy of the parameter."""
+        if not isinstance(value, Read) or value.type != parameter.type:
             return False
-        variable: Variable = value.value
-        if variable is parameter or variable in seen:
+        variable = value.variable
+        if variable is parameter or variable in visited:
             return True
-        is_plain = self._is_transient(variable) and variable not in self._escaped and bool(self._values.get(variable))
-        return is_plain and all(self._is_always(one, parameter, seen | {variable}) for one in self._values[variable])
+        sources = self._values.get(variable)
+        if not sources or not self._is_transient(variable) or variable in self._addressed:
+            return False
+        return all(self._is_a_copy(source, parameter, visited | {variable}) for source in sources)
 
-    def _places(self, place: Expr) -> list[Write]:
-        op, args = place.op, place.args
-        if op == "variable":
-            return [Write(place, Extent.EXACT)]
-        if op == "member":
-            return [_part(one, args[0], lambda whole: member(whole, place.value)) for one in self._places(args[0])]
-        if op == "index" and args[0].type.kind is Kind.ARRAY and args[0].op in PLACES:
-            arrays = self._places(args[0])
-            if args[0].op == "member" and (args[0].type.count or 0) <= 1:
-                return [one.widened(Extent.OBJECT) for one in arrays]
-            if args[1].op != "number" or not 0 <= args[1].value < (args[0].type.count or 0):
-                return [one.widened(Extent.WITHIN) for one in arrays]
-            return [_part(one, args[0], lambda whole: element(whole, args[1])) for one in arrays]
-        if op in ("index", "*p"):
-            return self._pointees(args[0], moved=op == "index" and args[1] != FALSE)
+    def _resolve(self, place: Expr) -> list[Write]:
+        """All that the place may be, without transient pointers and without indices that may vary."""
+        match place:
+            case Read():
+                return [Write(place, Extent.EXACT)]
+            case Member(record, name):
+                return [_narrowed(write, record, lambda whole: member(whole, name)) for write in self._resolve(record)]
+            case Index(Place() as array, index) if array.type.is_array:
+                return self._resolve_element(array, index)
+            case Index(pointer, index):
+                return self._pointees(pointer, is_moved=index != ZERO)
+            case Dereference(pointer):
+                return self._pointees(pointer, is_moved=False)
         raise Declined("writes to a place that it cannot name")
 
-    def _pointees(self, address: Expr, moved: bool = False) -> list[Write]:
-        """`moved` says that the address may be changed by arithmetic before it is used."""
-        op, args = address.op, address.args
-        if op == "&v" or (address.type.kind is Kind.ARRAY and op in PLACES):
-            found = self._places(args[0] if op == "&v" else pointee(address))
-            return [one.widened(Extent.OBJECT) if moved else one for one in found]
-        if op == "string" or (op == "number" and address.value == 0):
-            return []
-        if op in ("+", "-") and address.type.is_address:
-            return self._pointees(next(one for one in args if one.type.is_address), moved=True)
-        if op == "cast" and address.type.is_address:
-            return self._pointees(args[0], moved or args[0].type.element != address.type.element)
-        if op == "?:":
-            return [one for arm in args[1:] for one in self._pointees(arm, moved)]
-        if op == "call" and (function := self._unit.functions.get(address.value)):
-            return self._of_pointer(function.result, moved)
-        if op in PLACES and address.type.kind is Kind.POINTER:
-            self._loads += 1
-            holders = self._places(address)
-            self._loads -= 1
-            return [one for holder in holders for one in self._held_by(holder, address, moved)]
-        raise Declined("writes through a pointer that it cannot trace")
+    def _resolve_element(self, array: Expr, index: Expr) -> list[Write]:
+        arrays = self._resolve(array)
+        if may_be_flexible(array):
+            return [write.widened(Extent.OBJECT) for write in arrays]
+        if isinstance(index, Number) and 0 <= index.value < (array.type.constant_length or 0):
+            return [_narrowed(write, array, lambda whole: element(whole, index)) for write in arrays]
+        return [write.widened(Extent.WITHIN) for write in arrays]
 
-    def _held_by(self, holder: Write, address: Expr, moved: bool) -> list[Write]:
-        root = root_of(holder.place)
-        if holder.extent is Extent.EXACT and holder.place.type == address.type:
-            if not self._is_transient(root.value):
-                return [Write(pointee(holder.place), Extent.OBJECT if moved else Extent.EXACT)]
-            if holder.place == root:
-                return self._of_pointer(root.value, moved)
-        raise Declined("writes through a pointer that it cannot trace")
+    def _pointees(self, address: Expr, *, is_moved: bool) -> list[Write]:
+        """All that the address may point to."""
+        match address:
+            case AddressOf(place):
+                return self._resolve_target(place, is_moved=is_moved)
+            case Place() if address.type.is_array:
+                return self._resolve_target(pointee(address), is_moved=is_moved)
+            case Place() if address.type.is_pointer:
+                return self._pointees_of_stored(address, is_moved=is_moved)
+            case String() | Number(0):
+                # A write to a string literal or through the null pointer changes no object.
+                return []
+            case Arithmetic("+" | "-", left, right) if address.type.is_address:
+                return self._pointees(left if left.type.is_address else right, is_moved=True)
+            case Cast(operand) if address.type.is_address:
+                return self._pointees(operand, is_moved=is_moved or operand.type.element != address.type.element)
+            case Conditional(_, then, otherwise):
+                return self._pointees(then, is_moved=is_moved) + self._pointees(otherwise, is_moved=is_moved)
+            case Call(name) if name in self._unit.functions:
+                return self._pointees_of_transient(self._unit.functions[name].result, is_moved=is_moved)
+        raise Declined(_UNTRACEABLE)
 
-    def _of_pointer(self, variable: Variable, moved: bool) -> list[Write]:
-        if variable in self._escaped or variable not in self._values:
-            raise Declined("writes through a pointer that it cannot trace")
-        if (variable, moved) in self._following:
-            if self._following[variable, moved] != self._loads:
+    def _resolve_target(self, place: Expr, *, is_moved: bool) -> list[Write]:
+        writes = self._resolve(place)
+        return [write.widened(Extent.OBJECT) for write in writes] if is_moved else writes
+
+    def _pointees_of_stored(self, pointer: Place, *, is_moved: bool) -> list[Write]:
+        """For a pointer that is read from a variable or from memory."""
+        self._load_depth += 1
+        holders = self._resolve(pointer)
+        self._load_depth -= 1
+        pointees: list[Write] = []
+        for holder in holders:
+            if holder.extent is not Extent.EXACT or holder.place.type != pointer.type:
+                raise Declined(_UNTRACEABLE)
+            if not self._is_transient(holder.variable):
+                pointees.append(Write(pointee(holder.place), Extent.OBJECT if is_moved else Extent.EXACT))
+            elif isinstance(holder.place, Read):
+                pointees += self._pointees_of_transient(holder.variable, is_moved=is_moved)
+            else:
+                raise Declined(_UNTRACEABLE)
+        return pointees
+
+    def _pointees_of_transient(self, variable: Variable, *, is_moved: bool) -> list[Write]:
+        if variable in self._addressed or variable not in self._values:
+            raise Declined(_UNTRACEABLE)
+        key = (variable, is_moved)
+        if key in self._tracing:
+            # `p = p + 1` stays in the objects that are being found. `p = p->next` loads a pointer, and may go anywhere.
+            if self._tracing[key] != self._load_depth:
                 raise Declined("follows a chain of pointers")
             return []
-        self._following[variable, moved] = self._loads
-        wanted = variable.type.element
-        values = self._values[variable]
-        found = [one for value in values for one in self._pointees(value, moved or value.type.element != wanted)]
-        del self._following[variable, moved]
-        return found
+        self._tracing[key] = self._load_depth
+        pointees: list[Write] = []
+        for value in self._values[variable]:
+            pointees += self._pointees(value, is_moved=is_moved or value.type.element != variable.type.element)
+        del self._tracing[key]
+        return pointees
 
 
-def _part(whole: Write, named: Expr, select: Callable[[Expr], Expr]) -> Write:
-    """`named` is how the code names the whole."""
+def _check_external_call(call: Call) -> None:
+    """Raises `Declined` unless the callee is known to write nothing."""
+    name = library.base_name(call.name)
+    if not name:
+        raise Declined("calls through a pointer")
+    if name in library.ALLOCATING or name == library.BUFFER:
+        raise Declined("allocates or frees memory")
+    if name in protocol.ON_UNSET_MEMORY - _WITHOUT_WRITES or name == protocol.PLACED:
+        raise Declined("makes or copies an object that may be uninitialised or misaligned")
+    if name not in _WITHOUT_WRITES and not name.startswith(library.NONDET):
+        raise Declined(f"calls {call.name}, which has no body")
+
+
+def _narrowed(whole: Write, as_named: Expr, select: Callable[[Expr], Expr]) -> Write:
+    """The write to a member or an element of `whole`, which the code calls `as_named`."""
     if whole.extent is not Extent.EXACT:
         return whole
-    if whole.place.type != named.type or named.type == UNKNOWN:
+    # Seen as another type, the object has its parts elsewhere.
+    if whole.place.type != as_named.type or as_named.type == UNKNOWN:
         return whole.widened(Extent.OBJECT)
     return Write(select(whole.place), Extent.EXACT)

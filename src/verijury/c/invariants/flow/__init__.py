@@ -1,1 +1,1 @@
-"""A program as graphs of steps over terms, made from its core C."""
+"""A program as control-flow graphs over terms, made from its core C."""

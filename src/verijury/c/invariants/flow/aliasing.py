@@ -1,4 +1,7 @@
-"""Whether forgetting numbers can be trusted not to touch a pointer. A prover loses writes through a forgotten one."""
+"""Whether a havoc of numbers is sure to touch no pointer. This part is trusted.
+
+A prover loses the writes through a pointer that was havocked, so a cut that touched one could hide a failure.
+"""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator
@@ -28,102 +31,113 @@ from verijury.c.frontend.walk import called, expressions_of, external_called, op
 from verijury.core.lazy import lazy
 
 _ALLOCATORS = ("malloc", "calloc", "alloca", library.BUFFER)
-_MAKING = library.MODELLED | {library.BUFFER}
+#: A pointer that one of these returns leads to an object that the prover knows.
+_MODELLED = library.MODELLED | {library.BUFFER}
 _STREAMS = ("stdin", "stdout", "stderr")
 #: These neither write through the pointers that they are given nor hand them back.
-_LOOKING = library.HARMLESS | PRIMITIVES | {"free"}
+_ONLY_INSPECTING = library.HARMLESS | PRIMITIVES | {"free"}
 _CHECK_OF_A_WRITE = f"{library.MODEL}check_writable"
 
 
 class Aliasing:
     def __init__(self, unit: Unit, functions: list[Function]) -> None:
         self._unit = unit
-        self._statements = [one for function in functions for one in statements(function.body or ())]
+        self._statements = [statement for function in functions for statement in statements(function.body or ())]
 
     @lazy
     def keeps_pointers_apart(self) -> bool:
-        """Whether no pointer is made from a number or from bytes, and what holds one is reached only by its type."""
+        """Whether no pointer is made from a number or from bytes, and no pointer's bytes are reached by another type."""
         for part in self._parts:
             match part:
-                case Cast(type, operand) if not (_is_faithful(operand.type, type) or self._is_fresh(operand)):
+                case Cast(type, operand) if not (_is_safe_cast(operand.type, type) or self._is_fresh(operand)):
                     return False
-                case Constant(Pointer(), value) if value:
+                case Constant(Pointer(), address) if address != 0:
                     return False
-                case Member(_, whole) if isinstance(whole.type, Record) and whole.type.is_union:
-                    if holds_pointers(whole.type):
+                case Member(_, record) if isinstance(record.type, Record) and record.type.is_union:
+                    if holds_pointers(record.type):
                         return False
         return True
 
     @lazy
     def points_beside_pointers(self) -> bool:
         """Whether a pointer to numbers may point into an object that holds pointers too."""
-        return any(_is_inside_pointers(operands(part)[0]) for part in self._parts if isinstance(part, (Address, Decay)))
+        addressed = [part.place for part in self._parts if isinstance(part, Address)]
+        addressed += [part.array for part in self._parts if isinstance(part, Decay)]
+        return any(map(_lies_beside_pointers, addressed))
 
     @lazy
     def has_foreign_pointers(self) -> bool:
-        """Whether a pointer may lead to an object that the program has not made, which a prover cannot forget."""
-        arguments = self._unit.functions["main"].parameters
+        """Whether a pointer may lead to an object that the program has not made, which a prover cannot havoc."""
+        main_parameters = self._unit.functions["main"].parameters
         for variable in (part.variable for part in self._parts if isinstance(part, Name)):
             is_only_declared = variable.storage is Storage.EXTERNAL and variable.name not in _STREAMS
-            if (is_only_declared or variable in arguments) and holds_pointers(variable.type):
+            if (is_only_declared or variable in main_parameters) and holds_pointers(variable.type):
                 return True
-        for call in (statement for statement in self._statements if isinstance(statement, Invoke)):
-            function = called(call)
-            is_known = function and (function.body is not None or library.base_name(function.name) in _MAKING)
-            if call.result and holds_pointers(call.result.type) and not is_known:
-                return True
-        return False
+        return any(_may_return_a_foreign_pointer(call) for call in self._statements if isinstance(call, Invoke))
 
     @lazy
     def _parts(self) -> list[Expr]:
+        """All expressions of the program, with their subexpressions."""
         roots = [variable.value for variable in self._unit.statics if variable.value]
-        roots += [root for statement in self._statements for root in _escaping(statement)]
+        roots += [root for statement in self._statements for root in _relevant_expressions(statement)]
         return [part for root in roots for part in parts(root)]
 
     def _is_fresh(self, value: Expr) -> bool:
-        """Whether it is null, or a block that has no type yet as it has only gone through temporaries."""
+        """Whether it is null, or a new block that has no type yet.
+
+        A new block has gone only through temporaries that are read once, so no other cast can give it a second type.
+        """
         match value:
             case Constant(_, number):
                 return number == 0
             case Name(type, variable) if type == ANY_POINTER and not variable.name and self._reads[variable] == 1:
-                sources = self._sources[variable]
-                return bool(sources) and not variable.is_addressed and all(map(self._gives_a_fresh_one, sources))
+                definitions = self._definitions[variable]
+                return bool(definitions) and not variable.is_addressed and all(map(self._stores_fresh, definitions))
         return False
 
-    def _gives_a_fresh_one(self, statement: Statement) -> bool:
+    def _stores_fresh(self, statement: Statement) -> bool:
         if isinstance(statement, (Declare, Store)):
             return statement.value is None or self._is_fresh(statement.value)
         return library.base_name(external_called(statement)) in _ALLOCATORS
 
     @lazy
-    def _sources(self) -> dict[Variable, list[Statement]]:
+    def _definitions(self) -> dict[Variable, list[Statement]]:
         """The statements that give each variable a value."""
-        found: dict[Variable, list[Statement]] = defaultdict(list)
+        definitions: dict[Variable, list[Statement]] = defaultdict(list)
         for statement in self._statements:
             match statement:
                 case Declare(_, variable) | Store(_, Name(_, variable)) | Invoke(_, Variable() as variable):
-                    found[variable].append(statement)
-        return found
+                    definitions[variable].append(statement)
+        return definitions
 
     @lazy
     def _reads(self) -> Counter[Variable]:
+        """How often each variable is named, other than as the target of a store."""
         names = Counter(part.variable for part in self._parts if isinstance(part, Name))
         targets = (statement.target for statement in self._statements if isinstance(statement, Store))
         return names - Counter(target.variable for target in targets if isinstance(target, Name))
 
 
-def _escaping(statement: Statement) -> Iterator[Expr]:
-    """Its expressions, without the making of a pointer that the callee only looks at."""
+def _may_return_a_foreign_pointer(call: Invoke) -> bool:
+    if call.result is None or not holds_pointers(call.result.type):
+        return False
+    function = called(call)
+    return function is None or (function.body is None and library.base_name(function.name) not in _MODELLED)
+
+
+def _relevant_expressions(statement: Statement) -> Iterator[Expr]:
+    """Its expressions. If the callee only inspects a pointer, then to take and cast that address does no harm."""
     function = called(statement)
-    only_looks = library.base_name(external_called(statement)) in _LOOKING
-    if not (only_looks or (function and function.name == _CHECK_OF_A_WRITE)):
+    only_inspects = library.base_name(external_called(statement)) in _ONLY_INSPECTING
+    if not (only_inspects or (function and function.name == _CHECK_OF_A_WRITE)):
         yield from expressions_of(statement)
         return
     for argument in map(uncast, expressions_of(statement)):
         yield from operands(argument) if isinstance(argument, (Address, Decay)) else (argument,)
 
 
-def _is_faithful(source: Type, target: Type) -> bool:
+def _is_safe_cast(source: Type, target: Type) -> bool:
+    """Whether it neither makes a pointer from a number, nor gives another type to an object with pointers."""
     if isinstance(target, Pointer) and not isinstance(source, Pointer):
         return False
     return source == target or not (_leads_to_pointers(source) or _leads_to_pointers(target))
@@ -134,12 +148,12 @@ def _leads_to_pointers(type: Type) -> bool:
     return isinstance(type, Pointer) and (holds_pointers(type.target) or isinstance(type.target, Signature))
 
 
-def _is_inside_pointers(place: Expr) -> bool:
-    """Whether it holds no pointer, but is part of something that does."""
+def _lies_beside_pointers(place: Expr) -> bool:
+    """Whether it holds no pointer, but is part of an object that does."""
     if holds_pointers(place.type):
         return False
     while isinstance(place, Member) or (isinstance(place, Index) and isinstance(place.base.type, Array)):
-        place = operands(place)[0]
+        place = place.record if isinstance(place, Member) else place.base
         if holds_pointers(place.type):
             return True
     return False

@@ -5,7 +5,7 @@ from typing import NamedTuple, TypeVar
 
 from verijury.c.invariants.flow.graph import Function, Point, Step
 
-T = TypeVar("T", bound=Hashable)
+Node = TypeVar("Node", bound=Hashable)
 
 
 class Cycle(NamedTuple):
@@ -16,44 +16,59 @@ class Cycle(NamedTuple):
 
 
 def cycles_of(function: Function) -> Iterator[Cycle]:
-    """Outer ones come first. This covers loops that are made of gotos, or entered in the middle."""
+    """Outer ones come first. This covers loops that are made of gotos, or entered in the middle.
+
+    The cycles that are left of a component when its head is taken out are its inner ones.
+    """
     pending = [function.steps]
     while pending:
-        for steps in components(pending.pop(), lambda step: step.successors):
-            head = next(point for point in function.heads if point.step in steps)
-            yield Cycle(head, steps)
-            pending.append([step for step in function.steps if step in steps and step is not head.step])
+        for component in cyclic_components(pending.pop(), lambda step: step.successors):
+            heads = [point for point in function.heads if point.step in component]
+            assert heads, "each cycle has a jump backwards, and each such jump leads to a head"
+            outermost = heads[0]
+            yield Cycle(outermost, component)
+            pending.append([step for step in function.steps if step in component and step is not outermost.step])
 
 
-def components(nodes: list[T], successors: Callable[[T], Iterable[T]]) -> Iterator[frozenset[T]]:
-    """Those with a cycle among `nodes`, by Kosaraju's algorithm."""
-    before: dict[T, list[T]] = {node: [] for node in nodes}
+def cyclic_components(nodes: list[Node], successors: Callable[[Node], Iterable[Node]]) -> Iterator[frozenset[Node]]:
+    """The strongly connected components among `nodes` that have a cycle, by Kosaraju's algorithm."""
+    predecessors: dict[Node, list[Node]] = {node: [] for node in nodes}
+    assigned: set[Node] = set()
+
+    def successors_among_nodes(node: Node) -> Iterator[Node]:
+        return (successor for successor in successors(node) if successor in predecessors)
+
+    def unassigned_predecessors(node: Node) -> Iterator[Node]:
+        return (predecessor for predecessor in predecessors[node] if predecessor not in assigned)
+
     for node in nodes:
-        for other in successors(node):
-            if other in before:
-                before[other].append(node)
-    placed: set[T] = set()
-    for node in in_order(nodes, lambda one: (other for other in successors(one) if other in before)):
-        if node not in placed:
-            found = in_order([node], lambda one: (other for other in before[one] if other not in placed))
-            placed.update(found)
-            if found[1:] or node in before[node]:
-                yield frozenset(found)
+        for successor in successors_among_nodes(node):
+            predecessors[successor].append(node)
+    for node in reverse_postorder(nodes, successors_among_nodes):
+        if node not in assigned:
+            component = reverse_postorder([node], unassigned_predecessors)
+            assigned.update(component)
+            if len(component) > 1 or node in predecessors[node]:
+                yield frozenset(component)
 
 
-def in_order(starts: Iterable[T], successors: Callable[[T], Iterable[T]]) -> list[T]:
-    """All that can be reached, each before its successors but for cycles."""
-    finished: list[T] = []
-    seen: set[T] = set()
+def reverse_postorder(starts: Iterable[Node], successors: Callable[[Node], Iterable[Node]]) -> list[Node]:
+    """All nodes that can be reached. Each comes before its successors, except along a cycle."""
+    finished: list[Node] = []
+    seen: set[Node] = set()
     for start in starts:
-        stack = [] if start in seen else [(start, iter(successors(start)))]
+        if start in seen:
+            continue
         seen.add(start)
+        stack = [(start, iter(successors(start)))]
         while stack:
-            for other in stack[-1][1]:
-                if other not in seen:
-                    seen.add(other)
-                    stack.append((other, iter(successors(other))))
+            node, remaining = stack[-1]
+            for successor in remaining:
+                if successor not in seen:
+                    seen.add(successor)
+                    stack.append((successor, iter(successors(successor))))
                     break
             else:
-                finished.append(stack.pop()[0])
+                stack.pop()
+                finished.append(node)
     return finished[::-1]

@@ -1,13 +1,15 @@
-"""A function as a graph of steps.
+"""A function as a control-flow graph, whose nodes are called steps.
 
 A *position* is the number of a statement among those of its function in core C, in the order of the text.
+An *offset*, named `at`, is a place in the text of the user's program.
 """
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from verijury.c.invariants.terms.expression import Expr, Variable
+from verijury.c.invariants.terms.expression import Call, Expr
+from verijury.c.invariants.terms.types import Variable
 
 #: The position before a function's first statement.
 START = -1
@@ -15,23 +17,26 @@ START = -1
 
 @dataclass(eq=False, repr=False)
 class Step:
-    """It evaluates `expression`, and goes on. With two successors, the first is for a value other than 0."""
+    """It evaluates `expression`, if it has one, and goes on."""
 
     expression: Expr | None = None
-    #: For guessing only: with what each temporary stands for in its place, as `a[i] = 0` for `a[i++] = 0`.
+    #: For guessing only: `expression` with each temporary replaced by its value, as `a[i] = 0` for `a[i++] = 0`.
     as_written: Expr | None = None
+    #: A branch has two. It takes the first if its expression is not 0.
     successors: "list[Step]" = field(default_factory=list)
+
+    @property
+    def is_branch(self) -> bool:
+        return len(self.successors) > 1
 
 
 class Point(NamedTuple):
-    """A place where code can be put in, so that it runs just before `step`.
-
-    The code goes before the statement at `position`, or after it if that is a label. `at` is the offset of the user's
-    loop, label or statement.
-    """
+    """A place where code can be put in, so that it runs just before `step`."""
 
     step: Step
+    #: The code goes before the statement at this position, or after it if that is a label.
     position: int
+    #: The offset of the user's loop, label or statement.
     at: int
 
 
@@ -42,25 +47,32 @@ class Claim(NamedTuple):
     condition: Expr
 
 
+class Jump(NamedTuple):
+    """The position of a goto or a switch, and that of a label or a case to which it may lead."""
+
+    source: int
+    target: int
+
+
 @dataclass(eq=False, repr=False)
 class Function:
-    """A `return` assigns to `result`. `at` is the offset of its name."""
-
     name: str
     parameters: list[Variable]
+    #: A `return` assigns to it.
     result: Variable
+    #: The offset of its name.
     at: int
     is_variadic: bool
     entry: Step = field(default_factory=Step)
     exit: Step = field(default_factory=Step)
     #: Before the condition of each loop, and after each label that a goto jumps back to. Outer ones come first.
     heads: list[Point] = field(default_factory=list)
-    #: Before each statement that evaluates something, other than the condition or the step of a loop.
+    #: Before each statement that evaluates something, other than the condition or the increment of a loop.
     statements: list[Point] = field(default_factory=list)
     #: By their numbers.
     claims: dict[int, Claim] = field(default_factory=dict)
-    #: The positions of each goto or switch, and of where it may lead.
-    jumps: list[tuple[int, int]] = field(default_factory=list)
+    jumps: list[Jump] = field(default_factory=list)
+    #: Those that can be reached, in depth-first order.
     steps: list[Step] = field(default_factory=list)
 
     @property
@@ -72,16 +84,17 @@ class Function:
         return [step.as_written for step in self.steps if step.as_written]
 
     @property
-    def calls(self) -> Iterator[Expr]:
-        return (one for expression in self.expressions for one in expression.walk() if one.op == "call")
+    def calls(self) -> Iterator[Call]:
+        return (part for expression in self.expressions for part in expression.walk() if isinstance(part, Call))
 
 
 def reachable(start: Step) -> list[Step]:
     """In depth-first order."""
-    found: dict[Step, None] = {}
+    visited: dict[Step, None] = {}
     pending = [start]
     while pending:
-        if (step := pending.pop()) not in found:
-            found[step] = None
+        step = pending.pop()
+        if step not in visited:
+            visited[step] = None
             pending += reversed(step.successors)
-    return list(found)
+    return list(visited)

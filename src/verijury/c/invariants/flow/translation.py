@@ -3,30 +3,37 @@
 A conversion is left out where C would make it by itself, so that terms look as the user wrote them.
 """
 
+import typing
+
 from verijury.c.frontend import tree, types
 from verijury.c.frontend.marked import Marked, variables_of
+from verijury.c.invariants.terms.constructors import binary, cast, element, member, number, pointee
 from verijury.c.invariants.terms.expression import (
+    AddressOf,
+    BinaryOperator,
+    Braces,
+    Cast,
+    Conditional,
     Expr,
-    Variable,
-    binary,
-    cast,
-    element,
-    member,
-    number,
-    pointee,
-    read,
-    real,
+    FunctionAddress,
+    Number,
+    Read,
+    Real,
+    String,
+    Unary,
+    UnaryOperator,
 )
 from verijury.c.invariants.terms.types import (
     ADDED,
     ANONYMOUS,
+    LONG_LONG,
     UNKNOWN,
     VOID,
     Kind,
     Record,
     Type,
+    Variable,
     common,
-    integer,
     pointer,
 )
 from verijury.c.invariants.terms.values import folded
@@ -34,58 +41,64 @@ from verijury.c.invariants.terms.values import folded
 
 class Translation:
     def __init__(self, marked: Marked) -> None:
-        self._members = marked.members
+        self._declared_members = marked.members
         self._records: dict[types.Record, Type] = {}
-        self._names: dict[types.Field, str] = {}
-        self.variables = {
-            one: Variable(one.name, UNKNOWN, one.at, number=place, is_static=one.storage is not tree.Storage.AUTOMATIC)
-            for place, one in enumerate(variables_of(marked.unit))
-        }
-        # The length of an array is declared before the array, so it has its type by then.
+        self._member_names: dict[types.Field, str] = {}
+        self.variables: dict[tree.Variable, Variable] = {}
+        for index, original in enumerate(variables_of(marked.unit)):
+            is_static = original.storage is not tree.Storage.AUTOMATIC
+            self.variables[original] = Variable(original.name, UNKNOWN, original.at, index, is_static=is_static)
+        # A type may name a variable as its length, so the types come second.
         for original, variable in self.variables.items():
             variable.type = self.type(original.type)
 
     def type(self, type: types.Type) -> Type:
+        """A function and an `__int128` have the type `UNKNOWN`."""
         match type:
-            case types.Integer(bits, is_signed) if bits <= 64:
-                return integer(bits, is_signed)
+            case types.Integer(bits, is_signed) if bits <= LONG_LONG.bits:
+                return Type(Kind.INTEGER, bits, is_signed)
             case types.Float(bits):
                 return Type(Kind.REAL, bits)
             case types.Void():
                 return VOID
             case types.Pointer(target):
                 return pointer(self.type(target))
-            case types.Array(inner, int(length)):
-                return Type(Kind.ARRAY, of=self.type(inner), length=number(length))
+            case types.Array(inner, tree.Variable() as length):
+                return Type(Kind.ARRAY, of=self.type(inner), length=self.variables.get(length))
             case types.Array(inner, length):
-                holder = self.variables.get(length) if isinstance(length, tree.Variable) else None
-                return Type(Kind.ARRAY, of=self.type(inner), length=read(holder) if holder else None)
+                return Type(Kind.ARRAY, of=self.type(inner), length=length if isinstance(length, int) else None)
             case types.Record():
                 return self._record(type)
         return UNKNOWN
 
     def _record(self, original: types.Record) -> Type:
         if original not in self._records:
-            record = Record(original.is_union, original.size)
+            record = Record(original.size, is_union=original.is_union)
+            # It is registered before its members, as one of them may point to it.
             self._records[original] = Type(Kind.RECORD, record=record)
-            for place, field in enumerate(original.fields or ()):
-                name = (field.name or f"{ANONYMOUS}{place}") if field in self._members else f"{ADDED}{place}"
-                self._names[field] = name
+            for index, field in enumerate(original.fields or ()):
+                name = self._member_name(field, index)
+                self._member_names[field] = name
                 record.members[name] = self.type(field.type)
         return self._records[original]
+
+    def _member_name(self, field: types.Field, index: int) -> str:
+        if field not in self._declared_members:
+            return f"{ADDED}{index}"
+        return field.name or f"{ANONYMOUS}{index}"
 
     def term(self, expression: tree.Expr) -> Expr:
         return folded(self._term(expression))
 
     def assigned(self, value: tree.Expr) -> Expr:
-        """For a value that is then converted to its own type in core C, as by an assignment."""
+        """The term for a value that its context converts to the value's type, as an assignment does."""
         return _unconverted(self.term(value))
 
     def promoted(self, value: tree.Expr) -> Expr:
-        """For a value that is then promoted."""
+        """The term for a value that its context promotes. An outer cast is left out if it is that promotion."""
         term = self.term(value)
-        plain = _unconverted(term)
-        return plain if plain.type.promoted == term.type.promoted and term.type == term.type.promoted else term
+        unconverted = _unconverted(term)
+        return unconverted if unconverted.type.promoted == term.type else term
 
     def _term(self, expression: tree.Expr) -> Expr:
         type = self.type(expression.type)
@@ -93,59 +106,77 @@ class Translation:
             case tree.Constant(_, value):
                 return _constant(value, type)
             case tree.Name(_, variable):
-                return read(self.variables[variable])
-            case tree.Dereference(_, held):
-                return pointee(self.term(held))
+                return Read(self.variables[variable])
+            case tree.Dereference(_, address):
+                return pointee(self.term(address))
             case tree.Index(_, base, subscript):
                 return element(self.term(base), self.promoted(subscript))
             case tree.Member(_, record, field):
-                whole = self.term(record)
-                return member(whole, self._names[field])
+                # Translating the record's type is what gives its members their names.
+                base_term = self.term(record)
+                return member(base_term, self._member_names[field])
             case tree.Address(_, place):
                 target = self.term(place)
-                address = Expr("&v", pointer(target.type), (target,))
-                return address if address.type == type else cast(type, address)
+                address_term = AddressOf(target, pointer(target.type))
+                return address_term if address_term.type == type else cast(type, address_term)
             case tree.Decay(_, array):
                 return self.term(array)
             case tree.Cast(_, operand):
                 return cast(type, self.term(operand))
             case tree.Unary(_, operator, operand):
-                return Expr("negate" if operator == "-" else operator, type, (self.promoted(operand),))
-            case tree.Binary(_, "&&" | "||" | "<<" | ">>" as operator, left, right):
-                return binary(operator, self.promoted(left), self.promoted(right))
-            case tree.Binary(_, operator, left, right) if isinstance(left.type, types.Pointer):
-                return Expr(operator, type, (self.term(left), self.promoted(right)))
-            case tree.Binary(_, operator, left, right):
-                return binary(operator, *_balanced(self.term(left), self.term(right)))
+                return Unary(typing.cast(UnaryOperator, operator), self.promoted(operand), type)
+            case tree.Binary():
+                return self._binary(expression, type)
             case tree.Conditional(_, condition, then, otherwise):
-                return Expr("?:", type, (self.promoted(condition), *_balanced(self.term(then), self.term(otherwise))))
+                test = self.promoted(condition)
+                then_term, otherwise_term = _without_usual_conversions(self.term(then), self.term(otherwise))
+                return Conditional(test, then_term, otherwise_term, type)
             case tree.Braces(_, keys, values):
-                names = tuple(key if isinstance(key, int) else self._names[key] for key in keys)
-                return Expr("list", type, tuple(map(self.assigned, values)), names)
+                names = tuple(key if isinstance(key, int) else self._member_names[key] for key in keys)
+                return Braces(names, tuple(map(self.assigned, values)), type)
             case tree.String():
-                return Expr("string", type)
+                return String(type)
             case tree.FunctionAddress(_, function):
-                return Expr("function", type, value=function.name)
+                return FunctionAddress(function.name, type)
         raise AssertionError(f"{expression.__class__.__name__} is no expression of core C")
+
+    def _binary(self, expression: tree.Binary, type: Type) -> Expr:
+        operator = typing.cast(BinaryOperator, expression.operator)
+        if operator in ("&&", "||", "<<", ">>"):
+            return binary(operator, self.promoted(expression.left), self.promoted(expression.right))
+        if isinstance(expression.left.type, types.Pointer):
+            term = binary(operator, self.term(expression.left), self.promoted(expression.right))
+            # Only core C knows the type of a difference of pointers, which depends on the machine.
+            return term.__class__(operator, term.left, term.right, type)
+        return binary(operator, *_without_usual_conversions(self.term(expression.left), self.term(expression.right)))
 
 
 def _constant(value: int | float, type: Type) -> Expr:
-    if type.kind is Kind.REAL:
-        return real(value, type)
-    return number(int(value), type) if type.is_integer else cast(type, number(int(value)))
+    if type.is_real:
+        return Real(value, type)
+    if type.is_integer:
+        return Number(int(value), type)
+    return cast(type, number(int(value)))
 
 
 def _unconverted(term: Expr) -> Expr:
-    """What gives the term when it is converted to the term's type."""
-    if term.op == "cast" and term.type.is_number and term.args[0].type.is_number:
-        return term.args[0]
-    return number(term.value) if term.op == "number" and term.type.is_integer and term.value > -(1 << 63) else term
+    """A plainer term that gives this one when it is converted to this one's type."""
+    match term:
+        case Cast(operand) if term.type.is_number and operand.type.is_number:
+            return operand
+        # No plain literal has the lowest `long long` as its value.
+        case Number(value) if value > LONG_LONG.lowest:
+            return number(value)
+    return term
 
 
-def _balanced(left: Expr, right: Expr) -> tuple[Expr, Expr]:
-    """Two operands, without those casts that the usual arithmetic conversions make anyway."""
+def _without_usual_conversions(left: Expr, right: Expr) -> tuple[Expr, Expr]:
+    """Two operands, without the casts that C's usual arithmetic conversions would make anyway."""
     if left.type != right.type or not left.type.is_number:
         return left, right
-    plain_left, plain_right = _unconverted(left), _unconverted(right)
-    choices = [(plain_left, plain_right), (left, plain_right), (plain_left, right)]
-    return next((pair for pair in choices if common(pair[0].type, pair[1].type) == left.type), (left, right))
+    plain_left = _unconverted(left)
+    plain_right = _unconverted(right)
+    for new_left, new_right in [(plain_left, plain_right), (left, plain_right), (plain_left, right)]:
+        if common(new_left.type, new_right.type) == left.type:
+            return new_left, new_right
+    return left, right

@@ -1,1 +1,1 @@
-"""Guessing facts, in a process of its own. Nothing here is trusted: a mistake costs time, never a verdict."""
+"""Guessing candidate invariants, in a process of its own. It is not trusted: a mistake can only cost a proof."""

@@ -1,1 +1,1 @@
-"""The language of facts and guesses: typed terms as a person would write them, without implicit conversions."""
+"""The language of invariants: typed terms as a person would write them, without implicit conversions."""

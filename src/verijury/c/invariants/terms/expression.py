@@ -1,20 +1,23 @@
-"""Typed expressions. Conversions that C makes by itself are not written out."""
+"""The nodes of terms. Conversions that C makes by itself are not written out.
 
-import sys
-from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass
-from typing import Any, NamedTuple
+A node never changes, and two nodes are equal if they have the same structure. A node is given its type; the functions
+of `constructors.py` work that type out.
+"""
+
+from collections.abc import Callable, Hashable, Iterator, Mapping
+from typing import Literal
 
 from verijury.c.frontend.tree import NOWHERE
-from verijury.c.invariants.terms.types import INT, LONG_LONG, UNKNOWN, UNSIGNED_LONG_LONG, Kind, Type, common, pointer
+from verijury.c.invariants.terms.types import INT, UNBOUNDED, VOID, Type, Variable, common, pointer
 from verijury.core.verdict import GaveUp
 
-COMPARISONS = {"<": ">=", "<=": ">", ">": "<=", ">=": "<", "==": "!=", "!=": "=="}
-ARITHMETIC = frozenset({"+", "-", "*", "/", "%", "&", "|", "^", "<<", ">>"})
-LOGICAL = frozenset({"&&", "||", "!"})
-#: The operators that name an object.
-PLACES = frozenset({"variable", "member", "index", "*p"})
-PURE = PLACES | ARITHMETIC | LOGICAL | {*COMPARISONS, "number", "cast", "negate", "~", "?:"}
+UnaryOperator = Literal["-", "~", "!"]
+BinaryOperator = Literal["+", "-", "*", "/", "%", "&", "|", "^", "<<", ">>", "<", "<=", ">", ">=", "==", "!=", "&&", "||"]  # fmt: skip
+#: For each comparison, the one that holds of two integers just when it does not.
+NEGATED: dict[BinaryOperator, BinaryOperator] = {"<": ">=", "<=": ">", ">": "<=", ">=": "<", "==": "!=", "!=": "=="}
+#: For each comparison, the one that says the same with the operands swapped.
+MIRRORED: dict[BinaryOperator, BinaryOperator] = {"<": ">", "<=": ">=", ">": "<", ">=": "<=", "==": "==", "!=": "!="}
+SHIFTS: tuple[BinaryOperator, ...] = ("<<", ">>")
 
 
 class Unreadable(GaveUp):
@@ -22,53 +25,21 @@ class Unreadable(GaveUp):
 
     def __init__(self, what: str, offset: int = NOWHERE) -> None:
         super().__init__(what)
-        self.what, self.offset = what, offset
-
-
-class Scope(NamedTuple):
-    """Positions in a function. A variable lives from that of its `block` to before `end`."""
-
-    block: int
-    declaration: int
-    end: int
-
-
-_WHOLE_FUNCTION = Scope(-sys.maxsize, -sys.maxsize, sys.maxsize)
-
-
-@dataclass(eq=False)
-class Variable:
-    """A temporary has no name. `at` is the offset of its declaration, unless it is Verijury's own."""
-
-    name: str
-    type: Type
-    at: int = NOWHERE
-    #: Its place among the variables of core C, if it is one of those.
-    number: int | None = None
-    is_static: bool = False
-    #: For one that is not static.
-    function: str | None = None
-    scope: Scope = _WHOLE_FUNCTION
-
-    def __repr__(self) -> str:
-        return self.name
+        self.what = what
+        self.offset = offset
 
 
 class Expr:
-    """`op` is an operator of C, or one of these.
+    #: Whether this node, apart from its operands, may be part of an invariant.
+    is_pure_node = True
 
-    `number`, `variable` and `function` have a `value`, as `member` and `call` have a name. `*p` and `&v` are the
-    unary operators. A `sum` has a constant and a factor for each operand.
-
-    Only a whole step can be `=`, or `declare` with a variable and perhaps a first value. That may be a `list`, whose
-    `value` has the index or the member for each operand. A call is a whole step or a whole value.
-    """
-
-    __slots__ = ("_hash", "args", "op", "type", "value")
-
-    def __init__(self, op: str, type: Type, args: "tuple[Expr, ...]" = (), value: Any = None) -> None:
-        self.op, self.type, self.args, self.value = op, type, args, value
-        self._hash = hash((op, type.bits, args, value))
+    def __init__(self, type: Type, operands: "tuple[Expr, ...]" = (), label: Hashable = None) -> None:
+        """`label` is all else that tells two nodes of one class apart, such as an operator or a name."""
+        self.type = type
+        self.operands = operands
+        self._label = label
+        # The guesser looks terms up in its inner loops, so the hash is computed only once.
+        self._hash = hash((self.__class__, type.bits, operands, label))
 
     def __hash__(self) -> int:
         return self._hash
@@ -76,118 +47,346 @@ class Expr:
     def __eq__(self, other: object) -> bool:
         return self is other or (
             isinstance(other, Expr)
-            and (self._hash, self.op, self.value) == (other._hash, other.op, other.value)
-            and (self.args, self.type) == (other.args, other.type)
+            and self._hash == other._hash
+            and self.__class__ is other.__class__
+            and self._label == other._label
+            and self.operands == other.operands
+            and self.type == other.type
         )
 
     def walk(self) -> "Iterator[Expr]":
+        """The term and all its subterms, each before its operands."""
         pending = [self]
         while pending:
-            yield (one := pending.pop())
-            pending += reversed(one.args)
+            part = pending.pop()
+            yield part
+            pending += reversed(part.operands)
 
     @property
     def variables(self) -> list[Variable]:
-        return list(dict.fromkeys(one.value for one in self.walk() if one.op == "variable"))
+        """Those that it reads, in order and without repeats."""
+        return list(dict.fromkeys(part.variable for part in self.walk() if isinstance(part, Read)))
 
     @property
     def is_pure(self) -> bool:
-        return all(one.op in PURE for one in self.walk())
+        """Whether it only reads objects and computes with them."""
+        return all(part.is_pure_node for part in self.walk())
 
     @property
-    def is_truth(self) -> bool:
-        return self.op in COMPARISONS or self.op in LOGICAL
+    def is_boolean(self) -> bool:
+        """Whether its operator gives only 0 or 1."""
+        return False
+
+    def with_operands(self, *operands: "Expr") -> "Expr":
+        """Each class that has operands overrides this."""
+        assert not operands
+        return self
 
     def mapped(self, change: "Callable[[Expr], Expr]") -> "Expr":
         """With each operand changed."""
-        args = tuple(map(change, self.args))
-        if self.op in ARITHMETIC or self.op in COMPARISONS:
-            return binary(self.op, *args)
-        return Expr(self.op, self.type, args, self.value) if args else self
+        return self.with_operands(*map(change, self.operands)) if self.operands else self
 
-    def replaced(self, others: "Mapping[Expr, Expr]") -> "Expr":
-        return others[self] if self in others else self.mapped(lambda one: one.replaced(others))
-
-
-def number(value: int, type: Type | None = None) -> Expr:
-    """By default, of the first type that a decimal literal could have."""
-    fitting = INT if abs(value) <= INT.highest else LONG_LONG if abs(value) <= LONG_LONG.highest else UNSIGNED_LONG_LONG
-    return Expr("number", type or fitting, value=value)
+    def replaced(self, replacements: "Mapping[Expr, Expr]") -> "Expr":
+        """With each subterm that is a key replaced by its value."""
+        if self in replacements:
+            return replacements[self]
+        return self.mapped(lambda operand: operand.replaced(replacements))
 
 
-def real(value: float, type: Type) -> Expr:
-    """Its `value` is text, by which the two zeros differ and a NaN equals itself."""
-    return Expr("number", type, value=repr(value))
+class Constant(Expr):
+    """A `Number` or a `Real`."""
 
 
-TRUE, FALSE = number(1), number(0)
+class Number(Constant):
+    """An integer."""
+
+    __match_args__ = ("value",)
+
+    def __init__(self, value: int, type: Type) -> None:
+        super().__init__(type, (), value)
+        self.value = value
 
 
-def read(variable: Variable) -> Expr:
-    return Expr("variable", variable.type, value=variable)
+class Real(Constant):
+    def __init__(self, value: float, type: Type) -> None:
+        # Compared as text, the two zeros differ and a NaN equals itself.
+        super().__init__(type, (), repr(value))
+        self.value = value
 
 
-def cast(type: Type, operand: Expr) -> Expr:
-    return operand if operand.type == type and type.is_number else Expr("cast", type, (operand,))
+class Place(Expr):
+    """A term that names an object, which C calls an lvalue."""
 
 
-def binary(op: str, left: Expr, right: Expr) -> Expr:
-    if op in COMPARISONS or op in LOGICAL:
-        type = INT
-    elif op in ("<<", ">>"):
-        type = left.type.promoted
-    elif left.type.is_address != right.type.is_address:
-        type = pointer((left if left.type.is_address else right).type.element)
-    else:
-        type = common(left.type, right.type)
-    return Expr(op, type, (left, right))
+class Read(Place):
+    __match_args__ = ("variable",)
+
+    def __init__(self, variable: Variable) -> None:
+        super().__init__(variable.type, (), variable)
+        self.variable = variable
 
 
-def element(base: Expr, index: Expr) -> Expr:
-    return Expr("index", base.type.element, (base, index))
+class Access(Place):
+    """A place that is reached from a `base`, which is a record, an array or a pointer."""
+
+    base: Expr
 
 
-def member(record: Expr, name: str) -> Expr:
-    members = record.type.record.members if record.type.record else {}
-    return Expr("member", members.get(name, UNKNOWN), (record,), name)
+class Member(Access):
+    __match_args__ = ("base", "name")
+
+    def __init__(self, base: Expr, name: str, type: Type) -> None:
+        super().__init__(type, (base,), name)
+        self.base = base
+        self.name = name
+
+    def with_operands(self, *operands: Expr) -> Expr:
+        (base,) = operands
+        return Member(base, self.name, self.type)
 
 
-def pointee(address: Expr) -> Expr:
-    if address.type.kind is Kind.ARRAY:
-        return element(address, FALSE)
-    return Expr("*p", address.type.element, (address,))
+class Index(Access):
+    __match_args__ = ("base", "index")
+
+    def __init__(self, base: Expr, index: Expr, type: Type) -> None:
+        super().__init__(type, (base, index))
+        self.base = base
+        self.index = index
+
+    def with_operands(self, *operands: Expr) -> Expr:
+        base, index = operands
+        return Index(base, index, self.type)
 
 
-def negation(condition: Expr) -> Expr:
-    if condition.op in COMPARISONS and all(one.type.is_integer for one in condition.args):
-        return Expr(COMPARISONS[condition.op], INT, condition.args)
-    if condition.op == "number" and condition.type.is_integer:
-        return number(int(not condition.value))
-    return condition.args[0] if condition.op == "!" and condition.args[0].is_truth else Expr("!", INT, (condition,))
+class Dereference(Access):
+    __match_args__ = ("base",)
+
+    def __init__(self, base: Expr, type: Type) -> None:
+        super().__init__(type, (base,))
+        self.base = base
+
+    def with_operands(self, *operands: Expr) -> Expr:
+        (base,) = operands
+        return Dereference(base, self.type)
 
 
-def operands(op: str, condition: Expr) -> list[Expr]:
-    """Those of a chain of `op`."""
-    return [part for one in condition.args for part in operands(op, one)] if condition.op == op else [condition]
+class Cast(Expr):
+    __match_args__ = ("operand",)
+
+    def __init__(self, operand: Expr, type: Type) -> None:
+        super().__init__(type, (operand,))
+        self.operand = operand
+
+    def with_operands(self, *operands: Expr) -> Expr:
+        (operand,) = operands
+        return Cast(operand, self.type)
 
 
-def all_of(*conditions: Expr) -> Expr:
-    return _chain("&&", TRUE, conditions)
+class Unary(Expr):
+    __match_args__ = ("operator", "operand")
+
+    def __init__(self, operator: UnaryOperator, operand: Expr, type: Type) -> None:
+        super().__init__(type, (operand,), operator)
+        self.operator: UnaryOperator = operator
+        self.operand = operand
+
+    @property
+    def is_boolean(self) -> bool:
+        return self.operator == "!"
+
+    def with_operands(self, *operands: Expr) -> Expr:
+        (operand,) = operands
+        return Unary(self.operator, operand, self.type)
 
 
-def any_of(*conditions: Expr) -> Expr:
-    return _chain("||", FALSE, conditions)
+class Binary(Expr):
+    """An `Arithmetic`, a `Comparison` or a `Logical`, as its operator decides."""
+
+    __match_args__ = ("operator", "left", "right")
+
+    def __init__(self, operator: BinaryOperator, left: Expr, right: Expr, type: Type = INT) -> None:
+        super().__init__(type, (left, right), operator)
+        self.operator: BinaryOperator = operator
+        self.left = left
+        self.right = right
+
+    @property
+    def is_boolean(self) -> bool:
+        return True
+
+    def with_operands(self, *operands: Expr) -> Expr:
+        left, right = operands
+        return self.__class__(self.operator, left, right)
 
 
-def implies(premise: Expr, conclusion: Expr) -> Expr:
-    return any_of(negation(premise), conclusion)
+class Comparison(Binary):
+    """One of `<`, `<=`, `>`, `>=`, `==` and `!=`."""
 
 
-def _chain(op: str, neutral: Expr, conditions: tuple[Expr, ...]) -> Expr:
-    result = neutral
-    for one in dict.fromkeys(part for condition in conditions for part in operands(op, condition)):
-        if one == negation(neutral):
-            return one
-        if one != neutral:
-            result = one if result is neutral else Expr(op, INT, (result, one))
-    return result
+class Logical(Binary):
+    """`&&` or `||`, which evaluates its right operand only if the left does not decide."""
+
+
+class Arithmetic(Binary):
+    """Any other binary operator, the bitwise ones and the shifts included."""
+
+    @property
+    def is_boolean(self) -> bool:
+        return False
+
+    def with_operands(self, *operands: Expr) -> Expr:
+        """The type follows the new operands, as it would in C."""
+        left, right = operands
+        return Arithmetic(self.operator, left, right, self.result_type(self.operator, left.type, right.type))
+
+    @staticmethod
+    def result_type(operator: BinaryOperator, left: Type, right: Type) -> Type:
+        if operator in SHIFTS:
+            return left.promoted
+        if left.is_address != right.is_address:
+            address = left if left.is_address else right
+            return pointer(address.element)
+        return common(left, right)
+
+
+class Conditional(Expr):
+    __match_args__ = ("condition", "then", "otherwise")
+
+    def __init__(self, condition: Expr, then: Expr, otherwise: Expr, type: Type) -> None:
+        super().__init__(type, (condition, then, otherwise))
+        self.condition = condition
+        self.then = then
+        self.otherwise = otherwise
+
+    def with_operands(self, *operands: Expr) -> Expr:
+        condition, then, otherwise = operands
+        return Conditional(condition, then, otherwise, self.type)
+
+
+# The nodes that only a program has.
+
+
+class AddressOf(Expr):
+    __match_args__ = ("place",)
+    is_pure_node = False
+
+    def __init__(self, place: Expr, type: Type) -> None:
+        super().__init__(type, (place,))
+        self.place = place
+
+    def with_operands(self, *operands: Expr) -> Expr:
+        (place,) = operands
+        return AddressOf(place, self.type)
+
+
+class FunctionAddress(Expr):
+    is_pure_node = False
+
+    def __init__(self, name: str, type: Type) -> None:
+        super().__init__(type, (), name)
+
+
+class String(Expr):
+    """A string literal. Its characters are not kept."""
+
+    is_pure_node = False
+
+
+class Braces(Expr):
+    """The initial value of an aggregate. `keys` has the index or the member that each operand initialises."""
+
+    is_pure_node = False
+
+    def __init__(self, keys: tuple[int | str, ...], values: tuple[Expr, ...], type: Type) -> None:
+        super().__init__(type, values, keys)
+        self.keys = keys
+
+    def with_operands(self, *operands: Expr) -> Expr:
+        return Braces(self.keys, operands, self.type)
+
+
+class Call(Expr):
+    """It is always a whole step, or the whole value that a step stores.
+
+    A call through a pointer has an empty `name`, and the pointer as its first operand.
+    """
+
+    __match_args__ = ("name",)
+    is_pure_node = False
+
+    def __init__(self, name: str, arguments: tuple[Expr, ...], type: Type) -> None:
+        super().__init__(type, arguments, name)
+        self.name = name
+
+    def with_operands(self, *operands: Expr) -> Expr:
+        return Call(self.name, operands, self.type)
+
+
+class Assign(Expr):
+    """It is always a whole step."""
+
+    __match_args__ = ("target", "value")
+    is_pure_node = False
+
+    def __init__(self, target: Expr, value: Expr) -> None:
+        super().__init__(VOID, (target, value))
+        self.target = target
+        self.value = value
+
+    def with_operands(self, *operands: Expr) -> Expr:
+        target, value = operands
+        return Assign(target, value)
+
+
+class Declare(Expr):
+    """It is always a whole step. `value` is the variable's initial value, if it has one."""
+
+    __match_args__ = ("variable", "value")
+    is_pure_node = False
+
+    def __init__(self, variable: Variable, value: Expr | None) -> None:
+        super().__init__(VOID, (value,) if value else (), variable)
+        self.variable = variable
+        self.value = value
+
+    def with_operands(self, *operands: Expr) -> Expr:
+        (value,) = operands
+        return Declare(self.variable, value)
+
+
+# The nodes that C does not have.
+
+
+class Readable(Expr):
+    """The condition that `pointer[index]` may be read. Only Verijury adds it, to guard a read in an invariant."""
+
+    __match_args__ = ("pointer", "index")
+    is_pure_node = False
+
+    def __init__(self, pointer: Expr, index: Expr) -> None:
+        super().__init__(INT, (pointer, index))
+        self.pointer = pointer
+        self.index = index
+
+    def with_operands(self, *operands: Expr) -> Expr:
+        pointer, index = operands
+        return Readable(pointer, index)
+
+
+class Sum(Expr):
+    """`constant` plus each operand times its coefficient, in unbounded integers. It does not leave the guesser."""
+
+    is_pure_node = False
+
+    def __init__(self, operands: tuple[Expr, ...], coefficients: tuple[int, ...], constant: int) -> None:
+        super().__init__(UNBOUNDED, operands, (constant, coefficients))
+        self.coefficients = coefficients
+        self.constant = constant
+
+    @property
+    def summands(self) -> Iterator[tuple[Expr, int]]:
+        """Each operand with its coefficient."""
+        return zip(self.operands, self.coefficients, strict=True)
+
+    def with_operands(self, *operands: Expr) -> Expr:
+        return Sum(operands, self.coefficients, self.constant)

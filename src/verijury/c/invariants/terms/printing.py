@@ -1,62 +1,119 @@
-"""Expressions without side effects, as C."""
+"""Pure terms as C."""
 
 import math
 from collections.abc import Mapping
+from typing import NamedTuple
 
 from verijury.c.frontend import spelling, types
-from verijury.c.invariants.terms.expression import COMPARISONS, Expr, Variable
-from verijury.c.invariants.terms.types import ANONYMOUS, FLOAT, INT, Kind
+from verijury.c.invariants.terms.expression import (
+    Binary,
+    Cast,
+    Comparison,
+    Conditional,
+    Dereference,
+    Expr,
+    Index,
+    Member,
+    Number,
+    Read,
+    Real,
+    Unary,
+)
+from verijury.c.invariants.terms.types import ANONYMOUS, FLOAT, INT, Variable
 
-_LEVELS = {
-    op: level
-    for level, ops in enumerate(["?:", "||", "&&", "|", "^", "&", "== !=", "< <= > >=", "<< >>", "+ -", "* / %"])
-    for op in ops.split()
-}
-_UNARY, _POSTFIX = 20, 21
-_PREFIXES = {"!": "!", "~": "~", "negate": "-", "*p": "*"}
+#: C's infix operators, from the loosest to the tightest.
+_INFIX = ["?:", "||", "&&", "|", "^", "&", "== !=", "< <= > >=", "<< >>", "+ -", "* / %"]
+_PRECEDENCE = {operator: level for level, operators in enumerate(_INFIX) for operator in operators.split()}
+_LOOSEST = 0
+_PREFIX = len(_INFIX)
+_POSTFIX = _PREFIX + 1
 
 
-def printed(expression: Expr, names: Mapping[Variable, str] | None = None, context: int = 0) -> str:
+class _Text(NamedTuple):
+    text: str
+    #: That of its outermost operator.
+    precedence: int
+
+
+def printed(term: Expr, names: Mapping[Variable, str] | None = None) -> str:
     """`names` are for variables that go by another name."""
-
-    def part(index: int, level: int) -> str:
-        return printed(args[index], names, level)
-
-    op, args, level = expression.op, expression.args, _POSTFIX
-    if op == "number":
-        text = _literal(expression)
-        level = _UNARY if text[0] == "-" else _POSTFIX
-    elif op == "variable":
-        text = (names or {}).get(expression.value, expression.value.name)
-    elif op == "index":
-        text = f"{part(0, _POSTFIX)}[{part(1, 0)}]"
-    elif op == "member":
-        record = args[0]
-        while record.op == "member" and record.value.startswith(ANONYMOUS):
-            record = record.args[0]
-        whole, selector = (record.args[0], "->") if record.op == "*p" else (record, ".")
-        text = f"{printed(whole, names, _POSTFIX)}{selector}{expression.value}"
-    elif op == "cast":
-        text, level = f"({expression.type.spelling}) {part(0, _UNARY)}", _UNARY
-    elif op in _PREFIXES:
-        text, level = _PREFIXES[op] + part(0, _POSTFIX), _UNARY
-    elif op == "?:":
-        text, level = f"{part(0, 1)} ? {part(1, 1)} : {part(2, 0)}", 0
-    else:
-        level = _LEVELS[op]
-        # Readers do not know every precedence by heart.
-        least = _LEVELS["|"] if op == "||" else _UNARY if op in ("&", "|", "^", "<<", ">>") else level
-        least = _LEVELS["<<"] if op in COMPARISONS else least
-        text = f"{part(0, level if args[0].op == op and op not in COMPARISONS else least)} {op} "
-        text += part(1, max(least, level + 1))
-    return f"({text})" if level < context else text
+    return _Printer(names or {}).operand(term, _LOOSEST)
 
 
-def _literal(constant: Expr) -> str:
-    type, value = constant.type.promoted, constant.value
-    if type.kind is Kind.REAL:
-        if math.isfinite(float(value)):
-            return f"{value}f" if type == FLOAT else str(value)
-        return spelling.real(float(value), types.Float(type.bits))
-    suffix = "" if type == INT else "U" * (not type.signed) + "LL" * (type.bits > 32)
-    return f"({value + 1}{suffix} - 1)" if type.signed and value == type.lowest else f"{value}{suffix}"
+class _Printer:
+    def __init__(self, names: Mapping[Variable, str]) -> None:
+        self._names = names
+
+    def operand(self, term: Expr, needed: int) -> str:
+        """In parentheses, if its precedence is below the `needed` one."""
+        text, precedence = self._text(term)
+        return f"({text})" if precedence < needed else text
+
+    def _text(self, term: Expr) -> _Text:
+        match term:
+            case Number() | Real():
+                literal = _integer_literal(term) if isinstance(term, Number) else _real_literal(term)
+                return _Text(literal, _PREFIX if literal.startswith("-") else _POSTFIX)
+            case Read(variable):
+                return _Text(self._names.get(variable, variable.name), _POSTFIX)
+            case Index(base, index):
+                return _Text(f"{self.operand(base, _POSTFIX)}[{self.operand(index, _LOOSEST)}]", _POSTFIX)
+            case Member(record, name):
+                return _Text(self._member(record, name), _POSTFIX)
+            case Dereference(pointer):
+                return _Text(f"*{self.operand(pointer, _POSTFIX)}", _PREFIX)
+            case Cast(operand):
+                return _Text(f"({term.type.spelling}) {self.operand(operand, _PREFIX)}", _PREFIX)
+            case Unary(operator, operand):
+                # A prefix within a prefix gets parentheses, as `--x` would be a decrement.
+                return _Text(operator + self.operand(operand, _POSTFIX), _PREFIX)
+            case Binary(operator):
+                return _Text(self._binary(term), _PRECEDENCE[operator])
+            case Conditional(condition, then, otherwise):
+                test = self.operand(condition, _LOOSEST + 1)
+                arms = f"{self.operand(then, _LOOSEST + 1)} : {self.operand(otherwise, _LOOSEST)}"
+                return _Text(f"{test} ? {arms}", _LOOSEST)
+        raise AssertionError(f"{type(term).__name__} is not pure")
+
+    def _member(self, record: Expr, name: str) -> str:
+        while isinstance(record, Member) and record.name.startswith(ANONYMOUS):
+            record = record.base
+        if isinstance(record, Dereference):
+            return f"{self.operand(record.base, _POSTFIX)}->{name}"
+        return f"{self.operand(record, _POSTFIX)}.{name}"
+
+    def _binary(self, term: Binary) -> str:
+        precedence = _PRECEDENCE[term.operator]
+        needed = _precedence_for_readers(term)
+        continues_a_chain = isinstance(term.left, Binary) and term.left.operator == term.operator
+        left = self.operand(term.left, precedence if continues_a_chain and not isinstance(term, Comparison) else needed)
+        right = self.operand(term.right, max(needed, precedence + 1))
+        return f"{left} {term.operator} {right}"
+
+
+def _precedence_for_readers(term: Binary) -> int:
+    """What its operands need to go without parentheses. It is more than C asks, as few know every rule by heart."""
+    if isinstance(term, Comparison):
+        return _PRECEDENCE["<<"]
+    if term.operator == "||":
+        return _PRECEDENCE["&&"] + 1
+    if term.operator in ("&", "|", "^", "<<", ">>"):
+        return _PREFIX
+    return _PRECEDENCE[term.operator]
+
+
+def _real_literal(constant: Real) -> str:
+    if not math.isfinite(constant.value):
+        return spelling.real(float(constant.value), types.Float(constant.type.bits))
+    return f"{constant.value}f" if constant.type == FLOAT else str(constant.value)
+
+
+def _integer_literal(constant: Number) -> str:
+    type = constant.type.promoted
+    suffix = "" if type.signed else "U"
+    if type.bits > INT.bits:
+        suffix += "LL"
+    if type.signed and constant.value == type.lowest:
+        # C has no negative literals, and the magnitude of this value does not fit its type.
+        return f"({constant.value + 1}{suffix} - 1)"
+    return f"{constant.value}{suffix}"

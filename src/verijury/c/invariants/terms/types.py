@@ -1,10 +1,17 @@
-"""The types of terms."""
+"""Types and variables. They share a file because each refers to the other: an array's length may be a variable."""
 
+import sys
+from dataclasses import dataclass
 from enum import Enum
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
-if TYPE_CHECKING:
-    from verijury.c.invariants.terms.expression import Expr
+from verijury.c.frontend.tree import NOWHERE
+
+#: The name of a member starts with this if the program gives it no name.
+ANONYMOUS = "#"
+#: The name of a member starts with this if only core C has the member, as with padding.
+ADDED = "!"
+_INTEGER_NAMES = {8: "char", 16: "short", 32: "int"}
 
 
 class Kind(Enum):
@@ -16,29 +23,28 @@ class Kind(Enum):
     RECORD = "record"
     UNKNOWN = "unknown"
 
+    # Enum's own hash is written in Python, and so is slower.
     __hash__ = object.__hash__
-
-
-#: These begin the name of a member that has none in the program, and of one that only core C has.
-ANONYMOUS, ADDED = "#", "!"
 
 
 class Record:
     """A struct or union of `size` bytes. Its `members` are in the order of core C."""
 
-    def __init__(self, is_union: bool, size: int) -> None:
-        self.is_union, self.size = is_union, size
+    def __init__(self, size: int, *, is_union: bool) -> None:
+        self.size = size
+        self.is_union = is_union
         self.members: dict[str, Type] = {}
 
 
 class Type(NamedTuple):
-    """`of` is what it points to, holds or returns. An integer of 0 `bits` is one of mathematics."""
-
     kind: Kind
+    #: Of a number. An integer of 0 bits is unbounded, as in mathematics.
     bits: int = 0
     signed: bool = False
+    #: What a pointer points to, or what an array holds.
     of: "Type | None" = None
-    length: "Expr | None" = None
+    #: Of an array, if it is known: a constant, or the variable in which core C keeps it.
+    length: "int | Variable | None" = None
     record: Record | None = None
 
     @property
@@ -46,21 +52,37 @@ class Type(NamedTuple):
         return self.kind is Kind.INTEGER
 
     @property
+    def is_real(self) -> bool:
+        return self.kind is Kind.REAL
+
+    @property
     def is_number(self) -> bool:
         return self.kind is Kind.INTEGER or self.kind is Kind.REAL
 
     @property
+    def is_pointer(self) -> bool:
+        return self.kind is Kind.POINTER
+
+    @property
+    def is_array(self) -> bool:
+        return self.kind is Kind.ARRAY
+
+    @property
     def is_address(self) -> bool:
+        """An array counts, as terms do not write out its decay to a pointer."""
         return self.kind is Kind.POINTER or self.kind is Kind.ARRAY
+
+    @property
+    def is_union(self) -> bool:
+        return self.record is not None and self.record.is_union
 
     @property
     def element(self) -> "Type":
         return self.of or UNKNOWN
 
     @property
-    def count(self) -> int | None:  # type: ignore[override]
-        """The length of an array, if it is a constant."""
-        return int(self.length.value) if self.length and self.length.op == "number" else None
+    def constant_length(self) -> int | None:
+        return self.length if isinstance(self.length, int) else None
 
     @property
     def lowest(self) -> int:
@@ -68,56 +90,118 @@ class Type(NamedTuple):
 
     @property
     def highest(self) -> int:
-        return (1 << (self.bits - self.signed)) - 1
+        value_bits = self.bits - 1 if self.signed else self.bits
+        return (1 << value_bits) - 1
 
     @property
-    def holds_pointers(self) -> bool:
-        """Whether an object of this type may."""
+    def may_hold_pointers(self) -> bool:
+        """Whether an object of this type may. An incomplete or unknown type may hold anything."""
         if self.record:
-            return not self.record.members or any(member.holds_pointers for member in self.record.members.values())
-        return self.element.holds_pointers if self.kind is Kind.ARRAY else not (self.is_number or self == VOID)
+            members = self.record.members.values()
+            return not members or any(member.may_hold_pointers for member in members)
+        if self.is_array:
+            return self.element.may_hold_pointers
+        return not (self.is_number or self == VOID)
 
     @property
     def promoted(self) -> "Type":
-        return INT if self.is_integer and 0 < self.bits < 32 else self
+        """After C's integer promotions."""
+        return INT if 0 < self.bits < 32 and self.is_integer else self
 
     @property
     def spelling(self) -> str:
-        """Of a number's type."""
-        if self.kind is Kind.REAL:
+        """The C name of a number's type."""
+        if self.is_real:
             return "float" if self.bits == 32 else "double"
-        name = {1: "_Bool", 8: "char", 16: "short", 32: "int"}.get(self.bits, "long long")
-        if self == integer(8):
-            # Whether plain `char` has a sign depends on the machine.
-            return "signed char"
-        return name if self.signed or self == BOOL else f"unsigned {name}".removesuffix(" int")
+        if self == BOOL:
+            return "_Bool"
+        name = _INTEGER_NAMES.get(self.bits, "long long")
+        if not self.signed:
+            return "unsigned" if name == "int" else f"unsigned {name}"
+        # Whether plain `char` has a sign depends on the machine.
+        return "signed char" if name == "char" else name
 
     def wrapped(self, value: int) -> int:
         """An integer, converted to this type."""
+        if not self.bits:
+            return value
         if self == BOOL:
             return int(value != 0)
-        return (value - self.lowest) % (1 << self.bits) + self.lowest if self.bits else value
+        lowest = self.lowest
+        return (value - lowest) % (1 << self.bits) + lowest
 
 
-def integer(bits: int, signed: bool = True) -> Type:
-    return Type(Kind.INTEGER, bits, signed)
+class Scope(NamedTuple):
+    """Where a local variable exists, as positions of statements in its function (see flow/graph.py)."""
+
+    #: The first statement of its block, where its lifetime starts.
+    block: int
+    #: It can be named only after this position.
+    declaration: int
+    #: The first position after its block.
+    end: int
+
+    def has_declared(self, position: int) -> bool:
+        return self.declaration < position < self.end
 
 
-def pointer(to: Type) -> Type:
-    return Type(Kind.POINTER, of=to)
+_WHOLE_FUNCTION = Scope(-sys.maxsize, -sys.maxsize, sys.maxsize)
 
 
-UNKNOWN, VOID = Type(Kind.UNKNOWN), Type(Kind.VOID)
-BOOL, INT = integer(1, False), integer(32)
-LONG_LONG, UNSIGNED_LONG_LONG, EXACT = integer(64), integer(64, False), integer(0)
-FLOAT, DOUBLE = Type(Kind.REAL, 32), Type(Kind.REAL, 64)
-NUMBERS = (BOOL, FLOAT, DOUBLE, *(integer(bits, signed) for bits in (8, 16, 32, 64) for signed in (True, False)))
+@dataclass(eq=False)
+class Variable:
+    #: Empty for a temporary.
+    name: str
+    type: Type
+    #: The offset of its declaration, unless it is Verijury's own.
+    at: int = NOWHERE
+    #: Its index among the variables of core C. None for one that only invariants have, such as `\result`.
+    number: int | None = None
+    is_static: bool = False
+    #: The name of the function that it is local to.
+    function: str | None = None
+    scope: Scope = _WHOLE_FUNCTION
+
+    def __repr__(self) -> str:
+        return self.name
+
+
+def signed(bits: int) -> Type:
+    return Type(Kind.INTEGER, bits, signed=True)
+
+
+def unsigned(bits: int) -> Type:
+    return Type(Kind.INTEGER, bits, signed=False)
+
+
+def pointer(target: Type) -> Type:
+    return Type(Kind.POINTER, of=target)
+
+
+UNKNOWN = Type(Kind.UNKNOWN)
+VOID = Type(Kind.VOID)
+BOOL = unsigned(1)
+INT = signed(32)
+LONG_LONG = signed(64)
+UNSIGNED_LONG_LONG = unsigned(64)
+#: The integers of mathematics. Only the guesser uses them.
+UNBOUNDED = signed(0)
+FLOAT = Type(Kind.REAL, 32)
+DOUBLE = Type(Kind.REAL, 64)
+#: The integer types in which arithmetic wraps.
+MACHINE_INTEGERS = tuple(of_width(bits) for bits in (8, 16, 32, 64) for of_width in (signed, unsigned))
+#: The types that an invariant may compute with.
+NUMBERS = (BOOL, FLOAT, DOUBLE, *MACHINE_INTEGERS)
 
 
 def common(first: Type, second: Type) -> Type:
-    """The usual arithmetic conversions."""
+    """The type that C's usual arithmetic conversions give two operands."""
     if not (first.is_number and second.is_number):
         return UNKNOWN
-    if EXACT in (first, second):
-        return EXACT
-    return max(first.promoted, second.promoted, key=lambda one: (one.kind is Kind.REAL, one.bits, not one.signed))
+    if UNBOUNDED in (first, second):
+        return UNBOUNDED
+    return max(first.promoted, second.promoted, key=_rank)
+
+
+def _rank(type: Type) -> tuple[bool, int, bool]:
+    return type.kind is Kind.REAL, type.bits, not type.signed

@@ -1,102 +1,190 @@
-"""The value of an expression over integers, and the least and most that it can be."""
+"""The value of a term over integers, and the interval in which that value must lie."""
 
-import operator
 from collections.abc import Callable, Mapping
+from operator import add, and_, eq, ge, gt, le, lshift, lt, mul, ne, or_, rshift, sub, xor
+from typing import NamedTuple
 
-from verijury.c.invariants.terms.expression import COMPARISONS, Expr, number
-from verijury.c.invariants.terms.types import common
+from verijury.c.invariants.terms.expression import (
+    SHIFTS,
+    Arithmetic,
+    Binary,
+    BinaryOperator,
+    Cast,
+    Conditional,
+    Constant,
+    Expr,
+    Logical,
+    Number,
+    Sum,
+    Unary,
+)
+from verijury.c.invariants.terms.types import Type, common
 from verijury.core.verdict import GaveUp
 
-_OPERATORS: dict[str, Callable[[int, int], int]] = {
-    "+": operator.add, "-": operator.sub, "*": operator.mul, "&": operator.and_, "|": operator.or_,
-    "^": operator.xor, "<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge,
-    "==": operator.eq, "!=": operator.ne, "<<": operator.lshift, ">>": operator.rshift,
-    "/": lambda a, b: abs(a) // abs(b) * (1 if (a < 0) == (b < 0) else -1),
-    "%": lambda a, b: abs(a) % abs(b) * (1 if a >= 0 else -1),
-}  # fmt: skip
-Span = tuple[int, int]
+#: The width of C's widest integer. No shift goes as far.
+_WIDEST = 64
 
 
 class NoValue(GaveUp):
-    """The expression is undefined, or about more than the integers that are known."""
+    """The term is undefined, or is about more than the integers that are known."""
 
 
-def value_of(expression: Expr, known: Mapping[Expr, int]) -> int:
-    """Arithmetic wraps."""
-    op, type, args = expression.op, expression.type, expression.args
-    if expression in known:
-        return known[expression]
-    if not type.is_integer:
+class Interval(NamedTuple):
+    """Both ends are included."""
+
+    low: int
+    high: int
+
+    def fits(self, type: Type) -> bool:
+        return type.lowest <= self.low and self.high <= type.highest
+
+
+def _quotient(dividend: int, divisor: int) -> int:
+    """C rounds towards zero, and Python downwards."""
+    magnitude = abs(dividend) // abs(divisor)
+    return magnitude if (dividend < 0) == (divisor < 0) else -magnitude
+
+
+def _remainder(dividend: int, divisor: int) -> int:
+    """In C it has the sign of the dividend."""
+    magnitude = abs(dividend) % abs(divisor)
+    return magnitude if dividend >= 0 else -magnitude
+
+
+_OPERATIONS: dict[BinaryOperator, Callable[[int, int], int]] = {
+    "+": add,
+    "-": sub,
+    "*": mul,
+    "/": _quotient,
+    "%": _remainder,
+    "&": and_,
+    "|": or_,
+    "^": xor,
+    "<<": lshift,
+    ">>": rshift,
+    "<": lt,
+    "<=": le,
+    ">": gt,
+    ">=": ge,
+    "==": eq,
+    "!=": ne,
+}
+
+
+def value_of(term: Expr, known: Mapping[Expr, int]) -> int:
+    """With the values that are `known` of its subterms. Signed arithmetic wraps. Raises `NoValue`."""
+    if (value := known.get(term)) is not None:
+        return value
+    if not term.type.is_integer:
         raise NoValue
-    if op == "number":
-        return int(expression.value)
-    if op == "sum":
-        return int(
-            expression.value[0] + sum(map(operator.mul, expression.value[1:], (value_of(a, known) for a in args)))
-        )
-    if op in ("&&", "||"):
-        first = bool(value_of(args[0], known))
-        return int(first if first == (op == "||") else bool(value_of(args[1], known)))
-    if op == "?:":
-        return type.wrapped(value_of(args[1 if value_of(args[0], known) else 2], known))
-    if op in ("!", "~", "negate", "cast"):
-        value = value_of(args[0], known)
-        return type.wrapped({"!": int(not value), "~": ~value, "negate": -value, "cast": value}[op])
-    if op not in _OPERATORS:
-        raise NoValue
-    left, right = value_of(args[0], known), value_of(args[1], known)
-    if op not in ("<<", ">>"):
-        both = common(args[0].type, args[1].type)
-        left, right = both.wrapped(left), both.wrapped(right)
-    if (op in ("/", "%") and not right) or (op in ("<<", ">>") and not 0 <= right < (type.bits or 64)):
-        raise NoValue
-    return type.wrapped(int(_OPERATORS[op](left, right)))
+    match term:
+        case Number():
+            return term.value
+        case Sum():
+            values = [value_of(operand, known) for operand in term.operands]
+            return term.constant + sum(map(mul, term.coefficients, values))
+        case Logical():
+            if term.operator == "&&":
+                return int(value_of(term.left, known) != 0 and value_of(term.right, known) != 0)
+            return int(value_of(term.left, known) != 0 or value_of(term.right, known) != 0)
+        case Binary():
+            return _binary_value(term, value_of(term.left, known), value_of(term.right, known))
+        case Cast():
+            return term.type.wrapped(value_of(term.operand, known))
+        case Unary():
+            return term.type.wrapped(_unary_value(term, value_of(term.operand, known)))
+        case Conditional():
+            arm = term.then if value_of(term.condition, known) else term.otherwise
+            return term.type.wrapped(value_of(arm, known))
+    raise NoValue
 
 
-def folded(expression: Expr) -> Expr:
-    """A number, if it is an operator on numbers that does not overflow."""
-    if not expression.args or any(one.op != "number" for one in expression.args):
-        return expression
+def _unary_value(term: Unary, operand: int) -> int:
+    match term.operator:
+        case "-":
+            return -operand
+        case "~":
+            return ~operand
+        case "!":
+            return int(operand == 0)
+
+
+def _binary_value(term: Binary, left: int, right: int) -> int:
+    if term.operator in SHIFTS:
+        if not 0 <= right < (term.type.bits or _WIDEST):
+            raise NoValue
+    else:
+        operand_type = common(term.left.type, term.right.type)
+        left = operand_type.wrapped(left)
+        right = operand_type.wrapped(right)
+        if right == 0 and term.operator in ("/", "%"):
+            raise NoValue
+    return term.type.wrapped(int(_OPERATIONS[term.operator](left, right)))
+
+
+def folded(term: Expr) -> Expr:
+    """Its value, if it is an operator on constants that is defined and does not overflow. Else the term itself."""
+    if not term.operands or not all(isinstance(operand, Constant) for operand in term.operands):
+        return term
     try:
-        value = value_of(expression, {})
+        value = value_of(term, {})
     except NoValue:
-        return expression
-    return expression if may_overflow(expression) else number(value, expression.type)
+        return term
+    return term if may_overflow(term) else Number(value, term.type)
 
 
-def may_overflow(expression: Expr) -> bool:
-    """Whether its outermost operator is a signed one whose result may not fit."""
-    type = expression.type
-    if not (type.is_integer and type.signed and type.bits and expression.op in ("+", "-", "*", "negate", "<<")):
-        return False
-    exact = exact_span(expression)
-    return not exact or exact[0] < type.lowest or exact[1] > type.highest
+def may_overflow(term: Expr) -> bool:
+    """Whether its outermost operator is a signed one whose result may not fit. Division is not counted."""
+    match term:
+        case Arithmetic("+" | "-" | "*" | "<<") | Unary("-") if term.type.signed and term.type.bits:
+            exact = exact_interval(term)
+            return exact is None or not exact.fits(term.type)
+    return False
 
 
-def span_of(expression: Expr) -> Span:
-    """Of an expression of one of C's integer types."""
-    type, exact = expression.type, exact_span(expression)
-    return exact if exact and type.lowest <= exact[0] and exact[1] <= type.highest else (type.lowest, type.highest)
+def interval_of(term: Expr) -> Interval:
+    """The term must have one of C's integer types."""
+    exact = exact_interval(term)
+    return exact if exact and exact.fits(term.type) else Interval(term.type.lowest, term.type.highest)
 
 
-def exact_span(expression: Expr) -> Span | None:
-    """That of its outermost operator before the result wraps, if it is known."""
-    op, args = expression.op, expression.args
-    if op == "number":
-        return expression.value, expression.value
-    if op in COMPARISONS or op in ("&&", "||", "!"):
-        return 0, 1
-    if op not in ("cast", "negate", "+", "-", "*", "%", "/", "<<") or not all(one.type.is_integer for one in args):
+def exact_interval(term: Expr) -> Interval | None:
+    """The interval of its outermost operator's result before that wraps, if it is known."""
+    if isinstance(term, Number):
+        return Interval(term.value, term.value)
+    if term.is_boolean:
+        return Interval(0, 1)
+    if not all(operand.type.is_integer for operand in term.operands):
         return None
-    spans = [span_of(one) for one in args]
-    (low, high), (other_low, other_high) = spans[0], spans[-1]
-    if op in ("cast", "negate"):
-        return (low, high) if op == "cast" else (-high, -low)
-    if op in ("%", "/"):
-        if other_low <= 0 or (low < 0 and not expression.type.signed):
-            return None
-        return (max(min(low, 0), 1 - other_high), other_high - 1) if op == "%" else (min(low, 0), max(high, 0))
-    if op == "<<" and not (other_low >= 0 and other_high < 64):
+    match term:
+        case Cast():
+            return interval_of(term.operand)
+        case Unary("-"):
+            low, high = interval_of(term.operand)
+            return Interval(-high, -low)
+        case Arithmetic("/" | "%"):
+            return _interval_of_division(term)
+        case Arithmetic("+" | "-" | "*" | "<<"):
+            return _interval_by_corners(term)
+    return None
+
+
+def _interval_of_division(term: Arithmetic) -> Interval | None:
+    dividend = interval_of(term.left)
+    divisor = interval_of(term.right)
+    # An unsigned division first converts a negative dividend to a large one.
+    if divisor.low <= 0 or (dividend.low < 0 and not term.type.signed):
         return None
-    corners = [_OPERATORS[op](a, b) for a in (low, high) for b in (other_low, other_high)]
-    return min(corners), max(corners)
+    if term.operator == "/":
+        return Interval(min(dividend.low, 0), max(dividend.high, 0))
+    return Interval(max(min(dividend.low, 0), 1 - divisor.high), divisor.high - 1)
+
+
+def _interval_by_corners(term: Arithmetic) -> Interval | None:
+    """For an operator that is monotone in each operand, and so has its extremes at the ends of their intervals."""
+    left = interval_of(term.left)
+    right = interval_of(term.right)
+    if term.operator == "<<" and not (right.low >= 0 and right.high < _WIDEST):
+        return None
+    corners = [_OPERATIONS[term.operator](left_end, right_end) for left_end in left for right_end in right]
+    return Interval(min(corners), max(corners))
