@@ -4,23 +4,13 @@ import ast
 from contextlib import contextmanager, suppress
 
 import verijury as vj
-from verijury.c.invariants.argue import unit_of
-from verijury.c.invariants.case import Case
-from verijury.c.invariants.check import checking
-from verijury.c.invariants.facts import INDICES, fact_of
+from verijury.c.invariants.attempt import ProofAttempt
+from verijury.c.invariants.candidates import INDICES, Annotation, candidate_at
+from verijury.c.invariants.houdini import houdini
+from verijury.c.invariants.loading import unit_of
 from verijury.c.invariants.plan import Plan
-from verijury.c.invariants.terms.expression import (
-    Expr,
-    Unreadable,
-    all_of,
-    any_of,
-    binary,
-    element,
-    member,
-    number,
-    read,
-)
-from verijury.c.invariants.transform import Argument
+from verijury.c.invariants.terms.constructors import all_of, any_of, binary, element, member, number, unary
+from verijury.c.invariants.terms.expression import Read, Unreadable
 from verijury.compose.perform import perform
 from verijury.core.events import ignore
 from verijury.core.verdict import Undecided
@@ -52,8 +42,7 @@ def term(node, names):
         case ast.Subscript(array, index):
             return element(term(array, names), term(index, names))
         case ast.UnaryOp(ast.USub(), operand):
-            value = term(operand, names)
-            return Expr("negate", value.type.promoted, (value,))
+            return unary("-", term(operand, names))
         case ast.BinOp(left, operator, right) | ast.Compare(left, [operator], [right]):
             return binary(OPERATORS[type(operator)], term(left, names), term(right, names))
         case ast.BoolOp(operator, values):
@@ -62,7 +51,7 @@ def term(node, names):
 
 
 def checked(path, guesses=(), **options):
-    """Whether the guesses, each tried at every cut, prove the program. With those that were left.
+    """Whether the guesses, each tried at every cut point, prove the program. With those that were left.
 
     They are written in Python, with `k0` for an arbitrary index.
     """
@@ -71,14 +60,14 @@ def checked(path, guesses=(), **options):
             plan = Plan(unit_of(task, context), task.property_name)
         except Undecided:
             return False, []
-        facts = []
-        for cut in plan.made:
+        candidates = []
+        for cut in plan.cycle_cuts:
             names = {
-                variable.name: read(variable) for variable in plan.unit.variables if plan.is_worth_naming(variable, cut)
+                variable.name: Read(variable) for variable in plan.unit.variables if plan.is_worth_naming(variable, cut)
             }
             for text in guesses:
                 with suppress(Unreadable):
-                    claim = term(ast.parse(text, mode="eval").body, names | {"k0": INDICES[0]})
-                    facts.append(fact_of(plan, cut, claim))
-        made = perform(checking(), {"case": Case(task, plan, Argument(tuple(facts)))}, context)
-        return bool(made["ruling"].prover), made["case"].argument.facts
+                    condition = term(ast.parse(text, mode="eval").body, names | {"k0": INDICES[0]})
+                    candidates.append(candidate_at(plan, cut, condition))
+        outputs = perform(houdini(), {"attempt": ProofAttempt(task, plan, Annotation(tuple(candidates)))}, context)
+        return bool(outputs["result"].prover), outputs["attempt"].candidates

@@ -8,13 +8,12 @@ from verijury.c.evidence.expressions import enclosable
 from verijury.c.evidence.witness import Assertion
 from verijury.c.frontend.marked import CLAIM
 from verijury.c.frontend.spots import Spot
-from verijury.c.invariants.argue import unit_or_obstacle
-from verijury.c.invariants.case import Case, declined
-from verijury.c.invariants.facts import Fact, fact_of, is_the_users
+from verijury.c.invariants.attempt import ProofAttempt
+from verijury.c.invariants.candidates import Annotation, Candidate, candidate_at, is_in_users_terms
 from verijury.c.invariants.flow.unit import Unit
+from verijury.c.invariants.loading import declined, unit_or_obstacle
 from verijury.c.invariants.plan import Plan
 from verijury.c.invariants.terms.expression import Unreadable
-from verijury.c.invariants.transform import Argument
 from verijury.c.task import CTask
 from verijury.core.actor import Context
 
@@ -32,9 +31,9 @@ class Located(NamedTuple):
 
 class Claims(NamedTuple):
     #: It is about a copy of the task with the claims in its text.
-    case: Case
-    #: The invariants of the case, each with its origin in the witness.
-    facts: list[tuple[Located, Fact]]
+    attempt: ProofAttempt
+    #: The invariants of the attempt, each with its origin in the witness.
+    candidates: list[tuple[Located, Candidate]]
     #: Why an invariant is left out, if one is.
     obstacle: str | None
 
@@ -55,19 +54,19 @@ def read_claims(task: CTask, located: Sequence[Located], context: Context) -> Cl
     left_out |= rejected
     left_out |= unit.marked.impure_claims
     plan = Plan(unit, task.property_name)
-    facts = []
+    candidates = []
     for number in sorted(calls.keys() - left_out.keys()):
         context.budget.check()
         try:
-            facts.append((located[number], _fact(plan, number)))
+            candidates.append((located[number], _candidate(plan, number)))
         except Unreadable as unreadable:
             left_out[number] = unreadable.what
     obstacle = None
     if left_out:
         first = min(left_out)
         obstacle = f"{located[first].invariant} cannot be checked, as it has {left_out[first]}"
-    argument = Argument(tuple(fact for _, fact in facts))
-    return Claims(Case(copy, plan, argument, required=len(facts)), facts, obstacle)
+    annotation = Annotation(tuple(candidate for _, candidate in candidates))
+    return Claims(ProofAttempt(copy, plan, annotation, required=len(candidates)), candidates, obstacle)
 
 
 def with_code(text: str, pieces: Sequence[tuple[Spot, str]]) -> str:
@@ -109,10 +108,10 @@ def _claim_at(offset: int, text: str, calls: Mapping[int, str]) -> int | None:
     return None
 
 
-def _fact(plan: Plan, number: int) -> Fact:
+def _candidate(plan: Plan, number: int) -> Candidate:
     if number not in plan.claims:
         raise Unreadable("a place in a function that core C does not have")
-    fact = fact_of(plan, *plan.claims[number])
-    if not is_the_users(plan, fact.cut, fact.meaning):
+    candidate = candidate_at(plan, *plan.claims[number])
+    if not is_in_users_terms(plan, candidate.cut, candidate.guarded):
         raise Unreadable("a bit-field, or an array whose length is not known")
-    return fact
+    return candidate

@@ -17,11 +17,13 @@ from verijury.c.evidence.places import Places
 from verijury.c.evidence.validation import Finding, Jury, hash_notes
 from verijury.c.evidence.witness import Assertion, Correctness
 from verijury.c.frontend.passes.order import ORDER_MATTERS
-from verijury.c.invariants.argue import argue
-from verijury.c.invariants.case import Case, declined
-from verijury.c.invariants.check import checking
-from verijury.c.invariants.facts import Fact
-from verijury.c.invariants.terms.expression import TRUE, Expr
+from verijury.c.invariants.attempt import ProofAttempt
+from verijury.c.invariants.candidates import Candidate
+from verijury.c.invariants.houdini import houdini
+from verijury.c.invariants.inference import infer_invariants
+from verijury.c.invariants.loading import declined
+from verijury.c.invariants.terms.constructors import TRUE
+from verijury.c.invariants.terms.expression import Expr, Readable
 from verijury.c.invariants.terms.printing import printed
 from verijury.c.invariants.verifier import Invariants
 from verijury.c.native.replay import confirmed_failure
@@ -68,22 +70,22 @@ class _Validation:
         self._jury = jury
         self._context = context
         #: The invariants that could be read.
-        self._given: list[tuple[Located, Fact]] = []
+        self._given: list[tuple[Located, Candidate]] = []
         #: Why an invariant is left out. The witness can then still be refuted, but not confirmed.
         self._obstacle: str | None = None
         #: Whether a verifier has an alarm that no replay could settle. A later proof then conflicts with it.
         self._has_open_alarm = False
 
     def decide(self) -> Finding:
-        case = self._case()
-        if case is None or self._obstacle:
+        attempt = self._attempt()
+        if attempt is None or self._obstacle:
             finding = self._by_the_jury(share=1)
         else:
             # The cheap attempts come first. Each has a share of the time that is left.
             finding = (
-                self._by_cutting(case, share=0.3, may_guess=False)
+                self._by_cutting(attempt, share=0.3, may_guess=False)
                 or self._by_the_jury(share=0.25, seconds=_BRIEFLY)
-                or self._by_cutting(case, share=0.7, may_guess=True)
+                or self._by_cutting(attempt, share=0.7, may_guess=True)
                 or self._by_the_jury(share=1)
             )
         if finding is None:
@@ -107,7 +109,7 @@ class _Validation:
             return "this machine can make no run to check it"
         return None
 
-    def _case(self) -> Case | None:
+    def _attempt(self) -> ProofAttempt | None:
         """The program with the witness's invariants. None if the program is not understood."""
         try:
             claims = read_claims(self._task, self._located(), self._context)
@@ -117,9 +119,9 @@ class _Validation:
             # A witness without invariants asks only for a proof of the program, which the jury may still find.
             self._obstacle = undecided.detail if self._witness.invariants else None
             return None
-        self._given = claims.facts
+        self._given = claims.candidates
         self._obstacle = self._obstacle or claims.obstacle
-        return claims.case
+        return claims.attempt
 
     def _located(self) -> list[Located]:
         """An invariant in a function that is never called holds trivially, and needs no place."""
@@ -138,13 +140,13 @@ class _Validation:
                 self._obstacle = f"{invariant} cannot be tied to the start of one {what}"
         return located
 
-    def _by_cutting(self, case: Case, *, share: float, may_guess: bool) -> Finding | None:
+    def _by_cutting(self, attempt: ProofAttempt, *, share: float, may_guess: bool) -> Finding | None:
         """Prove by induction on the invariants, to which guessed ones may be added."""
         context = self._context.within(self._context.budget.part(share=share))
         if may_guess:
-            _, checked = argue(case, context)
+            _, checked = infer_invariants(attempt, context)
         else:
-            checked = perform(checking(), {"case": case}, context)["ruling"]
+            checked = perform(houdini(), {"attempt": attempt}, context)["result"]
         if not checked.prover or self._depends_on_order():
             return None
         bodyless = {original_name(name) for name in checked.bodyless}
@@ -201,7 +203,8 @@ class _Validation:
         return None
 
     def _copy_asserts_everything(self) -> bool:
-        return not self._obstacle and all(_runnable(fact.meaning) == fact.meaning for _, fact in self._given)
+        conditions = [candidate.guarded for _, candidate in self._given]
+        return not self._obstacle and all(_runnable(condition) == condition for condition in conditions)
 
     def _asserting_copy(self, folder: Path) -> CTask:
         """A copy of the task that fails where an invariant does."""
@@ -210,11 +213,11 @@ class _Validation:
         failing_call = _failing_call(program, error_function)
         prototypes = definitions = ""
         checks = []
-        for index, (located, fact) in enumerate(self._given):
+        for index, (located, candidate) in enumerate(self._given):
             name = f"{_BROKEN}{index}"
             prototypes += f"void {name}(void); "
             definitions += f"void {name}(void) {{ {failing_call}; }}\n"
-            checks.append((located.spot, f"({printed(_runnable(fact.meaning))}) ? (void) 0 : {name}()"))
+            checks.append((located.spot, f"({printed(_runnable(candidate.guarded))}) ? (void) 0 : {name}()"))
         # Without the line marker, these functions could pass for models, whose frames a stack leaves out.
         text = f'{prototypes}\n{with_code(program.text, checks)}\n# 1 "<witness>"\n{definitions}'
         return self._task.variant(text, folder, error_function, only=UNREACH)
@@ -245,9 +248,9 @@ def _call_with_zeros(function: str, parameters: list[str]) -> str:
     return f"{function}({', '.join(zeros)})"
 
 
-def _runnable(meaning: Expr) -> Expr:
+def _runnable(condition: Expr) -> Expr:
     """Without the tests of what a pointer leads to. A native run needs none, as the sanitizer sees a bad read."""
-    return TRUE if meaning.op == "call" else meaning.mapped(_runnable)
+    return TRUE if isinstance(condition, Readable) else condition.mapped(_runnable)
 
 
 def _on_inputs(failure: Counterexample) -> str:

@@ -7,17 +7,7 @@ from typing import NamedTuple
 
 from verijury.c.invariants.cut_points import CutPoint
 from verijury.c.invariants.plan import Plan
-from verijury.c.invariants.terms.constructors import (
-    TRUE,
-    ZERO,
-    all_of,
-    any_of,
-    binary,
-    cast,
-    implies,
-    negation,
-    number,
-)
+from verijury.c.invariants.terms.constructors import TRUE, ZERO, all_of, any_of, binary, cast, implies, negation, number
 from verijury.c.invariants.terms.expression import (
     Arithmetic,
     Cast,

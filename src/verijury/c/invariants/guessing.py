@@ -121,7 +121,8 @@ class Guesser(Actor):
         try:
             answer = self._ask(attempt, artifacts["observations"], context)
         except Undecided as undecided:
-            return {"guess": Guess(attempt, undecided=Undecided(undecided.reason, f"{undecided.detail} while guessing"))}
+            while_guessing = Undecided(undecided.reason, f"{undecided.detail} while guessing")
+            return {"guess": Guess(attempt, undecided=while_guessing)}
         guessed = attempt._replace(annotation=_annotation(attempt, answer), is_patient=self._is_last)
         is_promising = answer.is_proved or not answer.is_exact
         timeout = Undecided(Reason.TIMEOUT, "out of time while guessing") if answer.was_hurried else None

@@ -10,7 +10,17 @@ from verijury.c.invariants.definedness import defined
 from verijury.c.invariants.flow.graph import Step, reachable
 from verijury.c.invariants.plan import Plan
 from verijury.c.invariants.terms.constructors import FALSE, element, member, pointee
-from verijury.c.invariants.terms.expression import Access, Constant, Dereference, Expr, Index, Place, Read, Sum, Unreadable
+from verijury.c.invariants.terms.expression import (
+    Access,
+    Constant,
+    Dereference,
+    Expr,
+    Index,
+    Place,
+    Read,
+    Sum,
+    Unreadable,
+)
 from verijury.c.invariants.terms.places import assignment_of, cells_in, indices_of, root_variable, variable_set_by
 from verijury.c.invariants.terms.types import ADDED, Variable
 from verijury.c.invariants.traversals import Traversal, find_traversals

@@ -5,7 +5,7 @@ from support.cutting import checked, opened
 from support.loops import VALUES, Writer, final_values
 
 import verijury as vj
-from verijury.c.invariants.argue import unit_of
+from verijury.c.invariants.loading import unit_of
 from verijury.c.invariants.plan import Plan
 from verijury.c.invariants.terms.printing import printed
 
@@ -145,16 +145,16 @@ def test_defined_behaviour_is_proved(program):
     assert checked(path, property="defined-behaviour")[0]
 
 
-def test_facts_that_fail_are_dropped_until_the_rest_prove_it(program):
+def test_candidates_that_fail_are_dropped_until_the_rest_prove_it(program):
     path = program(f"int main(void) {{ unsigned x = 0, y = 0; {LOOP} x++, y++; if (x != y) reach_error(); }}")
-    is_proved, facts = checked(path, ["x == 0", "y < 9", "x == y", "x <= 5 or y == 0"])
-    assert (is_proved, [printed(fact.claim) for fact in facts]) == (True, ["x == y"])
+    is_proved, candidates = checked(path, ["x == 0", "y < 9", "x == y", "x <= 5 or y == 0"])
+    assert (is_proved, [printed(candidate.condition) for candidate in candidates]) == (True, ["x == y"])
 
 
 @pytest.mark.parametrize(
     "guess", ["x + 1 != x", "1 / x < 2", "a[x] == a[x]", "(1 << x) != 3", "p[0] == p[0]", "-x != 1 or x == -1"]
 )
-def test_a_fact_that_can_trap_or_overflow_is_dropped(program, guess):
+def test_a_candidate_that_can_trap_or_overflow_is_dropped(program, guess):
     path = program(f"int main(void) {{ int x = __VERIFIER_nondet_int(), a[2] = {{0}}, *p = 0; {LOOP} ; }}")
     assert checked(path, [guess]) == (True, ())
 
@@ -173,19 +173,19 @@ DECLINED = {
 }
 
 
-@pytest.mark.parametrize("why", DECLINED)
-def test_it_says_what_it_declines(program, why):
-    run = vj.verify(program(DECLINED[why]), use="invariants").runs[0]
+@pytest.mark.parametrize("obstacle", DECLINED)
+def test_it_says_what_it_declines(program, obstacle):
+    run = vj.verify(program(DECLINED[obstacle]), use="invariants").runs[0]
     assert run.reason is vj.Reason.UNSUPPORTED
-    assert f"it declines a loop that {why}" in run.detail
+    assert f"it declines a loop that {obstacle}" in run.detail
 
 
-def test_it_forgets_no_more_than_it_must(program):
+def test_it_havocs_no_more_than_it_must(program):
     text = """struct s { int n, m, *p; }; void up(struct s *s) { int t = 1; s->n += t; }
     int main(void) { int x = 0, y = 0, a[2], b[99]; struct s s = {0}; while (x < y) { int t = x++; up(&s); a[1] = b[t] = t; } }"""
     with opened(program(text)) as (task, context):
         (cut,) = Plan(unit_of(task, context)).cuts
-    assert ({*map(printed, cut.numbers)}, [*map(printed, cut.objects)]) == ({"x", "s.n", "a[1]"}, ["b"])
+    assert ({*map(printed, cut.havoc.numbers)}, [*map(printed, cut.havoc.objects)]) == ({"x", "s.n", "a[1]"}, ["b"])
 
 
 def test_for_memory_safety_a_write_may_leave_its_row(program):

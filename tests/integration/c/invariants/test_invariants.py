@@ -9,11 +9,11 @@ from support import HEAD, ROOT, cli
 from support.cutting import opened
 
 import verijury as vj
-from verijury.c.invariants.argue import unit_of
+from verijury.c.invariants.loading import unit_of
 from verijury.c.invariants.plan import Plan
 from verijury.c.invariants.ranges import eva_ranges
 from verijury.c.invariants.terms.printing import printed
-from verijury.c.invariants.vocabulary import vocabularies
+from verijury.c.invariants.vocabulary import vocabularies_of
 
 HELPERS = HEAD.rstrip() + " void check(int c) { if (!c) reach_error(); } void given(int c) { if (!c) abort(); }\n"
 #: With its condition, each is true. With the other one, it fails after more iterations than any run makes.
@@ -131,7 +131,7 @@ def test_invariants_speak_of_the_users_code(program, name):
 
 
 def test_a_matrix_is_proved_when_esbmc_answers_first(program, monkeypatch):
-    monkeypatch.setattr("verijury.c.invariants.check._HEAD_START", 0)
+    monkeypatch.setattr("verijury.c.invariants.race._HEAD_START", 0)
     text, true, _ = PROGRAMS["a matrix"]
     assert vj.verify(written(program, text, true), use="invariants", time=120).verdict is vj.Verdict.TRUE
 
@@ -177,7 +177,7 @@ def test_threads_are_declined(program):
 def test_eva_gives_ranges(program):
     with opened(program("int main(void) { int i = 0; while (i < 1000000) i += 4; }")) as (task, context):
         plan = Plan(unit_of(task, context))
-        hints = [printed(hint) for _, hint in eva_ranges(task, plan, vocabularies(plan), context)]
+        hints = [printed(hint) for _, hint in eva_ranges(task, plan, vocabularies_of(plan), context)]
     assert hints[:1] + hints[2:] == ["i >= 0", "i % 4 == 0"]
 
 
@@ -283,7 +283,7 @@ def test_a_witness_without_a_value_is_bad_input(program):
 
 
 def test_the_example_of_the_manual(tmp_path):
-    manual = (ROOT / "docs" / "invariants.md").read_text()
+    manual = (ROOT / "docs" / "internals" / "invariants.md").read_text()
     command, *shown = manual.partition("```console\n$ verijury ")[2].partition("```")[0].splitlines()
     ended = cli(*command.replace("proof.yml", str(tmp_path / "proof.yml")).split(), "--no-cache", cwd=ROOT)
     assert [line for line in shown if line != "..." and line not in ended.stdout] == []

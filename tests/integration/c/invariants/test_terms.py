@@ -13,10 +13,12 @@ from verijury.c.evidence.witness import Assertion
 from verijury.c.frontend import tree
 from verijury.c.frontend.printer import Printer
 from verijury.c.frontend.types import Integer
-from verijury.c.invariants.facts import defined, term_at
+from verijury.c.invariants.candidates import term_at
+from verijury.c.invariants.definedness import defined
 from verijury.c.invariants.rewriting import Rewriting
+from verijury.c.invariants.terms.constructors import ONE, cast
 from verijury.c.invariants.terms.exchange import encoded
-from verijury.c.invariants.terms.expression import Expr, cast, number, read
+from verijury.c.invariants.terms.expression import Conditional, Number, Read
 from verijury.c.invariants.terms.printing import printed
 from verijury.c.invariants.terms.types import UNSIGNED_LONG_LONG
 from verijury.c.invariants.terms.values import value_of
@@ -63,12 +65,12 @@ def in_core_c(plan, rows):
     code = Rewriting(plan.unit)
     for known, condition, term in rows:
         setting = [
-            tree.Store(-1, code.expression(place), code.expression(number(known[place], place.type))) for place in known
+            tree.Store(-1, code.expression(place), code.expression(Number(known[place], place.type))) for place in known
         ]
-        shown = Expr("?:", UNSIGNED_LONG_LONG, (condition, term, number(1)))
-        code.put(plan.cuts[0], [*setting, code.run("show", code.value(shown, Integer(64, False)))])
-    code.put(plan.cuts[0], [tree.Return(-1, tree.Constant(Integer(32, True), 0))])
-    lines = Printer(code.finish(lambda statement: (statement,)), (), is_for_reading=True).lines()
+        shown = Conditional(condition, term, ONE, UNSIGNED_LONG_LONG)
+        code.insert_at(plan.cuts[0], [*setting, code.call_statement("show", code.converted(shown, Integer(64, False)))])
+    code.insert_at(plan.cuts[0], [tree.Return(-1, tree.Constant(Integer(32, True), 0))])
+    lines = Printer(code.finish(), (), is_for_reading=True).lines()
     return SHOW + "\n".join(line for line, _ in lines)
 
 
@@ -79,19 +81,22 @@ def test_expressions_agree_with_gcc(program, tmp_path, seed):
     texts = [expression(rng, 3) for _ in range(200)]
     path = program(f"{START}int main(void) {{ T t = E; {declared} while (t) t--; }}")
     claims = claimed(path, [f"(T) ({text}) == t" for text in texts])
-    plan, lines, rows, expected = claims.case.plan, [], [], []
-    for text, (_, fact) in zip(texts, claims.facts, strict=True):
-        term, condition = cast(UNSIGNED_LONG_LONG, fact.claim.args[0]), defined(fact.claim, plan, fact.cut)
+    plan, lines, rows, expected = claims.attempt.plan, [], [], []
+    for text, (_, candidate) in zip(texts, claims.candidates, strict=True):
+        term, condition = (
+            cast(UNSIGNED_LONG_LONG, candidate.condition.left),
+            defined(candidate.condition, plan, candidate.cut),
+        )
         known = {
-            read(variable): variable.type.wrapped(rng.choice(EDGES))
+            Read(variable): variable.type.wrapped(rng.choice(EDGES))
             for variable in plan.unit.variables
             if variable.name in TYPES
         }
-        setting = "".join(f"{place.value.name} = {value % 2**64}ULL; " for place, value in known.items())
+        setting = "".join(f"{place.variable.name} = {value % 2**64}ULL; " for place, value in known.items())
         lines += [
             f"{setting} show({printed(condition)} ? {spelled} : 1);" for spelled in (f"(T) ({text})", printed(term))
         ]
-        rows.append((known, condition, term_at(plan, fact.cut, json.loads(json.dumps(encoded(term))))))
+        rows.append((known, condition, term_at(plan, candidate.cut, json.loads(json.dumps(encoded(term))))))
         expected.append(str(value_of(term, known)) if value_of(condition, known) else "1")
     variables = "".join(f"volatile {kind} {name}; " for name, kind in TYPES.items())
     shown = output(tmp_path, f"{SHOW}{START}int main(void) {{ {variables}\n" + "\n".join(lines) + "}")
@@ -103,8 +108,8 @@ IMPURE = ["x++", "x = 1", "f()", "({ 1; })", "1); f(", "1) + (2", '"a"[0]', "&x"
 IMPURE += ["(" * 9000, "", "(<% f(); %>)", "x == ')", "s.bits"]
 
 
-def test_a_fact_is_one_pure_expression(program):
+def test_a_candidate_is_one_pure_expression(program):
     path = program("int f(void); struct { int bits : 3; } s; int main(void) { int x = f(); while (x) x--; }")
     claims = claimed(path, [*IMPURE, "x > -1"])
-    assert [printed(fact.claim) for _, fact in claims.facts] == ["x > -1"]
+    assert [printed(candidate.condition) for _, candidate in claims.candidates] == ["x > -1"]
     assert claims.obstacle.endswith("as it has a side effect or a call")

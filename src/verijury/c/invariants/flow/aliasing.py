@@ -46,7 +46,7 @@ class Aliasing:
 
     @lazy
     def keeps_pointers_apart(self) -> bool:
-        """Whether no pointer is made from a number or from bytes, and no pointer's bytes are reached by another type."""
+        """Whether no pointer is made from a number or bytes, and no pointer's bytes are reached by another type."""
         for part in self._parts:
             match part:
                 case Cast(type, operand) if not (_is_safe_cast(operand.type, type) or self._is_fresh(operand)):

@@ -1,110 +1,158 @@
-"""Which cells, in which ranges of indices, the facts at a cut are about."""
+"""Which cells, in which ranges of indices, the candidates at a cut point are about."""
 
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain, product
 
-from verijury.c.invariants.facts import INDICES, dimensions_of
-from verijury.c.invariants.guess.linear import difference, related
-from verijury.c.invariants.sweeps import Counter, accesses_in, indices_of, successor
-from verijury.c.invariants.terms.expression import FALSE, Expr, binary
+from verijury.c.invariants.candidates import INDICES, Instance, dimensions_of
+from verijury.c.invariants.guess.linear import compared_with_zero, difference
+from verijury.c.invariants.guess.mining import LocalClues
+from verijury.c.invariants.terms.constructors import ZERO, binary
+from verijury.c.invariants.terms.expression import Assign, BinaryOperator, Expr, Index, Read, Readable
+from verijury.c.invariants.terms.places import cells_in, indices_of
+from verijury.c.invariants.traversals import Counter, successor
 from verijury.c.invariants.vocabulary import Vocabulary
 
-_RANGES, _INSTANCES = 18, 10
+#: Each range is a region with all its templates, and each instance a further copy of all quantified candidates.
+_RANGE_LIMIT, _INSTANCE_LIMIT = 18, 10
 Premises = tuple[Expr, ...]
 
 
-class Arrays:
-    def __init__(self, words: Vocabulary, own: list[Expr]) -> None:
-        """`own` is the code that the cut is at."""
-        self._words, self._own = words, own
+def instances_at(clues: LocalClues) -> list[Instance]:
+    """The indices at which quantified candidates are assumed, besides the arbitrary ones. The likeliest come first."""
+    vocabulary = clues.vocabulary
+    instances: list[Instance] = []
+    for traversal in vocabulary.traversals:
+        if traversal.counters[-1].variable in vocabulary.changing:
+            instances.append(tuple(counter.variable for counter in traversal.counters))
+    instances += map(indices_of, _cells_in_all(clues.code))
+    instances += [indices_of(cell) for cell in vocabulary.cells if not _has_plain_indices(cell)]
+    # Other code may read a cell that this loop writes. Its indices have a meaning here, unless another loop moves them.
+    foreign_counters = {counter.variable for counter in _counters_of(vocabulary)} - set(vocabulary.changing)
+    for function in vocabulary.plan.functions:
+        cells = _cells_in_all(function.as_written)
+        instances += [indices_of(cell) for cell in cells if foreign_counters.isdisjoint(cell.walk())]
+    if instances and len(instances[0]) == 1:
+        (counter,) = instances[0]
+        if _steps_before_indexing(counter, clues.code):
+            instances.append((successor(counter),))
+    dimensions = set(map(dimensions_of, vocabulary.cells))
+    fitting = [instance for instance in dict.fromkeys(instances) if len(instance) in dimensions]
+    return [instance for instance in fitting if all(map(vocabulary.covers, instance))][:_INSTANCE_LIMIT]
 
-    def instances(self) -> list[tuple[Expr, ...]]:
-        """The values at which facts about arbitrary indices are assumed, besides those indices."""
-        words = self._words
-        found = [
-            tuple(one.variable for one in sweep.counters) for sweep in words.sweeps if self._is_here(sweep.counters[-1])
-        ]
-        found += [indices_of(access) for one in self._own for access in accesses_in(one)]
-        found += [indices_of(cell) for cell in words.cells if indices_of(cell) != INDICES[: len(indices_of(cell))]]
-        moving = {one.variable for sweep in words.sweeps for one in sweep.counters} - set(words.changing)
-        everywhere = (access for f in words.plan.functions for one in f.as_written for access in accesses_in(one))
-        found += [indices_of(one) for one in everywhere if moving.isdisjoint(one.walk())]
-        found += [(successor(terms[0]),) for terms in found[:1] if len(terms) == 1 and self._steps_first(terms[0])]
-        sizes = set(map(dimensions_of, words.cells))
-        return [terms for terms in dict.fromkeys(found) if len(terms) in sizes and all(map(words.covers, terms))][
-            :_INSTANCES
-        ]
 
-    def _steps_first(self, counter: Expr) -> bool:
-        """Whether the loop changes the counter before it uses it as an index."""
-        for part in (part for one in self._own for part in one.walk()):
-            if part.op == "index" and part.args[1] == counter:
-                return False
-            if part.op == "=" and part.args[0] == counter:
-                return True
-        return False
+def related_cells(vocabulary: Vocabulary) -> list[tuple[Expr, ...]]:
+    """Groups of cells: those at the same index of arrays of one length, and those that one loop names."""
+    by_length: dict[Expr | int, list[Expr]] = defaultdict(list)
+    for cell in filter(_has_plain_indices, vocabulary.cells):
+        guard = vocabulary.guards[cell]
+        # The length behind a pointer is not known, so all such arrays are taken to have the same.
+        by_length[dimensions_of(cell) if isinstance(guard, Readable) else guard].append(cell)
+    groups = [tuple(cells) for cells in by_length.values()]
+    for traversal in vocabulary.traversals:
+        named = set(map(traversal.generalised, traversal.cells))
+        groups.append(tuple(cell for cell in vocabulary.cells if cell in named))
 
-    def _is_here(self, counter: Counter) -> bool:
-        return counter.variable in self._words.changing
+    def is_within_a_larger_group(group: tuple[Expr, ...]) -> bool:
+        return any(set(group) < set(cells) for cells in by_length.values())
 
-    def groups(self) -> list[tuple[Expr, ...]]:
-        """Cells that may be related: those at the same index of arrays of one length, and those of one loop."""
-        words = self._words
-        plain: dict[object, list[Expr]] = {}
-        for cell in (cell for cell in words.cells if indices_of(cell) == INDICES[: len(indices_of(cell))]):
-            bounds = words.bounds[cell]
-            plain.setdefault(dimensions_of(cell) if bounds.op == "call" else bounds, []).append(cell)
-        groups = [tuple(cells) for cells in plain.values()]
-        for sweep in words.sweeps:
-            cells = {sweep.abstracted(access) for access in sweep.accesses}
-            groups.append(tuple(cell for cell in words.cells if cell in cells))
-        groups = list(dict.fromkeys(groups))
-        return [one for one in groups if one and not any(set(one) < set(other) for other in plain.values())]
+    return [group for group in dict.fromkeys(groups) if group and not is_within_a_larger_group(group)]
 
-    def boxes(self, dimensions: int) -> list[Premises]:
-        """Ranges of the arbitrary indices."""
-        boxes: list[Premises] = []
-        for counters in dict.fromkeys(sweep.counters for sweep in self._words.sweeps):
-            if len(counters) == dimensions:
-                boxes += self._parts_of(counters)
-        if dimensions == 1:
-            boxes += self._intervals()
-        own = (box for box in boxes if all(map(self._words.covers, box)))
-        return [box for box in dict.fromkeys(own) if box][:_RANGES]
 
-    def _parts_of(self, counters: Sequence[Counter]) -> Iterator[Premises]:
-        """All that nested loops visit, and what they have visited and have yet to."""
-        ends = [[next(filter(self._words.covers, terms), None) for terms in (one.lows, one.highs)] for one in counters]
-        wholes = [_between(index, low or FALSE, high) for index, (low, high) in zip(INDICES, ends, strict=False)]
-        yield sum(wholes, ())
-        current: Premises = ()
-        for depth, counter in enumerate(counters):
-            if self._words.cut.point.step in counter.loop.steps:
-                (low, high), index, inner = ends[depth], INDICES[depth], sum(wholes[depth + 1 :], ())
-                yield current + _between(index, low or FALSE, counter.border) + inner
-                yield current + _between(index, counter.border, high) + inner
-                current += (binary("==", index, counter.variable),)
+def index_ranges(clues: LocalClues, dimensions: int) -> list[Premises]:
+    """Ranges of so many arbitrary indices."""
+    vocabulary = clues.vocabulary
+    ranges: list[Premises] = []
+    for counters in dict.fromkeys(traversal.counters for traversal in vocabulary.traversals):
+        if len(counters) == dimensions:
+            ranges += _ranges_of_nested_loops(counters, vocabulary)
+    if dimensions == 1:
+        ranges += _intervals(clues)
+    return [premises for premises in dict.fromkeys(ranges) if all(map(vocabulary.covers, premises))][:_RANGE_LIMIT]
 
-    def _intervals(self) -> Iterator[Premises]:
-        """Those that end at the current value of a counter or an index, or at a limit of another loop."""
-        words = self._words
-        counters = list(dict.fromkeys(one for sweep in words.sweeps for one in sweep.counters))
-        around = [one for one in counters if words.cut.point.step in one.loop.steps]
-        borders = [one.border for one in (*around, *counters)]
-        indices = [indices_of(access)[0] for one in self._own for access in accesses_in(one)]
-        borders += [term for one in indices if one.op != "variable" and one.variables for term in (one, successor(one))]
-        borders += [successor(one.variable) for one in around if self._steps_first(one.variable)]
-        borders = [one for one in dict.fromkeys(borders) if words.covers(one)]
-        lows = dict.fromkeys([FALSE, *(low for one in counters for low in one.lows if words.covers(low))])
-        highs = dict.fromkeys(high for one in counters for high in one.highs if words.covers(high)) or [None]
-        for border in borders:
-            yield from (_between(INDICES[0], low, border) for low in lows if low != border)
-            is_moving = not set(words.changing).isdisjoint(border.walk()) or border in (one.border for one in around)
-            yield from (_between(INDICES[0], border, high) for high in highs if is_moving and high != border)
-        yield from (_between(INDICES[0], low, high) for low in lows for high in highs)
+
+def _ranges_of_nested_loops(counters: Sequence[Counter], vocabulary: Vocabulary) -> Iterator[Premises]:
+    """All that the loops visit. Then, for each loop around the cut point, what it has visited and has yet to."""
+    lows = [next(filter(vocabulary.covers, counter.lows), ZERO) for counter in counters]
+    highs = [next(filter(vocabulary.covers, counter.highs), None) for counter in counters]
+    full_ranges = list(map(_between, INDICES, lows, highs))
+    yield tuple(chain(*full_ranges))
+    outer: Premises = ()
+    for depth, counter in enumerate(counters):
+        if vocabulary.cut.point.step in counter.loop.steps:
+            index = INDICES[depth]
+            inner = tuple(chain(*full_ranges[depth + 1 :]))
+            yield outer + _between(index, lows[depth], counter.border) + inner
+            yield outer + _between(index, counter.border, highs[depth]) + inner
+            outer += (binary("==", index, counter.variable),)
+
+
+def _intervals(clues: LocalClues) -> Iterator[Premises]:
+    """Those that end at the present value of a counter or an index, or at a limit of any loop."""
+    vocabulary = clues.vocabulary
+    index = INDICES[0]
+    counters = _counters_of(vocabulary)
+    around = [counter for counter in counters if vocabulary.cut.point.step in counter.loop.steps]
+    lows = _covered([ZERO, *(low for counter in counters for low in counter.lows)], vocabulary)
+    known_highs = _covered([high for counter in counters for high in counter.highs], vocabulary)
+    highs: Sequence[Expr | None] = known_highs or [None]
+    for border in _covered(_borders(around, counters, clues.code), vocabulary):
+        yield from (_between(index, low, border) for low in lows if low != border)
+        is_of_a_loop_around = any(border == counter.border for counter in around)
+        if is_of_a_loop_around or not set(vocabulary.changing).isdisjoint(border.walk()):
+            yield from (_between(index, border, high) for high in highs if high != border)
+    for low, high in product(lows, highs):
+        yield _between(index, low, high)
+
+
+def _borders(around: list[Counter], counters: list[Counter], code: list[Expr]) -> list[Expr]:
+    """The indices at which the part of an array that is done may meet the part that is not."""
+    borders = [counter.border for counter in around + counters]
+    for cell in _cells_in_all(code):
+        index = indices_of(cell)[0]
+        if not isinstance(index, Read) and index.variables:
+            borders += [index, successor(index)]
+    return borders + [
+        successor(counter.variable) for counter in around if _steps_before_indexing(counter.variable, code)
+    ]
 
 
 def _between(index: Expr, low: Expr, high: Expr | None) -> Premises:
-    lower = related("<=", form) if (form := difference(low, index)) else binary("<=", low, index)
-    if high is None:
-        return (lower,)
-    return lower, related("<", form) if (form := difference(index, high)) else binary("<", index, high)
+    """`low <= index < high`."""
+    lower = _compared("<=", low, index)
+    return (lower,) if high is None else (lower, _compared("<", index, high))
+
+
+def _compared(operator: BinaryOperator, left: Expr, right: Expr) -> Expr:
+    """In unbounded integers if it is linear, so that nothing wraps."""
+    form = difference(left, right)
+    return compared_with_zero(operator, form) if form else binary(operator, left, right)
+
+
+def _steps_before_indexing(counter: Expr, code: list[Expr]) -> bool:
+    """Whether the code changes the counter before it uses it as an index."""
+    for expression in code:
+        for part in expression.walk():
+            if isinstance(part, Index) and part.index == counter:
+                return False
+            if isinstance(part, Assign) and part.target == counter:
+                return True
+    return False
+
+
+def _has_plain_indices(cell: Expr) -> bool:
+    """As `a[k][l]` has, and `a[n - k]` has not."""
+    indices = indices_of(cell)
+    return indices == INDICES[: len(indices)]
+
+
+def _counters_of(vocabulary: Vocabulary) -> list[Counter]:
+    return list(dict.fromkeys(counter for traversal in vocabulary.traversals for counter in traversal.counters))
+
+
+def _cells_in_all(code: list[Expr]) -> list[Expr]:
+    return [cell for expression in code for cell in cells_in(expression)]
+
+
+def _covered(terms: Iterable[Expr], vocabulary: Vocabulary) -> list[Expr]:
+    return [term for term in dict.fromkeys(terms) if vocabulary.covers(term)]

@@ -1,164 +1,209 @@
 """Running an expression symbolically."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Iterator
+from contextlib import contextmanager
 
-from verijury.c.invariants.facts import own_conditions
-from verijury.c.invariants.guess.memory import INDEX, LENGTH, Address, Block, Memory, Value, leaves, size_of
+from verijury.c import properties
+from verijury.c.invariants.definedness import division_conditions, operator_conditions
+from verijury.c.invariants.guess.memory import INDEX, LENGTH, Address, Block, Key, Memory, Value, leaves_of, size_of
+from verijury.c.invariants.guess.operators import Operators, unwrapped_result
 from verijury.c.invariants.guess.smt import (
-    NO,
-    YES,
-    Arithmetic,
+    ALWAYS,
+    NEVER,
+    Formula,
     Term,
-    Truth,
-    chosen,
-    joined,
+    as_bool,
+    as_int,
+    conjunction,
+    disjunction,
+    if_then_else,
+    in_range,
     negated,
-    truth,
-    whole,
-    within,
 )
-from verijury.c.invariants.terms.expression import COMPARISONS, PLACES, Expr, Variable, all_of
-from verijury.c.invariants.terms.types import INT, Kind, Type
+from verijury.c.invariants.terms.constructors import all_of
+from verijury.c.invariants.terms.expression import (
+    AddressOf,
+    Arithmetic,
+    Assign,
+    Binary,
+    Braces,
+    Call,
+    Cast,
+    Comparison,
+    Conditional,
+    Declare,
+    Dereference,
+    Expr,
+    Index,
+    Logical,
+    Member,
+    Number,
+    Place,
+    Read,
+    Readable,
+    String,
+    Unary,
+)
+from verijury.c.invariants.terms.types import INT, Kind, Type, Variable
 from verijury.c.invariants.terms.values import may_overflow
-from verijury.c.properties import DIVISION, MEMORY, OVERFLOW, SHIFTS
 
-_CHECKED = {OVERFLOW: ("+", "-", "*", "negate", "/", "%"), DIVISION: ("/", "%"), SHIFTS: ("<<", ">>")}
-#: An initial value of more elements than this is taken to be arbitrary.
-_LISTED = 64
+#: An initial value of more elements than this is taken to be arbitrary, as each element lengthens the formula.
+_INITIALISER_LIMIT = 64
 
 
 class Evaluator(Memory, ABC):
-    def __init__(self, word: int, property_name: str) -> None:
+    def __init__(self, pointer_bits: int, property_name: str) -> None:
         super().__init__()
-        self.arithmetic, self._word = Arithmetic(), word
-        #: The property whose violations are to be told to `fail`, if any.
-        self.watched = property_name
-        self._premises: list[Truth] = []
+        self.operators = Operators()
+        #: The property whose violations are told to `fail`, if there is one.
+        self.watched: str | None = property_name
+        self._pointer_bits = pointer_bits
+        #: The conditions under which the present operand of `&&`, `||` or `?:` is evaluated at all.
+        self._premises: list[Formula] = []
 
     @abstractmethod
-    def call(self, call: Expr) -> Value: ...
+    def call(self, call: Call) -> Value: ...
 
     @abstractmethod
-    def fail(self, condition: Truth) -> None: ...
+    def fail(self, condition: Formula) -> None:
+        """A run that is here fails if the condition holds."""
 
-    def number(self, expression: Expr) -> Term:
-        return self._number(self.value(expression), expression.type)
+    @contextmanager
+    def unwatched(self) -> Iterator[None]:
+        """For terms that are not the program's own, and so cannot violate the property."""
+        watched = self.watched
+        self.watched = None
+        yield
+        self.watched = watched
+
+    def integer(self, expression: Expr) -> Term:
+        return self._as_integer(self.value(expression), expression.type)
 
     def value(self, expression: Expr) -> Value:
-        op, type, args = expression.op, expression.type, expression.args
-        if op == "number":
-            return expression.value if type.is_integer else None
-        if op in PLACES:
-            address = self.address(expression)
-            if type.kind is Kind.ARRAY or type.record:
-                return address and (address if type.record else address.at(0))
-            self._check_access(address)
-            return self.load(address, type)
-        if op in ("&&", "||"):
-            first = truth(self.number(args[0]))
-            known: Term = int(op == "||")
-            second = self._either_way(first if op == "&&" else negated(first), args[1], None, self.number)
-            return joined(
-                "and" if op == "&&" else "or", (first, known if second is None else self._number(second, INT))
-            )
-        if op == "?:":
-            return self._either_way(
-                truth(self.number(args[0])), args[1], args[2], lambda arm: self.converted(arm, type)
-            )
-        if op == "=":
-            self._assign(*args)
-            return None
-        if op == "cast":
-            return self.converted(args[0], type)
-        if op == "&v":
-            return self.address(args[0])
-        if op == "call":
-            return self.call(expression)
-        if op == "declare":
-            self.declare(expression)
-            return None
-        values = [self.value(one) for one in args]
-        return self._operate(expression, values) if op not in ("list", "string", "function") else None
+        match expression:
+            case Number(value):
+                return value
+            case Place():
+                return self._read(expression)
+            case Logical():
+                return self._logical(expression)
+            case Unary() | Binary():
+                return self._operate(expression)
+            case Conditional():
+                return self._conditional(expression)
+            case Cast(operand):
+                return self.converted(operand, expression.type)
+            case AddressOf(place):
+                return self.address(place)
+            case Call():
+                return self.call(expression)
+            case Readable(pointer, index):
+                base = self.value(pointer)
+                return self._is_in_bounds(base.moved(self.integer(index)) if isinstance(base, Address) else None)
+            case Assign(target, source):
+                self._assign(target, source)
+            case Declare():
+                self.declare(expression)
+            case Braces():
+                for operand in expression.operands:
+                    self.value(operand)
+        # Real numbers, strings and functions are not modelled.
+        return None
 
     def converted(self, expression: Expr, type: Type) -> Value:
         value = self.value(expression)
         if isinstance(value, Block) and type.element.kind is not Kind.VOID:
-            size = size_of(type.element, self._word)
-            block = Address(Variable("block", Type(Kind.ARRAY, of=type.element)))
-            self.fill(block, block.owner.type, value.is_zeroed)
-            self.state.values[block.into(LENGTH)[:2]] = self.named(f"(div {whole(value.size)} {size})")
-            return block.at(0)
+            return self._allocate(value, type.element)
         if type.is_integer:
-            return self.arithmetic.converted(self._number(value, type), expression, type)
-        return None if type.kind is Kind.REAL else value
+            return self.operators.converted(self._as_integer(value, type), expression, type)
+        return None if type.is_real else value
 
     def address(self, place: Expr) -> Address | None:
-        op, args = place.op, place.args
-        if op == "variable":
-            return Address(place.value)
-        if op == "member":
-            record = self.address(args[0])
-            return (
-                record.into(place.value)
-                if record and not (args[0].type.record and args[0].type.record.is_union)
-                else None
-            )
-        base = self.value(args[0] if op in PLACES else place)
-        index = self.number(args[1]) if op == "index" else 0
-        return base.moved(index) if isinstance(base, Address) else None
+        """None if it is not known. The members of a union overlap, which the model cannot state."""
+        index: Term = 0
+        match place:
+            case Read(variable):
+                return Address(variable)
+            case Member(base, name):
+                record = self.address(base)
+                return record.into(name) if record and not base.type.is_union else None
+            case Index(base):
+                start = self.value(base)
+                index = self.integer(place.index)
+            case Dereference(base):
+                start = self.value(base)
+            case _:
+                start = self.value(place)
+        return start.moved(index) if isinstance(start, Address) else None
 
-    def declare(self, declaration: Expr) -> None:
-        variable: Variable = declaration.value
-        first, address = declaration.args[0] if declaration.args else None, Address(variable)
-        self._measure(address, variable.type)
-        if first is None or first.op in ("list", "string") or variable.type.record:
-            self.fill(address, variable.type, variable.is_static or (first is not None and first.op == "list"))
-        if first:
-            self._initialise(address, variable.type, first)
-
-    def is_in_bounds(self, address: Address | None) -> Truth:
-        if address is None:
-            self.is_inexact = True
-            return Truth(self.fresh("Bool"))
-        places = (at for at, step in enumerate(address.path) if step == INDEX)
-        lengths = (self.state.values.get((address.owner, (*address.path[:at], LENGTH))) for at in places)
-        pairs = zip(address.indices, lengths, strict=True)
-        return joined("and", (Truth(f"(< (- 1) {whole(i)} {whole(n)})") for i, n in pairs if isinstance(n, int | str)))
+    def declare(self, declaration: Declare) -> None:
+        variable = declaration.variable
+        initial = declaration.value
+        address = Address(variable)
+        self._set_lengths(address, variable.type)
+        if initial is None or isinstance(initial, Braces | String) or variable.type.record:
+            self.fill(address, variable.type, with_zeros=variable.is_static or isinstance(initial, Braces))
+        if initial:
+            self._initialise(address, variable.type, initial)
 
     def put(self, address: Address | None, type: Type, value: Value) -> None:
-        if not (type.record and address):
+        """Like `store`, but for any type. The value of a record is the address from which it is copied."""
+        if not type.record or address is None:
             self.store(address, value)
-        elif not isinstance(value, Address):
+        elif isinstance(value, Address):
+            self._copy_record(value, address, type)
+        else:
             self.is_inexact = True
             self.fill(address, type)
-        else:
-            for path, leaf in leaves(type):
-                source, target = (one._replace(path=one.path + path) for one in (value, address))
-                if INDEX not in path:
-                    self.store(target, self.load(source, leaf))
-                elif not (source.indices or target.indices):
-                    self.state.values[target[:2]] = self.state.values.get(source[:2])
 
-    def _measure(self, address: Address, type: Type) -> None:
-        if type.kind is Kind.ARRAY:
-            self.state.values[address.into(LENGTH)[:2]] = self.named(self.number(type.length)) if type.length else None
-            self._measure(address.at(0), type.element)
-        for name, member in type.record.members.items() if type.record else ():
-            self._measure(address.into(name), member)
+    def _copy_record(self, source: Address, target: Address, type: Type) -> None:
+        for path, leaf_type in leaves_of(type):
+            if INDEX not in path:
+                self.store(target.into(*path), self.load(source.into(*path), leaf_type))
+            elif not source.indices and not target.indices:
+                self.state.values[target.into(*path).key] = self.state.values.get(source.into(*path).key)
 
-    def _initialise(self, address: Address, type: Type, first: Expr) -> None:
-        if first.op == "list" and len(first.args) <= _LISTED and not (type.record and type.record.is_union):
-            for key, value in zip(first.value, first.args, strict=True):
+    def _read(self, place: Place) -> Value:
+        address = self.address(place)
+        if place.type.record:
+            return address
+        if place.type.is_array:
+            return address.at(0) if address else None
+        self._check_access(address)
+        return self.load(address, place.type)
+
+    def _allocate(self, block: Block, element_type: Type) -> Address:
+        """A block becomes an array when its address is first converted to a pointer to some type."""
+        array = Address(Variable("block", Type(Kind.ARRAY, of=element_type)))
+        self.fill(array, array.owner.type, with_zeros=block.is_zeroed)
+        length = f"(div {as_int(block.size)} {size_of(element_type, self._pointer_bits)})"
+        self.state.values[array.into(LENGTH).key] = self.named(length)
+        return array.at(0)
+
+    def _set_lengths(self, address: Address, type: Type) -> None:
+        """Of all arrays within the object."""
+        if type.is_array:
+            length = self.named(self.integer(Read(type.length))) if isinstance(type.length, Variable) else type.length
+            self.state.values[address.into(LENGTH).key] = length
+            self._set_lengths(address.at(0), type.element)
+        elif type.record:
+            for name, member_type in type.record.members.items():
+                self._set_lengths(address.into(name), member_type)
+
+    def _initialise(self, address: Address, type: Type, initial: Expr) -> None:
+        if isinstance(initial, Braces) and len(initial.operands) <= _INITIALISER_LIMIT and not type.is_union:
+            for key, value in zip(initial.keys, initial.operands, strict=True):
                 if type.record:
+                    assert isinstance(key, str)
                     self._initialise(address.into(key), type.record.members[key], value)
                 else:
                     self._initialise(address.at(key), type.element, value)
-        elif first.op == "list" or type.kind is Kind.ARRAY:
+        elif isinstance(initial, Braces) or type.is_array:
             self.is_inexact = True
             self.fill(address, type)
         else:
-            self.put(address, type, self.converted(first, type))
+            self.put(address, type, self.converted(initial, type))
 
     def _assign(self, target: Expr, source: Expr) -> None:
         address = self.address(target)
@@ -166,84 +211,97 @@ class Evaluator(Memory, ABC):
         value = self.converted(source, target.type)
         self.put(address, target.type, self.named(value) if isinstance(value, str) else value)
 
-    def _operate(self, expression: Expr, values: list[Value]) -> Value:
-        op, args = expression.op, expression.args
-        addresses = [one for one in values if isinstance(one, Address | Block)]
-        if all(one.type.is_integer for one in args):
-            terms = [self._number(value, arg.type) for value, arg in zip(values, args, strict=True)]
-            if op in _CHECKED.get(self.watched, ()):
-                self._check_operator(expression, terms)
-            return self.arithmetic.applied(expression, terms)
-        if addresses and (op == "!" or (op in ("==", "!=") and 0 in values)):
-            return int(op == "!=")
-        if op in ("+", "-") and isinstance(values[0], Address) and isinstance(step := values[1], int | str):
-            return values[0].moved(step if op == "+" else f"(- {whole(step)})")
-        self.is_inexact = True
-        return Truth(self.fresh("Bool")) if op in COMPARISONS else None
+    def _operate(self, expression: Unary | Binary) -> Value:
+        operands = expression.operands
+        values = [self.value(operand) for operand in operands]
+        if not all(operand.type.is_integer for operand in operands):
+            return self._operate_on_others(expression, values)
+        terms = [self._as_integer(value, operand.type) for value, operand in zip(values, operands, strict=True)]
+        if isinstance(expression, Arithmetic | Unary):
+            self._check_operator(expression, terms)
+        return self.operators.applied(expression, terms)
 
-    def _number(self, value: Value, type: Type) -> Term:
+    def _operate_on_others(self, expression: Unary | Binary, values: list[Value]) -> Value:
+        """Some operand is no integer. Only a test for null and the moving of a pointer are modelled."""
+        operator = expression.operator
+        has_a_target = any(isinstance(value, Address | Block) for value in values)
+        is_a_test_for_null = operator == "!" or (operator in ("==", "!=") and 0 in values)
+        if has_a_target and is_a_test_for_null:
+            return int(operator == "!=")
+        if isinstance(expression, Arithmetic) and operator in ("+", "-"):
+            start, distance = values
+            if isinstance(start, Address) and isinstance(distance, Term):
+                return start.moved(distance if operator == "+" else f"(- {as_int(distance)})")
+        self.is_inexact = True
+        return self.unknown_condition() if isinstance(expression, Comparison) else None
+
+    def _as_integer(self, value: Value, type: Type) -> Term:
+        """A pointer with a target counts as 1, which is enough to test it."""
         if value is None:
             self.is_inexact = True
             value = self.arbitrary(type if type.is_integer else INT)
-        return value if isinstance(value, int | str) else 1
+        return value if isinstance(value, Term) else 1
 
-    def _either_way(self, condition: Truth, then: Expr, otherwise: Expr | None, run: Callable[[Expr], Value]) -> Value:
-        """The value of the arm that the condition picks. Without `otherwise`, that of `then`."""
-        if condition in (YES, NO):
-            arm = then if condition == YES else otherwise
-            return run(arm) if arm else None
-        condition, values = Truth(self.named(condition)), []
-        for arm, premise in ((then, condition), (otherwise, negated(condition))):
-            self._premises.append(premise)
-            values.append(run(arm) if arm else None)
-            self._premises.pop()
-        first, second = values
-        if isinstance(first, int | str) and isinstance(second, int | str):
-            return chosen(condition, first, second)
-        return self._either(condition, first, second, 0) if otherwise else first
+    def _logical(self, expression: Logical) -> Formula:
+        left = as_bool(self.integer(expression.left))
+        is_a_conjunction = expression.operator == "&&"
+        evaluates_right = left if is_a_conjunction else negated(left)
+        if evaluates_right == NEVER:
+            return left
+        with self._under(self.named_formula(evaluates_right)):
+            right = self.integer(expression.right)
+        return conjunction((left, right)) if is_a_conjunction else disjunction((left, right))
+
+    def _conditional(self, expression: Conditional) -> Value:
+        condition = as_bool(self.integer(expression.condition))
+        if condition in (ALWAYS, NEVER):
+            return self.converted(expression.then if condition == ALWAYS else expression.otherwise, expression.type)
+        condition = self.named_formula(condition)
+        with self._under(condition):
+            then = self.converted(expression.then, expression.type)
+        with self._under(negated(condition)):
+            otherwise = self.converted(expression.otherwise, expression.type)
+        if isinstance(then, Term) and isinstance(otherwise, Term):
+            return if_then_else(condition, then, otherwise)
+        return self.either(condition, then, otherwise)
+
+    @contextmanager
+    def _under(self, premise: Formula) -> Iterator[None]:
+        self._premises.append(premise)
+        yield
+        self._premises.pop()
 
     def _require(self, condition: Term) -> None:
-        self.fail(joined("and", (*self._premises, negated(condition))))
+        self.fail(conjunction((*self._premises, negated(condition))))
+
+    def _is_in_bounds(self, address: Address | None) -> Formula:
+        if address is None:
+            return self.unknown_condition()
+        arrays = [address.path[:depth] for depth, step in enumerate(address.path) if step == INDEX]
+        conditions = []
+        for array, index in zip(arrays, address.indices, strict=True):
+            length = self.state.values.get(Key(address.owner, (*array, LENGTH)))
+            if isinstance(length, Term):
+                conditions.append(Formula(f"(< (- 1) {as_int(index)} {as_int(length)})"))
+        return conjunction(conditions)
 
     def _check_access(self, address: Address | None) -> None:
-        if self.watched == MEMORY and (address is None or address.indices):
-            self._require(self.is_in_bounds(address))
+        if self.watched == properties.MEMORY and (address is None or address.indices):
+            self._require(self._is_in_bounds(address))
 
-    def _check_operator(self, expression: Expr, terms: list[Term]) -> None:
-        if exact := self.arithmetic.exactly(expression, terms):
-            if may_overflow(expression):
-                self._require(within(exact, expression.type))
-        elif expression.op == "*":
-            if may_overflow(expression):
-                self.is_inexact = True
-                self._require(Truth(self.fresh("Bool")))
-        else:
-            known = dict(zip(expression.args, terms, strict=True))
-            conditions = own_conditions(expression)
-            conditions = (
-                conditions[1:]
-                if self.watched == OVERFLOW
-                else conditions[:1]
-                if self.watched == DIVISION
-                else conditions
-            )
-            self._require(pure_term(all_of(*conditions), known, self.arithmetic))
-
-
-def pure_term(expression: Expr, known: dict[Expr, Term], arithmetic: Arithmetic) -> Term:
-    """Of an expression over integers whose places are all `known`, which then has its parts too."""
-    if expression not in known:
-        op, args = expression.op, expression.args
-        terms = [pure_term(one, known, arithmetic) for one in args]
-        if op == "number":
-            known[expression] = expression.value
-        elif op in ("&&", "||"):
-            known[expression] = joined("and" if op == "&&" else "or", terms)
-        elif op == "?:":
-            arms = (
-                arithmetic.converted(term, arm, expression.type) for term, arm in zip(terms[1:], args[1:], strict=True)
-            )
-            known[expression] = chosen(terms[0], *arms)
-        else:
-            known[expression] = arithmetic.applied(expression, terms)
-    return known[expression]
+    def _check_operator(self, expression: Arithmetic | Unary, operands: list[Term]) -> None:
+        match self.watched, expression:
+            case properties.OVERFLOW, Arithmetic("+" | "-" | "*") | Unary("-") if may_overflow(expression):
+                exact = unwrapped_result(expression, operands)
+                self._require(in_range(exact, expression.type) if exact else self.unknown_condition())
+                return
+            case properties.OVERFLOW, Arithmetic("/" | "%") as division:
+                conditions = [division_conditions(division).does_not_overflow]
+            case properties.DIVISION, Arithmetic("/" | "%") as division:
+                conditions = [division_conditions(division).has_a_divisor]
+            case properties.SHIFTS, Arithmetic("<<" | ">>"):
+                conditions = operator_conditions(expression)
+            case _:
+                return
+        known = dict(zip(expression.operands, operands, strict=True))
+        self._require(self.operators.term_of(all_of(*conditions), known))

@@ -1,83 +1,145 @@
 """Linear relations over the integers of mathematics."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Sequence
 from math import gcd
+from operator import mul
+from typing import NamedTuple
 
-from verijury.c.invariants.terms.expression import FALSE, PLACES, Expr, binary, number
-from verijury.c.invariants.terms.types import EXACT
+from verijury.c.invariants.terms.constructors import ZERO, binary
+from verijury.c.invariants.terms.expression import Arithmetic, BinaryOperator, Cast, Expr, Number, Place, Sum, Unary
+from verijury.c.invariants.terms.types import UNBOUNDED
 
-#: A factor for each of some numbers. That of None is the constant.
+#: A linear form: the coefficient of each of some places. The value at the key None is the constant.
 Form = dict[Expr | None, int]
+#: An atom with its coefficient.
+Summand = tuple[Expr, int]
 
 
-def total(factors: Iterable[tuple[Expr, int]], constant: int) -> Expr:
-    kept = [(atom, factor) for atom, factor in factors if factor]
-    return Expr("sum", EXACT, tuple(atom for atom, _ in kept), (constant, *(factor for _, factor in kept)))
+def relation(operator: BinaryOperator, summands: Iterable[Summand], constant: int) -> Expr:
+    """`summands + constant operator 0`."""
+    return binary(operator, _sum(summands, constant), ZERO)
 
 
-def relation(op: str, factors: Iterable[tuple[Expr, int]], constant: int) -> Expr:
-    """That the sum is in the relation `op` to 0."""
-    return binary(op, total(factors, constant), FALSE)
+def congruence(summands: Iterable[Summand], constant: int, modulus: int) -> Expr:
+    """`(summands + constant) % modulus == 0`."""
+    return binary("==", binary("%", _sum(summands, constant), Number(modulus, UNBOUNDED)), ZERO)
 
 
-def congruence(factors: Iterable[tuple[Expr, int]], constant: int, modulus: int) -> Expr:
-    return binary("==", binary("%", total(factors, constant), number(modulus, EXACT)), FALSE)
+def _sum(summands: Iterable[Summand], constant: int) -> Sum:
+    kept = [(atom, coefficient) for atom, coefficient in summands if coefficient]
+    return Sum(tuple(atom for atom, _ in kept), tuple(coefficient for _, coefficient in kept), constant)
 
 
-def combined(*parts: tuple[int, Mapping[Expr | None, int]]) -> Form:
-    form: Form = {}
-    for factor, part in parts:
-        for atom, own in part.items():
-            form[atom] = form.get(atom, 0) + factor * own
-    return {atom: factor for atom, factor in form.items() if factor}
+def summands_of(form: Form) -> tuple[Summand, ...]:
+    return tuple((atom, coefficient) for atom, coefficient in form.items() if atom is not None)
+
+
+def constant_of(form: Form) -> int:
+    return form.get(None, 0)
+
+
+def compared_with_zero(operator: BinaryOperator, form: Form) -> Expr:
+    return relation(operator, summands_of(form), constant_of(form))
+
+
+def combination(*multiples: tuple[int, Form]) -> Form:
+    """The sum of each form times its factor."""
+    total: Form = {}
+    for factor, form in multiples:
+        for atom, coefficient in form.items():
+            total[atom] = total.get(atom, 0) + factor * coefficient
+    return {atom: coefficient for atom, coefficient in total.items() if coefficient}
 
 
 def form_of(term: Expr) -> Form | None:
     """As if nothing wrapped. None if it is not linear."""
-    op = term.op
-    if not term.type.is_integer or not (op in PLACES or op in ("number", "cast", "negate", "+", "-", "*")):
+    if not term.type.is_integer:
         return None
-    if op in PLACES or op == "number":
-        return {None: term.value} if op == "number" else {term: 1}
-    forms = [form for one in term.args if (form := form_of(one)) is not None]
-    if len(forms) < len(term.args):
-        return None
-    if op == "*":
-        constant, other = sorted(forms, key=lambda form: len(form.keys() - {None}))
-        return None if constant.keys() - {None} else combined((constant.get(None, 0), other))
-    signs = {"cast": (1,), "negate": (-1,), "+": (1, 1), "-": (1, -1)}[op]
-    return combined(*zip(signs, forms, strict=True))
+    match term:
+        case Place():
+            return {term: 1}
+        case Number(value):
+            return {None: value}
+        case Cast(operand):
+            return _form_of_sum((1, operand))
+        case Unary("-", operand):
+            return _form_of_sum((-1, operand))
+        case Arithmetic("+", left, right):
+            return _form_of_sum((1, left), (1, right))
+        case Arithmetic("-", left, right):
+            return difference(left, right)
+        case Arithmetic("*", left, right):
+            return _form_of_product(left, right)
+    return None
 
 
 def difference(left: Expr, right: Expr) -> Form | None:
-    first, second = form_of(left), form_of(right)
-    return None if first is None or second is None else combined((1, first), (-1, second))
+    return _form_of_sum((1, left), (-1, right))
 
 
-def related(op: str, form: Form) -> Expr:
-    return relation(op, ((atom, factor) for atom, factor in form.items() if atom), form.get(None, 0))
+def _form_of_sum(*multiples: tuple[int, Expr]) -> Form | None:
+    forms = []
+    for factor, term in multiples:
+        form = form_of(term)
+        if form is None:
+            return None
+        forms.append((factor, form))
+    return combination(*forms)
 
 
-class Hull:
-    """All linear equations that some points satisfy, each a constant and then factors, in reduced echelon form."""
+def _form_of_product(left: Expr, right: Expr) -> Form | None:
+    first = form_of(left)
+    second = form_of(right)
+    if first is None or second is None:
+        return None
+    if not summands_of(first):
+        return combination((constant_of(first), second))
+    if not summands_of(second):
+        return combination((constant_of(second), first))
+    return None
 
-    def __init__(self, point: list[int]) -> None:
-        self.equations = [[-value, *(int(i == j) for j in range(len(point)))] for i, value in enumerate(point)]
 
-    def add(self, point: list[int]) -> list[tuple[list[int], int]]:
-        """The equations that the point breaks, each with the amount."""
-        amounts = [row[0] + sum(map(int.__mul__, row[1:], point)) for row in self.equations]
-        broken = [(row, amount) for row, amount in zip(self.equations, amounts, strict=True) if amount]
+class Equation(NamedTuple):
+    """`constant` plus each coordinate of a point times its coefficient is 0."""
+
+    constant: int
+    coefficients: list[int]
+
+    def residual(self, point: Sequence[int]) -> int:
+        return self.constant + sum(map(mul, self.coefficients, point))
+
+
+class AffineHull:
+    """All linear equations that some points satisfy, in reduced echelon form, as in Karr's analysis."""
+
+    def __init__(self, point: Sequence[int]) -> None:
+        self.equations = []
+        for column, value in enumerate(point):
+            coefficients = [0] * len(point)
+            coefficients[column] = 1
+            self.equations.append(Equation(-value, coefficients))
+
+    def add(self, point: Sequence[int]) -> list[tuple[Equation, int]]:
+        """The equations that the point breaks, each with its residual."""
+        residuals = [(equation, equation.residual(point)) for equation in self.equations]
+        broken = [(equation, residual) for equation, residual in residuals if residual]
         if broken:
-            last, by = broken[-1]
-            rows = zip(self.equations, amounts, strict=True)
+            # One broken equation is given up. A multiple of it mends each of the others.
+            pivot, pivot_residual = broken[-1]
             self.equations = [
-                _joined(row, amount, last, by) if amount else row for row, amount in rows if row is not last
+                _mended(equation, residual, pivot, pivot_residual) if residual else equation
+                for equation, residual in residuals
+                if equation is not pivot
             ]
         return broken
 
 
-def _joined(row: list[int], amount: int, other: list[int], by: int) -> list[int]:
-    joined = [mine * by - theirs * amount for mine, theirs in zip(row, other, strict=True)]
-    divisor = gcd(*joined) * (1 if by > 0 else -1)
-    return [factor // divisor for factor in joined]
+def _mended(equation: Equation, residual: int, pivot: Equation, pivot_residual: int) -> Equation:
+    """The combination of the two whose residual is 0, in lowest terms."""
+    constant = equation.constant * pivot_residual - pivot.constant * residual
+    pairs = zip(equation.coefficients, pivot.coefficients, strict=True)
+    coefficients = [own * pivot_residual - of_pivot * residual for own, of_pivot in pairs]
+    divisor = gcd(constant, *coefficients)
+    if pivot_residual < 0:
+        divisor = -divisor
+    return Equation(constant // divisor, [coefficient // divisor for coefficient in coefficients])

@@ -1,212 +1,146 @@
-"""Which regions of states to tell apart at a cut, and which shapes of facts to try in each."""
+"""Which regions of states to tell apart at a cut point. Candidates under different premises make a disjunction."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from enum import IntEnum
-from itertools import combinations, product
+from collections.abc import Iterator, Sequence
+from enum import Enum, auto
 
-from verijury.c.invariants.facts import INDICES, dimensions_of
-from verijury.c.invariants.guess.arrays import Arrays
-from verijury.c.invariants.guess.clues import Clues
-from verijury.c.invariants.guess.linear import Hull, difference, form_of
-from verijury.c.invariants.guess.regions import Region, Row, Shapes, Template
-from verijury.c.invariants.plan import LEMMA, LOOP
-from verijury.c.invariants.sweeps import accesses_in, expressions_of
-from verijury.c.invariants.terms.expression import COMPARISONS, FALSE, Expr, any_of, binary, negation, number
-from verijury.c.invariants.vocabulary import Vocabulary
+from verijury.c.invariants.candidates import INDICES, dimensions_of
+from verijury.c.invariants.cut_points import CutKind
+from verijury.c.invariants.guess.arrays import index_ranges, related_cells
+from verijury.c.invariants.guess.mining import LocalClues
+from verijury.c.invariants.guess.regions import Region, Row, is_an_equation
+from verijury.c.invariants.guess.templates import Templates
+from verijury.c.invariants.terms.constructors import ZERO, binary, negation, number
+from verijury.c.invariants.terms.expression import Arithmetic, Constant, Expr
 
-_RELATED, _TESTS, _SPLITS = 9, 120, 10
-
-
-class Effort(IntEnum):
-    """Only `PLAIN` bounds cells. `THOROUGH` splits states by the program's conditions, and has more templates."""
-
-    LEAN, PLAIN, THOROUGH = range(3)
+# Each split adds a copy of all the templates, so there are limits on how many of each kind are made.
+_SPLITS_BY_COMPARISON = 10
+_SCALARS_SPLIT_BY_ASSIGNMENT = 4
+_SCALARS_SPLIT_BY_VALUE = 6
+_SPLITS_OF_CELLS = 3
+#: A scalar seems to be a mode if it has at most so many values, in at least so many states.
+_MODE_VALUES, _MODE_STATES = 4, 20
 
 
-class Shaper:
-    def __init__(self, words: Vocabulary, clues: Clues, hints: Sequence[Expr]) -> None:
-        self._words, self._clues = words, clues
-        self._own = expressions_of(words.cut) if words.cut.kind == LOOP else words.cut.function.as_written
-        if words.cut.kind == LEMMA:
-            self._own = [words.cut.point.step.as_written or FALSE]
-        self.arrays = Arrays(words, self._own)
-        self._named = {part for one in self._own for part in one.walk()}
-        self._comparisons = sorted(self._usable(clues.comparisons), key=lambda one: not self._is_local(one))
-        self.assertions = self._usable(clues.assertions)
-        exits = [one for one in self._comparisons if self._is_local(one) and not dimensions_of(one)][:2]
-        tests = [*hints, *self.assertions, *self._usable(clues.equations)]
-        tests += [
-            any_of(sense, one)
-            for one in self.assertions
-            if not dimensions_of(one)
-            for test in exits
-            for sense in (test, negation(test))
-        ]
-        tests += [sense for one in self._comparisons for sense in (one, negation(one)) if _is_special(sense)]
-        self._tests = [test for test in dict.fromkeys(tests) if words.covers(test)][: _TESTS + len(hints)]
-        compared = {part for one in (*self.assertions, *self._comparisons) for part in one.walk()}
-        ranked = sorted(words.scalars, key=lambda one: (one not in words.changing, one not in compared))
-        self._scalars = ranked[:_RELATED]
-
-    def regions(self, rows: Sequence[Row], effort: Effort) -> list[Region]:
-        is_thorough = effort is Effort.THOROUGH
-        shapes = self._shapes((), is_thorough)
-        if is_thorough:
-            shapes = shapes._replace(
-                templates=list(dict.fromkeys([*shapes.templates, *self._usual(rows), *self._growths()]))
-            )
-        whole = Region((), shapes)
-        regions = [whole]
-        splits = [*self._starts(), *(self._splits(rows) if is_thorough else ())]
-        plain = whole.shapes if not is_thorough else self._shapes((), False)
-        regions += [Region((premise,), plain, [whole]) for premise in dict.fromkeys(splits)]
-        for cells in self.arrays.groups():
-            shapes, bounds = self._shapes(cells, False), tuple({self._words.bounds[cell] for cell in cells})
-            if effort is not Effort.PLAIN:
-                shapes = shapes._replace(templates=(), periodic=())
-            everywhere = Region((), shapes, (), bounds)
-            boxes = [
-                Region(box, shapes, [everywhere], bounds) for box in self.arrays.boxes(max(map(dimensions_of, cells)))
-            ]
-            regions += [everywhere, *boxes]
-            for condition in self._conditions_on(cells) if is_thorough else ():
-                parted = Region((condition,), shapes, [everywhere], bounds)
-                regions += [
-                    parted,
-                    *(Region((*b.premises, condition), shapes, [b, parted, everywhere], bounds) for b in boxes),
-                ]
-        for region in regions:
-            region.add(rows)
-        return regions
-
-    def _is_local(self, comparison: Expr) -> bool:
-        return comparison in self._named or negation(comparison) in self._named
-
-    def _usable(self, conditions: Iterable[Expr]) -> list[Expr]:
-        """Each as it is and about arbitrary indices, as far as the atoms decide it."""
-        found = []
-        for condition in conditions:
-            accesses = set(accesses_in(condition))
-            sweeps = (sweep for sweep in self._words.sweeps if accesses.intersection(sweep.accesses))
-            found += [condition, *(sweep.abstracted(condition) for sweep in sweeps)]
-        return [one for one in dict.fromkeys(found) if self._words.covers(one)]
-
-    def _cells_in(self, expression: Expr) -> set[Expr]:
-        return {part for part in expression.walk() if part in self._words.bounds}
-
-    def _shapes(self, cells: Sequence[Expr], is_thorough: bool) -> Shapes:
-        words = self._words
-        own = list(cells or words.changing)
-        indices = words.indices[: max(map(dimensions_of, cells), default=0)]
-        columns = [*cells, *indices, *words.scalars]
-        related = list(dict.fromkeys([*cells, *indices, *self._scalars]))
-        pairs = [(a, b) for a, b in combinations(related, 2) if a in own]
-        single: list[Template] = [((atom, 1),) for atom in cells or words.scalars]
-        templates = single + [((a, 1), (b, sign)) for a, b in pairs for sign in ((-1,) if cells else (1, -1))]
-        templates += self._compared(set(columns))
-        periodic = single[: len(own)]
-        if is_thorough:
-            periodic += [((a, 1), (b, sign)) for a, b in pairs[:10] for sign in (1, -1)]
-            for (a, b), stride in product(pairs[:10], self._clues.strides or [2]):
-                templates += [((a, 1), (b, -stride)), ((a, stride), (b, -1))]
-            for a, b, c in [three for three in combinations(related[:6], 3) if three[0] in own]:
-                templates += [((a, 1), (b, first), (c, second)) for first, second in ((1, -1), (-1, 1), (-1, -1))]
-        tests = [
-            test for test in self._tests if (named := self._cells_in(test)) <= set(cells) and bool(named) == bool(cells)
-        ]
-        return Shapes(
-            columns, list(dict.fromkeys(templates)), periodic, tests, self._clues.thresholds, frozenset(cells)
-        )
-
-    def _compared(self, columns: set[Expr]) -> Iterator[Template]:
-        for comparison in self._comparisons[:30]:
-            template = tuple((atom, n) for atom, n in (difference(*comparison.args) or {}).items() if atom)
-            is_simple = len(template) < 2 or (len(template) == 2 and all(abs(n) == 1 for _, n in template))
-            if not is_simple and all(atom in columns for atom, _ in template):
-                yield template
-
-    def _usual(self, rows: Sequence[Row]) -> Iterator[Template]:
-        """What is constant while all inputs are positive tends to be bounded otherwise."""
-        scalars = self._words.scalars
-        fixed = [one for one in scalars if one not in self._words.changing]
-        points = [[row[one] for one in scalars] for row in rows if all(row[one] > 0 for one in fixed)]
-        if len(points) <= len(scalars):
-            return
-        hull = Hull(points[0])
-        for point in points:
-            hull.add(point)
-        for equation in hull.equations:
-            yield tuple((atom, factor) for atom, factor in zip(scalars, equation[1:], strict=True) if factor)
-
-    def _growths(self) -> Iterator[Template]:
-        """A sum grows by at most some constant for each step of a counter, which keeps it from overflowing."""
-        forms = [
-            (to, form_of(value) or {to: 1, value: 1})
-            for to, value in self._clues.assignments
-            if to in self._words.changing
-        ]
-        counters = list(dict.fromkeys(to for to, form in forms if form.keys() == {to, None}))[:2]
-        for total, form in [(to, form) for to, form in forms if form.get(to) == 1 and form.keys() - {to, None}][:3]:
-            widest = {1 << one.type.bits for one in form if one and one != total and one.type.bits < total.type.bits}
-            rates = [*sorted(widest)[-1:], *[limit for limit in self._clues.limits if limit > 2][-3:]]
-            for counter, rate, sign in product(counters, rates, (1, -1)):
-                if counter != total:
-                    yield (total, 1), (counter, sign * rate)
-
-    def _starts(self) -> Iterator[Expr]:
-        """That a variable of the loop's condition has moved, which shows that the condition has held."""
-        conditions = (
-            [one for one in self._comparisons if self._is_local(one)][:1] if self._words.cut.kind == LOOP else []
-        )
-        for to, value in self._clues.assignments:
-            is_start = to in self._words.changing and self._words.covers(value) and to not in set(value.walk())
-            if (
-                is_start
-                and any(to in one.args for one in conditions)
-                and not any(one.op == "number" for one in conditions[0].args)
-            ):
-                yield binary("!=", to, value)
-
-    def _splits(self, rows: Sequence[Row]) -> Iterator[Expr]:
-        words = self._words
-        conditions = [one for one in self._comparisons if not dimensions_of(one)][:_SPLITS]
-        for condition in conditions:
-            yield from (condition, negation(condition))
-            if condition.op in ("<", "<=") and self._is_local(condition):
-                yield binary("<=", *condition.args) if condition.op == "<" else binary(">=", *condition.args)
-        for to, value in self._clues.assignments:
-            if to in words.changing[:4] and words.covers(value) and set(words.changing).isdisjoint(value.walk()):
-                yield from (binary("!=", to, value), binary("==", to, value))
-        for atom in words.changing[:6]:
-            seen = {row[atom] for row in rows}
-            yield from (
-                binary("==", atom, number(value)) for value in sorted(seen) if 1 < len(seen) <= 4 < len(rows) // 4
-            )
-
-    def _conditions_on(self, cells: Sequence[Expr]) -> Iterator[Expr]:
-        sweeps = self._words.sweeps
-        on_indices = [
-            s.abstracted(one)
-            for s in sweeps
-            for one in self._clues.comparisons
-            if one.op == "==" or any(p.op in ("%", "/") for p in one.walk())
-        ]
-        conditions = [
-            one for one in self._comparisons if set() < self._cells_in(one) <= set(cells) and one not in self.assertions
-        ]
-        conditions += [
-            one for one in on_indices if dimensions_of(one) and self._words.covers(one) and not self._cells_in(one)
-        ]
-        conditions += [
-            one for one in self._comparisons if one.args[0] in self._clues.flags and one.args[1].op == "number"
-        ]
-        if 2 in self._clues.strides:
-            conditions.append(binary("==", binary("%", INDICES[0], number(2)), FALSE))
-        for condition in list(dict.fromkeys(conditions))[:3]:
-            if dimensions_of(condition) <= max(map(dimensions_of, cells)):
-                yield from (condition, negation(condition))
+class Effort(Enum):
+    #: Cells get equations and predicates only.
+    LEAN = auto()
+    #: Cells get bounds and congruences too.
+    PLAIN = auto()
+    #: Like `LEAN`, but the program's conditions split the states, and scalars get more templates.
+    THOROUGH = auto()
 
 
-def _is_special(comparison: Expr) -> bool:
-    """Whether no template covers it."""
-    return comparison.op == "!=" or (comparison.op in COMPARISONS and difference(*comparison.args) is None)
+def regions_at(clues: LocalClues, hints: Sequence[Expr], rows: Sequence[Row], effort: Effort) -> list[Region]:
+    """With the rows added."""
+    templates = Templates(clues, hints)
+    plain = templates.plain()
+    splits = list(_having_iterated(clues))
+    if effort is Effort.THOROUGH:
+        whole = Region((), templates.thorough(rows))
+        splits += [*_splits_by_comparison(clues), *_splits_by_assignment(clues), *_splits_by_value(clues, rows)]
+    else:
+        whole = Region((), plain)
+    regions = [whole]
+    regions += [Region((premise,), plain, wider=[whole]) for premise in dict.fromkeys(splits)]
+    for cells in related_cells(clues.vocabulary):
+        regions += _regions_of_cells(clues, templates, cells, effort)
+    for region in regions:
+        region.add(rows)
+    return regions
+
+
+def _regions_of_cells(clues: LocalClues, templates: Templates, cells: Sequence[Expr], effort: Effort) -> list[Region]:
+    shapes = templates.plain(cells)
+    if effort is not Effort.PLAIN:
+        shapes = shapes._replace(bounded=(), periodic=())
+    guards = tuple({clues.vocabulary.guards[cell] for cell in cells})
+    everywhere = Region((), shapes, (), guards)
+    ranges = index_ranges(clues, max(map(dimensions_of, cells)))
+    segments = [Region(premises, shapes, [everywhere], guards) for premises in ranges]
+    regions = [everywhere, *segments]
+    if effort is Effort.THOROUGH:
+        for condition in _splits_of_cells(clues, cells):
+            side = Region((condition,), shapes, [everywhere], guards)
+            regions.append(side)
+            for segment in segments:
+                regions.append(Region((*segment.premises, condition), shapes, [segment, side, everywhere], guards))
+    return regions
+
+
+def _having_iterated(clues: LocalClues) -> Iterator[Expr]:
+    """That a variable of the loop's condition has left its first value, which shows that the condition has held.
+
+    After `i = 0`, the loop `while (i < n) i++` has the invariant `i <= n` only if `i != 0`, as `n` may be negative.
+    """
+    vocabulary = clues.vocabulary
+    if vocabulary.cut.kind is not CutKind.LOOP or not clues.own_comparisons:
+        return
+    compared = clues.own_comparisons[0].operands
+    if any(isinstance(operand, Constant) for operand in compared):
+        return
+    for target, value in clues.program.assignments:
+        is_a_start = target in vocabulary.changing and vocabulary.covers(value) and target not in value.walk()
+        if is_a_start and target in compared:
+            yield binary("!=", target, value)
+
+
+def _splits_by_comparison(clues: LocalClues) -> Iterator[Expr]:
+    comparisons = [comparison for comparison in clues.comparisons if not dimensions_of(comparison)]
+    for comparison in comparisons[:_SPLITS_BY_COMPARISON]:
+        yield comparison
+        yield negation(comparison)
+        # The state in which a phase of the loop ends may belong to the phases on both sides.
+        if comparison in clues.own_comparisons and comparison.operator in ("<", "<="):
+            yield binary("<=" if comparison.operator == "<" else ">=", comparison.left, comparison.right)
+
+
+def _splits_by_assignment(clues: LocalClues) -> Iterator[Expr]:
+    """Whether a scalar has a value that it is given somewhere, and which the loop does not change."""
+    changing = clues.vocabulary.changing
+    for target, value in clues.program.assignments:
+        if target not in changing[:_SCALARS_SPLIT_BY_ASSIGNMENT]:
+            continue
+        if clues.vocabulary.covers(value) and set(changing).isdisjoint(value.walk()):
+            yield binary("!=", target, value)
+            yield binary("==", target, value)
+
+
+def _splits_by_value(clues: LocalClues, rows: Sequence[Row]) -> Iterator[Expr]:
+    if len(rows) < _MODE_STATES:
+        return
+    for scalar in clues.vocabulary.changing[:_SCALARS_SPLIT_BY_VALUE]:
+        values = {row[scalar] for row in rows}
+        if 1 < len(values) <= _MODE_VALUES:
+            yield from (binary("==", scalar, number(value)) for value in sorted(values))
+
+
+def _splits_of_cells(clues: LocalClues, cells: Sequence[Expr]) -> Iterator[Expr]:
+    """By a test of the cells, of their index or of a flag."""
+    conditions: list[Expr] = []
+    for comparison in clues.comparisons:
+        named = clues.cells_named_by(comparison)
+        if named and named.issubset(cells) and comparison not in clues.assertions:
+            conditions.append(comparison)
+    conditions += _tests_of_indices(clues)
+    for comparison in clues.comparisons:
+        if comparison.left in clues.program.flags and isinstance(comparison.right, Constant):
+            conditions.append(comparison)
+    if 2 in clues.program.strides:
+        conditions.append(binary("==", binary("%", INDICES[0], number(2)), ZERO))
+    for condition in list(dict.fromkeys(conditions))[:_SPLITS_OF_CELLS]:
+        if dimensions_of(condition) <= max(map(dimensions_of, cells)):
+            yield condition
+            yield negation(condition)
+
+
+def _tests_of_indices(clues: LocalClues) -> Iterator[Expr]:
+    """Those that a range of indices cannot express, such as `k % 2 == 0`."""
+    tests = [test for test in clues.program.comparisons if is_an_equation(test) or _divides(test)]
+    for traversal in clues.vocabulary.traversals:
+        for test in map(traversal.generalised, tests):
+            if dimensions_of(test) and clues.vocabulary.covers(test) and not clues.cells_named_by(test):
+                yield test
+
+
+def _divides(condition: Expr) -> bool:
+    return any(isinstance(part, Arithmetic) and part.operator in ("/", "%") for part in condition.walk())

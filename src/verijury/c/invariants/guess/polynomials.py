@@ -1,124 +1,190 @@
-"""Polynomial equations that all observed states satisfy."""
+"""Polynomial equations that all sampled states satisfy.
+
+An equation is a linear dependence among the values of monomials. It is found by Gaussian elimination modulo a prime,
+which keeps the numbers small.
+"""
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from fractions import Fraction
-from functools import reduce
+from functools import partial, reduce
 from itertools import combinations_with_replacement
 from math import isqrt, lcm, prod
-from operator import mul
 from random import Random
 
-from verijury.c.invariants.guess.regions import Candidate, Row
-from verijury.c.invariants.terms.expression import FALSE, PLACES, Expr, binary, cast, number
-from verijury.c.invariants.terms.types import integer
+from verijury.c.invariants.guess.regions import Clause, Row
+from verijury.c.invariants.terms.constructors import ZERO, binary, cast, number
+from verijury.c.invariants.terms.expression import Arithmetic, Cast, Comparison, Expr, Number, Place, Sum, Unary
+from verijury.c.invariants.terms.types import INT, unsigned
 from verijury.c.invariants.terms.values import NoValue
 
+#: The largest prime that Python keeps in one digit of an integer.
 _PRIME = (1 << 30) - 35
-_MONOMIALS, _DEGREE, _TERMS, _EQUATIONS, _VARIABLES = 100, 6, 12, 6, 12
+#: Elimination takes cubic time in the count of monomials, which these limit.
+_VARIABLE_LIMIT, _DEGREE_LIMIT, _MONOMIAL_LIMIT = 12, 6, 100
+#: The provers are slow on products, so they get only a few equations, each with a few terms.
+_EQUATION_LIMIT, _TERM_LIMIT = 6, 12
+#: With no more points than monomials there is always a dependence. It wants so many more, and needs so many more.
+_SPARE_POINTS, _FEWEST_SPARE_POINTS = 40, 6
+#: A state whose values all lie below this has probably not wrapped.
+_SMALL = 1 << 24
+#: The indices of the variables that are multiplied, in order and with repeats.
 Monomial = tuple[int, ...]
+#: The coefficient of each monomial.
+Polynomial = dict[Monomial, int]
+Point = tuple[int, ...]
 
 
-def equations(scalars: Sequence[Expr], changing: Sequence[Expr], rows: Sequence[Row]) -> list[Expr]:
-    """They are stated in wrapping arithmetic. Small states are the least likely to have wrapped, so they come first."""
-    atoms = list(scalars[:_VARIABLES])[::-1]
-    points = sorted(
-        {tuple(row[atom] for atom in atoms) for row in rows}, key=lambda p: (max(map(abs, p), default=0), p)
-    )
-    small = [point for point in points if max(map(abs, point), default=0) < 1 << 24]
-    sample = small[:: max(1, len(small) // (_MONOMIALS + 40))]
-    found = []
-    for polynomial in _relations(sample, len(atoms)):
+def polynomial_equations(scalars: Sequence[Expr], changing: Sequence[Expr], rows: Sequence[Row]) -> list[Expr]:
+    """They are found among the small states, tested on all, and stated in wrapping arithmetic."""
+    # An equation is solved for its last monomial, so the scalars that change go last.
+    atoms = list(reversed(scalars[:_VARIABLE_LIMIT]))
+    points = sorted({tuple(row[atom] for atom in atoms) for row in rows}, key=lambda point: (_magnitude(point), point))
+    small = [point for point in points if _magnitude(point) < _SMALL]
+    stride = max(1, len(small) // (_MONOMIAL_LIMIT + _SPARE_POINTS))
+    equations = []
+    for polynomial in _vanishing_polynomials(small[::stride], len(atoms)):
         named = {atoms[index] for monomial in polynomial for index in monomial}
-        size = max((atom.type.promoted.bits for atom in named), default=32)
-        values = (sum(n * prod(point[i] for i in monomial) for monomial, n in polynomial.items()) for point in points)
-        is_useful = len(named) > 1 and named.intersection(changing) and max(map(len, polynomial)) > 1
-        if is_useful and len(polynomial) <= _TERMS and not any(value % (1 << size) for value in values):
-            found.append(_equation(polynomial, atoms, size))
-    return found[:_EQUATIONS]
+        is_linear = max(map(len, polynomial)) <= 1
+        if is_linear or len(named) < 2 or named.isdisjoint(changing) or len(polynomial) > _TERM_LIMIT:
+            continue
+        bits = max(INT.bits, *(atom.type.bits for atom in named))
+        if all(_value_at(polynomial, point) % (1 << bits) == 0 for point in points):
+            equations.append(_equation(polynomial, atoms, bits))
+    return equations[:_EQUATION_LIMIT]
 
 
-def distinct(candidates: Sequence[Candidate]) -> list[Candidate]:
+def without_dependent_equations(clauses: Sequence[Clause]) -> list[Clause]:
     """Without the equations that are sums of multiples of earlier ones, as shown by their values at random points."""
-    random, kept = Random(0), []
-    points = [defaultdict[Expr, int](lambda: random.randrange(_PRIME)) for _ in range(len(candidates) + 1)]
-    basis: list[tuple[int, list[int]]] = []
-    for one in dict.fromkeys(candidates):
-        if one.body.op == "==" and not one.premises:
-            with suppress(NoValue):
-                column = _reduced([_residue(binary("-", *one.body.args), point) for point in points], basis)
-                if not _extend(basis, column, len(points)):
-                    continue
-        kept.append(one)
-    return kept
+    random = Random(0)
+    points: list[Row] = [defaultdict(lambda: random.randrange(_PRIME)) for _ in range(len(clauses) + 1)]
+    basis = _Basis(len(points))
+
+    def is_dependent(clause: Clause) -> bool:
+        match clause:
+            case Clause((), Comparison("==", left, right)):
+                with suppress(NoValue):
+                    return not basis.extend([_residue(binary("-", left, right), point) for point in points])
+        return False
+
+    return [clause for clause in dict.fromkeys(clauses) if not is_dependent(clause)]
+
+
+class _Basis:
+    """Vectors that are linearly independent in their first `size` entries. Any further entries are carried along."""
+
+    def __init__(self, size: int) -> None:
+        self._size = size
+        #: Each with its pivot, which is the index of its first entry that is not 0. That entry is 1.
+        self._vectors: list[tuple[int, list[int]]] = []
+
+    def extend(self, vector: list[int]) -> bool:
+        """Reduce the vector in place, and add it if it is independent of the others. It says whether it was."""
+        for pivot, other in self._vectors:
+            if factor := vector[pivot]:
+                pairs = zip(vector, other, strict=False)
+                vector[: len(other)] = [(own - factor * theirs) % _PRIME for own, theirs in pairs]
+        for index in range(self._size):
+            if vector[index]:
+                inverse = pow(vector[index], -1, _PRIME)
+                self._vectors.append((index, [entry * inverse % _PRIME for entry in vector]))
+                return True
+        return False
+
+
+def _vanishing_polynomials(points: list[Point], variable_count: int) -> Iterator[Polynomial]:
+    """Each monomial in turn is tried as a combination of the earlier ones. Multiples of one that is are left out."""
+    basis = _Basis(len(points))
+    independent: list[Monomial] = []
+    dependent: list[Counter[int]] = []
+    for degree in range(_DEGREE_LIMIT + 1):
+        free_variables = [index for index in range(variable_count) if Counter([index]) not in dependent]
+        for monomial in combinations_with_replacement(free_variables, degree):
+            if len(independent) >= min(_MONOMIAL_LIMIT, len(points) - _FEWEST_SPARE_POINTS):
+                return
+            if any(divisor <= Counter(monomial) for divisor in dependent):
+                continue
+            # Behind its values, the vector records which combination of monomials it is.
+            vector = [_product_at(monomial, point) % _PRIME for point in points] + [0] * len(independent) + [1]
+            if basis.extend(vector):
+                independent.append(monomial)
+            else:
+                dependent.append(Counter(monomial))
+                yield _with_integer_coefficients([*independent, monomial], vector[len(points) :])
+
+
+def _with_integer_coefficients(monomials: list[Monomial], residues: list[int]) -> Polynomial:
+    pairs = zip(monomials, residues, strict=True)
+    fractions = {monomial: _small_fraction(residue) for monomial, residue in pairs if residue}
+    scale = lcm(*(fraction.denominator for fraction in fractions.values()))
+    return {monomial: int(fraction * scale) for monomial, fraction in fractions.items()}
+
+
+def _small_fraction(residue: int) -> Fraction:
+    """The fraction with small terms that is congruent to it, by rational reconstruction."""
+    last_numerator, numerator = _PRIME, residue
+    last_denominator, denominator = 0, 1
+    while numerator > isqrt(_PRIME // 2):
+        quotient = last_numerator // numerator
+        last_numerator, numerator = numerator, last_numerator - quotient * numerator
+        last_denominator, denominator = denominator, last_denominator - quotient * denominator
+    return Fraction(numerator, denominator)
+
+
+def _magnitude(point: Point) -> int:
+    return max(map(abs, point), default=0)
+
+
+def _product_at(monomial: Monomial, point: Point) -> int:
+    return prod(point[index] for index in monomial)
+
+
+def _value_at(polynomial: Polynomial, point: Point) -> int:
+    return sum(coefficient * _product_at(monomial, point) for monomial, coefficient in polynomial.items())
 
 
 def _residue(term: Expr, point: Row) -> int:
-    if term.op in PLACES or (term.op == "number" and term.type.is_integer):
-        return point[term] if term.op in PLACES else term.value
-    if term.op not in ("cast", "negate", "+", "-", "*", "sum"):
-        raise NoValue
-    values = [_residue(one, point) for one in term.args]
-    if term.op in ("*", "cast"):
-        return prod(values) % _PRIME
-    constant, *factors = {"negate": (0, -1), "+": (0, 1, 1), "-": (0, 1, -1)}.get(term.op, term.value)
-    return int(constant + sum(map(mul, factors, values))) % _PRIME
+    """Its value modulo the prime, as if nothing wrapped. Raises `NoValue` if it is no polynomial."""
+    match term:
+        case Place():
+            value = point[term]
+        case Number():
+            value = term.value
+        case Cast(operand):
+            value = _residue(operand, point)
+        case Unary("-", operand):
+            value = -_residue(operand, point)
+        case Arithmetic("+", left, right):
+            value = _residue(left, point) + _residue(right, point)
+        case Arithmetic("-", left, right):
+            value = _residue(left, point) - _residue(right, point)
+        case Arithmetic("*", left, right):
+            value = _residue(left, point) * _residue(right, point)
+        case Sum():
+            value = term.constant + sum(coefficient * _residue(atom, point) for atom, coefficient in term.summands)
+        case _:
+            raise NoValue
+    return value % _PRIME
 
 
-def _reduced(column: list[int], basis: list[tuple[int, list[int]]]) -> list[int]:
-    for pivot, other in basis:
-        if factor := column[pivot]:
-            column[: len(other)] = [(a - factor * b) % _PRIME for a, b in zip(column, other, strict=False)]
-    return column
+def _equation(polynomial: Polynomial, atoms: list[Expr], bits: int) -> Expr:
+    """The terms with negative coefficients go to the right side."""
+    left: list[Expr] = []
+    right: list[Expr] = []
+    for monomial, coefficient in reversed(polynomial.items()):
+        side = left if coefficient > 0 else right
+        side.append(_product(abs(coefficient), [atoms[index] for index in monomial], bits))
+    add = partial(binary, "+")
+    return binary("==", reduce(add, left or [ZERO]), reduce(add, right or [ZERO]))
 
 
-def _extend(basis: list[tuple[int, list[int]]], column: list[int], rows: int) -> bool:
-    """Add a reduced column, unless its first `rows` are 0."""
-    if (first := next((index for index in range(rows) if column[index]), None)) is not None:
-        inverse = pow(column[first], -1, _PRIME)
-        basis.append((first, [value * inverse % _PRIME for value in column]))
-    return first is not None
-
-
-def _relations(points: list[tuple[int, ...]], count: int) -> Iterator[dict[Monomial, int]]:
-    """Each monomial in turn is tried as a combination of the earlier ones. Multiples of one that is are left out."""
-    basis: list[tuple[int, list[int]]] = []
-    kept: list[Monomial] = []
-    spanned: list[Counter[int]] = []
-    rows = len(points)
-    for degree in range(_DEGREE + 1):
-        free = [index for index in range(count) if Counter([index]) not in spanned]
-        for monomial in combinations_with_replacement(free, degree):
-            if len(kept) >= min(_MONOMIALS, rows - 6):
-                return
-            if any(known <= Counter(monomial) for known in spanned):
-                continue
-            column = [prod(point[index] for index in monomial) % _PRIME for point in points] + [0] * len(kept) + [1]
-            if _extend(basis, _reduced(column, basis), rows):
-                kept.append(monomial)
-            else:
-                spanned.append(Counter(monomial))
-                factors = {one: _fraction(n) for one, n in zip([*kept, monomial], column[rows:], strict=True) if n}
-                scale = lcm(*(factor.denominator for factor in factors.values()))
-                yield {one: int(factor * scale) for one, factor in factors.items()}
-
-
-def _fraction(residue: int) -> Fraction:
-    """The one with small terms that is congruent to it."""
-    before, current = (_PRIME, 0), (residue, 1)
-    while current[0] > isqrt(_PRIME // 2):
-        quotient = before[0] // current[0]
-        before, current = current, (before[0] - quotient * current[0], before[1] - quotient * current[1])
-    return Fraction(*current)
-
-
-def _equation(polynomial: dict[Monomial, int], atoms: list[Expr], bits: int) -> Expr:
-    def term(monomial: Monomial, factor: int) -> Expr:
-        factors = [atoms[index] for index in monomial]
-        factors[:1] = [cast(integer(bits, False), first) for first in factors[:1]]
-        factors[:0] = [number(factor % (1 << bits))] * (factor != 1 or not factors)
-        return reduce(lambda left, right: binary("*", left, right), factors)
-
-    sides = ([term(one, sign * n) for one, n in reversed(polynomial.items()) if sign * n > 0] for sign in (1, -1))
-    return binary("==", *(reduce(lambda left, right: binary("+", left, right), side or [FALSE]) for side in sides))
+def _product(coefficient: int, atoms: list[Expr], bits: int) -> Expr:
+    """Its first atom is made unsigned, so that it wraps and does not overflow."""
+    constant = number(coefficient % (1 << bits))
+    if not atoms:
+        return constant
+    factors = [cast(unsigned(bits), atoms[0]), *atoms[1:]]
+    if coefficient != 1:
+        factors.insert(0, constant)
+    return reduce(partial(binary, "*"), factors)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import z3
 
-from verijury.c.invariants.solver.lemmas import Literal, LemmaFinder, PolynomialReader
+from verijury.c.invariants.solver.lemmas import LemmaFinder, Literal, PolynomialReader
 from verijury.c.invariants.solver.terms import DIVISIONS, Fold, Term, Valuation
 
 _SUMS = (z3.Z3_OP_BADD, z3.Z3_OP_BSUB, z3.Z3_OP_BNEG)

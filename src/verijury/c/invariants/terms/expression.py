@@ -12,7 +12,9 @@ from verijury.c.invariants.terms.types import INT, UNBOUNDED, VOID, Type, Variab
 from verijury.core.verdict import GaveUp
 
 UnaryOperator = Literal["-", "~", "!"]
-BinaryOperator = Literal["+", "-", "*", "/", "%", "&", "|", "^", "<<", ">>", "<", "<=", ">", ">=", "==", "!=", "&&", "||"]  # fmt: skip
+BinaryOperator = Literal[
+    "+", "-", "*", "/", "%", "&", "|", "^", "<<", ">>", "<", "<=", ">", ">=", "==", "!=", "&&", "||"
+]
 #: For each comparison, the one that holds of two integers just when it does not.
 NEGATED: dict[BinaryOperator, BinaryOperator] = {"<": ">=", "<=": ">", ">": "<=", ">=": "<", "==": "!=", "!=": "=="}
 #: For each comparison, the one that says the same with the operands swapped.
