@@ -156,7 +156,7 @@ def test_a_tool_info_module_that_hangs_is_stopped(actor, program, tmp_path, monk
     path = actor("slow", "echo true")
     (tmp_path / "plain.py").write_text("import os\nos.system('sleep 100')\n")
     monkeypatch.setenv("MARKER", str(tmp_path / "marker"))
-    assert "timeout" in cli("verify", program(SAFE), "--use", path, "--time", 2).stdout
+    assert "The time ran out" in cli("verify", program(SAFE), "--use", path, "--time", 2).stdout
     assert eventually(lambda: not processes_with(str(tmp_path / "marker")))
 
 

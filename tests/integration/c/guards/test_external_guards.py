@@ -163,7 +163,7 @@ def test_a_tool_must_prove_the_layout(program, type, size):
 )
 def test_cbmcs_pointers_are_narrow_on_ilp32(program, statements, is_small):
     tool = Credulous()
-    tool.origin = "cbmc"
+    tool.origin = ("cbmc",)
     assert bool(run_of(program(text_of("", statements)), tool, data_model="ILP32").proof) == is_small
 
 
