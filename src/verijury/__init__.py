@@ -67,7 +67,18 @@ if TYPE_CHECKING:
         Progress,
         Started,
     )
-    from verijury.core.evidence import Argument, Counterexample, Failure, Input, Invariant, Location, Moment, Proof
+    from verijury.core.evidence import (
+        Argument,
+        Counterexample,
+        Demand,
+        Failure,
+        Hint,
+        Input,
+        Invariant,
+        Location,
+        Moment,
+        Proof,
+    )
     from verijury.core.options import BaseOptions, Flag, Scope, Setting, option
     from verijury.core.outcome import Run
     from verijury.core.plan import Plan
@@ -111,6 +122,7 @@ __all__ = [
     "Confirmation",
     "Context",
     "Counterexample",
+    "Demand",
     "Executed",
     "Execution",
     "Failure",
@@ -119,6 +131,7 @@ __all__ = [
     "Finished",
     "Flag",
     "Function",
+    "Hint",
     "Identity",
     "Input",
     "InputError",
@@ -252,7 +265,7 @@ _HOMES = {
     "core.actor": "Actor Context",
     "core.errors": "BenchError CompositionError InputError InstallError StoreError UsageError VerijuryError",
     "core.events": "Acted Answered Asked Executed Faulted Finished Measured Notice Progress Started",
-    "core.evidence": "Argument Counterexample Failure Input Invariant Location Moment Proof",
+    "core.evidence": "Argument Counterexample Demand Failure Hint Input Invariant Location Moment Proof",
     "core.options": "BaseOptions Flag Scope Setting option",
     "core.outcome": "Run",
     "core.plan": "Plan",

@@ -34,6 +34,8 @@ def counterexample_json(counterexample: Counterexample) -> dict[str, Any]:
         "confirmed": counterexample.confirmed,
         "fault": counterexample.fault,
         "arguments": [argument._asdict() for argument in counterexample.arguments],
+        "calls": list(counterexample.calls),
+        "doubts": list(counterexample.doubts),
         "steps": [{"action": step.action, "state": dict(step.values)} for step in counterexample.steps],
         "failures": [
             {"location": _place(failure.location), "message": failure.message, "code": failure.code}

@@ -7,7 +7,7 @@ from typing import Any
 from verijury.app.evidence_json import counterexample_json, run_json
 from verijury.app.saving import Saving
 from verijury.app.sources import Linked
-from verijury.core.evidence import Proof
+from verijury.core.evidence import Hint, Proof
 from verijury.core.outcome import JointOutcome, Run
 from verijury.core.plan import Plan
 from verijury.core.verdict import Reason, Verdict
@@ -23,6 +23,24 @@ _ADVICE = {
     Reason.OUTPUT_LIMIT: "keep the verifiers' output with --logs FOLDER",
     Reason.GUARD: "rewrite or remove the construct that a guard names",
 }
+#: The most telling first. A proof with a limit says more than an answer that was dropped, that more than a limit, and a
+#: limit more than a verifier that never had a chance, as the one that ran out of time might have had an answer.
+REASONS = (
+    Reason.VACUOUS,
+    Reason.PRECONDITION,
+    Reason.BOUNDED,
+    Reason.GUARD,
+    Reason.OUT_OF_MEMORY,
+    Reason.TIMEOUT,
+    Reason.CRASH,
+    Reason.OUTPUT_LIMIT,
+    Reason.REFUTED,
+    Reason.MISSING,
+    Reason.INCONCLUSIVE,
+    Reason.UNSUPPORTED,
+    Reason.CANCELLED,
+)
+_QUALIFIED = (Reason.PRECONDITION, Reason.BOUNDED)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -69,12 +87,37 @@ class Result(JointOutcome, Saving):
     def warnings(self) -> tuple[str, ...]:
         """Where a proof says less than it seems to, and the flaws of a specification."""
         proofs = [run.proof for run in self._runs_on(Verdict.TRUE) if run.proof]
+        proofs += [run.hint.proof for run in self.runs if run.hint and run.hint.proof and run.reason is self.reason]
         return self.remarks + tuple(dict.fromkeys(warning for proof in proofs for warning in proof.warnings))
 
     @property
     def bounds(self) -> tuple[str, ...]:
         """Those on a function's arguments, within which the proofs hold."""
-        return next((run.proof.bounds for run in self.runs if run.proof), ())
+        proofs = [self.hint.proof] if self.hint and self.hint.proof else [run.proof for run in self.runs if run.proof]
+        return proofs[0].bounds if proofs else ()
+
+    @property
+    def reason(self) -> Reason | None:
+        """Why the verdict is unknown. It is `bounded` or `precondition` only if that goes for each open property."""
+        if self.verdict is not Verdict.UNKNOWN:
+            return None
+        parts = [part for part in self.parts.values() if part.verdict is Verdict.UNKNOWN]
+        reasons = [
+            min((run.reason for run in part.runs if run.reason), key=REASONS.index, default=Reason.CANCELLED)
+            for part in parts
+        ]
+        unproved = [reason for reason in reasons if reason not in _QUALIFIED]
+        return unproved[0] if unproved else min(reasons, key=REASONS.index, default=Reason.CANCELLED)
+
+    @property
+    def hint(self) -> Hint | None:
+        """For an unknown result: the proof that its reason stands for, or else a failure that may rest on a guess."""
+        hinted = [(run.reason, run.hint) for run in self._runs_on(Verdict.UNKNOWN) if run.hint]
+        failure = next((hint.failure for _, hint in hinted if hint.failure), None)
+        proofs = [hint for reason, hint in hinted if reason is self.reason and reason in _QUALIFIED]
+        if proofs:
+            return proofs[0]._replace(failure=proofs[0].failure or failure)
+        return Hint(failure) if failure and self.verdict is Verdict.UNKNOWN else None
 
     @property
     def advice(self) -> tuple[str, ...]:
@@ -107,10 +150,12 @@ class Result(JointOutcome, Saving):
 
     def to_json(self) -> dict[str, Any]:
         """The object that `--json` prints."""
+        hint = self.hint
         return {
             "format": FORMAT,
             "task": self.task,
             "verdict": self.verdict.value,
+            "reason": self.reason.value if self.reason else None,
             "confirmed": self.confirmed,
             "cpu_time": round(self.cpu_time, 3),
             "wall_time": round(self.wall_time, 3),
@@ -125,6 +170,8 @@ class Result(JointOutcome, Saving):
                 for name, part in self.parts.items()
                 if part.counterexample
             },
+            "hint": counterexample_json(hint.failure) if hint and hint.failure else None,
+            "precondition": [demand._asdict() for demand in hint.demands] if hint else [],
             "function": self.function,
             "bounds": list(self.bounds),
             "warnings": list(self.warnings),

@@ -1,12 +1,13 @@
 """Getting a program's core C from the front end, which runs in a process of its own."""
 
 from verijury.c.analysis.inputs import find_sites
+from verijury.c.analysis.library import HARNESS
 from verijury.c.analysis.program import Program
 from verijury.c.frontend.protocol import Core, Finding, Options, Reader
 from verijury.c.models.texts import for_core_c
 from verijury.c.properties import CLEANUP, DEFINED, MEMORY, OVERFLOW, UNREACH
 from verijury.c.queries import Refused, live_text, query
-from verijury.c.task import HARNESS, MODELS, CTask
+from verijury.c.task import MODELS, CTask
 from verijury.core.actor import Context
 from verijury.core.sharing import Memo
 from verijury.core.verdict import Reason, Undecided
@@ -14,11 +15,9 @@ from verijury.core.verdict import Reason, Undecided
 _CORES = Memo[tuple[Program, Options], Core | Undecided]()
 
 
-def core_of(
-    program: Program, task: CTask, context: Context, minds_order: bool = True, is_for_reading: bool = False
-) -> Core:
+def core_of(program: Program, task: CTask, context: Context, is_for_reading: bool = False) -> Core:
     """`program` is the task's own, or one that was made from it. Raises `Undecided` if it has no core C."""
-    options = _options(program, task)._replace(minds_order=minds_order, is_for_reading=is_for_reading)
+    options = _options(program, task)._replace(is_for_reading=is_for_reading)
     return _lowered(program, options, task, context)
 
 
@@ -33,7 +32,7 @@ def native_core(task: CTask, context: Context) -> Core:
 def _lowered(program: Program, options: Options, task: CTask, context: Context) -> Core:
     def lowered() -> Core | Undecided:
         # All provers need the task's own core C, so it is not lost with the turn of the first to ask.
-        payer = context.whole if program is task.program and options.minds_order else context.budget
+        payer = context.whole if program is task.program else context.budget
         try:
             arguments = (live_text(program), for_core_c(), options)
             return _with_records(Core(*query("frontend.lowering.lower", arguments, context, payer)))
@@ -94,7 +93,7 @@ def _options(program: Program, task: CTask) -> Options:
         drops_assertions=task.compiler.drops_assertions,
         checks_memory=checks_memory,
         follows_blocks=program.allocates and (CLEANUP in checks.properties or (checks_memory and checks.tracks)),
-        harness=_span_of_the_harness(program),
+        harness=span_of_the_harness(program),
         longest_buffer=_longest_buffer(task),
         checks_overflow=OVERFLOW in checks.properties and not is_for_definedness,
         checks_definedness=is_for_definedness,
@@ -104,7 +103,7 @@ def _options(program: Program, task: CTask) -> Options:
     )
 
 
-def _span_of_the_harness(program: Program) -> tuple[int, int]:
+def span_of_the_harness(program: Program) -> tuple[int, int]:
     offsets, places = program.markers
     own = [number for number, (file, _) in enumerate(places) if file == HARNESS]
     return (offsets[own[0]], [*offsets, len(program.text)][own[-1] + 1]) if own else (0, 0)
@@ -113,4 +112,5 @@ def _span_of_the_harness(program: Program) -> tuple[int, int]:
 def _longest_buffer(task: CTask) -> int:
     """0 if the buffers must stay whole blocks, as the program may free them."""
     may_free = any("free" in name or "realloc" in name for name in task.program.externals)
-    return task.harness.loops + 1 if task.harness and task.harness.loops and not may_free else 0
+    harness = task.harness
+    return harness.longest + 1 if harness and harness.loops and not harness.has_free_lengths and not may_free else 0

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 from verijury.c import programs
 from verijury.c.compiled import compiled
 from verijury.c.definition import SOURCE_LIMIT, SOURCE_SUFFIXES, TASK_SUFFIXES, define, define_all
-from verijury.c.invariants.verifier import Invariants
+from verijury.c.invariants.verifier import Examiner, Invariants
 from verijury.c.load import unchecked_text
 from verijury.c.options import COptions
 from verijury.c.printouts import PRINTOUTS
@@ -95,6 +95,11 @@ class C(Language[CTask]):
 
         return [*self.verifiers, *(self.adapter(Competitor(tool)) for tool in installed().values() if tool.verifies_c)]
 
+    def opening(self, task: CTask, verifiers: Sequence[Verifier[Any]]) -> Verifier[Any] | None:
+        """Only `invariants` can prove a function for every length, and it decides most of them at once."""
+        has_invariants = any(isinstance(verifier, Invariants) for verifier in verifiers)
+        return Examiner() if has_invariants and task.has_a_harness else None
+
     def schedule(self, members: Mapping[str, Actor], capacity: Capacity) -> Lanes:
         return schedule(members, capacity)
 
@@ -144,7 +149,7 @@ class C(Language[CTask]):
         return sorted(task.called_among(linked))
 
     def advice(self, outcome: Outcome, options: BaseOptions) -> tuple[str, ...]:
-        """The harness of a function guesses lengths, and its bounds decide how long a proof takes."""
+        """The harness of a function goes by conventions, and its bounds decide how long a proof takes."""
         failure = outcome.counterexample
         if failure and failure.arguments and "outside a heap block" in (failure.fault or ""):
             return ("if no caller gives such arguments, say what it gives with --assume or --length",)

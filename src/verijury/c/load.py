@@ -2,21 +2,27 @@
 
 import os
 import re
+import tempfile
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from verijury.c.analysis import library
 from verijury.c.analysis.program import Program
 from verijury.c.compiler import Compiler
 from verijury.c.definition import Definition, Subject
+from verijury.c.harness.record import Harness
+from verijury.c.harness.scenario import GENERAL, Scenario
 from verijury.c.options import COptions
 from verijury.c.preprocess import Preprocessor
 from verijury.c.properties import UNREACH
-from verijury.c.task import CTask, Harness, Origin
+from verijury.c.task import CTask, Origin
 from verijury.c.unchecked import Unchecked, doubt_about, find_idle_assertions
 from verijury.core.actor import Context
-from verijury.core.errors import InputError
+from verijury.core.errors import InputError, UsageError
+from verijury.core.evidence import Demand
+from verijury.core.options import listed
 from verijury.core.verdict import Reason, Undecided
 
 _DIGRAPH = re.compile(r"<%|%>|<:|:>")
@@ -38,10 +44,27 @@ class _Checked(NamedTuple):
 
 
 def load(
-    definition: Definition, raw: bytes, options: COptions, compiler: Compiler, scratch: Path, context: Context
+    definition: Definition,
+    raw: bytes,
+    options: COptions,
+    compiler: Compiler,
+    scratch: Path,
+    context: Context,
+    scenario: Scenario = GENERAL,
 ) -> CTask:
+    def reload(other: Scenario, demands: Sequence[Demand], payer: Context) -> CTask:
+        stated = options
+        for option, value, _ in demands:
+            change: dict[str, Any] = {option: [*listed(getattr(stated, option)), value]}
+            stated = replace(stated, **change)
+        try:
+            return load(definition, raw, stated, compiler, Path(tempfile.mkdtemp(dir=scratch)), payer, other)
+        except (InputError, UsageError) as error:
+            # The user's own files and flags were in order for the first harness.
+            raise Undecided(Reason.UNSUPPORTED, f"no harness with other calls can be written: {error}") from None
+
     checks = definition.checks
-    checked = _checked_text(definition, raw, options, compiler, Preprocessor(compiler, scratch, context))
+    checked = _checked_text(definition, raw, options, compiler, Preprocessor(compiler, scratch, context), scenario)
     program = Program(checked.text, definition.error_function)
     _check_spellings(program)
     _check_has_main(program, definition.source)
@@ -53,6 +76,7 @@ def load(
         undeclared=_undeclared_built_ins(checked, program),
         claims_doubt=doubt_about([*checked.lost_claims, *find_idle_assertions(program, definition)]),
         link_doubt=checked.link_doubt,
+        reload=reload if checked.harness else None,
     )
     if checks.properties != (UNREACH,) or checked.harness:
         from verijury.c.models.adapt import adapted
@@ -63,14 +87,19 @@ def load(
 
 
 def _checked_text(
-    definition: Definition, raw: bytes, options: COptions, compiler: Compiler, preprocessor: Preprocessor
+    definition: Definition,
+    raw: bytes,
+    options: COptions,
+    compiler: Compiler,
+    preprocessor: Preprocessor,
+    scenario: Scenario,
 ) -> _Checked:
     if definition.is_sv_comp and not options.describes_a_project():
         text = preprocessor.preprocess(definition.source, raw).text
         return _Checked(text, preprocessor.check(text).stderr, compiler)
     from verijury.c.project.assemble import Project
 
-    project = Project(definition, raw, options, preprocessor)
+    project = Project(definition, raw, options, preprocessor, scenario)
     assembled = project.assembled()
     return _Checked(
         assembled.text,

@@ -73,10 +73,23 @@ class COptions(BaseOptions):
         (), Flag(Scope.FUNCTION, "a precondition, in C, on its arguments", "EXPR", is_list=True, setting=_BOUNDS)
     )
     length: Sequence[str] = option(
-        (), Flag(Scope.FUNCTION, "what a pointer points to", "POINTER=N|NAME|string", is_list=True, setting=_BOUNDS)
+        (), Flag(Scope.FUNCTION, "what a pointer points to", "POINTER=EXPR|string", is_list=True, setting=_BOUNDS)
+    )
+    call_first: Sequence[str] = option(
+        (), Flag(Scope.FUNCTION, "a function that is always called first", "NAME", is_list=True, setting=_BOUNDS)
+    )
+    stub: Sequence[str] = option(
+        (),
+        Flag(
+            Scope.FUNCTION,
+            "accept the stub of a callback or missing function",
+            "NAME[:EXPR]",
+            is_list=True,
+            setting=_BOUNDS,
+        ),
     )
     max_length: int | None = option(
-        None, Flag(Scope.FUNCTION, "the longest buffer or string (default: 16 or more)", "N", int, setting=_LONGEST)
+        None, Flag(Scope.FUNCTION, "the longest buffer or string (default: any)", "N", int, setting=_LONGEST)
     )
     link: Paths = option(
         (),

@@ -48,10 +48,12 @@ def _harness(path: Path, given: BaseOptions, jury: Sequence[Verifier[Any]], fold
     lines = [
         f"/* A harness that Verijury wrote for {harness.function}. Verify it in the place of the file that it includes."
     ]
+    # C has no way to write a variable of another function or file.
+    unnamed = {f"{name} has any value": f"{name} has its initial value" for name in harness.open_statics}
     if harness.bounds:
         lines.append("   It assumes that")
         # A bound quotes the user's text, which must not end the comment.
-        lines += [f"   - {bound}".replace("*/", "* /") for bound in harness.bounds]
+        lines += [f"   - {unnamed.get(bound, bound)}".replace("*/", "* /") for bound in harness.bounds]
     lines += ["*/", f"#define main {OWN_MAIN}", f'#include "{included}"', "#undef main", "", harness.text]
     return "\n".join(lines)
 

@@ -7,39 +7,28 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
+from verijury.c.analysis.calls import calls_of
 from verijury.c.analysis.inputs import find_sites
-from verijury.c.analysis.library import BUFFER, BYTES
+from verijury.c.analysis.library import BUFFER, BYTES, MAKER, MODEL
 from verijury.c.analysis.program import Program
 from verijury.c.compiler import Compiler
 from verijury.c.definition import Subject
+from verijury.c.harness.record import Harness
+from verijury.c.harness.scenario import GENERAL, Scenario
+from verijury.c.harness.weighing import counted_failure, counted_proof
 from verijury.c.options import COptions
 from verijury.c.properties import ASSERTIONS, UNREACH, Checks
+from verijury.core.actor import Context
 from verijury.core.description import Description
-from verijury.core.evidence import Argument, Input
+from verijury.core.evidence import Counterexample, Demand, Overruled, Proof
+from verijury.core.sharing import Memo
 from verijury.core.task import Task
 from verijury.core.verdict import Undecided
 
 LANGUAGE = "C"
-#: The file that a harness seems to be in.
-HARNESS = "<harness>"
 #: The file that the models of library functions seem to be in.
 MODELS = "<verijury>"
 _CALLED_ONLY_BY_HARNESSES = ("__CPROVER_assume", "__CPROVER_assert", BUFFER, BYTES)
-
-
-class Harness(NamedTuple):
-    """A `main` that calls `function`."""
-
-    function: str
-    text: str
-    #: Sentences for the user on the arguments that it passes.
-    bounds: tuple[str, ...]
-    #: The number of rounds of its longest loop.
-    loops: int
-    #: Tells from a run's inputs what the function was given.
-    arguments: Callable[[Sequence[Input]], tuple[Argument, ...]]
-    #: The arguments that it could not make.
-    gaps: tuple[str, ...]
 
 
 class Origin(NamedTuple):
@@ -54,6 +43,8 @@ class Origin(NamedTuple):
     claims_doubt: Undecided | None = None
     #: Why no proof at all counts: another build may link the files otherwise.
     link_doubt: Undecided | None = None
+    #: Loads the program again, with the harness of another scenario and with further preconditions.
+    reload: "Callable[[Scenario, Sequence[Demand], Context], CTask] | None" = None
 
 
 @dataclass
@@ -64,6 +55,16 @@ class Learnt:
     failed: set[str] = field(default_factory=set)
     #: Once it is known that no run meets the assumptions, the reason that every verifier gives.
     vacuity: Undecided | None = None
+    #: The properties on which the examination of a function has answered, and those of its answers that are verdicts.
+    examined: set[str] = field(default_factory=set)
+    accepted: list[object] = field(default_factory=list)
+    #: For each property, an answer on a bounded harness that no prover which unwinds loops can better.
+    limited: dict[str, Undecided] = field(default_factory=dict)
+    #: The calls after which the function is proved. A failure without them only shows that they are needed.
+    first_calls: list[Demand] = field(default_factory=list)
+
+
+_SCENARIOS = Memo[tuple[Scenario, tuple[Demand, ...]], "CTask"]()
 
 
 class CTask(Task):
@@ -100,7 +101,7 @@ class CTask(Task):
             self.compiler.language_flags,
             self.compiler.has_loose_floats,
             self.compiler.drops_assertions,
-            self.harness.bounds if self.harness else None,
+            (self.harness.bounds, self.harness.stubs) if self.harness else None,
             *(doubt.detail if doubt else None for doubt in doubts),
         )
         return repr(terms + beside_the_text).encode() + self.program.text.encode("latin-1")
@@ -110,6 +111,61 @@ class CTask(Task):
         if self._origin.link_doubt:
             return self._origin.link_doubt
         return self._origin.claims_doubt if self.property_name in (ASSERTIONS, UNREACH) else None
+
+    @property
+    def is_bounded(self) -> bool:
+        """Whether a harness, written or saved, shows only some lengths or shapes to a prover that unwinds loops."""
+        functions = self.program.functions
+        return (
+            f"{MODEL}bound" in functions
+            or f"{MODEL}room" in functions
+            or any(name.startswith(MAKER) for name in functions)
+        )
+
+    @property
+    def has_a_harness(self) -> bool:
+        return self.harness is not None or self.is_bounded or f"{MODEL}any" in self.program.functions
+
+    def weighed(self, finding: Proof | Counterexample | Overruled) -> Proof | Counterexample | Overruled:
+        if isinstance(finding, Overruled):
+            failure = counted_failure(finding.counterexample)
+            # A failure on a long input does not show a proof for short ones to be wrong.
+            is_for_all = not self.is_bounded or any(finding is accepted for accepted in self.learnt.accepted)
+            return finding if is_for_all else failure
+        if isinstance(finding, Counterexample):
+            return counted_failure(finding)
+        if not self.has_a_harness or any(finding is accepted for accepted in self.learnt.accepted):
+            return finding
+        try:
+            return counted_proof(
+                finding, self.harness, self._bound(), has_max_length=self.options.max_length is not None
+            )
+        except Undecided as undecided:
+            self.learnt.limited[self.property_name] = undecided
+            raise
+
+    def _bound(self) -> int | None:
+        if not self.is_bounded:
+            return None
+        if self.harness:
+            return self.harness.longest
+        stated = (
+            [self.program.code[slice(*call.arguments[-1])].strip() for call in calls_of(self.program, f"{MODEL}bound")]
+            if f"{MODEL}bound" in self.program.uses
+            else []
+        )
+        return min((int(bound) for bound in stated if bound.isdecimal()), default=0)
+
+    def in_scenario(self, scenario: Scenario, context: Context, demands: Sequence[Demand] = ()) -> "CTask":
+        """The task with another harness for its function. Raises `Undecided` if there can be none."""
+        reload = self._origin.reload
+        if reload is None or (scenario == GENERAL and not demands):
+            return self
+        other = self.once(
+            _SCENARIOS, (scenario, tuple(demands)), context.budget, lambda: reload(scenario, demands, context)
+        )
+        other.learnt.failed = self.learnt.failed
+        return other.about(self.property_name)
 
     def called_among(self, sources: Collection[str]) -> set[str]:
         """The linked files that have a function which `main` may reach. A header counts as part of its includer."""

@@ -4,6 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from verijury.core.verdict import Reason, Undecided
+
 
 class Location(NamedTuple):
     """A line of the user's source."""
@@ -72,6 +74,10 @@ class Counterexample:
     fault: str | None = None
     #: The arguments of the function that a harness called.
     arguments: tuple[Argument, ...] = ()
+    #: The calls that a harness made, as C, if they are more than one of its function.
+    calls: tuple[str, ...] = ()
+    #: Why it may be that no caller can cause it. With any of these it is only a hint.
+    doubts: tuple[str, ...] = ()
     #: The run of a specification or model.
     steps: tuple[Moment, ...] = field(default=(), hash=False)
     #: If there are any, this is a failed proof, and not a run of the program.
@@ -110,7 +116,7 @@ class Proof(NamedTuple):
     method: str
     #: What the proof takes for granted.
     assumptions: tuple[str, ...] = ()
-    #: The bounds on the arguments of a function, beyond which it says nothing.
+    #: The conventions and preconditions of a function, beyond which it says nothing.
     bounds: tuple[str, ...] = ()
     #: Where the proof says less than it seems to.
     warnings: tuple[str, ...] = ()
@@ -123,3 +129,27 @@ class Overruled(NamedTuple):
     proof: Proof
     by: str
     counterexample: Counterexample
+
+
+class Demand(NamedTuple):
+    """A part of a precondition, as the option that states it. `meaning` has what the value does not show."""
+
+    option: str
+    value: str
+    meaning: str = ""
+
+
+class Hint(NamedTuple):
+    """What is known of an undecided task: a failure that may rest on a guess, and a proof with what it demands."""
+
+    failure: Counterexample | None = None
+    proof: Proof | None = None
+    demands: tuple[Demand, ...] = ()
+    #: Whether no other verifier can do better.
+    is_final: bool = False
+
+
+class Hinted(Undecided):
+    def __init__(self, reason: Reason, detail: str, advice: str | None, hint: Hint) -> None:
+        super().__init__(reason, detail, advice)
+        self.hint = hint

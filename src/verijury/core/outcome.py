@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from verijury.core.evidence import Counterexample, Overruled, Proof
+from verijury.core.evidence import Counterexample, Hint, Hinted, Overruled, Proof
 from verijury.core.verdict import Reason, Undecided, Verdict
 
 
@@ -37,6 +37,7 @@ class Run:
     property_name: str | None = None
     #: The wall time of its `front_end` and `back_end`, if it tells them apart.
     phases: Mapping[str, float] = field(default_factory=dict, hash=False)
+    hint: Hint | None = None
 
     @staticmethod
     def of(verifier: str, finding: Proof | Counterexample | Undecided, property_name: str | None = None) -> "Run":
@@ -46,7 +47,8 @@ class Run:
             case Counterexample():
                 return Run(verifier, Verdict.FALSE, counterexample=finding, property_name=property_name)
             case Undecided(reason=reason, detail=detail, advice=advice):
-                return Run(verifier, Verdict.UNKNOWN, reason, detail, advice, property_name=property_name)
+                hint = finding.hint if isinstance(finding, Hinted) else None
+                return Run(verifier, Verdict.UNKNOWN, reason, detail, advice, property_name=property_name, hint=hint)
 
     @property
     def confirmed(self) -> bool:

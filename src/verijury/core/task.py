@@ -7,6 +7,7 @@ from typing import Self
 
 from verijury.core.actor import Context
 from verijury.core.description import Description
+from verijury.core.evidence import Counterexample, Overruled, Proof
 from verijury.core.outcome import Run
 from verijury.core.sharing import Sharing
 from verijury.core.verdict import Undecided
@@ -43,6 +44,10 @@ class Task(Sharing):
     def unchecked(self) -> Undecided | None:
         """Why no proof counts, from any verifier: the source claims something that they were not shown."""
         return None
+
+    def weighed(self, finding: Proof | Counterexample | Overruled) -> Proof | Counterexample | Overruled:
+        """What any verifier's finding means for the user's question. Raises `Undecided` if that is no verdict."""
+        return finding
 
     def check_read(self) -> None:
         """Raises `InputError` if a verifier has found the file to be at fault."""

@@ -49,6 +49,10 @@ class Reason(Enum):
     VACUOUS = "vacuous"
     REFUTED = "refuted"
     CANCELLED = "cancelled"
+    #: It is proved up to a length that Verijury chose.
+    BOUNDED = "bounded"
+    #: It is proved under a condition that the user has not stated.
+    PRECONDITION = "precondition"
 
 
 class GaveUp(Exception):

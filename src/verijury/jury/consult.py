@@ -48,6 +48,15 @@ def consult(
     return outcome_on(task, [*outcome.runs, *_unheard(list(jurors), outcome, context.budget), *absent])
 
 
+def opening(language: Language[Any], verifiers: Sequence[Verifier[Any]], task: Task, context: Context) -> Outcome:
+    """The run that comes before the jury's, if the language has one for this task."""
+    opener = language.opening(task, verifiers) if context.workspace.options.strategy == "auto" else None
+    if opener is None or _unfit(opener, task) or opener.absence():
+        return Outcome()
+    outcome: Outcome = Juror(opener).act({"task": task, "outcome": Outcome()}, context)["outcome"]
+    return outcome
+
+
 def outcome_on(task: Task, runs: Sequence[Run] = ()) -> Outcome:
     return JointOutcome(tuple(runs), task.asked) if isinstance(task, JointTask) else Outcome(tuple(runs))
 

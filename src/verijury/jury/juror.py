@@ -3,7 +3,6 @@
 import traceback
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from functools import partial
 from typing import Any
 
 from verijury.core.actor import Actor, Artifacts, Context, Ports
@@ -69,7 +68,11 @@ class Juror(Actor):
         return {"outcome": outcome + Outcome(tuple(runs))}
 
     def _finding(self, task: Task, context: Context) -> Finding:
-        return self._guarded(partial(self._verifier.verify, task, context), context)
+        def weighed() -> Finding:
+            finding = _checked(self._verifier.verify(task, context))
+            return finding if isinstance(finding, Undecided) else task.weighed(finding)
+
+        return self._guarded(weighed, context)
 
     def _findings(self, task: JointTask, outcome: JointOutcome, context: Context) -> dict[str, Finding]:
         parts = outcome.parts

@@ -148,6 +148,10 @@ class Language(ABC, Generic[T]):
         """Those of a jury that are worth running on the task, in the order in which to try them."""
         return verifiers
 
+    def opening(self, task: T, verifiers: Sequence[Verifier[Any]]) -> Verifier[Any] | None:
+        """For `--strategy auto`: a verifier that has a turn alone, before the schedule begins."""
+        return None
+
     def schedule(self, members: Mapping[str, Actor], capacity: Capacity) -> Lanes:
         """The turns of `--strategy auto` for two or more members, which are given by their names."""
         return even_lanes(list(members.values()), capacity)

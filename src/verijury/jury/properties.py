@@ -10,7 +10,7 @@ from verijury.core.events import Asked
 from verijury.core.outcome import Outcome, Run
 from verijury.core.task import JointTask, Task
 from verijury.core.verdict import Reason, Undecided, Verdict
-from verijury.jury.consult import consult, without_a_task
+from verijury.jury.consult import consult, opening, without_a_task
 from verijury.jury.language import Language
 from verijury.jury.verifier import Verifier
 
@@ -50,7 +50,10 @@ def consult_on_each(
             else:
                 outcomes[name] += consult(language, verifiers, task, turn)
 
-    hold_round(list(tasks))
+    for name, task in tasks.items():
+        if isinstance(task, Task):
+            outcomes[name] = opening(language, verifiers, task, context)
+    hold_round([name for name, outcome in outcomes.items() if not _is_answered(outcome)])
     if len(tasks) > 1 and not has_failed() and context.budget.left >= _WORTH_A_ROUND * context.budget.wall_time:
         hold_round([name for name, outcome in outcomes.items() if _ran_out_of_time(outcome)])
     return tuple(
@@ -60,8 +63,16 @@ def consult_on_each(
     )
 
 
+def _is_answered(outcome: Outcome) -> bool:
+    return outcome.settled or any(run.hint and run.hint.is_final for run in outcome.runs)
+
+
 def _ran_out_of_time(outcome: Outcome) -> bool:
-    return outcome.verdict is Verdict.UNKNOWN and any(run.reason is Reason.TIMEOUT for run in outcome.runs)
+    return (
+        outcome.verdict is Verdict.UNKNOWN
+        and not _is_answered(outcome)
+        and any(run.reason is Reason.TIMEOUT for run in outcome.runs)
+    )
 
 
 def _if_it_counts(run: Run, task: Task | Undecided) -> Run:

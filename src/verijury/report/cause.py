@@ -3,14 +3,14 @@
 from collections import Counter
 from typing import NamedTuple
 
-from verijury.app.result import Result, advice_of
+from verijury.app.result import REASONS, Result, advice_of
 from verijury.core.outcome import Run
 from verijury.core.verdict import Reason, Verdict
 
-#: The most telling first. An answer that was dropped says more than a limit, and a limit more than a verifier that
-#: never had a chance, as the one that ran out of time might have had an answer.
 _CAUSES = {
     Reason.VACUOUS: "A proof would say nothing",
+    Reason.PRECONDITION: "It needs a precondition",
+    Reason.BOUNDED: "The proof has a bound",
     Reason.GUARD: "An answer could not be trusted",
     Reason.OUT_OF_MEMORY: "The memory ran out",
     Reason.TIMEOUT: "The time ran out",
@@ -32,9 +32,13 @@ class Cause(NamedTuple):
 
 
 def cause_of(result: Result) -> Cause:
-    """For a result whose verdict is unknown. The first undecided property stands for all."""
-    part = next(part for part in result.parts.values() if part.verdict is Verdict.UNKNOWN)
-    last_runs = list({run.verifier: run for run in part.runs}.values())
+    """For a result whose verdict is unknown. The first property with its reason stands for all."""
+    parts = [part for part in result.parts.values() if part.verdict is Verdict.UNKNOWN]
+    part = next((part for part in parts if any(run.reason is result.reason for run in part.runs)), parts[0])
+    # A verifier's later turn does not take back a proof with a limit.
+    last_runs = list(
+        {run.verifier: run for run in sorted(part.runs, key=lambda run: bool(run.hint and run.hint.proof))}.values()
+    )
     runs = _most_telling(last_runs, result)
     run = runs[0]
     assert run.reason is not None
@@ -52,7 +56,7 @@ def _most_telling(runs: list[Run], result: Result) -> list[Run]:
     present = [run for run in runs if run.reason is not Reason.MISSING]
     if present and all(run.reason is Reason.UNSUPPORTED for run in present):
         runs = present
-    reason = next(reason for reason in _CAUSES if any(run.reason is reason for run in runs))
+    reason = next(reason for reason in REASONS if any(run.reason is reason for run in runs))
     runs = [run for run in runs if run.reason is reason]
     ((detail, _),) = Counter(run.detail for run in runs).most_common(1)
     return [run for run in runs if run.detail == detail]

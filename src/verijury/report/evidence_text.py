@@ -96,11 +96,14 @@ def _where(counterexample: Counterexample, quotable: Container[str]) -> Iterator
 
 def _inputs(counterexample: Counterexample) -> Iterator[str]:
     inputs = counterexample.inputs
-    if counterexample.arguments:
+    if counterexample.calls:
+        yield "  Calls, from the start of the program:"
+        yield from (f"    {call}" for call in counterexample.calls)
+    elif counterexample.arguments:
         yield f"  Arguments: {arguments_of(counterexample)}"
     if inputs:
         yield "  Inputs, in order:"
-    elif not counterexample.arguments and counterexample.confirmed:
+    elif not (counterexample.arguments or counterexample.calls) and counterexample.confirmed:
         yield "  It reads no input."
     for read in inputs[:_SHOWN_INPUTS]:
         place = f"  at {read.location.file}:{read.location.line}" if read.location else ""

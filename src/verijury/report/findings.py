@@ -16,7 +16,8 @@ from verijury.files.read import read_text
 Answer = Result | InputError
 #: In bytes. No line of a larger file is quoted.
 SOURCE_LIMIT = 32_000_000
-_ARGUMENT_ROOM = 400
+#: In characters. Any number is as short as this.
+_SHORT_VALUE = 40
 
 
 def title_of(result: Result) -> str:
@@ -50,11 +51,9 @@ def source_line(place: Location, quotable: Container[str]) -> str:
 
 
 def arguments_of(failure: Counterexample) -> str:
-    return ", ".join(f"{name} = {_shortened(value)}" for name, value in failure.arguments)
-
-
-def _shortened(value: str) -> str:
-    return value if len(value) <= _ARGUMENT_ROOM else f"{value[:_ARGUMENT_ROOM]} ..."
+    """Numbers come before buffers, as a length or an index is most often what matters. No value is cut off."""
+    ordered = sorted(failure.arguments, key=lambda argument: len(argument.value) > _SHORT_VALUE)
+    return ", ".join(f"{name} = {value}" for name, value in ordered)
 
 
 def fault_of(failure: Counterexample) -> str:

@@ -107,7 +107,9 @@ def _findings(result: Result) -> Iterator[Json]:
             text = f"{name} is undecided for {title_of(result)}. {'; '.join(reasons_of(part))}"
             yield _finding(result, _UNDECIDED, "note", text, start, (name, _short(result.task), result.function))
     for warning in result.warnings:
-        named = re.fullmatch(r"the assertion at (.*):(\d+) .*", warning, re.DOTALL)
+        named = re.fullmatch(
+            r"(?:the assertion at|under these assumptions no run gets to) (.*):(\d+)(?:[ ,].*)?", warning, re.DOTALL
+        )
         place = Location(named[1], int(named[2])) if named else start
         identity = (_short(place.file), source_line(place, result.quotable), result.function)
         yield _finding(result, _VACUOUS, "warning", f"In {title_of(result)}, {warning}.", place, identity)

@@ -17,6 +17,7 @@ from verijury.report.evidence_text import (
     listed,
 )
 from verijury.report.findings import Answer, provenance, reasons_of, title_of
+from verijury.report.hints import describe_hint
 
 if TYPE_CHECKING:
     from verijury.app.validate import Validation
@@ -34,6 +35,7 @@ def describe_result(result: Result, verbose: bool) -> str:
         lines += _brief_proof(result)
     elif result.verdict is Verdict.UNKNOWN and result.runs:
         lines += _cause(result)
+        lines += describe_hint(result)
         lines += _in_full(result, verbose) if verbose else _brief_rest(result)
     else:
         lines += _in_full(result, verbose)

@@ -10,6 +10,7 @@ import verijury
 from verijury import Verdict
 
 CASES = sorted((ROOT / "tests" / "corpus" / "verdicts").glob("*.c"))
+FUNCTIONS = [file for file in CASES if "--function" in file.read_text()]
 
 
 def question(file):
@@ -35,6 +36,13 @@ def test_no_prover_is_wrong_even_without_the_native_search(monkeypatch, file, pr
     if verdict is not Verdict.UNKNOWN:
         monkeypatch.setattr("verijury.c.native.scrutiny.contradiction", lambda task, context: None)
     result = verijury.verify(file, **options | {"use": prover, "cpu_time": 3})
+    assert result.verdict in (verdict, Verdict.UNKNOWN), result.runs
+
+
+@pytest.mark.parametrize("file", FUNCTIONS, ids=lambda file: file.stem)
+def test_no_proof_for_every_length_is_wrong(file):
+    options, verdict = question(file)
+    result = verijury.verify(file, **options | {"use": "invariants", "cpu_time": 3})
     assert result.verdict in (verdict, Verdict.UNKNOWN), result.runs
 
 

@@ -229,8 +229,8 @@ def test_settings_stand_for_the_same_flags():
     """An answer comes from the cache only if the program, the jury, the limits and the other options are the same."""
     result = json.loads(command("verify project/table.c --function last --config project/verijury.toml --json"))
     assert result["properties"] == {"valid-memsafety": "true", "assertions": "true"}
-    assert result["bounds"][0] == "cells has exactly used elements, and used is at most 3"
-    assert result["bounds"][-3:] == ["start >= 0", "start < 100", "used > 0"]
+    lengths = {"cells points to used elements", "no buffer or string is longer than 3"}
+    assert {*lengths, "start >= 0", "start < 100", "used > 0"} <= set(result["bounds"])
     again = verijury.verify(
         "project/table.c",
         function="last",

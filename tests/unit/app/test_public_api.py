@@ -7,11 +7,11 @@ import verijury
 
 def test_the_public_api():
     assert verijury.__all__ == [
-        "DECIDED", "Acted", "Actor", "Answer", "Answered", "Argument", "Asked", "BaseOptions", "BenchError",
-        "Benchmarked", "Category", "Check", "Classification", "CommandVerifier", "Comparator", "CompositionError",
-        "Condition", "Confirmation", "Context", "Counterexample", "Executed", "Execution", "Failure", "Faulted",
-        "FeatureVector", "Finished", "Flag", "Function", "Identity", "Input", "InputError", "InstallError", "Invariant",
-        "Ite", "Job", "Joiner", "Language", "Limit", "Location", "Measured", "Moment", "Named", "Notice",
+        "Acted", "Actor", "Answer", "Answered", "Argument", "Asked", "BaseOptions", "BenchError", "Benchmarked",
+        "Category", "Check", "Classification", "CommandVerifier", "Comparator", "CompositionError", "Condition",
+        "Confirmation", "Context", "Counterexample", "DECIDED", "Demand", "Executed", "Execution", "Failure", "Faulted",
+        "FeatureVector", "Finished", "Flag", "Function", "Hint", "Identity", "Input", "InputError", "InstallError",
+        "Invariant", "Ite", "Job", "Joiner", "Language", "Limit", "Location", "Measured", "Moment", "Named", "Notice",
         "OneFileLanguage", "Options", "Outsider", "Parallel", "Plan", "Portfolio", "Program", "Progress", "Proof",
         "Property", "Question", "Reason", "Rename", "Repeat", "Reply", "Result", "Row", "Rule", "Run", "Scope",
         "ScriptResult", "Sequence", "Setter", "Setting", "Simulator", "Specification", "Started", "Step", "StoreError",

@@ -6,6 +6,8 @@ Whatever is not listed is *opaque*: it may write anything and call anything, so 
 NONDET = "__VERIFIER_nondet_"
 ASSUME = "__VERIFIER_assume"
 ATOMIC = "__VERIFIER_atomic_"
+#: The file that a harness seems to be in.
+HARNESS = "<harness>"
 #: A harness's allocation, which never fails.
 BUFFER = "verijury_allocate"
 #: The same for a buffer of bytes, which may have any alignment.
@@ -18,6 +20,13 @@ FAILING = f"{NONDET}failing_"
 CBMC_INPUT = f"{NONDET}cbmc_"
 #: A harness passes each buffer of bytes through this model.
 ANYWHERE = f"{MODEL}anywhere"
+#: The other functions that a harness calls are `verijury_` and one of these. `models/library.c` describes them.
+HARNESS_PRIMITIVES = ("bound", "any", "any_text", "overwrite", "room", "observe")
+#: The prefix of a harness's function that makes a linked structure.
+MAKER = "verijury_linked_"
+#: The model that gives the bound on a length. In a native run it gives a number just beyond 16 bits.
+LONGEST = f"{MODEL}longest"
+LONGEST_IN_A_RUN = 66_000
 #: If two linked files have the same private name, one of them gets this suffix and the number of its file.
 UNIT = "__unit"
 ERRNO = "__errno_location"
@@ -100,6 +109,13 @@ HARMLESS = (
         """sqrt cbrt pow exp exp2 expm1 log log2 log10 log1p sin cos tan asin acos atan atan2 sinh cosh tanh
         fdim hypot fmod remainder ldexp scalbn lround llround lrint llrint erf"""
     )
+)
+
+#: Symbolic execution has contracts for these, as it has for the functions on strings. Each may set `errno`.
+FORMATTING = _names("sprintf snprintf sscanf")
+STREAMS = _names(
+    """fopen fclose fread fwrite fgets fgetc getc fseek ftell feof ferror rewind clearerr fileno
+    strtol strtoul strtoll strtoull strtod strtof atof"""
 )
 
 #: These keep state between calls, so each native run that uses one needs a process of its own.

@@ -1,9 +1,10 @@
 """A preprocessed program: what it defines, what of that can matter, and what it takes from outside."""
 
+import copy
 import re
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from verijury.c.analysis.declarations import Declarator, Item, Record, declarators, find_items, find_records
@@ -39,7 +40,7 @@ class Markers(NamedTuple):
 class Program:
     """`text` is the source, `code` is it without literals and directives, `plain` also without extensions.
 
-    An item is *live* if a chain of names leads to it from the function `entry`. Nothing else can affect a run.
+    An item is *live* if a chain of names leads to it from one of its `entries`. Nothing else can affect a run.
     """
 
     def __init__(self, text: str, error_function: str = "reach_error", entry: str = "main") -> None:
@@ -53,10 +54,22 @@ class Program:
         self._extensions: dict[int, list[Extension]] = defaultdict(list)
         for extension in extensions:
             self._extensions[self.item_at(extension.start).start].append(extension)
-        self.live = self._find_live(entry)
+        self._enter([entry])
+
+    def _enter(self, entries: Iterable[str]) -> None:
+        self.live = self._find_live(entries)
         #: The live definitions of functions.
         self.functions = {name: item for item in self.live if (name := item.defined_function)}
         self._add_local_types()
+
+    def entered_at(self, entries: Iterable[str]) -> "Program":
+        """The same text, in which all that these functions name is live."""
+        other = copy.copy(self)
+        for name, member in vars(Program).items():
+            if isinstance(member, lazy):
+                vars(other).pop(name, None)
+        other._enter(entries)
+        return other
 
     def _add_local_types(self) -> None:
         for function in self.functions.values():
@@ -199,7 +212,7 @@ class Program:
         places = [(unquote(marker["file"]), int(marker["line"])) for marker in lines]
         return Markers([marker.end() for marker in lines], places)
 
-    def _find_live(self, entry: str) -> list[Item]:
+    def _find_live(self, entries: Iterable[str]) -> list[Item]:
         # A name is taken out when it is first reached.
         unreached: dict[str, list[Item]] = defaultdict(list)
         pending = []
@@ -211,7 +224,7 @@ class Program:
                 pending.append(item)
         # A pragma may give a function another name, as `#pragma weak a = b` does.
         pragmas = " ".join(line[0] for line in self.directives if _PRAGMA.match(line[0]))
-        for name in (entry, *re.findall(NAME, pragmas)):
+        for name in (*entries, *re.findall(NAME, pragmas)):
             pending += unreached.pop(name, ())
         live = {}
         while pending:

@@ -17,7 +17,7 @@ from verijury.c.frontend.passes.case_ranges import lower_case_ranges
 from verijury.c.frontend.passes.cleanups import call_cleanups
 from verijury.c.frontend.passes.faults import check_writes_to_constants
 from verijury.c.frontend.passes.heap import follow_blocks, place_buffers, report_sizes
-from verijury.c.frontend.passes.library import import_models, use_models
+from verijury.c.frontend.passes.library import import_models, lift_bounds, use_models
 from verijury.c.frontend.passes.memory import lower_memory_functions
 from verijury.c.frontend.passes.objects import name_static_literals, name_strings
 from verijury.c.frontend.passes.open_arrays import lower_open_arrays
@@ -46,6 +46,19 @@ def core_tree(
     text: str, models: str, options: Options, prepare: Callable[[Unit], None] = lambda unit: None
 ) -> tuple[Unit, Gap | None]:
     """The tree, and the place that `sequence` gives. `prepare` is given the typed tree before any pass."""
+    unit, endless, has_variable_arrays = sequenced_tree(text, models, options, prepare)
+    _add_checks(unit, options, has_variable_arrays=has_variable_arrays)
+    _lower_objects(unit, options)
+    _complete(unit, options)
+    _suit_the_provers(unit)
+    assert_guarantees(unit, options)
+    return unit, endless
+
+
+def sequenced_tree(
+    text: str, models: str, options: Options, prepare: Callable[[Unit], None] = lambda unit: None
+) -> tuple[Unit, Gap | None, bool]:
+    """The tree before any check is put in, the place that `sequence` gives, and whether an array's length varies."""
     with Importer(text, models, MACHINES[options.data_model], options.error_function) as importer:
         unit = importer.unit
         prepare(unit)
@@ -55,12 +68,7 @@ def core_tree(
     _add_gaps_for_build_flags(unit, options)
     endless = _remove_side_effects(unit, options)
     _simplify_statements(unit, options)
-    _add_checks(unit, options, has_variable_arrays=importer.has_variable_arrays)
-    _lower_objects(unit, options)
-    _complete(unit, options)
-    _suit_the_provers(unit)
-    assert_guarantees(unit, options)
-    return unit, endless
+    return unit, endless, importer.has_variable_arrays
 
 
 def _add_gaps_for_build_flags(unit: Unit, options: Options) -> None:
@@ -76,8 +84,6 @@ def _add_gaps_for_build_flags(unit: Unit, options: Options) -> None:
 
 def _remove_side_effects(unit: Unit, options: Options) -> Gap | None:
     name_static_literals(unit)
-    if not options.minds_order:
-        return sequence(unit, order=None)
     effects = Effects(unit, options.error_function)
     return sequence(unit, Order(effects, anything_may_fail=options.anything_may_fail))
 
@@ -88,6 +94,8 @@ def _simplify_statements(unit: Unit, options: Options) -> None:
 
         wrap_signed_arithmetic(unit)
     use_models(unit)
+    if options.is_native:
+        lift_bounds(unit)
     call_cleanups(unit)
     lower_case_ranges(unit)
 

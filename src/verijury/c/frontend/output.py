@@ -4,7 +4,7 @@ from verijury.c.frontend.effects import Effects
 from verijury.c.frontend.guards import findings
 from verijury.c.frontend.printer import Printer
 from verijury.c.frontend.protocol import PRIMITIVES, Core, Options
-from verijury.c.frontend.survey import Survey
+from verijury.c.frontend.survey import Survey, given_functions
 from verijury.c.frontend.tree import Gap, Unit
 
 
@@ -26,7 +26,7 @@ def as_core(unit: Unit, endless: Gap | None, options: Options) -> Core:
         gaps=printer.gaps,
         findings=findings(survey),
         addressed_functions=[function.name for function in unit.functions.values() if function.is_addressed],
-        given_functions=survey.given_functions(),
+        given_functions=given_functions(unit),
         largest_object=survey.largest_object(),
         longest_array_in_a_union=survey.longest_array_in_a_union(),
         primitives=sorted(PRIMITIVES.intersection(survey.externals)),

@@ -78,8 +78,6 @@ class Options(NamedTuple):
     checks_memory: bool = False
     #: Whether `NEW` and `GONE` are called, by which a prover finds leaks.
     follows_blocks: bool = False
-    #: False if the order of evaluation was checked before code was put in.
-    minds_order: bool = True
     #: The offsets between which a harness lies.
     harness: tuple[int, int] = (0, 0)
     #: The length of the harness's longest buffer, or 0 if its buffers may not be put into blocks of a fixed size.

@@ -7,7 +7,7 @@ from typing import TypeVar, cast
 from verijury.c.frontend.effects import Effects
 from verijury.c.frontend.tree import Declare, Expr, Function, Gap, Invoke, Statement, Unit, Variable
 from verijury.c.frontend.types import Array, Record, Type, is_function_pointer
-from verijury.c.frontend.walk import expressions_of, external_called, parts, statements
+from verijury.c.frontend.walk import all_statements, expressions_of, external_called, parts, statements
 
 _Node = TypeVar("_Node")
 
@@ -48,15 +48,6 @@ class Survey:
         """The static and the local variables, without the parameters."""
         return [*self.unit.statics, *(declaration.variable for _, declaration in self.all(Declare))]
 
-    def given_functions(self) -> list[str]:
-        """The functions without a body that are given a function, which they may call."""
-        names = set()
-        for _, call in self.all(Invoke):
-            name = external_called(call)
-            if name and any(_has_a_function_pointer(argument) for argument in call.arguments):
-                names.add(name)
-        return sorted(names)
-
     def longest_array_in_a_union(self) -> int:
         return max((_longest_array(record) for record in self.unit.records if record.is_union), default=0)
 
@@ -79,3 +70,10 @@ def _longest_array(type: Type) -> int:
         case Record():
             return max((_longest_array(field.type) for field in type.members), default=0)
     return 0
+
+
+def given_functions(unit: Unit) -> list[str]:
+    """The functions without a body that are given a function, which they may call."""
+    calls = (statement for statement in all_statements(unit) if isinstance(statement, Invoke))
+    giving = (call for call in calls if any(map(_has_a_function_pointer, call.arguments)))
+    return sorted(set(filter(None, map(external_called, giving))))

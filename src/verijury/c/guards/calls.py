@@ -4,11 +4,11 @@ A prover takes such a function to return any value and to do nothing else.
 """
 
 import re
-from collections.abc import Set
+from collections.abc import Sequence, Set
+from typing import Protocol
 
 from verijury.c.analysis import library
 from verijury.c.analysis.program import Program
-from verijury.c.frontend.protocol import Core
 from verijury.core.verdict import Reason, Undecided
 
 #: The declaration of an `extern` variable or array. The group is its name.
@@ -17,7 +17,17 @@ _EXTERN_VARIABLE = re.compile(r"\bextern\b[^;(){}=]*?(?<![\w$])([\w$]++)\s*+(?:\
 _MOST_NAMED = 5
 
 
-def check_proof(reached: Set[str], program: Program, core: Core, *, assume_harmless: bool) -> list[str]:
+class Calls(Protocol):
+    """What the typed tree shows of a program's pointers to functions."""
+
+    @property
+    def addressed_functions(self) -> Sequence[str]: ...
+
+    @property
+    def given_functions(self) -> Sequence[str]: ...
+
+
+def check_proof(reached: Set[str], program: Program, core: Calls, *, assume_harmless: bool) -> list[str]:
     """What a proof assumes of the bodyless functions that the prover reached. Raises `Undecided` if it may not."""
     opaque = sorted(name for name in reached if not _is_harmless(name, core))
     if not opaque:
@@ -27,7 +37,7 @@ def check_proof(reached: Set[str], program: Program, core: Core, *, assume_harml
             raise Undecided(Reason.GUARD, f"it has no trusted model of {name}, which the program calls")
     if not assume_harmless:
         detail = f"the program calls {', '.join(opaque[:_MOST_NAMED])}, which has no body and may write anything"
-        advice = "add the missing code, or pass --assume-harmless if it changes nothing that the program reads"
+        advice = "link the file that defines it, or verify one function with --function, which gives it a stub"
         raise Undecided(Reason.GUARD, detail, advice)
     return [f"{', '.join(opaque)}: no effect but an arbitrary result (--assume-harmless)"]
 
@@ -50,7 +60,7 @@ def unmodelled(program: Program) -> frozenset[str]:
     return frozenset(name for name in library_calls if library.base_name(name) not in library.MODELLED)
 
 
-def _is_harmless(name: str, core: Core) -> bool:
+def _is_harmless(name: str, core: Calls) -> bool:
     """Whether the function is known to change nothing that the program can read."""
     # `printf` writes with `%n`. Core C has a gap before a call that may, but sees no call through a pointer.
     if name in library.PRINTING and name in core.addressed_functions:
@@ -59,7 +69,7 @@ def _is_harmless(name: str, core: Core) -> bool:
     return is_pure or name in library.HARMLESS or name.startswith(library.NONDET)
 
 
-def _may_be_assumed_harmless(name: str, program: Program, core: Core) -> bool:
+def _may_be_assumed_harmless(name: str, program: Program, core: Calls) -> bool:
     """The user cannot vouch for a function that is known to write or jump, or that is handed a function to call."""
     if name in library.CONTROLLING | library.NATIVE | library.MODELLED or library.is_builtin(name):
         return False

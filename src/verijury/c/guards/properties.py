@@ -66,10 +66,13 @@ def _has_assembly(program: Program) -> bool:
     return any(extension.kind == "asm" for function in functions for extension in program.extensions(function))
 
 
-def find_gaps(task: CTask, reached: Set[str], addressed: Set[str]) -> Iterator[Finding]:
+def find_gaps(
+    task: CTask, reached: Set[str], addressed: Set[str], modelled: Set[str] = frozenset()
+) -> Iterator[Finding]:
     """The places at which the property could be violated without a prover seeing it.
 
     `reached` are the bodyless functions that the prover reached, and `addressed` the functions whose address is taken.
+    The prover checks the arguments of the `modelled` functions itself.
     """
     program = task.program
     if task.property_name == UNREACH:
@@ -77,7 +80,7 @@ def find_gaps(task: CTask, reached: Set[str], addressed: Set[str]) -> Iterator[F
             yield from _unchecked_assertions(program)
         return
     # Any code may violate the other properties, so a function that only reads is no longer harmless.
-    for name in sorted(_functions_beyond_a_proof(task.property_name) & program.externals):
+    for name in sorted(_functions_beyond_a_proof(task.property_name) & program.externals - modelled):
         yield _at_last_use(program, name, f"the call of {name}")
     if task.property_name in (MEMORY, DEFINED):
         yield from _unchecked_output(program, reached, addressed)

@@ -1,1 +1,1 @@
-"""A `main` that calls one function on arbitrary arguments."""
+"""Writing the `main` that calls a function, and judging what the verifiers say of it."""

@@ -1,188 +1,291 @@
-"""The harness of one function, and the bounds under which it calls it."""
+"""The harness of one function."""
 
 import difflib
-import re
-from collections.abc import Collection, Iterable, Iterator, Sequence
-from functools import partial
-from itertools import accumulate
+import pickle
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
-from verijury.c.analysis.lexer import mask, names_in
-from verijury.c.analysis.library import ASSUME
+from verijury.c.analysis.calls import calls_of
 from verijury.c.analysis.program import Program
-from verijury.c.frontend.declared import Part, Sort, Spelled, Usage, Use, from_table
-from verijury.c.harness.lengths import Extent, Length
-from verijury.c.harness.types import RECORDS, declared, inner, layers, sort_of
-from verijury.c.harness.values import Reading
-from verijury.c.harness.writer import Writer
+from verijury.c.frontend.declared import Sort, Spelled
+from verijury.c.harness.calls import Calls
+from verijury.c.harness.draft import Draft, Terms
+from verijury.c.harness.entry_point import write_main
+from verijury.c.harness.reading import Reading, without_repetitions
+from verijury.c.harness.record import Harness, Story
+from verijury.c.harness.scenario import Scenario
+from verijury.c.harness.survey.records import Exposure, Survey, Use
+from verijury.c.harness.terms import is_balanced, terms_of
+from verijury.c.harness.types import bare, inner, key_of, pointed_record
+from verijury.c.harness.words import ENDING, MAKING, RESETTING, SETTING, has_word
 from verijury.c.models.texts import for_core_c
 from verijury.c.options import COptions
 from verijury.c.queries import Refused, live_text, query
-from verijury.c.task import Harness
 from verijury.core.actor import Context
 from verijury.core.errors import UsageError
-from verijury.core.evidence import Argument, Input
-from verijury.core.options import listed
+from verijury.core.evidence import Input
 from verijury.core.verdict import Reason, Undecided
 
-#: Buffers and strings are at most this long, unless the code needs more.
+#: For the provers that unwind loops, buffers and strings are at most this long, unless the code needs more.
 DEFAULT_LENGTH = 16
 #: They are made to outgrow the code's own arrays and loops of up to this length, so that an overflow is within reach.
 _OUTGROWN = 64
 #: How many names a message lists.
 _LISTED = 12
-_GIVEN_LENGTH = re.compile(r"\s*(?P<path>[\w.>\[\]-]+)\s*=\s*(?:(?P<number>\d{1,6})|(?P<name>[A-Za-z_]\w*))\s*")
-_NO_PURE_EXPRESSION = re.compile(
-    r"""[;{}\0] | /[/*] | \\$        # these end the expression, or hide what follows it
-      | \+\+ | --
-      | (?<![=!<>])=(?!=) | (?:<<|>>)=  # assignments
-    """,
-    re.VERBOSE,
-)
+_ASSERTING = ("__verijury_assert", "assert", "__CPROVER_assert", "__VERIFIER_assert")
 
 
-def write_harness(program: Program, function: str, options: COptions, data_model: str, context: Context) -> Harness:
-    """`program` has the function as its entry."""
-    text = live_text(program)
-    try:
-        signature = from_table(query("frontend.importer.signature.signature", (text, function, data_model), context))
-    except Refused as refusal:
-        detail = f"the signature of {function} cannot be read from {program.describe(refusal.finding)}"
-        raise Undecided(Reason.UNSUPPORTED, detail) from None
-    try:
-        arguments = (text, for_core_c(), function, data_model, program.error_function)
-        usage = Usage(*query("frontend.usage.usage", arguments, context))
-    except Refused:
-        # No prover is given such a program, but a search still finds its failures.
-        usage = None
-    return _harness(function, signature, usage, _names_in_bodies(program), options)
+def write_harness(
+    program: Program,
+    source: Path,
+    others: Sequence[Program],
+    options: COptions,
+    scenario: Scenario,
+    data_model: str,
+    context: Context,
+) -> Harness:
+    """`program` is the file with the function as its entry, and `others` are the further files of the library."""
+    function, terms = str(options.function), terms_of(options)
+    defined = {item.defined_function for item in program.items}
+    for name in terms.first_calls:
+        if name not in defined:
+            raise UsageError(
+                f"--call-first names {name}, but {source} defines: {listed_functions(program, source, name)}"
+            )
+    whole = _with_all_entries(program, source)
+    survey = _survey(program, whole, source, others, function, terms, scenario, data_model, context)
+    taken = {declarator.name for item in program.items for declarator in item.declarators}
+    draft = Draft(survey, scenario, terms, options.max_length or _longest(survey, function), data_model, taken)
+    if "strlen" in terms.names and "strlen" not in taken:
+        draft.code.declare("__SIZE_TYPE__ strlen(const char *);")
+    calls = Calls(draft, function, _assertions(whole, survey))
+    calls.stubs.missing_functions()
+    read = write_main(calls)
+    _check_are_known(draft, function)
+    text = draft.code.text()
+
+    def story(inputs: Sequence[Input]) -> Story:
+        reading = Reading(inputs)
+        arguments = read(reading)
+        is_one_call = len(reading.calls) <= 1 and survey.roots == [function]
+        return Story(
+            tuple(arguments), () if is_one_call else tuple(without_repetitions(reading.calls)), tuple(reading.guesses)
+        )
+
+    return _harness(function, text, story, draft)
 
 
-def _harness(function: str, signature: Spelled, usage: Usage | None, named: set[str], options: COptions) -> Harness:
-    parameters = signature.parts
-    for number, parameter in enumerate(parameters, 1):
-        # C23 lets a definition leave out the name of a parameter that it does not use.
-        if not parameter.name:
-            parameter.name = f"unnamed_{number}"
-    given = _given_lengths(options)
-    longest = options.max_length or _longest(parameters, usage)
-    writer = Writer(longest, given, partial(_uses_of, usage), named)
-    for parameter in parameters:
-        writer.add_line(f"{declared(parameter.type, parameter.name)};")
-    read_arguments = writer.group(parameters)
-    _check_are_pointers(given, writer.lengths, function)
-    assumed = list(map(_condition, listed(options.assume)))
-    for condition in assumed:
-        writer.add_line(f"{ASSUME}({condition});")
-    _add_call(writer, function, signature)
-    head = [f"void {ASSUME}(int condition);", *writer.declarations, "", "int main(void) {"]
-
-    def arguments(inputs: Sequence[Input]) -> tuple[Argument, ...]:
-        return tuple(read_arguments(Reading(inputs, lines_before_body=len(head))))
-
+def _harness(function: str, text: str, story: Callable[[Sequence[Input]], Story], draft: Draft) -> Harness:
+    survey, scenario = draft.survey, draft.scenario
+    routine = survey.routines[function]
+    doubts = list(draft.doubts)
+    if survey.has_callers and survey.roots == [function]:
+        doubts.insert(0, f"{function} is static, and its callers may never pass these arguments")
+    has_opaque_objects = any(
+        (lifecycle := survey.lifecycles.get(key_of(record))) and not lifecycle.is_transparent
+        for root in survey.roots
+        for part in survey.routines[root].type.parts
+        if (record := pointed_record(part.type))
+    )
+    has_own_state = any(static.exposure is Exposure.CLOSED for static in survey.statics)
+    single = [
+        part.name
+        for part, handling in zip(routine.type.parts, routine.parameters, strict=True)
+        if function not in survey.roots
+        and pointed_to_size(part.type)
+        and Use.INDEXED not in handling.uses
+        and not handling.casts
+    ]
+    conventions = [*draft.conventions, *draft.terms.assumptions]
+    conventions += [
+        f"{stub.name}: {condition}"
+        for stub in draft.stubs.values()
+        for condition in draft.terms.stubs.get(stub.name, ())
+    ]
+    conventions += [
+        f"{stub.name} {stub.restraint}"
+        for stub in draft.stubs.values()
+        if stub.restraint and stub.name in draft.terms.stubs
+    ]
+    if len(draft.buffers) > 1:
+        conventions.append("no two of these overlap")
+    if function not in survey.roots:
+        conventions = [f"{function} is called only by way of {', '.join(survey.roots)}", *conventions]
     return Harness(
         function,
-        text="\n".join([*head, *writer.lines, "  return 0;", "}", ""]),
-        bounds=(*_bounds_on_pointers(writer, longest), *assumed, *writer.remarks, *_bounds_on_statics(usage)),
-        loops=writer.longest_loop,
-        arguments=arguments,
-        gaps=tuple(writer.gaps),
+        text,
+        scenario,
+        bounds=tuple(conventions),
+        loops=draft.loops,
+        longest=draft.longest,
+        has_free_lengths=draft.has_free_lengths,
+        length_lines=tuple(
+            line for place, line in draft.number_lines.items() if any(place in count for count in draft.counts)
+        ),
+        has_variable_lengths=bool(draft.counts),
+        compares_objects=survey.compares_objects and len(draft.buffers) > 1,
+        has_links=bool(draft.makers),
+        story=story,
+        gaps=tuple(draft.gaps),
+        choices=tuple(draft.choices),
+        buffers=tuple(draft.buffers),
+        stubs=tuple(
+            stub._replace(restraint="") if stub.name in draft.terms.stubs else stub for stub in draft.stubs.values()
+        ),
+        doubts=tuple(doubts),
+        doubts_about_memory=tuple(draft.doubts_about_memory),
+        is_exhaustive=draft.is_exhaustive
+        and survey.is_complete
+        and not scenario.is_tame
+        and not (survey.has_unusual_calls and not scenario.callers),
+        allocators=tuple(draft.allocators),
+        doubts_about_leaks=tuple(draft.doubts_about_leaks),
+        open_statics=tuple(draft.open_statics),
+        single_pointers=tuple(single),
+        has_callers=survey.has_callers or survey.has_unusual_calls,
+        has_further_callers=survey.has_further_callers,
+        has_state=has_own_state or has_opaque_objects,
+        initialisers=_initialisers(survey, function),
+        size_of_its_callers=survey.size_of_its_callers if draft.buffers or routine.assertions else 0,
     )
 
 
-def _add_call(writer: Writer, function: str, signature: Spelled) -> None:
-    call = f"{function}({', '.join(parameter.name for parameter in signature.parts)});"
-    result = inner(signature)
-    if sort_of(result) in (Sort.POINTER, *RECORDS) or any("intptr" in layer.name for layer in layers(result)):
-        # The result is kept, so that a block which the function returns does not count as lost.
-        writer.add_line(f"static {declared(result, 'verijury_result')};")
-        writer.add_line(f"verijury_result = {call}")
-    else:
-        writer.add_line(call)
+def _initialisers(survey: Survey, function: str) -> tuple[str, ...]:
+    """The writers that are named so, or else any that does not shut the library down."""
+    writers = [name for name in survey.writers if name != function and not has_word(name, ENDING)]
+    named = [name for name in writers if has_word(name, MAKING | RESETTING | SETTING)]
+    return tuple(named or writers)
 
 
-def _names_in_bodies(program: Program) -> set[str]:
-    """By their spelling, so that none is missed where the front end cannot read the code."""
-    bodies = [(item.body, item.end) for item in program.functions.values() if item.body is not None]
-    return {name for start, end in bodies for name in names_in(program.code, start, end)}
+def pointed_to_size(type: Spelled) -> int | None:
+    return bare(inner(type)).size if bare(type).sort is Sort.POINTER else None
 
 
-def _uses_of(usage: Usage | None, pointer: Part, *, is_parameter: bool) -> Collection[Use]:
-    """Code that cannot be read is taken to need much of a pointer, so that no failure comes of too short a buffer."""
-    if usage:
-        uses = usage.parameters if is_parameter else usage.members
-        return uses.get(pointer.name, ())
-    if sort_of(inner(pointer.type)) in RECORDS:
-        return ()
-    return (Use.COPIED, Use.INDEXED, Use.PASSED, Use.CAST, Use.FILLED)
+def _with_all_entries(program: Program, source: Path) -> Program:
+    """An inline function of a header is live only if it is used, as clang may reject those of GCC's own headers."""
+    entries = []
+    for item in program.items:
+        is_inline = item.body is not None and "inline" in program.code[item.start : item.body]
+        if item.defined_function and (not is_inline or program.location(item.start).file == str(source)):
+            entries.append(item.defined_function)
+        elif item.body is None and not item.typedef:
+            makers = [declarator.name for declarator in item.declarators if has_word(declarator.name, MAKING)]
+            if makers and not program.location(item.start).file.startswith("/usr/"):
+                entries += makers
+    return program.entered_at([*entries, *program.functions])
 
 
-def _longest(parameters: Sequence[Part], usage: Usage | None) -> int:
-    arrays = [parameter.written_length for parameter in parameters if isinstance(parameter.written_length, int)]
-    loops = []
-    if usage:
-        arrays += usage.array_lengths
-        loops = usage.loop_counts
-    outgrowing = [length + 1 for length in arrays if length <= _OUTGROWN]
-    return max([DEFAULT_LENGTH, *outgrowing, *(count for count in loops if count <= _OUTGROWN)])
+def _survey(
+    program: Program,
+    whole: Program,
+    source: Path,
+    others: Sequence[Program],
+    function: str,
+    terms: Terms,
+    scenario: Scenario,
+    data_model: str,
+    context: Context,
+) -> Survey:
+    offsets, places = program.markers
+    ends = [*offsets[1:], len(program.text)]
+    own_spans = [
+        (start, end) for start, end, (file, _) in zip(offsets, ends, places, strict=True) if file == str(source)
+    ]
+    further = [(live_text(_with_all_entries(other, source)), _exported(other)) for other in others]
+    try:
+        arguments = (
+            live_text(whole),
+            own_spans,
+            further,
+            for_core_c(),
+            data_model,
+            function,
+            scenario,
+            terms.first_calls,
+        )
+        return _unpickled(query("harness.survey.surveying.survey", arguments, context))
+    except Refused as refusal:
+        if scenario.by_calls or scenario.callers:
+            raise Undecided(
+                Reason.UNSUPPORTED, f"its callers cannot be read past {whole.describe(refusal.finding)}"
+            ) from None
+    try:
+        # What clang rejects may be in another function. Nothing is then known of the callers.
+        arguments = (live_text(program), own_spans, further, for_core_c(), data_model, function, scenario, ())
+        survey = _unpickled(query("harness.survey.surveying.survey", (*arguments, True), context))
+    except Refused:
+        # No prover is given such a program, but a search still finds its failures.
+        try:
+            survey = _unpickled(
+                query("harness.survey.surveying.bare_survey", (live_text(program), data_model, function), context)
+            )
+        except Refused as refusal:
+            detail = f"the signature of {function} cannot be read from {program.describe(refusal.finding)}"
+            raise Undecided(Reason.UNSUPPORTED, detail) from None
+    return survey
 
 
-def _given_lengths(options: COptions) -> dict[str, Length]:
-    """Those of `--length`, by the path of the pointer."""
-    lengths: dict[str, Length] = {}
-    for text in listed(options.length):
-        given = _GIVEN_LENGTH.fullmatch(text)
-        if not given:
-            raise UsageError(f"--length takes POINTER=NUMBER, POINTER=NAME or POINTER=string, not {text!r}")
-        path = given["path"].replace("->", ".")
-        if given["number"]:
-            lengths[path] = int(given["number"])
-        else:
-            lengths[path] = Extent.STRING if given["name"] == "string" else given["name"]
-    return lengths
+def _unpickled(answer: str) -> Survey:
+    survey: Survey = pickle.loads(answer.encode("latin-1"))
+    return survey
 
 
-def _check_are_pointers(given: Iterable[str], pointers: Collection[str], function: str) -> None:
+def _exported(program: Program) -> list[str]:
+    """The functions and variables that the file defines for others."""
+    names = []
+    for item in program.items:
+        specifiers = program.plain[item.start : item.declarators[0].offset].split() if item.declarators else ["static"]
+        if item.typedef or "static" in specifiers:
+            continue
+        if item.defined_function:
+            names.append(item.defined_function)
+        elif "=" in program.plain[item.start : item.end] or (
+            "(" not in program.plain[item.start : item.end] and "extern" not in specifiers
+        ):
+            names += [declarator.name for declarator in item.declarators]
+    return names
+
+
+def _assertions(program: Program, survey: Survey) -> dict[str, list[str]]:
+    wanted = {at for routine in survey.routines.values() for at in routine.assertions}
+    texts = {}
+    calls = [call for name in _ASSERTING if wanted and name in program.uses for call in calls_of(program, name)]
+    for call in calls:
+        if call.start in wanted:
+            lines = program.text[slice(*call.arguments[0])].splitlines()
+            # Line markers stand around each macro of a system header.
+            condition = " ".join(line.strip() for line in lines if not line.lstrip().startswith("#"))
+            has_a_literal = '"' in condition or "'" in condition
+            texts[call.start] = _without_parentheses(
+                condition.strip() if has_a_literal else " ".join(condition.split())
+            )
+    return {name: [texts[at] for at in routine.assertions if at in texts] for name, routine in survey.routines.items()}
+
+
+def _without_parentheses(condition: str) -> str:
+    """The macro `assert` puts a pair around its argument."""
+    return (
+        condition[1:-1].strip()
+        if condition.startswith("(") and condition.endswith(")") and is_balanced(condition[1:-1])
+        else condition
+    )
+
+
+def _longest(survey: Survey, function: str) -> int:
+    parameters = survey.routines[function].type.parts
+    arrays = [part.written_length for part in parameters if isinstance(part.written_length, int)]
+    outgrowing = [length + 1 for length in (*arrays, *survey.array_lengths) if length <= _OUTGROWN]
+    return max([DEFAULT_LENGTH, *outgrowing, *(count for count in survey.loop_counts if count <= _OUTGROWN)])
+
+
+def _check_are_known(draft: Draft, function: str) -> None:
     """The user may give only the end of a path."""
-    for path in given:
-        if not any(pointer == path or pointer.endswith(f".{path}") for pointer in pointers):
-            known = ", ".join(pointers) or "none"
+    if draft.scenario != Scenario():
+        return
+    for path in draft.terms.lengths:
+        if not any(pointer == path or pointer.endswith(f".{path}") for pointer in draft.pointers):
+            known = ", ".join(dict.fromkeys(draft.pointers)) or "none"
             raise UsageError(f"--length names {path}, but the pointers of {function} are: {known}")
-
-
-def _condition(text: str) -> str:
-    """The text on one line. It must be one expression without side effects."""
-    code = mask(text)
-    if not code.strip() or not _has_balanced_parentheses(code) or _NO_PURE_EXPRESSION.search(code):
-        raise UsageError(f"--assume takes one C expression without side effects, not {text!r}")
-    return " ".join(text.strip().splitlines())
-
-
-def _has_balanced_parentheses(code: str) -> bool:
-    steps = (1 if parenthesis == "(" else -1 for parenthesis in re.findall(r"[()]", code))
-    depths = list(accumulate(steps, initial=0))
-    return min(depths) == 0 and depths[-1] == 0
-
-
-def _bounds_on_pointers(writer: Writer, longest: int) -> Iterator[str]:
-    for path, length in writer.lengths.items():
-        if length is Extent.STRING:
-            yield f"{path} is a string of at most {longest} characters"
-        elif isinstance(length, str):
-            yield f"{path} has exactly {length} elements, and {length} is at most {longest}"
-        elif length == 1:
-            yield f"{path} points to one element"
-        else:
-            yield f"{path} points to {length} elements"
-    if writer.lengths:
-        yield "no such pointer is null, and each has a heap block of its own"
-
-
-def _bounds_on_statics(usage: Usage | None) -> Iterator[str]:
-    if usage is None:
-        yield "static variables have their initial values"
-    elif changing := [name for name in usage.statics if name not in ("stdin", "stdout", "stderr")]:
-        yield f"static variables have their initial values: {', '.join(changing[:_LISTED])}"
 
 
 def listed_functions(program: Program, path: Path, near: str = "") -> str:

@@ -19,6 +19,7 @@ from verijury.c.task import MODELS
 _ALLOCATORS = ("malloc", "calloc", "realloc")
 #: The models that stand for no function of the C library.
 _HELPERS = {"fail", "halt", "cut", "within", "text", "keep", "class", "apart", "keep_inner", "anywhere"}
+_HELPERS |= {"longest", *library.HARNESS_PRIMITIVES}
 _HELPERS |= {f"try_{name}" for name in _ALLOCATORS}
 #: The functions that are simply renamed to their models. The calls of allocators are edited one by one.
 MODELLED = HEADS.keys() - _HELPERS - set(_ALLOCATORS)
@@ -69,6 +70,9 @@ def _edits(program: Program, checks: Checks) -> Iterator[Edit]:
     # For unreach-call, assertions and library functions keep the meaning that the competition gives them.
     is_unreach = checks.properties == (UNREACH,)
     new_names = {} if is_unreach else _new_names(program, checks)
+    for name in library.HARNESS_PRIMITIVES:
+        if f"verijury_{name}" in program.externals:
+            new_names[f"verijury_{name}"] = MODEL + name
     yield from program.without_dead_items()
     yield from _assumptions(program)
     if not is_unreach:

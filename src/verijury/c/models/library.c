@@ -24,6 +24,21 @@ void *__vj_m_keep(void *block) {
   static unsigned char count;
   return kept[count++] = block;
 }
+/* The primitives of a harness. Symbolic execution gives each a meaning for every length, and runs none of these bodies.
+   `bound` limits a length for the other provers. A native run gets a much larger bound from `longest`. */
+unsigned long __vj_m_longest(unsigned long most) { return most; }
+void __vj_m_bound(unsigned long long length, unsigned long most) { if (length > __vj_m_longest(most)) __vj_m_cut(); }
+/* These three say that `count` elements have any values, and give the number that the harness is to read as inputs.
+   Memory that the harness has just made is arbitrary for a prover as it is, so `any` needs only the first few. */
+unsigned long __vj_m_any(const volatile void *start, unsigned long count, unsigned long size, unsigned long most) {
+  return count < __vj_m_longest(most) ? count : __vj_m_longest(most);
+}
+unsigned long __vj_m_any_text(const volatile void *start, unsigned long count, unsigned long size) { return count; }
+unsigned long __vj_m_overwrite(const volatile void *start, unsigned long count, unsigned long size) { return count; }
+/* The bytes up to the end of the object. C cannot tell that number, so here a stub writes none of them. */
+unsigned long __vj_m_room(const volatile void *start) { return 0; }
+/* It shows a value to the search for a precondition. */
+void __vj_m_observe(long long value) { }
 /* An allocation that fails if told to. 12 is ENOMEM. */
 void *__vj_m_try_malloc(_Bool fails, unsigned long size) { return fails ? (__vj_m_errno = 12, (void *) 0) : malloc(size); }
 void *__vj_m_try_calloc(_Bool fails, unsigned long n, unsigned long size) { return fails ? (__vj_m_errno = 12, (void *) 0) : calloc(n, size); }

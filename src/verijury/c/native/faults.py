@@ -94,4 +94,6 @@ def sanitizer_flags(task: CTask) -> tuple[str, ...]:
     flags = ["-fsanitize=" + ",".join([accesses, shifts, *_UNDEFINED_BEHAVIOUR])]
     if properties.OVERFLOW in checked and not task.compiler.wraps:
         flags.append("-ftrapv")  # With it, GCC does not simplify an overflow away, as it would in `a - 1 > 0`.
+        # With -ftrapv, GCC also traps in the subtraction by which it finds a case in a jump table.
+        flags.append("-fno-jump-tables")
     return tuple(flags)

@@ -7,13 +7,14 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from verijury.c.analysis import library
+from verijury.c.analysis.library import HARNESS
 from verijury.c.frontend.protocol import OWN, PROGRAM
 from verijury.c.native.build import Binary, binaries, build
 from verijury.c.native.execute import Ending, Report, run_inputs
 from verijury.c.native.reproducer import reproducer
 from verijury.c.native.source import has_threads
 from verijury.c.properties import ASSERTIONS, RACES, TERMINATION, UNREACH
-from verijury.c.task import HARNESS, MODELS, CTask
+from verijury.c.task import MODELS, CTask
 from verijury.core.actor import Context
 from verijury.core.evidence import Counterexample, Input, Location
 from verijury.core.verdict import Reason, Undecided
@@ -71,17 +72,43 @@ def _replay(task: CTask, inputs: Sequence[Input], context: Context) -> Counterex
     reports = {}
     for binary in binaries(task, context):
         report = run_inputs(task, binary, inputs, context)
+        if task.harness and report.ending is Ending.LIMIT:
+            # A prover that may choose a length freely tends to choose one that no machine has the memory for.
+            report = run_inputs(task, binary, _with_short_lengths(task, inputs), context)
         # A pointer that nothing defines is invalid with either pattern, so such a run only seems faithful.
         may_rest_on_a_stub = bool(binary.stubbed_variables) and report.is_through_a_bad_pointer
         if report.has_failed and report.faithful and not may_rest_on_a_stub:
-            return _confirmed(task, binary, report, context)
+            return _confirmed(task, binary, _simplest(task, binary, report, context), context)
         reports[binary] = report
 
     original = build(task, context)
     if task.property_name not in (UNREACH, ASSERTIONS):
         _check_unconfirmed_fault(task, original, reports[original])
     alarm = Counterexample(_with_places(task, inputs), note=_why_unconfirmed(task, reports[original]))
-    return _presented(task, alarm)
+    return _presented(task, alarm, (), context)
+
+
+def _with_short_lengths(task: CTask, inputs: Sequence[Input]) -> list[Input]:
+    assert task.harness
+    lines = {line.number for line in task.harness.length_lines}
+    placed = _with_places(task, inputs)
+    sites = {
+        read.site for read in placed if read.location and read.location.file == HARNESS and read.location.line in lines
+    }
+    return [
+        read._replace(bits=min(read.bits, library.LONGEST_IN_A_RUN)) if read.site in sites else read for read in inputs
+    ]
+
+
+def _simplest(task: CTask, binary: Binary, report: Report, context: Context) -> Report:
+    """A 0 may be a value that no caller passes, as in an enumeration that begins with 1."""
+    if task.harness is None or task.harness.doubts or task.harness.stubs:
+        return report
+    from verijury.c.native.shrinking import shrunk
+
+    simpler = shrunk(task, binary, report, context)
+    guesses = [task.harness.story(_with_places(task, own.inputs)).guesses for own in (simpler, report)]
+    return simpler if len(guesses[0]) <= len(guesses[1]) else report
 
 
 def _confirmed(task: CTask, binary: Binary, report: Report, context: Context) -> Counterexample:
@@ -89,7 +116,6 @@ def _confirmed(task: CTask, binary: Binary, report: Report, context: Context) ->
     frames = _frames(task, binary, report, context)
     # Only the runtime can see a race.
     standalone = None if task.property_name == RACES else reproducer(task, binary, inputs, report, context)
-    task.learnt.failed.add(task.property_name)
     failure = Counterexample(
         inputs,
         confirmed=True,
@@ -99,7 +125,10 @@ def _confirmed(task: CTask, binary: Binary, report: Report, context: Context) ->
         failing_call=report.failing_call,
         fault=_fault(binary, report, frames),
     )
-    return _presented(task, failure)
+    failure = _presented(task, failure, [library.unlinked(frame.function) for frame in frames], context)
+    if not failure.doubts:
+        task.learnt.failed.add(task.property_name)
+    return failure
 
 
 def _fault(binary: Binary, report: Report, frames: Sequence[_Frame]) -> str | None:
@@ -160,14 +189,21 @@ def _with_places(task: CTask, inputs: Sequence[Input]) -> tuple[Input, ...]:
     return tuple(placed)
 
 
-def _presented(task: CTask, alarm: Counterexample) -> Counterexample:
+def _presented(task: CTask, alarm: Counterexample, functions: Sequence[str], context: Context) -> Counterexample:
     """In the user's terms: only the inputs that tell something, and a harness's inputs as the function's arguments."""
     inputs = [_renamed(value) for value in alarm.inputs if _is_worth_showing(value, alarm)]
-    arguments = task.harness.arguments(alarm.inputs) if task.harness else ()
     fault = alarm.fault
     if fault is None and task.property_name == ASSERTIONS:
         fault = "a failed assertion"
-    return replace(alarm, inputs=tuple(inputs), arguments=arguments, fault=fault)
+    shown = replace(alarm, inputs=tuple(inputs), fault=fault)
+    if task.harness is None:
+        return shown
+    from verijury.c.harness.doubts import doubts_about
+
+    story = task.harness.story(alarm.inputs)
+    doubts = doubts_about(shown, story, functions, task, context)
+    of_stubs = task.harness.inputs_of_stubs(alarm.inputs)
+    return replace(shown, inputs=(*of_stubs, *inputs), arguments=story.arguments, calls=story.calls, doubts=doubts)
 
 
 def _is_worth_showing(value: Input, alarm: Counterexample) -> bool:

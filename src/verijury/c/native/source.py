@@ -154,6 +154,8 @@ def _edited_bodies(program: Program) -> Iterator[Edit]:
             yield item.body, item.end, "{ __vj_error(); }" + program.skeleton(item.body, item.end)
         elif name == library.ANYWHERE:
             yield item.body, item.end, "{ return __vj_skewed(block); }"
+        elif name == library.LONGEST:
+            yield item.body, item.end, f"{{ return {library.LONGEST_IN_A_RUN}; }}"
         elif name.startswith(library.ATOMIC) and has_threads(program):
             # The attribute ends the atomic section on every way out of the function.
             section = "__attribute__((cleanup(__vj_leave))) int __vj_section = __vj_enter();"

@@ -8,15 +8,17 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
+from verijury.c.analysis.library import HARNESS
 from verijury.c.analysis.program import Program
 from verijury.c.compiled import compiled
 from verijury.c.compiler import Compiler
 from verijury.c.definition import SOURCE_LIMIT, Definition
 from verijury.c.dialects import compiled_as
+from verijury.c.harness.record import Harness
+from verijury.c.harness.scenario import GENERAL, Scenario
 from verijury.c.options import COptions
 from verijury.c.preprocess import Preprocessor, marker
 from verijury.c.project.sources import OWN_MAIN, WITHOUT_THE_BUILD, Source, preprocess_together
-from verijury.c.task import HARNESS, Harness
 from verijury.c.unchecked import Unchecked
 from verijury.c.unpreprocessed import defines
 from verijury.core.errors import InputError, UsageError
@@ -25,6 +27,8 @@ from verijury.core.verdict import Reason, Undecided
 from verijury.files.read import read_raw
 
 FILE_LIMIT = 500
+_EDIT_THE_HARNESS = "save the harness with --save-harness FILE.c, complete it, and verify that file"
+_AFTER_THE_FILE = b"\n\n#undef main\n" + marker(HARNESS)
 
 
 class Assembled(NamedTuple):
@@ -38,7 +42,15 @@ class Assembled(NamedTuple):
 
 
 class Project:
-    def __init__(self, definition: Definition, raw: bytes, options: COptions, preprocessor: Preprocessor) -> None:
+    def __init__(
+        self,
+        definition: Definition,
+        raw: bytes,
+        options: COptions,
+        preprocessor: Preprocessor,
+        scenario: Scenario = GENERAL,
+    ) -> None:
+        self._scenario = scenario
         self._definition = definition
         self._options = options
         self._preprocessor = preprocessor
@@ -54,6 +66,8 @@ class Project:
             self._database = Database(Path(options.compile_commands), definition.source)
         if not options.function and (options.assume or options.length or options.max_length):
             raise UsageError("--assume, --length and --max-length are for the arguments of --function NAME")
+        if not options.function and (options.stub or options.call_first):
+            raise UsageError("--stub and --call-first are preconditions of --function NAME")
         self._numbers = itertools.count()
         self._sources = [self._source(path, content) for path, content in files.items()]
 
@@ -87,12 +101,17 @@ class Project:
     def assembled(self) -> Assembled:
         if self._function:
             first, harness = self.harness()
-            alone = _with_harness(first, harness)
+            alone = _with_harness(first, harness, has_expressions=self._has_expressions)
         else:
             first = self._sources[0]
             text = first.text()
             alone = Assembled(text, first.gcc.check(text).stderr, harness=None)
         return alone if self._is_one_file else self._linked(first, alone)
+
+    @property
+    def _has_expressions(self) -> bool:
+        """Whether the harness has C of the user's."""
+        return bool(self._options.assume or self._options.length or self._options.stub)
 
     @property
     def _is_one_file(self) -> bool:
@@ -150,14 +169,17 @@ class Project:
             options.function,
             listed(options.assume),
             listed(options.length),
+            listed(options.stub),
+            listed(options.call_first),
+            options.assume_harmless,
             options.max_length,
         )
-        if not options.assume:
+        if not self._has_expressions:
             preprocess_together(self._sources[1:], self._preprocessor)
         digest = hashlib.sha256(ascii(terms).encode())
         for source in self._sources:
             # A harness follows its file and sees its macros. An assumption may use any, whichever file that is.
-            with_macros = bool(options.assume) or (bool(self._function) and source is self._sources[0])
+            with_macros = self._has_expressions or (bool(self._function) and source is self._sources[0])
             digest.update(ascii(source.fingerprint(with_macros=with_macros)).encode())
         return digest.digest()
 
@@ -186,11 +208,23 @@ class Project:
 
         context = self._preprocessor.context
         try:
-            return write_harness(program, function, self._options, self._definition.data_model, context)
+            others = self._other_programs(source, function)
+            return write_harness(
+                program, source.path, others, self._options, self._scenario, self._definition.data_model, context
+            )
         except (Undecided, UsageError):
             # If the file is not valid C, that is the cause.
             source.gcc.check(program.text)
             raise
+
+    def _other_programs(self, first: Source, function: str) -> list[Program]:
+        """A build's files are found by linking, so the function is first linked with a `main` that only names it."""
+        if self._database:
+            text = first.text(ending=_AFTER_THE_FILE + f"int main(void) {{ (void) {function}; return 0; }}\n".encode())
+            self._linked(first, Assembled(text, b"", harness=None))
+        others = [source for source in self._sources if source is not first]
+        preprocess_together(others, self._preprocessor)
+        return [Program(source.text()) for source in others]
 
     def _linker(self) -> Preprocessor:
         return self._preprocessor.in_dialect(compiled_as(source.gcc.std for source in self._sources))
@@ -212,15 +246,18 @@ def _linked_files(source: Path, links: Sequence[str]) -> list[Path]:
     return [path for path in reversed(by_real_path.values()) if path != source]
 
 
-def _with_harness(source: Source, harness: Harness) -> Assembled:
+def _with_harness(source: Source, harness: Harness, *, has_expressions: bool) -> Assembled:
     if harness.gaps:
-        advice = "save the harness with --save-harness FILE.c, complete it, and verify that file"
-        raise Undecided(Reason.UNSUPPORTED, f"no harness can be written, as {harness.gaps[0]}", advice)
-    text = source.text(ending=b"\n\n#undef main\n" + marker(HARNESS) + os.fsencode(harness.text))
+        raise Undecided(Reason.UNSUPPORTED, f"no harness can be written, as {harness.gaps[0]}", _EDIT_THE_HARNESS)
+    text = source.text(ending=_AFTER_THE_FILE + os.fsencode(harness.text))
     try:
         return Assembled(text, source.gcc.check(text).stderr, harness)
     except InputError as error:
         if error.file != HARNESS:
             raise
         line = harness.text.split("\n")[(error.line or 1) - 1].strip()
+        if not has_expressions:
+            raise Undecided(
+                Reason.UNSUPPORTED, f"its harness does not compile at `{line}`: {error.cause}", _EDIT_THE_HARNESS
+            ) from None
         raise InputError(f"{error.cause}, in this line of the harness: {line}", str(source.path)) from None

@@ -124,9 +124,15 @@ class Prover(Verifier[CTask]):
             raise absence
         if task.learnt.vacuity:
             raise task.learnt.vacuity
+        if limited := task.learnt.limited.get(task.property_name):
+            raise limited
         whole_run = context.within(context.whole)
         if construct := self.absent_construct(task, context):
-            return self._qualified(Proof(f"the program has no {construct}"), task, whole_run)
+            proof = self._qualified(Proof(f"the program has no {construct}"), task, whole_run)
+            # It holds for every length and state, but a stub may hide the construct.
+            if not (task.harness and task.harness.stubs):
+                task.learnt.accepted.append(proof)
+            return proof
         claim = self.analyse(task.program, task, context)
         reached = {original_name(name) for name in claim.bodyless}
         if claim.method is None:

@@ -6,9 +6,11 @@ The native build is imported only when the search has a turn, as many tasks are 
 import itertools
 from collections import defaultdict
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, NamedTuple
 
+from verijury.c.harness.scenario import REALISTIC
 from verijury.c.properties import DEFINED, MEMORY, PROPERTIES
 from verijury.c.task import LANGUAGE, CTask
 from verijury.core.actor import Context
@@ -49,6 +51,10 @@ class Search(Verifier[CTask]):
     def verify(self, task: CTask, context: Context) -> Counterexample:
         if task.learnt.vacuity:
             raise task.learnt.vacuity
+        if task.harness and task.harness.may_mislead:
+            with suppress(Undecided):
+                realistic = task.in_scenario(REALISTIC, context, task.learnt.first_calls)
+                task = realistic if realistic.harness and not realistic.harness.doubts else task
         context.progress("compiling")
         inconclusive = []
         for stage in _stages(task, context):

@@ -12,12 +12,13 @@ from enum import Enum, auto
 
 from verijury.c.analysis import library
 from verijury.c.analysis.lexer import apply
+from verijury.c.analysis.library import HARNESS
 from verijury.c.analysis.program import Program
 from verijury.c.frontend.protocol import THE_END
 from verijury.c.native.scrutiny import coverage_of_search, every_run_aborts
 from verijury.c.native.source import marks_of
 from verijury.c.properties import ASSERTIONS
-from verijury.c.task import HARNESS, CTask
+from verijury.c.task import CTask
 from verijury.core.actor import Context
 from verijury.core.sharing import Memo
 from verijury.core.verdict import Reason, Undecided

@@ -128,7 +128,7 @@ def test_a_bodyless_function_needs_the_users_word(program, verifier, call):
     path = program(f"void ext(const int *); int g; int main(void) {{ int x = 0; {call}; if (g) reach_error(); }}")
     refused = verijury.verify(path, use=verifier)
     assert refused.runs[0].reason is Reason.GUARD
-    assert "--assume-harmless" in refused.advice[0]
+    assert "link the file that defines it" in refused.advice[0]
     assumed = verijury.verify(path, use=verifier, assume_harmless=True)
     assert any(line.startswith("ext:") for line in assumed.runs[0].proof.assumptions)
 

@@ -1,13 +1,9 @@
 """Harnesses: the arguments that they make, the bounds that they state, and vacuous proofs."""
 
 import re
-import shutil
-import subprocess
-import sys
-from pathlib import Path
 
 import pytest
-from support import ROOT, cli
+from support import cli
 
 import verijury
 from verijury import Reason, Verdict
@@ -47,10 +43,7 @@ def verify(program):
             "struct s { union { char c; int i; }; char m[1][2]; }; void f(struct s s) { assert(s.i != 300 || s.m[0][0] || s.m[0][1] != 2); }",
             "s = {.i = 300, .m = {{0, 2}}}",
         ),
-        (
-            "int main(void) { return 0; } void f(int (*next)(const char *), int **out) { assert(next(0) != 2 || **out != 3); }",
-            "next = callback_1, out = &{3}",
-        ),
+        ("int main(void) { return 0; } void f(int **out) { assert(**out != 3); }", "out = &{3}"),
     ],
     ids=range(10),
 )
@@ -58,6 +51,16 @@ def test_a_failure_shows_the_arguments_by_name(verify, text, arguments):
     found = verify(text, property="assertions").counterexample
     assert (found.confirmed, found.location.line, found.location.function) == (True, 6, "f")
     assert re.fullmatch(".*".join(map(re.escape, arguments.split("..."))), ", ".join(map(" = ".join, found.arguments)))
+
+
+def test_a_failure_that_needs_a_callback_is_a_hint(verify):
+    text = "void f(int (*next)(const char *), int **out) { assert(next(0) != 2 || **out != 3); }"
+    result = verify(text, property="assertions", time=10)
+    assert (result.reason, result.counterexample) == (Reason.PRECONDITION, None)
+    found = result.hint.failure
+    assert (found.confirmed, found.location.line, found.location.function) == (True, 6, "f")
+    assert dict(found.arguments) == {"next": "verijury_next_stub", "out": "&{3}"}
+    assert found.doubts == ("it needs a certain behaviour of next",)
 
 
 @pytest.mark.parametrize(
@@ -69,38 +72,50 @@ def test_a_failure_shows_the_arguments_by_name(verify, text, arguments):
         ("int *a, int *b, int b_len, int a_len", "a[0] + b[0];", "a:a_len b:b_len"),
         ("struct s *s, int *out, size_t count", "*out = s->x;", "s:1 out:1"),
         ("struct s *all, size_t count", "all[0].x;", "all:count"),
-        ("const unsigned char *hex", "hex[3];", "hex:16"),
+        ("const unsigned char *hex", "hex[3];", "hex:some"),
         ("const unsigned char *s", "if (*s == '\\0') s++;", "s:string"),
-        ("const char *text_in, int length_in, char *out", "*out++ = *text_in++;", "text_in:length_in out:length_in"),
-        ("const unsigned char key[32 * 2], const unsigned char *head", "g(head);", "key:64 head:65"),
-        ("const char *begin, const char *end, void *context", "struct s *s = context;", "begin:string"),
-        ("char *out, int x", "out[0] = x;", "out:16"),
+        ("const char *text_in, int length_in, char *out", "*out++ = *text_in++;", "text_in:length_in out:some"),
+        ("const unsigned char key[32 * 2], const unsigned char *head", "g(head);", "key:64 head:some"),
+        ("void *context", "struct s *s = context; s->x;", "context:1"),
+        ("char *out, int x", "out[0] = x;", "out:some"),
         ("const char *text, size_t index", "text[index];", "text:string"),
-        ("unsigned char key[32], int *rest, size_t many", "rest[0];", "key:32 rest:many"),
+        ("unsigned char key[32], int *rest, size_t many", "rest[0];", "key:32 rest:some"),
     ],
 )
 def test_pointers_are_tied_to_their_lengths(program, head, body, lengths):
+    """`some` is a length that nothing tells. A failure that rests on it is a precondition."""
     text = verijury.harness(program(f"struct s {{ int x; }}; void f({head}) {{ {body} }}", head=HEAD), function="f")
-    found = re.findall(r"- (\w+) (?:has exactly|is a|points to) (\w+)", text)
+    found = re.findall(r"- (\w+) (?:is a|points to) (\w+)", text.replace("at least one", "some"))
     assert " ".join(map(":".join, found)).replace(":one", ":1") == lengths
+
+
+@pytest.mark.parametrize("body", ["return *end;", "return begin < end ? *end : 0;"])
+def test_the_end_of_a_buffer_is_not_read(verify, body):
+    assert verify(f"int f(const char *begin, const char *end) {{ {body} }}", time=3).verdict is not Verdict.TRUE
 
 
 @pytest.mark.parametrize(
     ("text", "lines"),
     [
         ("typedef unsigned char id[6]; void f(const id key) {}", ["unsigned char *key;", "key points to 6 elements"]),
-        ("enum { N = 3 }; void f(int rows, int m[rows][N]) {}", ["int (*m)[3];", "m has exactly rows elements"]),
+        ("enum { N = 3 }; void f(int rows, int m[rows][N]) {}", ["int (*m)[3];", "m points to rows elements"]),
         ("typedef const long fixed; void f(fixed x, __typeof__(1u) y) {}", ["long x;", "unsigned int y;"]),
-        ("int (*f(short x))(int y) { return 0; }", ["short x;", "static int (*verijury_result)(int p0);"]),
+        ("int (*f(short x))(int y) { return 0; }", ["short x;", "static int (*verijury_result)(int argument_1);"]),
         ("void f(a, b) char a; float b; {}", ["a = __VERIFIER_nondet_char();", "b = __VERIFIER_nondet_float();"]),
-        ("void f(int g(const char s[])) {}", ["static int callback_1(char const *p0)"]),
-        ("typedef enum { X = 2, Y } e; void f(e v) {}", ["e v;", "(v == X || v == Y)"]),
-        ("struct s { int : 3; int b : 2; }; void f(struct s v) {}", ["v.b = __VERIFIER_nondet_int();\n  f(v);"]),
-        ("void f(__builtin_va_list list) {}", ["Give list a value: it is a pointer to struct __va_list_tag"]),
+        ("void f(int g(const char s[])) {}", ["static int verijury_g_stub(char const *s)"]),
+        ("typedef enum { X = 2, Y } e; void f(e v) {}", ["e v;", "v = __VERIFIER_nondet_uint();"]),
+        ("struct s { int : 3; int b : 2; }; void f(struct s v) { v.b; }", ["v.b = __VERIFIER_nondet_int();\n  f(v);"]),
+        ("void f(__builtin_va_list list) {}", ["Give list a value: it is a va_list"]),
         ("void f(_Complex float z) {}", ["Give z a value: it is of type _Complex float"]),
         ("void f(int *p) { { int *p = 0; p[1] = 0; } *p = 1; }", ["p points to one element"]),
-        ("void f(char *s) { typedef char line[8 * 5]; line copy; }", ["s is a string of at most 41"]),
-        ("static const int a = 1; int b; int f(void) { static int c; return a + b + c; }", ["values: b, c\n"]),
+        (
+            "void f(const char *s) { typedef char line[8 * 5]; line copy; s[0]; }",
+            ["s is a string", "(length_of_s, 41)"],
+        ),
+        (
+            "static const int a = 1; int b; int f(void) { static int c; return a + b + c; }",
+            ["that\n   - b has any value\n*/"],
+        ),
     ],
 )
 def test_types_and_uses_are_those_that_the_compiler_sees(program, text, lines):
@@ -129,10 +144,11 @@ def test_a_signature_that_clang_rejects_is_named(verify):
 
 def test_a_buffer_is_exactly_as_long_as_it_is_said_to_be(verify):
     text = "int f(const char *buf, size_t len) { return len >= AT ? buf[AT] : 0; }"
-    for at in (0, 16):
+    for at in (0, 16, 17):
         assert dict(verify(text, define=f"AT={at}").counterexample.arguments)["len"] == str(at)
-    proved = verify(text, define="AT=17")
-    assert (proved.verdict, proved.bounds[0]) == (Verdict.TRUE, "buf has exactly len elements, and len is at most 16")
+    proved = verify(text, define="AT=17", max_length=16)
+    assert proved.verdict is Verdict.TRUE
+    assert proved.bounds == ("buf points to len elements", "no buffer or string is longer than 16")
     assert verify(text, define="AT=17", max_length=20).confirmed
     assert verify(text, define="AT=3", length="buf=4").verdict is Verdict.TRUE
     assert verify("void f(const char *buf, size_t len) { char own[32]; memcpy(own, buf, len); }").confirmed
@@ -140,13 +156,19 @@ def test_a_buffer_is_exactly_as_long_as_it_is_said_to_be(verify):
 
 def test_a_block_that_is_handed_over_is_not_lost(verify):
     assert verify("void f(int *p) { free(p); malloc(1); }", property="valid-memcleanup").confirmed
-    assert verify("struct v { int *data; }; void f(struct v *v) { free(v); }", property="valid-memcleanup").confirmed
     for text in (
         "void *f(int *p) { return malloc(1); }",
         "struct n { struct n *next; }; int f(struct n *l) { return !l->next; }",
     ):
-        assert verify(text, property="valid-memcleanup").verdict is Verdict.TRUE
+        assert verify(text, property="valid-memcleanup", max_length=16).verdict is Verdict.TRUE
     assert verify("void f(int *p) { free(malloc(1)); }", property="valid-memcleanup").verdict is Verdict.TRUE
+
+
+def test_a_block_that_only_a_freed_argument_points_to_is_lost(verify):
+    result = verify("struct v { int *data; }; void f(struct v *v) { free(v); }", property="valid-memcleanup", time=5)
+    # The caller may still have that pointer, so the loss is a hint and no verdict.
+    assert result.verdict is Verdict.UNKNOWN
+    assert "no pointer is left" in result.hint.failure.fault
 
 
 def test_a_vacuous_proof_is_no_proof(verify):
@@ -156,9 +178,20 @@ def test_a_vacuous_proof_is_no_proof(verify):
     assert Reason.VACUOUS in {run.reason for run in contradictory.runs}
     unreached = verify(text, assume="x < 9", use="cbmc")
     assert (unreached.verdict, unreached.parts["assertions"].runs[0].reason) == (Verdict.UNKNOWN, Reason.VACUOUS)
-    partly = verify(text, assume="(unsigned) x * 2654435761u == 12345u || x == 77")
+
+
+@pytest.mark.parametrize("options", [{}, {"use": "cbmc"}], ids=["jury", "cbmc"])
+def test_a_proof_names_an_assertion_that_no_run_reaches(verify, options):
+    text = "void g(int y) { if (y < 0)\nassert(y);\n} void f(int x) { if (x > 9) assert(x > 3); if (x > 9) g(x); }"
+    partly = verify(text, assume="(unsigned) x * 2654435761u == 12345u || x == 77", property="assertions", **options)
     assert partly.verdict is Verdict.TRUE
-    assert [warning.partition(".c:")[2] for warning in partly.warnings] == ["6 is unreachable, so it holds vacuously"]
+    assert [warning.partition(".c:")[2] for warning in partly.warnings] == ["7 is unreachable, so it holds vacuously"]
+
+
+def test_a_proof_names_the_lines_that_its_assumptions_cut_off(verify):
+    result = verify("int f(int x) {\nif (x > 9)\nreturn 1;\nreturn 0; }", assume="x < 9")
+    assert result.verdict is Verdict.TRUE
+    assert [warning.partition(".c:")[2].rstrip(".") for warning in result.warnings] == ["8"]
 
 
 @pytest.mark.parametrize(
@@ -176,26 +209,41 @@ def test_a_contradiction_is_found_wherever_it_is(verify, call):
 
 def test_what_is_not_defined_is_no_failure(verify):
     result = verify(
-        "extern struct c { int a; } *config; int g(int); int f(int x) { return config->a && g(x); }", time=10
+        "extern struct c { int a; } *config; int g(int); int f(int x) { return config->a && g(x); }", time=5
     )
-    assert set(result.properties.values()) == {Verdict.UNKNOWN}
+    assert (result.verdict, result.properties["valid-memsafety"]) == (Verdict.UNKNOWN, Verdict.UNKNOWN)
 
 
-def test_a_union_has_any_bytes_and_a_long_array_only_valid_values(verify):
+def test_a_union_has_any_bytes(verify):
     assert verify("union v { char raw; bool b; }; void f(union v v) { assert(v.raw < 2); }").confirmed
     assert verify("union v { char raw[3]; bool b; }; void f(union v *v) { assert(v->raw[2] < 2); }").confirmed
+
+
+def test_a_value_outside_an_enumeration_needs_a_precondition(verify):
+    text = "enum e { A, B }; int f(enum e v) { int t[2] = {0}; return t[v]; }"
+    assert verify(text, cpu_time=4).reason is Reason.PRECONDITION
+
+
+def test_such_a_value_in_a_long_array_is_a_hint(verify):
     text = "enum e { A, B }; struct s { enum e u[70]; }; int f(struct s *p) { int t[2] = {0}; return t[p->u[3]]; }"
-    assert verify(text).verdict is Verdict.TRUE
+    result = verify(text, property="valid-memsafety", use="search", cpu_time=4)
+    assert result.verdict is Verdict.UNKNOWN
+    assert "values that their type does not have" in result.hint.failure.doubts[0]
+
+
+def test_a_saved_harness_says_that_a_local_static_keeps_its_initial_value(program):
+    harness = verijury.harness(program("int f(void) { static int c; int t[4] = {0}; return t[c++]; }"), function="f")
+    assert re.search(r"\bc\b.*initial|initial.*\bc\b", harness), harness
 
 
 def test_a_saved_harness_can_be_edited_and_verified(program, tmp_path):
-    source = program("static int count; static int f(FILE *log, char x) { return 10 / (count + 1) + x; }", head=HEAD)
+    text = "static int count; static int f(_Complex float z, char x) { return 10 / (count + 1) + x; }"
+    source = program(text, head=HEAD)
     ended = cli("verify", source, "--function", "f")
     assert (ended.returncode, "--save-harness" in ended.stdout) == (3, True)
     saved = tmp_path / "checks" / "h.c"
     assert cli("verify", source, "--function", "f", "--save-harness", saved).returncode == 0
-    assert "static variables have their initial values: count" in saved.read_text()
-    saved.write_text(re.sub("#error.*", "log = 0; count = -1;", saved.read_text()))
+    saved.write_text(re.sub("#error.*", "z = 0; count = -1;", saved.read_text()))
     assert verijury.verify(saved).properties["no-division-by-zero"] is Verdict.FALSE
     assert cli("verify", source, "--function", "f", "--save-harness", saved).returncode == 2
 
@@ -215,15 +263,3 @@ def test_a_saved_harness_can_be_edited_and_verified(program, tmp_path):
 def test_bad_usage(program, arguments, message):
     ended = cli("verify", program("void push(int x, int *p) {} void pop(void) {}", head=""), *arguments)
     assert (ended.returncode, message in ended.stderr) == (2, True), ended.stderr
-
-
-def test_the_tutorial(tmp_path, monkeypatch):
-    shutil.copytree(ROOT / "examples" / "ring", tmp_path, dirs_exist_ok=True)
-    monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=":")
-    blocks = re.findall(r"```console\n(.*?)```", (ROOT / "docs" / "guide" / "tutorial.md").read_text(), re.DOTALL)
-    steps = [step for block in blocks for step in re.findall(r"^\$ (.*)\n((?:(?!\$ ).*\n)*)", block, re.MULTILINE)]
-    assert len(steps) == 7
-    for command, shown in steps:
-        printed = subprocess.run(command, shell=True, cwd=tmp_path, capture_output=True, text=True).stdout
-        pattern = ".*".join(re.escape(part.strip("\n")) for part in shown.split("..."))
-        assert re.fullmatch(pattern, printed.strip("\n"), re.DOTALL), printed

@@ -134,7 +134,7 @@ def test_the_cache_sees_a_macro_that_only_an_assumption_uses(tmp_path):
 
 
 def test_many_tasks_give_sarif_junit_and_a_summary():
-    text = "#include <assert.h>\nint g(int x) { return 9 / x; }\nint bad(int *x) { return g(*x); }\nint good(int x) { if (x < x) assert(x); assert(x == x); }\nvoid h(void);\nvoid open(int *p) { h(); *p = 1; }\n"
+    text = "#include <assert.h>\nint g(int x) { return 9 / x; }\nint bad(int *x) { return g(*x); }\nint good(int x) { if (x < x) assert(x); assert(x == x); }\nvoid h(int *);\nvoid open(int *p) { h(p); *p = 1; }\n"
     arguments = (
         "verify",
         "a <b>&.c",

@@ -14,16 +14,22 @@ from verijury.c.frontend.types import Machine
 
 
 class Importer:
-    """Raises `Unsupported` if clang rejects the text. `models` is C of Verijury's own, which is read on demand."""
+    """Raises `Unsupported` if clang rejects the text. `models` is C of Verijury's own, which is read on demand.
 
-    def __init__(self, text: str, models: str, machine: Machine, error_function: str, entry: str = "main") -> None:
+    Without an `entry` it reads nothing until `function` is called.
+    """
+
+    def __init__(
+        self, text: str, models: str, machine: Machine, error_function: str, entry: str | None = "main"
+    ) -> None:
         self.unit = Unit(machine)
         self._open = ExitStack()
-        self._program = self._source(text, is_the_users=True)
+        self.program = self._source(text, is_the_users=True)
         read_models = cache(lambda: self._source(models, is_the_users=False))
-        self._symbols = Symbols(self.unit, self._program, read_models, error_function)
-        self._symbols.import_roots(entry)
-        self._import_pending()
+        self._symbols = Symbols(self.unit, self.program, read_models, error_function)
+        if entry:
+            self._symbols.import_roots(entry)
+            self._import_pending()
 
     def _source(self, text: str, *, is_the_users: bool) -> Source:
         # Each character stands for one byte, so clang's offsets are those of the text.
@@ -33,7 +39,7 @@ class Importer:
 
     @property
     def has_variable_arrays(self) -> bool:
-        return self._program.types.variable_arrays > 0
+        return self.program.types.variable_arrays > 0
 
     def model(self, name: str) -> Function:
         """Add one of the models to the unit, with all that it needs."""
@@ -41,20 +47,32 @@ class Importer:
         self._import_pending()
         return function
 
+    def function(self, name: str) -> Function:
+        """One that is declared at file scope, with the initial values that it needs. Its callees are left unread."""
+        function = self._symbols.function(name, self.program)
+        pending = self._symbols.pending
+        while due := [entry for entry in pending if entry.symbol is function or isinstance(entry.symbol, Variable)]:
+            for entry in due:
+                pending.remove(entry)
+                self._import(entry)
+        return function
+
     def _import_pending(self) -> None:
         while self._symbols.pending:
-            pending = self._symbols.pending.popleft()
-            reader = Statements(pending.source, self._symbols)
-            try:
-                if isinstance(pending.symbol, Function):
-                    reader.define(pending.symbol, pending.definition)
-                    _check_is_the_definition(pending.symbol, pending)
-                else:
-                    reader.at = pending.symbol.at
-                    reader.initialise(pending.symbol, pending.definition)
-            except Unsupported as refusal:
-                at = reader.at if refusal.at == NOWHERE else refusal.at
-                self._give_up(pending.symbol, Gap(at, refusal.what))
+            self._import(self._symbols.pending.popleft())
+
+    def _import(self, pending: Pending) -> None:
+        reader = Statements(pending.source, self._symbols)
+        try:
+            if isinstance(pending.symbol, Function):
+                reader.define(pending.symbol, pending.definition)
+                _check_is_the_definition(pending.symbol, pending)
+            else:
+                reader.at = pending.symbol.at
+                reader.initialise(pending.symbol, pending.definition)
+        except Unsupported as refusal:
+            at = reader.at if refusal.at == NOWHERE else refusal.at
+            self._give_up(pending.symbol, Gap(at, refusal.what))
 
     def _give_up(self, symbol: Function | Variable, gap: Gap) -> None:
         if isinstance(symbol, Function):

@@ -1,29 +1,29 @@
-"""A function's parameters and result, with their types as they are spelled."""
+"""The types of functions, variables and structs, as they are spelled."""
 
+from collections.abc import Iterator
 from contextlib import closing
-from typing import Any
 
-from verijury.c.frontend.declared import COMPUTED, Part, Sort, Spelled, as_table
+from verijury.c.frontend.declared import COMPUTED, Part, Sort, Spelled
 from verijury.c.frontend.importer import libclang
 from verijury.c.frontend.importer.libclang import ClangType, Cursor, Kind, TranslationUnit, TypeKind
 from verijury.c.frontend.importer.source import parse
 from verijury.c.frontend.tree import NOWHERE, Unsupported
-from verijury.c.frontend.types import MACHINES
+from verijury.c.frontend.types import Machine
 
 _ARRAYS = (TypeKind.ARRAY, TypeKind.INCOMPLETE_ARRAY, TypeKind.VARIABLE_ARRAY)
 _FUNCTIONS = (TypeKind.PROTOTYPED, TypeKind.UNPROTOTYPED)
 _PLAIN = {TypeKind.VOID: Sort.VOID, TypeKind.BOOL: Sort.BOOL, TypeKind.FLOAT: Sort.FLOAT, TypeKind.DOUBLE: Sort.FLOAT}
 
 
-def signature(text: str, function: str, data_model: str) -> list[dict[str, Any]]:
-    """The table of the function's type. Clang may reject its body, but raises `Unsupported` if it rejects that type."""
-    with closing(parse(text.encode("latin-1"), MACHINES[data_model])) as parsed:
+def signature_alone(text: str, function: str, machine: Machine) -> Spelled:
+    """The type of a function in a text that clang rejects. Raises `Unsupported` if it rejects that type too."""
+    with closing(parse(text.encode("latin-1"), machine)) as parsed:
         functions = (cursor for cursor in libclang.children(parsed.root) if cursor.kind == Kind.FUNCTION)
         named = [cursor for cursor in functions if _name(cursor) == function]
         definitions = [cursor for cursor in named if libclang.is_definition(cursor)]
         if not definitions:
             raise _rejection(parsed, NOWHERE)
-        return as_table(_Speller(parsed).function(definitions[-1]))
+        return Speller(parsed).function(definitions[-1])
 
 
 def _rejection(parsed: TranslationUnit, start: int) -> Unsupported:
@@ -35,7 +35,9 @@ def _rejection(parsed: TranslationUnit, start: int) -> Unsupported:
     return Unsupported(f"code that clang rejects: {error.message}", error.at)
 
 
-class _Speller:
+class Speller:
+    """A method raises `Unsupported` only if clang rejects the type that is asked for, and not for a body."""
+
     def __init__(self, parsed: TranslationUnit) -> None:
         self._parsed = parsed
         #: Each struct, union and enumeration by the identity of its declaration.
@@ -47,11 +49,37 @@ class _Speller:
         result = self._type(libclang.result_type(libclang.type_of(definition)))
         function = Spelled(Sort.FUNCTION, inner=result)
         function.parts = parameters
+        function.is_variadic = bool(libclang.is_variadic(libclang.canonical(libclang.type_of(definition))))
         return function
+
+    def variable(self, declaration: Cursor) -> Spelled:
+        return self._named(self._type(libclang.type_of(self._valid(declaration))), declaration)
+
+    def records(self, size: int) -> Iterator[Spelled]:
+        """The structs and unions of this size that have a name at file scope. Each may come as its typedef."""
+        for cursor in libclang.children(self._parsed.root):
+            if cursor.kind in (Kind.STRUCT, Kind.UNION, Kind.TYPEDEF) and not libclang.is_invalid(cursor):
+                type = libclang.type_of(cursor)
+                if libclang.canonical(type).kind == TypeKind.RECORD and _size(type) == size:
+                    spelled = self._type(type)
+                    if spelled.name:
+                        yield spelled
+
+    def _named(self, type: Spelled, declaration: Cursor) -> Spelled:
+        """A pointer to a function gets the names that its declaration gives to the parameters."""
+        function = type
+        while function.sort in (Sort.POINTER, Sort.QUALIFIER) and function.inner:
+            function = function.inner
+        if function.sort is Sort.FUNCTION:
+            names = [_name(child) for child in libclang.children(declaration) if child.kind == Kind.PARAMETER]
+            if len(names) == len(function.parts):
+                for parameter, name in zip(function.parts, names, strict=True):
+                    parameter.name = name
+        return type
 
     def _parameter(self, cursor: Cursor) -> Part:
         written = libclang.type_of(self._valid(cursor))
-        parameter = Part(_name(cursor), self._passed(written))
+        parameter = Part(_name(cursor), self._named(self._passed(written), cursor))
         array = libclang.canonical(written)
         parameter.is_written_as_array = array.kind in _ARRAYS
         if array.kind == TypeKind.ARRAY:
@@ -95,7 +123,8 @@ class _Speller:
             return self._type(libclang.atomic_value_type(type))
         if kind == TypeKind.TYPEDEF:
             typedef = self._valid(libclang.declaration_of(type))
-            return Spelled(Sort.TYPEDEF, _name(typedef), inner=self._type(libclang.typedef_type(typedef)))
+            named = self._named(self._type(libclang.typedef_type(typedef)), typedef)
+            return Spelled(Sort.TYPEDEF, _name(typedef), inner=named)
         if kind == TypeKind.POINTER:
             return Spelled(Sort.POINTER, size=_size(type), inner=self._type(libclang.pointee(type)))
         if kind in _ARRAYS:
@@ -143,7 +172,9 @@ class _Speller:
             # Clang describes an anonymous member in words. A bit-field without a name is padding.
             name = "" if " " in name else name
             if name or width < 0:
-                tagged.parts.append(Part(name, self._type(libclang.type_of(cursor)), width if width >= 0 else None))
+                member = self._named(self._type(libclang.type_of(cursor)), cursor)
+                tagged.parts.append(Part(name, member, width if width >= 0 else None))
+                tagged.at = libclang.span(cursor)[0]
         return tagged
 
     def _valid(self, declaration: Cursor) -> Cursor:

@@ -44,20 +44,20 @@ class Source:
     def __init__(self, text: bytes, unit: Unit, is_the_users: bool) -> None:
         self.text = text
         self._is_the_users = is_the_users
-        self._parsed = parse(text, unit.machine)
+        self.parsed = parse(text, unit.machine)
         self.attributes = Attributes(unit, text, is_the_users)
         self.types = Types(unit, self.attributes)
         self.enumerations = Enumerations(self.types)
         #: Local variables and parameters, by the identity of their declaration.
         self.locals: dict[int, Variable] = {}
-        for diagnostic in self._parsed.diagnostics():
+        for diagnostic in self.parsed.diagnostics():
             if diagnostic.is_error:
                 self.close()
                 raise Unsupported(f"code that clang rejects: {diagnostic.message}", diagnostic.at)
             self.attributes.note_ignored(diagnostic)
         #: All declarations of each function and variable at file scope, in order.
         self.declarations: dict[str, list[Cursor]] = defaultdict(list)
-        self.root = self._parsed.root
+        self.root = self.parsed.root
         for cursor in libclang.children(self.root):
             if cursor.kind in (Kind.FUNCTION, Kind.VARIABLE):
                 self.declarations[libclang.spelling(cursor)].append(cursor)
@@ -85,7 +85,7 @@ class Source:
         return self.text[offset : offset + 1]
 
     def close(self) -> None:
-        self._parsed.close()
+        self.parsed.close()
 
 
 def parse(text: bytes, machine: Machine) -> TranslationUnit:

@@ -11,9 +11,11 @@ from functools import partial
 from verijury.c.analysis import library
 from verijury.c.frontend import build
 from verijury.c.frontend.tree import (
+    NOWHERE,
     Block,
     Body,
     Conditional,
+    Constant,
     Decay,
     Declare,
     Expr,
@@ -21,6 +23,7 @@ from verijury.c.frontend.tree import (
     Gap,
     Invoke,
     Name,
+    Return,
     Statement,
     Store,
     String,
@@ -57,6 +60,12 @@ def use_models(unit: Unit) -> None:
     assert unit.is_sequenced
     for function in unit.definitions:
         function.body = with_statements(function.code, partial(_lowered, unit, function.code))
+
+
+def lift_bounds(unit: Unit) -> None:
+    """A harness bounds its lengths only for the provers. A native run may have much longer ones."""
+    if longest := unit.functions.get(library.LONGEST):
+        longest.body = (Return(NOWHERE, Constant(longest.type.result, library.LONGEST_IN_A_RUN)),)
 
 
 def _lowered(unit: Unit, body: Body, call: Statement) -> Sequence[Statement]:

@@ -1,0 +1,1 @@
+"""Deciding a function for every length and every state, or finding the precondition under which that can be done."""

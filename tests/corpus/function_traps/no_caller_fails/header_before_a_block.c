@@ -1,0 +1,2 @@
+#include <stdlib.h>
+void f(char *p) { free(p - 8); }

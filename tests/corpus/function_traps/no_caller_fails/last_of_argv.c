@@ -1,0 +1,1 @@
+int f(int argc, char **argv) { return argv[argc] == 0; }
