@@ -12,7 +12,16 @@ from verijury.c.harness.reading import Reading, RunEnded
 from verijury.c.harness.scope import Scope
 from verijury.c.harness.stubs import Stubs
 from verijury.c.harness.survey.records import Routine
-from verijury.c.harness.types import RECORDS, declared, inner, layers, parameter_name, sort_of
+from verijury.c.harness.types import (
+    RECORDS,
+    declared,
+    has_pointers,
+    inner,
+    is_constant,
+    layers,
+    parameter_name,
+    sort_of,
+)
 from verijury.c.harness.values import Constructors, Values
 
 #: Takes the inputs of some calls from a reading, and adds those calls to its `calls` as C.
@@ -42,8 +51,13 @@ class Calls:
     def values(self, function: Function) -> Values:
         return Values(Scope(self.draft, function), self.stubs.callback, self.constructors)
 
-    def call(self, function: Function, routine: Routine, given: Mapping[int, str], result: str = "") -> CallsReader:
-        """`given` has the C for some arguments, by their positions. `result` is the start of an assignment."""
+    def call(
+        self, function: Function, routine: Routine, given: Mapping[int, str], result: str = "", *, is_last: bool = False
+    ) -> CallsReader:
+        """`given` has the C for some arguments, by their positions. `result` is the start of an assignment.
+
+        Only of the last call does the harness keep the result and the arguments to the end.
+        """
         parameters = _parameters_of(routine.type)
         if routine.type.is_variadic:
             self.draft.doubts.append(f"the harness gives {routine.name} no arguments for its `...`")
@@ -58,7 +72,10 @@ class Calls:
         read_arguments = values.group(neighbours, {part: variable(part.name) for part in made})
         values.finish()
         self._assume_preconditions(function, routine.name)
-        result = result or _keeper(function, inner(routine.type))
+        keeper = "" if result else _keeper(function, inner(routine.type))
+        hands_over = bool(keeper) or (bool(given) and sort_of(inner(routine.type)) is Sort.POINTER)
+        is_dropped = not is_last and (hands_over or any(_may_get_a_block(part) for part in made))
+        result = result or keeper
         function.add(f"{result}{routine.name}({', '.join(part.name for part in parameters)});")
 
         def read(reading: Reading) -> None:
@@ -70,6 +87,8 @@ class Calls:
             ]
             reading.calls.append(f"{routine.name}({', '.join(texts)});")
             reading.arguments = arguments
+            if is_dropped:
+                reading.doubts_about_leaks.append(f"a caller would keep what it gets from {routine.name}")
 
         return read
 
@@ -163,6 +182,14 @@ def _keeper(function: Function, result: Spelled) -> str:
         function.add(f"static {declared(result, 'verijury_result')};")
         return "verijury_result = "
     return ""
+
+
+def _may_get_a_block(parameter: Part) -> bool:
+    """Whether a function can leave a pointer in what the parameter leads to."""
+    if sort_of(parameter.type) is not Sort.POINTER:
+        return has_pointers(parameter.type)
+    target = inner(parameter.type)
+    return has_pointers(target) or (sort_of(target) is Sort.VOID and not is_constant(target))
 
 
 def _as_c(value: str, type: Spelled) -> str:

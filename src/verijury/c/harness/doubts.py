@@ -41,7 +41,7 @@ def doubts_about(
     if task.property_name == MEMORY:
         doubts += harness.doubts_about_memory
     if task.property_name == CLEANUP or _LOST in (failure.fault or ""):
-        doubts += harness.doubts_about_leaks
+        doubts += [*harness.doubts_about_leaks, *story.doubts_about_leaks]
     stubs = {stub.function: stub.name for stub in harness.stubs}
     doubts += [f"it needs a certain behaviour of {stubs[name]}" for name in functions if name in stubs]
     if set(functions) & set(harness.allocators) and _FREED not in (failure.fault or ""):

@@ -31,7 +31,7 @@ def write_main(calls: Calls) -> ArgumentsReader:
         draft.is_exhaustive &= not (is_polled and survey.has_loops)
         read_state = _state_by_calls(calls, main) if draft.scenario.by_calls else _state_by_hand(calls, main)
         if len(survey.roots) == 1:
-            read_call = calls.call(main, survey.routines[survey.roots[0]], {})
+            read_call = calls.call(main, survey.routines[survey.roots[0]], {}, is_last=True)
         else:
             read_call = calls.one_of(main, [calls.step(root) for root in survey.roots])
         main.add("return 0;")

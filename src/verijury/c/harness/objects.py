@@ -84,6 +84,8 @@ class Objects:
 
             def read(reading: Reading) -> None:
                 read_call(reading)
+                if name == self._calls.target:
+                    reading.doubts_about_leaks.append(f"a caller would keep what it gets from {name}")
                 call = reading.calls.pop()
                 reading.calls.append(form.format(type=declared(element), name=reading.objects[_OBJECT], call=call))
 

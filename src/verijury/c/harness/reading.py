@@ -32,6 +32,8 @@ class Reading:
         self.numbers: dict[str, int] = defaultdict(int)
         #: What the run needs that a caller may well never do.
         self.guesses: list[str] = []
+        #: Why a block that the run loses may be one that only the harness has dropped.
+        self.doubts_about_leaks: list[str] = []
         #: The calls so far as C, the arguments of the last, and the names that the harness's objects have in that C.
         self.calls: list[str] = []
         self.arguments: list[Argument] = []

@@ -50,6 +50,8 @@ class Story(NamedTuple):
     calls: tuple[str, ...]
     #: What the run needs that a caller may well never do.
     guesses: tuple[str, ...]
+    #: Why a block that the run loses may be one that only the harness has dropped.
+    doubts_about_leaks: tuple[str, ...]
 
 
 class Harness(NamedTuple):

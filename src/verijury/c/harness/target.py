@@ -61,6 +61,9 @@ def write_harness(
     calls = Calls(draft, function, _assertions(whole, survey))
     calls.stubs.missing_functions()
     read = write_main(calls)
+    if terms.minds_leaks and survey.writes_static_pointers and (program.allocates or others or draft.allocators):
+        # A call may overwrite the only pointer to an earlier call's block, and the harness builds only what is read.
+        draft.is_exhaustive = False
     _check_are_known(draft, function)
     text = draft.code.text()
 
@@ -68,9 +71,8 @@ def write_harness(
         reading = Reading(inputs)
         arguments = read(reading)
         is_one_call = len(reading.calls) <= 1 and survey.roots == [function]
-        return Story(
-            tuple(arguments), () if is_one_call else tuple(without_repetitions(reading.calls)), tuple(reading.guesses)
-        )
+        shown = () if is_one_call else tuple(without_repetitions(reading.calls))
+        return Story(tuple(arguments), shown, tuple(reading.guesses), tuple(reading.doubts_about_leaks))
 
     return _harness(function, text, story, draft)
 

@@ -164,6 +164,31 @@ def test_a_block_that_is_handed_over_is_not_lost(verify):
     assert verify("void f(int *p) { free(malloc(1)); }", property="valid-memcleanup").verdict is Verdict.TRUE
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        "char *f(void) { n = (n + 1) % 4; seen[n] = 1; return malloc(4); }",
+        "void f(char **out) { n = (n + 1) % 4; seen[n] = 1; *out = malloc(4); }",
+        "struct s { char *p; }; struct s f(void) { n = (n + 1) % 4; seen[n] = 1; return (struct s){malloc(4)}; }",
+    ],
+    ids=["result", "output", "struct"],
+)
+def test_a_block_that_an_earlier_call_has_handed_over_is_not_lost(verify, text):
+    result = verify(f"static int n; static char seen[4]; {text}", property="valid-memsafety", use="search", cpu_time=2)
+    assert result.verdict is Verdict.UNKNOWN
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "static char *name; void f(void) { name = malloc(4); }",
+        "static struct { char *name; unsigned n; } all; void f(void) { all.n++; all.name = malloc(4); }",
+    ],
+)
+def test_a_function_that_loses_the_block_of_its_last_call_is_not_proved(verify, text):
+    assert verify(text, property="valid-memsafety", cpu_time=2).verdict is not Verdict.TRUE
+
+
 def test_a_block_that_only_a_freed_argument_points_to_is_lost(verify):
     result = verify("struct v { int *data; }; void f(struct v *v) { free(v); }", property="valid-memcleanup", time=5)
     # The caller may still have that pointer, so the loss is a hint and no verdict.

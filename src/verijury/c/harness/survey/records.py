@@ -160,6 +160,8 @@ class Survey:
     has_loops: bool = False
     frees: bool = False
     compares_objects: bool = False
+    #: Whether the code may write a static variable that holds a pointer, whether or not it reads that.
+    writes_static_pointers: bool = False
     array_lengths: set[int] = field(default_factory=set)
     #: The constants up to which `for` loops count.
     loop_counts: set[int] = field(default_factory=set)

@@ -219,6 +219,9 @@ class _Surveyor:
         statics: dict[tuple[str, bool], Static] = {}
         writers: list[str] = []
         for variable, file in variables.items():
+            of_its_address = self._flows.uses_of(Node(Kind.OBJECT, variable.name))
+            if not variable.is_const and types.holds_pointers(variable.type):
+                survey.writes_static_pointers |= bool(of_its_address & (Use.WRITTEN | Use.KEPT))
             is_read = Use.NEEDED in self._flows.uses.get(Node(Kind.STATIC, variable.name), Use.NONE)
             if not is_read or (variable.storage is tree.Storage.EXTERNAL and c_library.in_c_library(variable.name)):
                 continue
