@@ -16,8 +16,8 @@ from verijury.c.harness.record import Harness, Story
 from verijury.c.harness.scenario import Scenario
 from verijury.c.harness.survey.records import Exposure, Survey, Use
 from verijury.c.harness.terms import is_balanced, terms_of
-from verijury.c.harness.types import bare, inner, key_of, pointed_record
-from verijury.c.harness.words import ENDING, MAKING, RESETTING, SETTING, has_word
+from verijury.c.harness.types import bare, inner, is_integer, key_of, pointed_record
+from verijury.c.harness.words import CLOSING, ENDING, HANDLES, MAKING, RESETTING, SETTING, has_word
 from verijury.c.models.texts import for_core_c
 from verijury.c.options import COptions
 from verijury.c.queries import Refused, live_text, query
@@ -61,7 +61,8 @@ def write_harness(
     calls = Calls(draft, function, _assertions(whole, survey))
     calls.stubs.missing_functions()
     read = write_main(calls)
-    if terms.minds_leaks and survey.writes_static_pointers and (program.allocates or others or draft.allocators):
+    may_drop_a_block = survey.writes_static_pointers or survey.overwrites_given_pointers
+    if terms.minds_leaks and may_drop_a_block and (whole.allocates or others or draft.allocators):
         # A call may overwrite the only pointer to an earlier call's block, and the harness builds only what is read.
         draft.is_exhaustive = False
     _check_are_known(draft, function)
@@ -83,6 +84,12 @@ def _harness(function: str, text: str, story: Callable[[Sequence[Input]], Story]
     doubts = list(draft.doubts)
     if survey.has_callers and survey.roots == [function]:
         doubts.insert(0, f"{function} is static, and its callers may never pass these arguments")
+    if survey.casts_numbers_to_pointers:
+        doubts.append("the code takes a number for an address, and the harness gives any number")
+    if survey.writes_statics and has_word(function, CLOSING):
+        doubts.append(f"callers may call {function} only once for each call that it undoes")
+    if survey.statics and any(is_integer(part.type) and has_word(part.name, HANDLES) for part in routine.type.parts):
+        doubts.append("callers may pass only the handles that the library has given them")
     has_opaque_objects = any(
         (lifecycle := survey.lifecycles.get(key_of(record))) and not lifecycle.is_transparent
         for root in survey.roots

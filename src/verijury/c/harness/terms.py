@@ -1,5 +1,6 @@
 """The preconditions that the user states, as the options give them."""
 
+import os
 import re
 from itertools import accumulate
 
@@ -7,6 +8,7 @@ from verijury.c.analysis.lexer import mask
 from verijury.c.harness.draft import Terms
 from verijury.c.harness.places import names_in
 from verijury.c.options import COptions
+from verijury.c.properties import MEMORY, ORDINARY
 from verijury.core.errors import UsageError
 from verijury.core.options import listed
 
@@ -56,9 +58,17 @@ def terms_of(options: COptions) -> Terms:
         first_calls,
         options.max_length,
         options.assume_harmless,
-        options.property is not None,
+        _minds_leaks(options),
         names_in(" ".join(texts)),
     )
+
+
+def _minds_leaks(options: COptions) -> bool:
+    """Only a property that the user names does. A property file may be about anything."""
+    if options.property is None:
+        return False
+    names = {name.strip() for name in os.fspath(options.property).split(",")}
+    return MEMORY in names or not names <= set(ORDINARY)
 
 
 def _expression(text: str, usage: str, given: str) -> str:

@@ -23,6 +23,10 @@ SHUTTING_DOWN = _words("deinit uninit shutdown close free destroy cleanup fini t
 STOPPING = SHUTTING_DOWN | _words("end term finish stop done quit")
 #: Nor after one with these, if it frees something. Otherwise it may only remove an element.
 ENDING = STOPPING | _words("delete del release unref drop")
+#: A function with one of these is the second of a pair.
+CLOSING = ENDING | _words("exit leave unlock")
+#: A number with one of these comes from an earlier call.
+HANDLES = _words("handle hnd fd mark token")
 #: A pointer with one of these is the caller's own object, and no buffer.
 CONTEXTS = _words("ctx context user opaque arg ud userdata allocator self handle priv private cookie state obj")
 #: A number with one of these counts bytes, if it stands beside untyped memory.

@@ -183,9 +183,14 @@ def test_a_block_that_an_earlier_call_has_handed_over_is_not_lost(verify, text):
     [
         "static char *name; void f(void) { name = malloc(4); }",
         "static struct { char *name; unsigned n; } all; void f(void) { all.n++; all.name = malloc(4); }",
+        "static char *name; void load(void) { if (!name) name = malloc(4); } void f(void) { name = 0; }",
+        "static char *all[2]; void add(void) { all[0] = malloc(4); } void f(void) { memset(all, 0, sizeof all); }",
+        "struct u { char *t; }; void in(struct u *u) { u->t = malloc(4); } void f(struct u *u) { u->t = 0; }",
+        "struct n { struct n *next; }; void *make(void) { return malloc(8); }"
+        " void f(struct n *head) { if (head->next) head->next = head->next->next; }",
     ],
 )
-def test_a_function_that_loses_the_block_of_its_last_call_is_not_proved(verify, text):
+def test_a_function_that_loses_the_block_of_an_earlier_call_is_not_proved(verify, text):
     assert verify(text, property="valid-memsafety", cpu_time=2).verdict is not Verdict.TRUE
 
 
@@ -288,3 +293,11 @@ def test_a_saved_harness_can_be_edited_and_verified(program, tmp_path):
 def test_bad_usage(program, arguments, message):
     ended = cli("verify", program("void push(int x, int *p) {} void pop(void) {}", head=""), *arguments)
     assert (ended.returncode, message in ended.stderr) == (2, True), ended.stderr
+
+
+def test_the_second_call_of_a_pair_does_not_fail_for_lack_of_the_first(program):
+    text = (
+        "static int depth, saved[8]; void lock_enter(int m) { if (depth < 8) saved[depth++] = m; }"
+        " int lock_exit(void) { return saved[--depth]; }"
+    )
+    assert verijury.verify(program(text, head=HEAD), function="lock_exit", cpu_time=2).verdict is Verdict.UNKNOWN

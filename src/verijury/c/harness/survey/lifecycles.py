@@ -10,6 +10,7 @@ from verijury.c.frontend.walk import called, operands, parts, uncast
 from verijury.c.harness.survey.contracts import effect_on_argument
 from verijury.c.harness.survey.files import File, Library
 from verijury.c.harness.survey.flows import Flows, Kind, Node, member, parameter
+from verijury.c.harness.survey.ownership import has_no_block, leaves_unset, returns_with_it_freed
 from verijury.c.harness.survey.records import Lifecycle, Survey, Use, member_key, record_key
 from verijury.c.harness.survey.statics import flows_of
 from verijury.c.harness.types import RECORDS, bare, inner, is_constant, key_of, pointed_record, sort_of
@@ -183,13 +184,18 @@ def note_pointer_member(
             isinstance(uncast(value), tree.Binary | tree.Name) for value in values if not _is_given(value, file, name)
         ):
             survey.stepped_members.add(key)
-        if Use.FREED in uses and not values and not _is_a_destructor(name, file, flows):
+        stays_freed = Use.FREED in uses and (not values or returns_with_it_freed(node, file, name))
+        if stays_freed and not _is_a_destructor(name, file, flows):
+            survey.dangling_members.add(key)
+        if Use.FREED in survey.members[key].uses and any(map(has_no_block, values)):
             survey.dangling_members.add(key)
         is_steady &= not is_changed_otherwise and not uses & (Use.NULL_TESTED | Use.FREED)
         is_steady &= all(_is_given(value, file, name) for value in values)
     if lifecycle is None:
         return
     defined = [name for name in lifecycle.constructors if name in file.catalogue.definitions]
+    if any(leaves_unset(maker, setters, library) for maker in defined):
+        survey.dangling_members.add(key)
     others = [name for name in lifecycle.operations if name in file.catalogue.definitions and name not in defined]
     is_steady = is_steady and not any(
         _writes_a_whole_one(key_of(record), file, name) for name in others if not has_word(name, ENDING)

@@ -133,7 +133,7 @@ class Survey:
     lifecycles: dict[str, Lifecycle] = field(default_factory=dict)
     #: The pointers in such types that every constructor sets to a valid one, and nothing changes otherwise.
     steady_members: set[str] = field(default_factory=set)
-    #: Those that a function frees and leaves as they are, and those that any function steps through a buffer.
+    #: Those that a function may leave freed, unset or unfit to be freed, and those that any steps through a buffer.
     dangling_members: set[str] = field(default_factory=set)
     stepped_members: set[str] = field(default_factory=set)
     #: The pointers in any type that some function sets to null.
@@ -160,8 +160,13 @@ class Survey:
     has_loops: bool = False
     frees: bool = False
     compares_objects: bool = False
-    #: Whether the code may write a static variable that holds a pointer, whether or not it reads that.
+    #: Whether the code may write a static variable, read or not, and one that holds a pointer.
+    writes_statics: bool = False
     writes_static_pointers: bool = False
+    #: Whether it may overwrite a pointer that lies behind an argument.
+    overwrites_given_pointers: bool = False
+    #: Whether it takes a number, other than a constant or an address, for a pointer.
+    casts_numbers_to_pointers: bool = False
     array_lengths: set[int] = field(default_factory=set)
     #: The constants up to which `for` loops count.
     loop_counts: set[int] = field(default_factory=set)

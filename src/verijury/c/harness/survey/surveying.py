@@ -18,6 +18,7 @@ from verijury.c.harness.survey.entry import ends_a_branch, leading_assertions, s
 from verijury.c.harness.survey.files import File, Library, all_statements
 from verijury.c.harness.survey.flows import ASSERTING, Flows, Kind, Node, parameter, pointee
 from verijury.c.harness.survey.lifecycles import is_sealed, lifecycles, note_array_member, note_pointer_member
+from verijury.c.harness.survey.ownership import overwrites_pointers
 from verijury.c.harness.survey.records import (
     FOLLOWED,
     Exposure,
@@ -31,7 +32,7 @@ from verijury.c.harness.survey.records import (
     record_key,
 )
 from verijury.c.harness.survey.statics import changes_of, flows_of
-from verijury.c.harness.types import bare, inner, key_of, pointed_record, records_in, shape_of, sort_of
+from verijury.c.harness.types import bare, has_pointers, inner, key_of, pointed_record, records_in, shape_of, sort_of
 from verijury.c.harness.words import ENDING, STOPPING, has_word
 
 #: A harness calls at most so many callers of its function, and so many functions in a sequence.
@@ -125,6 +126,9 @@ class _Surveyor:
         survey.frees = any(Use.FREED in uses for uses in self._flows.uses.values())
         for file, name in reached:
             self._note_body(file, name)
+        parameters = [part.type for root in survey.roots for part in survey.routines[root].type.parts]
+        if any(static.holds_pointers for static in survey.statics) or any(map(_may_lead_to_pointers, parameters)):
+            survey.overwrites_given_pointers = any(overwrites_pointers(file, name) for file, name in reached)
         return survey
 
     def _choose_roots(self) -> None:
@@ -220,8 +224,9 @@ class _Surveyor:
         writers: list[str] = []
         for variable, file in variables.items():
             of_its_address = self._flows.uses_of(Node(Kind.OBJECT, variable.name))
-            if not variable.is_const and types.holds_pointers(variable.type):
-                survey.writes_static_pointers |= bool(of_its_address & (Use.WRITTEN | Use.KEPT))
+            if not variable.is_const and of_its_address & (Use.WRITTEN | Use.KEPT):
+                survey.writes_statics = True
+                survey.writes_static_pointers |= types.holds_pointers(variable.type)
             is_read = Use.NEEDED in self._flows.uses.get(Node(Kind.STATIC, variable.name), Use.NONE)
             if not is_read or (variable.storage is tree.Storage.EXTERNAL and c_library.in_c_library(variable.name)):
                 continue
@@ -348,6 +353,7 @@ class _Surveyor:
         survey.array_lengths.update(
             type.length for type in arrays if isinstance(type, types.Array) and isinstance(type.length, int)
         )
+        survey.casts_numbers_to_pointers |= any(map(_is_a_number_as_a_pointer, file.parts(name)))
         for call in file.parts(name):
             if isinstance(call, tree.Call) and not ((callee := called(call)) and not self._is_missing(callee.name)):
                 survey.hands_arrays |= any(map(_may_be_an_array, call.arguments))
@@ -379,6 +385,22 @@ _INTEGERS = {16: "short", 32: "int", 64: "long long"}
 def _elsewhere(exposure: Exposure) -> Exposure:
     """The harness cannot call the writers in another file."""
     return Exposure.OPEN if exposure is Exposure.CLOSED else exposure
+
+
+def _may_lead_to_pointers(type: Spelled) -> bool:
+    if sort_of(type) is not Sort.POINTER:
+        return has_pointers(type)
+    return has_pointers(inner(type)) or sort_of(inner(type)) is Sort.VOID
+
+
+def _is_a_number_as_a_pointer(part: tree.Expr) -> bool:
+    match part:
+        case tree.Cast(types.Pointer(), number) if isinstance(number.type, types.Integer):
+            is_an_address = any(
+                isinstance(own, tree.Cast) and isinstance(own.operand.type, types.Pointer) for own in parts(number)
+            )
+            return not is_an_address and any(isinstance(own, tree.Name) for own in parts(number))
+    return False
 
 
 def _may_be_an_array(argument: tree.Expr) -> bool:

@@ -1,0 +1,2 @@
+struct timer { int ticks; };
+int f(unsigned long data) { return data ? ((struct timer *) data)->ticks : -1; }
