@@ -15,10 +15,10 @@ from verijury.c.harness.survey.records import Routine
 from verijury.c.harness.types import (
     RECORDS,
     declared,
-    has_pointers,
     inner,
     is_constant,
     layers,
+    may_lead_to_pointers,
     parameter_name,
     sort_of,
 )
@@ -186,10 +186,11 @@ def _keeper(function: Function, result: Spelled) -> str:
 
 def _may_get_a_block(parameter: Part) -> bool:
     """Whether a function can leave a pointer in what the parameter leads to."""
-    if sort_of(parameter.type) is not Sort.POINTER:
-        return has_pointers(parameter.type)
-    target = inner(parameter.type)
-    return has_pointers(target) or (sort_of(target) is Sort.VOID and not is_constant(target))
+    type = parameter.type
+    is_to_constant_bytes = (
+        sort_of(type) is Sort.POINTER and sort_of(inner(type)) is Sort.VOID and is_constant(inner(type))
+    )
+    return may_lead_to_pointers(type) and not is_to_constant_bytes
 
 
 def _as_c(value: str, type: Spelled) -> str:

@@ -137,6 +137,13 @@ def has_pointers(type: Spelled) -> bool:
     return sort_of(type) is Sort.POINTER or any(has_pointers(member.type) for member in bare(type).parts)
 
 
+def may_lead_to_pointers(type: Spelled) -> bool:
+    """Whether an argument of this type holds pointers, or points to what does or is untyped."""
+    if sort_of(type) is not Sort.POINTER:
+        return has_pointers(type)
+    return has_pointers(inner(type)) or sort_of(inner(type)) is Sort.VOID
+
+
 def is_plain(type: Spelled) -> bool:
     """Whether any bytes are a value that a harness may give it."""
     if sort_of(type) is Sort.ARRAY:

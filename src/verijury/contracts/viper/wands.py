@@ -19,7 +19,7 @@ def _trees(outline: Outline) -> list[Node]:
 
 
 def unchecked_by(back_end: str, outline: Outline) -> list[Wand]:
-    """Silicon does not check that a wand is well formed (its issue 974).
+    """Silicon does not check that a wand is well formed (viperproject/silicon#974).
 
     Carbon does, but in `package` it lets the right side read what only the left side has the permission for.
     """
@@ -39,7 +39,7 @@ def well_formedness_probe(wand: Wand, back_end: str, tag: str) -> str:
 def silicon_fault(outline: Outline) -> str | None:
     """With quantified permissions, Silicon has one value for a wand's left side, however often it is applied.
 
-    Two applications in different states then contradict each other (its issue 307 and pull request 985). Two
+    Two applications in different states then contradict each other (viperproject/silicon#307 and #985). Two
     instances of a quantified wand share that value too, so it needs no `applying`.
     """
     trees = _trees(outline)
@@ -56,8 +56,9 @@ def silicon_fault(outline: Outline) -> str | None:
 def package_with_cases(outline: Outline) -> Node | None:
     """A `package` that may take other permissions for each value that its left side brings, where that can matter.
 
-    A wand has one footprint for all such cases, but both back ends go on with each apart (Silicon's issue 573, Carbon's
-    394). That is harmless while the rest of the method is proved for all cases. It is not once some are ruled out.
+    A wand has one footprint for all such cases, but both back ends go on with each apart (viperproject/silicon#573,
+    viperproject/carbon#394). That is harmless while the rest of the method is proved for all cases. It is not once
+    some are ruled out.
     """
     for tree in _trees(outline):
         nodes = list(tree.below())

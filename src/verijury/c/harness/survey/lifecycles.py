@@ -10,7 +10,7 @@ from verijury.c.frontend.walk import called, operands, parts, uncast
 from verijury.c.harness.survey.contracts import effect_on_argument
 from verijury.c.harness.survey.files import File, Library
 from verijury.c.harness.survey.flows import Flows, Kind, Node, member, parameter
-from verijury.c.harness.survey.ownership import has_no_block, leaves_unset, returns_with_it_freed
+from verijury.c.harness.survey.ownership import has_no_block, is_to_a_struct, leaves_unset, returns_with_it_freed
 from verijury.c.harness.survey.records import Lifecycle, Survey, Use, member_key, record_key
 from verijury.c.harness.survey.statics import flows_of
 from verijury.c.harness.types import RECORDS, bare, inner, is_constant, key_of, pointed_record, sort_of
@@ -221,7 +221,7 @@ def _is_a_destructor(name: str, file: File, flows: Flows) -> bool:
     frees_a_struct = any(
         Use.FREED in flows.uses_of(parameter(name, index))
         for index, variable in enumerate(file.function(name).parameters)
-        if isinstance(variable.type, types.Pointer) and isinstance(variable.type.target, types.Record)
+        if is_to_a_struct(variable.type)
     )
     return frees_a_struct or has_word("".join(words_of(name)[-1:]), ENDING)
 

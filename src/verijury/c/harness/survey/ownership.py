@@ -42,7 +42,7 @@ def _written_places(file: File, function: str) -> Iterator[Expr]:
 
 
 def returns_with_it_freed(node: Node, file: File, function: str) -> bool:
-    """Whether a branch frees the member and returns, without setting it again or freeing a struct."""
+    """Whether a branch frees the member and returns, without setting a pointer or passing a struct on, as to `free`."""
     code = file.function(function).code
     for body in (body for statement in all_statements(code) for body in bodies_of(statement)):
         for index, statement in enumerate(body):
@@ -62,13 +62,13 @@ def _repairs(rest: Body) -> bool:
     for part in parts_in(rest):
         if isinstance(part, tree.Assignment) and types.holds_pointers(part.target.type):
             return True
-        if isinstance(part, tree.Call) and any(_is_to_a_struct(uncast(argument)) for argument in part.arguments):
+        if isinstance(part, tree.Call) and any(is_to_a_struct(uncast(own).type) for own in part.arguments):
             return True
     return False
 
 
-def _is_to_a_struct(value: Expr) -> bool:
-    return isinstance(value.type, types.Pointer) and isinstance(value.type.target, types.Record)
+def is_to_a_struct(type: types.Type) -> bool:
+    return isinstance(type, types.Pointer) and isinstance(type.target, types.Record)
 
 
 def has_no_block(value: Expr) -> bool:

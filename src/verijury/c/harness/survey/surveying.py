@@ -32,7 +32,16 @@ from verijury.c.harness.survey.records import (
     record_key,
 )
 from verijury.c.harness.survey.statics import changes_of, flows_of
-from verijury.c.harness.types import bare, has_pointers, inner, key_of, pointed_record, records_in, shape_of, sort_of
+from verijury.c.harness.types import (
+    bare,
+    inner,
+    key_of,
+    may_lead_to_pointers,
+    pointed_record,
+    records_in,
+    shape_of,
+    sort_of,
+)
 from verijury.c.harness.words import ENDING, STOPPING, has_word
 
 #: A harness calls at most so many callers of its function, and so many functions in a sequence.
@@ -127,7 +136,7 @@ class _Surveyor:
         for file, name in reached:
             self._note_body(file, name)
         parameters = [part.type for root in survey.roots for part in survey.routines[root].type.parts]
-        if any(static.holds_pointers for static in survey.statics) or any(map(_may_lead_to_pointers, parameters)):
+        if any(static.holds_pointers for static in survey.statics) or any(map(may_lead_to_pointers, parameters)):
             survey.overwrites_given_pointers = any(overwrites_pointers(file, name) for file, name in reached)
         return survey
 
@@ -385,12 +394,6 @@ _INTEGERS = {16: "short", 32: "int", 64: "long long"}
 def _elsewhere(exposure: Exposure) -> Exposure:
     """The harness cannot call the writers in another file."""
     return Exposure.OPEN if exposure is Exposure.CLOSED else exposure
-
-
-def _may_lead_to_pointers(type: Spelled) -> bool:
-    if sort_of(type) is not Sort.POINTER:
-        return has_pointers(type)
-    return has_pointers(inner(type)) or sort_of(inner(type)) is Sort.VOID
 
 
 def _is_a_number_as_a_pointer(part: tree.Expr) -> bool:
